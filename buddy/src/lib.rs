@@ -1,0 +1,1 @@
+//! Buddy-based resource discovery across time zones, and the deadline chain.

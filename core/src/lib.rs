@@ -1,0 +1,1 @@
+//! The Gridweave simulation engine.

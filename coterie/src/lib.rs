@@ -1,0 +1,1 @@
+//! Quorum systems, nondominated local coteries and Maekawa's mutual exclusion protocol.

@@ -1,0 +1,22 @@
+//! Replays batch logs over a simulated federation and compares policies.
+
+// A plugin crate registers its policies only if code names it.
+use gridweave_buddy as _;
+use gridweave_coterie as _;
+use gridweave_pricing as _;
+use gridweave_sharing as _;
+use gridweave_trust as _;
+
+mod cli;
+mod commands;
+mod error;
+mod input;
+pub mod logs;
+mod output;
+mod plot;
+mod reproduce;
+pub mod scenario;
+mod stats;
+
+pub use cli::main;
+pub use error::Error;

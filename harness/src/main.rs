@@ -1,0 +1,5 @@
+//! The `gridweave` command.
+
+fn main() -> std::process::ExitCode {
+    gridweave_harness::main()
+}

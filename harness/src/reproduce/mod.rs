@@ -1,0 +1,7 @@
+//! The papers' experiments.
+
+mod buddy;
+mod coterie;
+mod pricing;
+mod sharing;
+mod trust;

@@ -1,0 +1,1 @@
+//! Price bargaining and least-cost load splitting, with a certified optimum.

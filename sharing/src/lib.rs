@@ -1,0 +1,1 @@
+//! Self-regulating neighborhoods that lend idle capacity fairly.

@@ -1,0 +1,1 @@
+//! Critical-friend trust scores and community-aware scheduling.
