@@ -9,11 +9,14 @@ use gridweave_trust as _;
 
 mod cli;
 mod commands;
+pub mod compare;
 mod error;
 mod input;
 pub mod logs;
 mod output;
+mod parallel;
 mod plot;
+mod report;
 mod reproduce;
 pub mod scenario;
 mod stats;

@@ -1,0 +1,1 @@
+//! Many combinations of policies on the same jobs.

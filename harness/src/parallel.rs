@@ -1,0 +1,1 @@
+//! Running independent work on several threads.

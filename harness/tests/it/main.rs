@@ -1,0 +1,13 @@
+//! End-to-end tests. They form one program, so that they link once.
+
+mod buddy;
+mod check;
+mod compare;
+mod coterie;
+mod logs;
+mod pricing;
+mod reference;
+mod scenario;
+mod sharing;
+mod support;
+mod trust;
