@@ -1,1 +1,23 @@
-//! Critical-friend trust scores and community-aware scheduling.
+#![doc = include_str!("../README.md")]
+
+mod book;
+mod count;
+mod decay;
+mod error;
+mod experience;
+mod hearsay;
+mod peer;
+mod score;
+mod settings;
+mod snapshot;
+mod topology;
+
+pub use book::TrustBook;
+pub use decay::{Decay, HalfLife, Timestamp};
+pub use error::Error;
+pub use experience::Outcome;
+pub use hearsay::Opinion;
+pub use score::{Suitability, Trust};
+pub use settings::Settings;
+pub use snapshot::Snapshot;
+pub use topology::{Dispatch, Growth};
