@@ -1,1 +1,19 @@
-//! Self-regulating neighborhoods that lend idle capacity fairly.
+#![doc = include_str!("../README.md")]
+
+mod demand;
+mod error;
+pub mod experiment;
+mod ideal;
+mod lender;
+mod organization;
+mod ranking;
+mod rules;
+mod view;
+
+pub use demand::Demand;
+pub use error::Error;
+pub use ideal::IdealNeighborhoods;
+pub use lender::{Claim, Lender, Strategy};
+pub use organization::Organization;
+pub use ranking::{Contribution, Criterion};
+pub use rules::Rules;

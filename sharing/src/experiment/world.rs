@@ -1,0 +1,237 @@
+//! The discrete-time simulation behind an experiment.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::{SliceRandom, index};
+use rand::{RngExt, SeedableRng};
+
+use super::{Experiment, Member, Outcome, Population, Standing};
+use crate::{Claim, Contribution, Lender, Organization, Strategy};
+
+/// The size of a view at the start (section 4.1).
+const FIRST_CONTACTS: usize = 10;
+/// A round, in mean intervals between arrivals to demand (section 4.1).
+const ARRIVALS_PER_ROUND: f64 = 10.0;
+/// Steps last about one unit of time, and longer only where very rare demand would need more than
+/// this many in a round.
+const MAX_STEPS_PER_ROUND: f64 = 1000.0;
+
+#[derive(Clone, Copy)]
+enum Phase {
+    Explore,
+    Select,
+    Both,
+}
+
+pub(super) struct World<'a> {
+    members: &'a [Member],
+    rounds: u32,
+    /// Steps taken so far.
+    now: f64,
+    rng: Xoshiro256PlusPlus,
+    organizations: Vec<Organization<u32>>,
+    lenders: Vec<Lender<u32>>,
+    steps_per_round: usize,
+    back_to_back: bool,
+    in_demand: Vec<bool>,
+    /// The chance of being in demand at the next step, if idle now and if in demand now.
+    demand_chances: Vec<[f64; 2]>,
+    /// What each has lent to each of its neighbors and not yet booked, in rows of `row_length`.
+    /// Booking visits the borrower, far away in memory, so it waits until somebody will look.
+    unbooked: Vec<f64>,
+    row_length: usize,
+    /// Whether lenders look at their accounts, so that every loan must be booked at once.
+    keeps_accounts: bool,
+    /// Amounts are capacity × steps until the run ends.
+    standings: Vec<Standing>,
+}
+
+impl<'a> World<'a> {
+    pub(super) fn new(experiment: &Experiment, population: &'a Population, seed: u64) -> Self {
+        let members = population.members();
+        let count = members.len();
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        // From one arrival to the next: a time in demand, 1/μ, and an idle time, 1/λ.
+        let cycle = 1.0 + 1.0 / population.mean_utilization();
+        let round = (ARRIVALS_PER_ROUND * cycle).min(f64::MAX);
+        let steps = round.round().min(MAX_STEPS_PER_ROUND);
+        let step = round / steps;
+
+        let mut organizations: Vec<_> =
+            (0..count as u32).map(|id| Organization::new(id, experiment.rules)).collect();
+        for (own, organization) in organizations.iter_mut().enumerate() {
+            let others = index::sample(&mut rng, count - 1, FIRST_CONTACTS.min(count - 1));
+            let contacts: Vec<_> =
+                others.iter().map(|i| (i + usize::from(i >= own)) as u32).collect();
+            organization.learn(&contacts, &mut rng);
+        }
+        let lender = |member: &Member| {
+            let lender = Lender::new(experiment.strategy);
+            let Some(credit) = experiment.credit else { return lender };
+            let limit = credit * member.capacity() / step;
+            lender.with_credit_limit(limit).expect("credit and capacity were checked")
+        };
+        let row_length = experiment.rules.neighbors().min(count - 1);
+        Self {
+            members,
+            rounds: experiment.rounds,
+            now: 0.0,
+            organizations,
+            lenders: members.iter().map(lender).collect(),
+            steps_per_round: steps as usize,
+            back_to_back: experiment.back_to_back,
+            in_demand: members.iter().map(|m| rng.random::<f64>() < time_in_demand(m)).collect(),
+            demand_chances: members.iter().map(|member| demand_chances(member, step)).collect(),
+            unbooked: vec![0.0; count * row_length],
+            row_length,
+            keeps_accounts: experiment.credit.is_some()
+                || experiment.strategy == Strategy::Proportional,
+            standings: vec![Standing::default(); count],
+            rng,
+        }
+    }
+
+    pub(super) fn run(mut self) -> Outcome {
+        let timers = self.draw_timers();
+        for _ in 0..self.rounds {
+            for due in &timers {
+                for &(own, phase) in due {
+                    if matches!(phase, Phase::Select | Phase::Both) {
+                        self.select(own);
+                    }
+                    if matches!(phase, Phase::Explore | Phase::Both) {
+                        self.explore(own);
+                    }
+                }
+                self.lend();
+                self.advance_demand();
+                self.now += 1.0;
+            }
+        }
+        self.finish()
+    }
+
+    /// For each step of a round, whose timers fire. Each timer keeps its random place.
+    fn draw_timers(&mut self) -> Vec<Vec<(usize, Phase)>> {
+        let phases: &[Phase] =
+            if self.back_to_back { &[Phase::Both] } else { &[Phase::Explore, Phase::Select] };
+        let mut timers = vec![Vec::new(); self.steps_per_round];
+        for own in 0..self.members.len() {
+            for &phase in phases {
+                timers[self.rng.random_range(0..self.steps_per_round)].push((own, phase));
+            }
+        }
+        timers.iter_mut().for_each(|due| due.shuffle(&mut self.rng));
+        timers
+    }
+
+    fn explore(&mut self, own: usize) {
+        while let Some(peer) = self.organizations[own].explore(self.now, &mut self.rng) {
+            let peer = peer as usize;
+            if let Some(place) = self.organizations[peer].place_of(own as u32) {
+                // What it lent before it was a neighbor does not count toward its rank.
+                self.book(peer, place);
+            }
+            let [inviter, invited] = (self.organizations.get_disjoint_mut([own, peer]))
+                .expect("nobody is in their own view");
+            invited.on_invitation(inviter.id(), self.now, &mut self.rng);
+            inviter.learn(invited.view(), &mut self.rng);
+        }
+    }
+
+    fn select(&mut self, own: usize) {
+        for place in 0..self.organizations[own].neighbors().len() {
+            // Selection reorders the set, so this row must be empty before it.
+            self.book_and_rank(own, place);
+            let peer = self.organizations[own].neighbors()[place] as usize;
+            if let Some(place) = self.organizations[peer].place_of(own as u32) {
+                self.book_and_rank(peer, place);
+            }
+        }
+        self.organizations[own].select(self.now, &mut self.rng);
+    }
+
+    /// Every idle organization divides its capacity for one step.
+    fn lend(&mut self) {
+        let mut places = vec![0; self.row_length];
+        let mut claims = Vec::with_capacity(self.row_length);
+        for (own, member) in self.members.iter().enumerate() {
+            if self.in_demand[own] {
+                continue;
+            }
+            self.standings[own].offered += member.capacity();
+            let neighbors = self.organizations[own].neighbors();
+            // Without a branch, which would be a coin toss in the innermost loop.
+            let mut wanting = 0;
+            for (place, &peer) in neighbors.iter().enumerate() {
+                places[wanting] = place;
+                wanting += usize::from(self.in_demand[peer as usize]);
+            }
+            claims.clear();
+            claims
+                .extend(places[..wanting].iter().map(|&place| Claim::unlimited(neighbors[place])));
+            self.lenders[own].divide(member.capacity(), &mut claims);
+            for (&place, claim) in places.iter().zip(&claims) {
+                self.unbooked[own * self.row_length + place] += claim.share();
+                if self.keeps_accounts {
+                    self.book_and_rank(own, place);
+                }
+            }
+        }
+    }
+
+    /// Books what `lender` has lent to the neighbor at `place`, and returns who got how much.
+    fn book(&mut self, lender: usize, place: usize) -> (usize, f64) {
+        let amount = std::mem::take(&mut self.unbooked[lender * self.row_length + place]);
+        let borrower = self.organizations[lender].neighbors()[place] as usize;
+        self.standings[lender].contributed += amount;
+        self.standings[borrower].consumed += amount;
+        if self.keeps_accounts && amount > 0.0 {
+            self.lenders[lender].gave(borrower as u32, amount);
+            self.lenders[borrower].received(lender as u32, amount);
+        }
+        (borrower, amount)
+    }
+
+    fn book_and_rank(&mut self, lender: usize, place: usize) {
+        let (borrower, amount) = self.book(lender, place);
+        self.organizations[borrower].record(lender as u32, Contribution::new(amount));
+    }
+
+    fn advance_demand(&mut self) {
+        for (in_demand, chances) in self.in_demand.iter_mut().zip(&self.demand_chances) {
+            *in_demand = self.rng.random::<f64>() < chances[usize::from(*in_demand)];
+        }
+    }
+
+    fn finish(mut self) -> Outcome {
+        for own in 0..self.members.len() {
+            for place in 0..self.organizations[own].neighbors().len() {
+                self.book(own, place);
+            }
+        }
+        for (standing, organization) in self.standings.iter_mut().zip(&self.organizations) {
+            let lends_back =
+                |&&peer: &&u32| self.organizations[peer as usize].lends_to(organization.id());
+            standing.neighbors = organization.neighbors().len();
+            standing.contributing_neighbors =
+                organization.neighbors().iter().filter(lends_back).count();
+            standing.offered /= self.now;
+            standing.contributed /= self.now;
+            standing.consumed /= self.now;
+        }
+        Outcome { standings: self.standings }
+    }
+}
+
+/// λ/(λ + μ), with μ = 1.
+fn time_in_demand(member: &Member) -> f64 {
+    member.utilization() / (member.utilization() + 1.0)
+}
+
+/// The exact transition probabilities of the two-state chain over `step`, so that the length of a
+/// step does not bias the time in demand.
+fn demand_chances(member: &Member, step: f64) -> [f64; 2] {
+    let remembered = libm::exp(-(member.utilization() + 1.0) * step);
+    let afresh = time_in_demand(member) * (1.0 - remembered);
+    [afresh, afresh + remembered]
+}
