@@ -1,7 +1,8 @@
 //! Dividing idle capacity among the neighbors in demand (section 2.3), and the credit limit.
 
-use std::collections::BTreeMap;
+use std::hash::Hash;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -84,14 +85,14 @@ struct Account {
 pub struct Lender<Id> {
     strategy: Strategy,
     credit: f64,
-    accounts: BTreeMap<Id, Account>,
+    accounts: FxHashMap<Id, Account>,
     last_served: Option<Id>,
 }
 
-impl<Id: Copy + Ord> Lender<Id> {
+impl<Id: Copy + Ord + Hash> Lender<Id> {
     /// A lender without a credit limit, as in the paper.
     pub fn new(strategy: Strategy) -> Self {
-        Self { strategy, credit: f64::INFINITY, accounts: BTreeMap::new(), last_served: None }
+        Self { strategy, credit: f64::INFINITY, accounts: FxHashMap::default(), last_served: None }
     }
 
     /// Lets no peer owe more than `credit`: each is lent at most received − given + `credit`.
