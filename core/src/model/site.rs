@@ -1,0 +1,199 @@
+//! A compute site.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Cores, Span, Time, WorldError};
+
+const HOUR: Span = Span::from_hours(1);
+const HOURS_PER_WEEK: usize = 168;
+
+/// How a site orders the starts of its queued jobs. In each, jobs stand in order of submit time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Discipline {
+    /// First come, first served: no job passes another.
+    Fcfs,
+    /// A job may pass others if, by the estimates, it does not delay the first.
+    #[default]
+    Easy,
+    /// A job may pass others if, by the estimates, it delays none of them.
+    Conservative,
+}
+
+impl fmt::Display for Discipline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Fcfs => "fcfs",
+            Self::Easy => "easy",
+            Self::Conservative => "conservative",
+        })
+    }
+}
+
+/// What never changes about a site. Start from [`Site::new`] and set the fields that differ.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Site {
+    /// Unique in its world.
+    pub name: String,
+    /// From 1 to [`Site::MAX_CORES`].
+    pub cores: Cores,
+    /// A job's runtime here is its runtime divided by this. From 0.001 to 1,000,000; 1 by default.
+    pub speed: f64,
+    /// The list price of a core-hour; 1 by default.
+    pub price: f64,
+    /// The virtual organization that the site belongs to; empty by default.
+    pub organization: String,
+    /// What the site offers, such as its operating system. A job runs only where all its tags are.
+    pub tags: BTreeSet<String>,
+    /// Numbers that describe the site, such as its memory. Only policies read them.
+    pub attributes: BTreeMap<String, f64>,
+    /// Hours that local time is ahead of UTC, from -24 to 24.
+    pub utc_offset: f64,
+    /// The share of its speed that the site gives in each local hour, from 0 to 1: 24 values for a
+    /// day, 168 for a week that starts on Monday, or none for full speed at all times.
+    pub availability: Vec<f64>,
+    /// How its queue is served.
+    pub queue: Discipline,
+    /// Whether the site refuses every job but its own, whatever its policies say.
+    pub free_rider: bool,
+}
+
+impl Site {
+    /// The most cores that a site, or a whole world, may have.
+    pub const MAX_CORES: Cores = Cores(2_000_000_000);
+
+    /// A site with that many cores and defaults for the rest.
+    pub fn new(name: impl Into<String>, cores: impl Into<Cores>) -> Self {
+        Self {
+            name: name.into(),
+            cores: cores.into(),
+            speed: 1.0,
+            price: 1.0,
+            organization: String::new(),
+            tags: BTreeSet::new(),
+            attributes: BTreeMap::new(),
+            utc_offset: 0.0,
+            availability: Vec::new(),
+            queue: Discipline::default(),
+            free_rider: false,
+        }
+    }
+
+    /// The share of its speed that the site gives at `time`.
+    pub fn availability_at(&self, time: Time) -> f64 {
+        if self.availability.is_empty() {
+            return 1.0;
+        }
+        let hour = self.local_clock(time).as_micros() / HOUR.as_micros();
+        self.availability[hour as usize % self.availability.len()]
+    }
+
+    /// How long the site takes, from `start`, over work that lasts `work` at speed 1.
+    #[inline]
+    pub fn time_to_run(&self, work: Span, start: Time) -> Span {
+        let at_full_speed = work.mul_f64(1.0 / self.speed);
+        if self.availability.is_empty() || at_full_speed.is_zero() {
+            at_full_speed
+        } else {
+            self.stretch_by_availability(at_full_speed, start)
+        }
+    }
+
+    fn stretch_by_availability(&self, work: Span, start: Time) -> Span {
+        let hours_per_cycle: f64 = self.availability.iter().sum();
+        let hours = work.as_secs_f64() / HOUR.as_secs_f64();
+        // Whole cycles are skipped, but not the last, which may end in hours with nothing to give.
+        let cycles = ((hours / hours_per_cycle).ceil() - 1.0).max(0.0);
+        let mut left = work.as_secs_f64() - cycles * hours_per_cycle * HOUR.as_secs_f64();
+        let mut taken = Span::ZERO;
+        for _ in 0..=self.availability.len() {
+            let into_hour = self.local_clock(start + taken).as_micros() % HOUR.as_micros();
+            let rest_of_hour = HOUR - Span::from_micros(into_hour);
+            let share = self.availability_at(start + taken);
+            if share > 0.0 && left <= share * rest_of_hour.as_secs_f64() + 1e-7 {
+                taken += Span::from_secs_f64(left / share);
+                break;
+            }
+            left -= share * rest_of_hour.as_secs_f64();
+            taken += rest_of_hour;
+        }
+        taken + HOUR * self.availability.len() as u64 * cycles as u64
+    }
+
+    /// Local time since a Monday's midnight. A week is added so that it is never negative.
+    fn local_clock(&self, time: Time) -> Span {
+        (time - Time::ZERO) + HOUR.mul_f64(HOURS_PER_WEEK as f64 + self.utc_offset)
+    }
+
+    /// Checks every field against its range.
+    pub fn validate(&self) -> Result<(), WorldError> {
+        let fail = |key, problem: String| {
+            Err(WorldError::new(format_args!("site {:?}", self.name), key, problem))
+        };
+        let within = |key, value: f64, low: f64, high: f64| {
+            if (low..=high).contains(&value) {
+                Ok(())
+            } else {
+                fail(key, format!("must be from {low} to {high}, not {value:?}"))
+            }
+        };
+        if self.name.is_empty() {
+            return fail("name", "must not be empty".into());
+        }
+        if !(Cores(1)..=Self::MAX_CORES).contains(&self.cores) {
+            let limit = Self::MAX_CORES;
+            return fail("cores", format!("must be from 1 to {limit}, not {}", self.cores));
+        }
+        within("speed", self.speed, 1e-3, 1e6)?;
+        within("price", self.price, 0.0, 1e12)?;
+        within("utc_offset", self.utc_offset, -24.0, 24.0)?;
+        if let Some((name, value)) = self.attributes.iter().find(|(_, value)| !value.is_finite()) {
+            return fail("attributes", format!("must be finite, but {name:?} is {value}"));
+        }
+        let hours = self.availability.len();
+        if ![0, 24, HOURS_PER_WEEK].contains(&hours) {
+            return fail("availability", format!("must have 24 or 168 values, not {hours}"));
+        }
+        for &share in &self.availability {
+            within("availability", share, 0.0, 1.0)?;
+        }
+        if hours > 0 && self.availability.iter().all(|&share| share < 1e-3) {
+            return fail("availability", "must be at least 0.001 in some hour".into());
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Gives nothing from 08:00 to 18:00, and half its speed otherwise.
+    fn office(utc_offset: f64) -> Site {
+        let mut site = Site::new("office", 1);
+        site.availability = (0..24).map(|h| if (8..18).contains(&h) { 0.0 } else { 0.5 }).collect();
+        site.utc_offset = utc_offset;
+        site
+    }
+
+    #[test]
+    fn work_pauses_while_a_site_is_unavailable() {
+        let seven = Time::ZERO + HOUR * 7;
+        // Half an hour's work is done by 08:00, and the other half from 18:00 to 19:00.
+        assert_eq!(office(0.0).time_to_run(HOUR, seven), HOUR * 12);
+        assert_eq!(office(-3.0).time_to_run(HOUR, seven), HOUR * 2);
+    }
+
+    #[test]
+    fn long_work_takes_whole_days() {
+        // A day gives 7 hours of work.
+        assert_eq!(office(0.0).time_to_run(HOUR * 70, Time::ZERO), HOUR * 240);
+        assert_eq!(office(0.0).time_to_run(HOUR * 74, Time::ZERO), HOUR * 248);
+    }
+}
