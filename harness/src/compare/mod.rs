@@ -1,1 +1,5 @@
 //! Many combinations of policies on the same jobs.
+
+mod settings;
+
+pub(crate) use settings::Settings;

@@ -1,1 +1,117 @@
-//! SVG charts.
+//! Charts as SVG.
+
+mod bars;
+mod lines;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+pub(crate) use bars::BarChart;
+pub(crate) use lines::LineChart;
+
+use crate::Error;
+use crate::output::{Cell, printable};
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+const FONT: &str = "sans-serif";
+const PLOT_SIZE: (u32, u32) = (700, 440);
+
+/// Okabe and Ito's colors, which color-blind readers can tell apart, with gray for their yellow.
+const COLORS: [RGBColor; 8] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(40, 40, 40),
+    RGBColor(150, 150, 150),
+];
+
+/// Something that can be drawn.
+pub(crate) trait Chart {
+    fn to_svg(&self) -> Result<String, Error>;
+}
+
+fn color(series: usize) -> RGBColor {
+    COLORS[series % COLORS.len()]
+}
+
+/// Draws the title and, beside the plot where it hides no data, a legend with `swatch` for each name.
+fn frame(
+    title: &str,
+    names: &[&str],
+    swatch: impl Fn(&Area<'_>, usize, (i32, i32)) -> Drawn,
+    plot: impl FnOnce(&Area<'_>) -> Drawn,
+) -> Result<String, Error> {
+    let longest = names.iter().map(|name| name.chars().count()).max();
+    let legend_width = longest.map_or(0, |characters| 50 + 7 * characters as u32);
+    let width = (PLOT_SIZE.0 + legend_width).max(9 * title.chars().count() as u32);
+    let height = PLOT_SIZE.1.max(70 + 22 * names.len() as u32);
+    let mut svg = String::new();
+    let draw = |page: Area<'_>| {
+        page.fill(&WHITE)?;
+        let body = page.margin(10, 0, 0, 0).titled(&printable(title), (FONT, 20))?;
+        let (left, legend) = body.split_horizontally(width - legend_width);
+        for (index, name) in names.iter().enumerate() {
+            let y = 24 + 22 * index as i32;
+            swatch(&legend, index, (14, y))?;
+            legend.draw(&Text::new(printable(name), (34, y - 5), (FONT, 15)))?;
+        }
+        plot(&left)?;
+        page.present()
+    };
+    draw(SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area())
+        .map_err(|error| Error::failure(format!("cannot draw \"{title}\": {error}")))?;
+    Ok(svg)
+}
+
+/// The least and greatest of the finite values, moved apart if they are equal.
+fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    match finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) {
+        None => (0.0, 1.0),
+        Some((low, high)) if high - low <= 1e-9 * high.abs() => (low, high + high.abs().max(1.0)),
+        Some(extent) => extent,
+    }
+}
+
+/// An axis label without trailing zeros.
+fn tick(value: f64) -> String {
+    if value != 0.0 && !(1e-4..1e7).contains(&value.abs()) && value.abs() > 1e-14 {
+        return format!("{value:.2e}").replace(".00e", "e");
+    }
+    Cell::fixed(value, 6).to_string().trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::Estimate;
+
+    #[test]
+    fn a_name_is_never_markup() {
+        let chart = LineChart::new("<b>", "x", "y").series("<script>", [(1.0, 2.0)]);
+        let svg = chart.to_svg().unwrap();
+        assert!(svg.contains("&lt;script&gt;") && !svg.contains("<b>"));
+    }
+
+    #[test]
+    fn a_bar_has_whiskers_only_if_it_has_an_interval() {
+        let lines = |value: Estimate| {
+            let svg = BarChart::new("", "y", ["a"]).series("s", [value]).to_svg().unwrap();
+            svg.matches(r##"stroke="#222222""##).count()
+        };
+        assert_eq!((lines(2.0.into()), lines(Estimate::of([1.0, 3.0]))), (0, 1));
+    }
+
+    #[test]
+    fn values_that_an_axis_cannot_show_are_left_out() {
+        let points = [(1.0, f64::NAN), (2.0, 0.0), (3.0, f64::INFINITY), (4.0, 5.0)];
+        let svg = LineChart::new("", "x", "y").log_y().series("s", points).to_svg().unwrap();
+        // One point, and its twin in the legend.
+        assert_eq!(svg.matches("<polygon").count(), 2);
+    }
+}

@@ -1,1 +1,109 @@
-//! Statistics over seeds.
+//! Means with confidence intervals.
+
+use std::fmt;
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The mean of independent samples, with Student's 95% confidence interval.
+///
+/// It displays as `12.3 ± 0.4`, with the precision that the format asks for.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+pub(crate) struct Estimate {
+    /// Not a number if there were no samples.
+    pub(crate) mean: f64,
+    /// Half the width of the interval. One sample has none.
+    #[serde(rename = "ci95")]
+    pub(crate) margin: Option<f64>,
+}
+
+impl Estimate {
+    pub(crate) fn of(samples: impl IntoIterator<Item = f64>) -> Self {
+        // Welford's updates, under which equal samples give exactly their value and no spread.
+        let (mut count, mut mean, mut squares) = (0.0, 0.0, 0.0);
+        for sample in samples {
+            count += 1.0;
+            let step = sample - mean;
+            mean += step / count;
+            squares += step * (sample - mean);
+        }
+        let margin = (count > 1.0).then(|| match squares {
+            0.0 => 0.0,
+            _ => critical_value(count - 1.0) * (squares / (count - 1.0) / count).sqrt(),
+        });
+        Self { mean: if count == 0.0 { f64::NAN } else { mean }, margin }
+    }
+
+    /// The mean of `first - second`, where samples at the same position share a seed.
+    pub(crate) fn paired(
+        first: impl IntoIterator<Item = f64>,
+        second: impl IntoIterator<Item = f64>,
+    ) -> Self {
+        Self::of(first.into_iter().zip(second).map(|(first, second)| first - second))
+    }
+
+    pub(crate) fn low(self) -> f64 {
+        self.mean - self.margin.unwrap_or(0.0)
+    }
+
+    pub(crate) fn high(self) -> f64 {
+        self.mean + self.margin.unwrap_or(0.0)
+    }
+
+    /// Whether the interval holds the value. A paired difference that holds zero is a tie.
+    pub(crate) fn contains(self, value: f64) -> bool {
+        (self.low()..=self.high()).contains(&value)
+    }
+
+    /// The same in another unit, such as percent.
+    pub(crate) fn scaled(self, factor: f64) -> Self {
+        Self { mean: self.mean * factor, margin: self.margin.map(|margin| margin * factor.abs()) }
+    }
+}
+
+/// An exact value.
+impl From<f64> for Estimate {
+    fn from(mean: f64) -> Self {
+        Self { mean, margin: None }
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let decimals = formatter.precision().unwrap_or(2);
+        write!(formatter, "{:.decimals$}", self.mean)?;
+        self.margin.map_or(Ok(()), |margin| write!(formatter, " ± {margin:.decimals$}"))
+    }
+}
+
+/// Rounded, so that the platform's own logarithm, which `statrs` uses, cannot reach a result.
+fn critical_value(freedom: f64) -> f64 {
+    let student = StudentsT::new(0.0, 1.0, freedom).expect("there are two samples or more");
+    (student.inverse_cdf(0.975) * 1e4).round() / 1e4
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn critical_values_match_the_printed_tables() {
+        assert_eq!([1.0, 4.0, 19.0, 1000.0].map(critical_value), [12.7062, 2.7764, 2.093, 1.9623]);
+    }
+
+    /// The extra hours of sleep in Student (1908), "The probable error of a mean".
+    #[test]
+    fn pairing_finds_the_difference_in_students_sleep_data() {
+        let first = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4];
+        let second = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0];
+        let difference = Estimate::paired(first, second);
+        assert_eq!(format!("{difference}"), "1.58 ± 0.88");
+        assert!(!difference.contains(0.0));
+        assert!(Estimate::of(first).low() < Estimate::of(second).high());
+    }
+
+    #[test]
+    fn equal_samples_have_no_spread_and_one_sample_has_no_interval() {
+        assert_eq!(Estimate::of([0.1; 7]), Estimate { mean: 0.1, margin: Some(0.0) });
+        assert_eq!(Estimate::of([0.1]).margin, None);
+    }
+}

@@ -1,1 +1,11 @@
 //! `reproduce pricing`.
+
+use super::{Findings, Settings};
+use crate::Error;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Flags {}
+
+pub(super) fn run(_flags: &Flags, _settings: &Settings) -> Result<Findings, Error> {
+    Err(Error::failure("`reproduce pricing` is not built yet"))
+}

@@ -1,0 +1,51 @@
+//! What to compare and how: the flags of `compare`, which are also a scenario's `[compare]` table.
+
+use std::collections::BTreeMap;
+
+use gridweave_core::Span;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+/// What `compare` runs on this scenario. Its flags of the same names override these.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Compare")]
+pub(crate) struct Settings {
+    /// The schedulers to compare, or "all".
+    #[serde(deserialize_with = "names")]
+    #[schemars(with = "Names")]
+    pub(crate) scheduler: Vec<String>,
+    /// The discovery policies to compare, or "all".
+    #[serde(deserialize_with = "names")]
+    #[schemars(with = "Names")]
+    pub(crate) discovery: Vec<String>,
+    /// The mutex policies to compare, or "all".
+    #[serde(deserialize_with = "names")]
+    #[schemars(with = "Names")]
+    pub(crate) mutex: Vec<String>,
+    /// How many seeds to run, counting up from the scenario's.
+    pub(crate) seeds: Option<u64>,
+    /// What to rank by.
+    pub(crate) rank_by: Option<String>,
+    /// What differences are taken from: "alone", "pooled" or one of the combinations.
+    pub(crate) baseline: Option<String>,
+    /// How long one run may take, by the wall clock.
+    pub(crate) timeout: Option<Span>,
+    /// Lists of values to try: for `load`, or for a parameter, as in `random-k.k = [2, 4]`.
+    pub(crate) sweep: BTreeMap<String, Value>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a policy's name, a list of names or \"all\"")]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(match Names::deserialize(deserializer)? {
+        Names::One(name) => vec![name],
+        Names::Many(names) => names,
+    })
+}

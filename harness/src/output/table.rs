@@ -1,0 +1,233 @@
+//! A table that prints as text, CSV or JSON.
+
+use std::fmt;
+
+use comfy_table::{CellAlignment, presets};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+use super::{Format, text};
+use crate::Error;
+use crate::stats::Estimate;
+
+/// Cells of mixed types, for [`Table::push`]: `row!["north", 128_u32, Cell::percent(0.7)]`.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($crate::output::Cell::from($cell)),*] };
+}
+pub(crate) use row;
+
+/// One value: rounded for people, and exact in CSV and JSON.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Cell {
+    exact: Value,
+    shown: String,
+}
+
+impl Cell {
+    /// No value.
+    pub(crate) fn empty() -> Self {
+        Self { exact: Value::Null, shown: "-".into() }
+    }
+
+    /// A number in the caller's own spelling. One that is not finite is no value.
+    pub(crate) fn number(value: f64, shown: impl Into<String>) -> Self {
+        if value.is_finite() {
+            Self { exact: value.into(), shown: shown.into() }
+        } else {
+            Self::empty()
+        }
+    }
+
+    /// A number with so many decimals.
+    pub(crate) fn fixed(value: f64, decimals: usize) -> Self {
+        Self::number(value, text::fixed(value, decimals))
+    }
+
+    /// A fraction, shown as a percentage.
+    pub(crate) fn percent(fraction: f64) -> Self {
+        Self::number(fraction, format!("{}%", text::fixed(100.0 * fraction, 1)))
+    }
+
+    /// Seconds, shown in the unit that reads best.
+    pub(crate) fn duration(seconds: f64) -> Self {
+        Self::number(seconds, text::duration(seconds))
+    }
+
+    /// A mean, shown with its confidence interval.
+    pub(crate) fn estimate(estimate: Estimate, decimals: usize) -> Self {
+        let mut shown = text::fixed(estimate.mean, decimals);
+        if let Some(margin) = estimate.margin {
+            shown = format!("{shown} ± {}", text::fixed(margin, decimals));
+        }
+        Self::number(estimate.mean, shown)
+    }
+
+    fn csv(&self) -> String {
+        match &self.exact {
+            Value::Null => String::new(),
+            Value::String(value) => text::csv_text(value).into_owned(),
+            other => other.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&text::printable(&self.shown))
+    }
+}
+
+impl From<String> for Cell {
+    fn from(value: String) -> Self {
+        Self { exact: value.as_str().into(), shown: value }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(value: &str) -> Self {
+        value.to_owned().into()
+    }
+}
+
+impl From<&String> for Cell {
+    fn from(value: &String) -> Self {
+        value.clone().into()
+    }
+}
+
+impl From<bool> for Cell {
+    fn from(value: bool) -> Self {
+        Self { exact: value.into(), shown: if value { "yes" } else { "no" }.into() }
+    }
+}
+
+impl From<u64> for Cell {
+    fn from(value: u64) -> Self {
+        Self { exact: value.into(), shown: text::count(value) }
+    }
+}
+
+impl From<u32> for Cell {
+    fn from(value: u32) -> Self {
+        u64::from(value).into()
+    }
+}
+
+impl From<usize> for Cell {
+    fn from(value: usize) -> Self {
+        (value as u64).into()
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or_else(Self::empty, Into::into)
+    }
+}
+
+/// Rows under a header. It displays as aligned text, and serializes as one object a row.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Table {
+    header: Vec<String>,
+    rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    pub(crate) fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    /// Adds a row. A short one is filled with empty cells.
+    pub(crate) fn push(&mut self, mut row: Vec<Cell>) {
+        assert!(row.len() <= self.header.len(), "a row is wider than {:?}", self.header);
+        row.resize(self.header.len(), Cell::empty());
+        self.rows.push(row);
+    }
+
+    pub(crate) fn to_csv(&self) -> String {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let header = self.header.iter().map(|name| text::csv_text(name).into_owned()).collect();
+        let rows = self.rows.iter().map(|row| row.iter().map(Cell::csv).collect::<Vec<_>>());
+        for record in std::iter::once(header).chain(rows) {
+            writer.write_record(record).expect("the rows are equally long");
+        }
+        let bytes = writer.into_inner().expect("memory takes every write");
+        String::from_utf8(bytes).expect("every field is text")
+    }
+
+    /// Prints the table to standard output.
+    pub(crate) fn print(&self, format: Format) -> Result<(), Error> {
+        match format {
+            Format::Table => super::print(self),
+            Format::Csv => super::print_raw(&self.to_csv()),
+            Format::Json => super::print_json(self),
+        }
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::NOTHING);
+        table.set_header(self.header.iter().map(|name| text::printable(name)));
+        table.add_rows(&self.rows);
+        for (index, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((0, 2));
+            if self.rows.iter().any(|row| row[index].exact.is_number()) {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        formatter.write_str(&table.trim_fmt())
+    }
+}
+
+impl Serialize for Table {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.rows.iter().map(|cells| Record { header: &self.header, cells }))
+    }
+}
+
+struct Record<'a> {
+    header: &'a [String],
+    cells: &'a [Cell],
+}
+
+impl Serialize for Record<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(self.header.len()))?;
+        for (name, cell) in self.header.iter().zip(self.cells) {
+            map.serialize_entry(name, &cell.exact)?;
+        }
+        map.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample() -> Table {
+        let mut table = Table::new(["site", "cores", "gain"]);
+        table.push(row!["=north,1", 1280_u32, Cell::percent(-0.1234)]);
+        table.push(row!["\u{1b}c", 8_u32]);
+        table
+    }
+
+    #[test]
+    fn text_aligns_numbers_to_the_right() {
+        let lines =
+            ["site      cores    gain", "=north,1  1,280  -12.3%", r"\u{1b}c       8       -"];
+        assert_eq!(sample().to_string(), lines.join("\n"));
+    }
+
+    #[test]
+    fn csv_keeps_exact_numbers_and_disarms_formulas() {
+        assert_eq!(sample().to_csv(), "site,cores,gain\n\"'=north,1\",1280,-0.1234\n\\u{1b}c,8,\n");
+    }
+
+    #[test]
+    fn json_has_an_object_for_each_row() {
+        let json = serde_json::to_value(sample()).unwrap();
+        assert_eq!(json[1], serde_json::json!({"site": "\u{1b}c", "cores": 8, "gain": null}));
+    }
+}
