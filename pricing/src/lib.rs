@@ -1,1 +1,18 @@
-//! Price bargaining and least-cost load splitting, with a certified optimum.
+#![doc = include_str!("../README.md")]
+
+mod allocation;
+pub mod bargaining;
+pub mod clustering;
+mod error;
+mod flows;
+mod market;
+mod optimal;
+mod schemes;
+mod water_filling;
+
+pub use allocation::Allocation;
+pub use error::Error;
+pub use market::Market;
+pub use optimal::{Optimal, Optimum, optimal};
+pub use schemes::{Equilibrium, Nash, Scheme, fill_first, fill_random, gosp, nash};
+pub use water_filling::best_reply;

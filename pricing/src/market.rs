@@ -1,0 +1,150 @@
+//! The problem: servers with jobs, computers with capacity, and the prices between them.
+
+use crate::error::{all_positive, length, positive};
+use crate::{Allocation, Error};
+
+/// Servers that each split a Poisson stream of jobs among M/M/1 computers, at agreed prices.
+///
+/// This is the system of Sonkusale and Tiwari (2009), sections 2.2 and 2.3.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Market {
+    rates: Vec<f64>,
+    arrivals: Vec<f64>,
+    k: Vec<f64>,
+    /// One row per server. A pair with no deal is infinite, which no scheme ever finds worthwhile.
+    prices: Vec<f64>,
+}
+
+impl Market {
+    /// A market from each computer's processing rate (μ), each server's arrival rate (φ), and one
+    /// row of prices (p) per server.
+    ///
+    /// A price is an `f64` or an `Option<f64>`. `None` is a pair that did not agree, which is
+    /// never used.
+    ///
+    /// # Errors
+    ///
+    /// A number that is not positive and finite, a ragged matrix, or a load at or above capacity.
+    pub fn new<P: Into<Option<f64>>>(
+        rates: impl Into<Vec<f64>>,
+        arrivals: impl Into<Vec<f64>>,
+        prices: impl IntoIterator<Item = impl IntoIterator<Item = P>>,
+    ) -> Result<Self, Error> {
+        let (rates, arrivals) = (rates.into(), arrivals.into());
+        all_positive(&rates, "rates")?;
+        all_positive(&arrivals, "arrivals")?;
+        let mut matrix = Vec::new();
+        let mut rows = 0;
+        for row in prices {
+            let start = matrix.len();
+            for (computer, price) in row.into_iter().enumerate() {
+                matrix.push(match price.into() {
+                    Some(price) => positive(price, || format!("prices[{rows}][{computer}]"))?,
+                    None => f64::INFINITY,
+                });
+            }
+            length(matrix.len() - start, rates.len(), "computer", || format!("prices[{rows}]"))?;
+            rows += 1;
+        }
+        length(rows, arrivals.len(), "server", || "prices".into())?;
+        let capacity = positive(rates.iter().sum(), || "the sum of the rates".into())?;
+        let load = arrivals.iter().sum();
+        if load >= capacity {
+            return Err(Error::Overloaded { load, capacity });
+        }
+        Ok(Self { k: vec![1.0; rates.len()], rates, arrivals, prices: matrix })
+    }
+
+    /// Sets the resources that each computer consumes per unit of time (k). The default is 1.
+    ///
+    /// # Errors
+    ///
+    /// A number that is not positive and finite, or a list of the wrong length.
+    pub fn with_k(mut self, k: impl Into<Vec<f64>>) -> Result<Self, Error> {
+        self.k = k.into();
+        length(self.k.len(), self.computers(), "computer", || "k".into())?;
+        all_positive(&self.k, "k")?;
+        Ok(self)
+    }
+
+    /// The number of servers (m).
+    pub fn servers(&self) -> usize {
+        self.arrivals.len()
+    }
+
+    /// The number of computers (n).
+    pub fn computers(&self) -> usize {
+        self.rates.len()
+    }
+
+    /// Each computer's processing rate (μ).
+    pub fn rates(&self) -> &[f64] {
+        &self.rates
+    }
+
+    /// Each server's arrival rate (φ).
+    pub fn arrivals(&self) -> &[f64] {
+        &self.arrivals
+    }
+
+    /// The resources that each computer consumes per unit of time (k).
+    pub fn k(&self) -> &[f64] {
+        &self.k
+    }
+
+    /// The agreed price, or `None` if the pair has no deal or does not exist.
+    pub fn price(&self, server: usize, computer: usize) -> Option<f64> {
+        let row = self.prices.chunks_exact(self.computers()).nth(server)?;
+        row.get(computer).copied().filter(|price| price.is_finite())
+    }
+
+    /// The total arrival rate over the total processing rate (ρ).
+    pub fn utilization(&self) -> f64 {
+        self.total_arrivals() / self.rates.iter().sum::<f64>()
+    }
+
+    /// The costs of any split, given as one row of fractions per server.
+    ///
+    /// # Errors
+    ///
+    /// A split that breaks equations 2.5 to 2.7, or uses a pair that has no deal.
+    pub fn evaluate(&self, fractions: &[impl AsRef<[f64]>]) -> Result<Allocation, Error> {
+        length(fractions.len(), self.servers(), "server", || "fractions".into())?;
+        let mut rows = Vec::new();
+        for (server, row) in fractions.iter().map(AsRef::as_ref).enumerate() {
+            length(row.len(), self.computers(), "computer", || format!("fractions[{server}]"))?;
+            for (computer, &fraction) in row.iter().enumerate() {
+                let entry = || format!("fractions[{server}][{computer}]");
+                if !(0.0..=1.0).contains(&fraction) {
+                    return Err(Error::range(entry(), fraction, "from 0 to 1"));
+                }
+                if fraction > 0.0 && self.price(server, computer).is_none() {
+                    return Err(Error::range(entry(), fraction, "0, as the pair has no price"));
+                }
+            }
+            let sum: f64 = row.iter().sum();
+            if (sum - 1.0).abs() > 1e-9 {
+                return Err(Error::range(format!("the sum of fractions[{server}]"), sum, "1"));
+            }
+            rows.push(row.iter().copied().enumerate().filter(|&(_, part)| part > 0.0).collect());
+        }
+        Allocation::new(self, rows)
+    }
+
+    pub(crate) fn total_arrivals(&self) -> f64 {
+        self.arrivals.iter().sum()
+    }
+
+    /// What a unit of response time costs: c = k·p, infinite with no deal.
+    #[inline]
+    pub(crate) fn weight(&self, server: usize, computer: usize) -> f64 {
+        self.k[computer] * self.prices[server * self.rates.len() + computer]
+    }
+
+    /// [`Self::weight`] for every computer.
+    #[inline]
+    pub(crate) fn weights(&self, server: usize) -> impl Iterator<Item = f64> {
+        let row = &self.prices[server * self.rates.len()..][..self.rates.len()];
+        row.iter().zip(&self.k).map(|(price, k)| k * price)
+    }
+}

@@ -1,0 +1,8 @@
+//! The crate through its public interface.
+
+mod bargaining;
+mod cases;
+mod clustering;
+mod input;
+mod markets;
+mod properties;
