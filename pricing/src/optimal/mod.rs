@@ -26,7 +26,9 @@ use crate::{Allocation, Error, Market, nash};
 /// Up to this many pairs, the search can afford to start from the equilibrium and to restart.
 const SMALL: usize = 20_000;
 /// The smoothing of each stage, as a share of a computer's cost.
-const SMOOTHING: [f64; 9] = [1.0, 0.25, 6e-2, 1.5e-2, 4e-3, 1e-3, 2.5e-4, 6e-5, 1.5e-5];
+const SMOOTHING: [f64; 8] = [0.25, 6e-2, 1.5e-2, 4e-3, 1e-3, 2.5e-4, 6e-5, 1.5e-5];
+/// A large market descends only from stages this sharp. Blunter ones imply dense, poor splits.
+const SHARP: f64 = 4e-3;
 /// The most times that one stage widens its shortlist.
 const WIDENINGS: usize = 12;
 
@@ -110,7 +112,8 @@ impl Optimal {
             search.descend_from(Flows::of(market, &equilibrium.allocation), 50);
         }
         search.certify(&marginal_costs(&search.best));
-        search.follow_dual(&feasible, if small { 50 } else { 4 });
+        search.certify(&bound::common_multipliers(market));
+        search.follow_dual(&feasible, small);
         if small {
             let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
             for _ in 0..self.restarts {
@@ -163,10 +166,10 @@ impl<'a> Search<'a> {
         bound
     }
 
-    fn follow_dual(&mut self, feasible: &Flows<'a>, sweeps: usize) {
+    fn follow_dual(&mut self, feasible: &Flows<'a>, small: bool) {
         let market = feasible.market();
-        let mut multipliers = bound::common_multipliers(market);
-        let mut in_use = self.best.rows().to_vec();
+        let mut multipliers = self.multipliers.clone();
+        let mut in_use = vec![Vec::new(); market.servers()];
         for smoothing in SMOOTHING {
             if self.done() {
                 return;
@@ -182,8 +185,10 @@ impl<'a> Search<'a> {
                     break;
                 }
             }
-            if let Some(flows) = implied_flows(in_use.clone(), feasible) {
-                self.descend_from(flows, sweeps);
+            if (small || smoothing <= SHARP)
+                && let Some(flows) = implied_flows(in_use.clone(), feasible)
+            {
+                self.descend_from(flows, if small { 50 } else { 4 });
             }
         }
     }

@@ -17,8 +17,9 @@ pub(super) struct Smoothed<'a> {
     shortlist: &'a Shortlist,
     /// Per computer, τ.
     temperatures: Vec<f64>,
-    /// The climb may end when its steps gain less than this.
-    negligible: f64,
+    smoothing: f64,
+    /// What the computers cost together, at the multipliers given to [`Self::new`].
+    total_cost: f64,
     bids: Vec<Bid>,
 }
 
@@ -58,8 +59,7 @@ impl<'a> Smoothed<'a> {
             })
         };
         let temperatures = shortlist.computers().map(temperature).collect();
-        let negligible = 1e-4 * smoothing * total_cost;
-        Self { market, shortlist, temperatures, negligible, bids: Vec::new() }
+        Self { market, shortlist, temperatures, smoothing, total_cost, bids: Vec::new() }
     }
 
     /// Visits every share, and returns the computers' smoothed profit.
@@ -109,7 +109,9 @@ impl<'a> Smoothed<'a> {
         rows
     }
 
-    /// Climbs from `start`. The variables are ln λ, scaled to about equal curvature.
+    /// Climbs from `start`. The variables are ln λ, scaled to about equal curvature, and last a shift
+    /// of them all. That shift changes no computer's ranking of its bidders, so the dual is far
+    /// flatter along it, and without a scale of its own the climb stalls.
     pub(super) fn maximize(&mut self, start: &[f64]) -> Vec<f64> {
         let arrivals = self.market.arrivals();
         let mut curvature = vec![0.0; start.len()];
@@ -122,24 +124,33 @@ impl<'a> Smoothed<'a> {
             1.0 / typical.max(lambda * arrival).sqrt()
         };
         let scales: Vec<f64> = curvature.iter().zip(start).zip(arrivals).map(scale).collect();
+        let shift = start.len();
+        let shift_scale = if self.total_cost > 0.0 { (2.0 / self.total_cost).sqrt() } else { 0.0 };
         let multipliers_at = |point: &[f64]| -> Vec<f64> {
             let moves = point.iter().zip(&scales).zip(start);
-            moves.map(|((x, scale), lambda)| lambda * libm::exp(x * scale)).collect()
+            moves
+                .map(|((x, scale), lambda)| {
+                    lambda * libm::exp(x * scale + point[shift] * shift_scale)
+                })
+                .collect()
         };
-        let negligible = self.negligible;
+        let negligible = 1e-4 * self.smoothing * self.total_cost;
         let negated_dual = |point: &[f64], gradient: &mut [f64]| {
             let multipliers = multipliers_at(point);
             gradient.fill(0.0);
             let mut value = self.auction(&multipliers, |share| {
                 gradient[share.server] += share.time * share.revenue;
             });
-            for (server, slope) in gradient.iter_mut().enumerate() {
+            let mut along_shift = 0.0;
+            for (server, slope) in gradient[..shift].iter_mut().enumerate() {
                 let paid = multipliers[server] * arrivals[server];
                 value -= paid;
+                along_shift += *slope - paid;
                 *slope = (*slope - paid) * scales[server];
             }
+            gradient[shift] = along_shift * shift_scale;
             value
         };
-        multipliers_at(&lbfgs::minimize(start.len(), MAX_STEPS, negligible, negated_dual))
+        multipliers_at(&lbfgs::minimize(shift + 1, MAX_STEPS, negligible, negated_dual))
     }
 }
