@@ -1,0 +1,240 @@
+//! How one file writes its numbers and dates.
+
+use std::cell::OnceCell;
+use std::fmt;
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+
+use super::date::order_shown;
+use super::duration::from_seconds;
+use super::{DateOrder, Moment, decode, parse_date, parse_duration, quoted, split_quoted};
+
+/// Why a value could not be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Fault {
+    /// It means nothing. The rest of the file may still be good.
+    Bad(String),
+    /// It could mean two things, and so could others like it: to skip them would bias the result.
+    Ambiguous(String),
+}
+
+impl Fault {
+    /// The same fault, said of a column.
+    pub(crate) fn of(self, column: &str) -> Self {
+        match self {
+            Self::Bad(cause) => Self::Bad(format!("{column}: {cause}")),
+            Self::Ambiguous(cause) => Self::Ambiguous(format!("{column}: {cause}")),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Bad(cause) | Self::Ambiguous(cause)) = self;
+        f.write_str(cause)
+    }
+}
+
+/// Reads a file's values. Where one could mean two things, the file's first rows decide.
+#[derive(Debug)]
+pub(crate) struct Notation {
+    sample: Vec<u8>,
+    delimiter: char,
+    zone: TimeZone,
+    decimal_mark: OnceCell<Option<char>>,
+    date_order: OnceCell<Option<DateOrder>>,
+}
+
+impl Notation {
+    /// For a file that starts with `sample`. Dates are in UTC.
+    pub(crate) fn new(sample: &[u8], delimiter: char) -> Self {
+        let (decimal_mark, date_order) = Default::default();
+        Self { sample: sample.to_vec(), delimiter, zone: TimeZone::UTC, decimal_mark, date_order }
+    }
+
+    /// Sets the zone of dates without an offset, and the order of day and month if it is known.
+    pub(crate) fn set_calendar(&mut self, zone: TimeZone, order: Option<DateOrder>) {
+        self.zone = zone;
+        self.date_order = order.map_or_else(OnceCell::new, |order| Some(order).into());
+    }
+
+    /// A finite number, with a decimal point or comma and perhaps with its thousands marked.
+    pub(crate) fn number(&self, text: &str) -> Result<f64, Fault> {
+        if let Ok(whole) = text.parse::<i64>() {
+            return Ok(whole as f64);
+        }
+        match [with_mark(text, '.'), with_mark(text, ',')] {
+            [Some(point), Some(comma)] if point != comma => match self.decimal_mark(text) {
+                Some(mark) => Ok(if mark == '.' { point } else { comma }),
+                None => Err(Fault::Ambiguous(format!(
+                    "{} may be {point} or {comma}: save the file without thousands separators, or \
+                     with another number of decimals",
+                    quoted(text)
+                ))),
+            },
+            [Some(number), _] | [_, Some(number)] => Ok(number),
+            [None, None] => Err(Fault::Bad(format!("{} is not a number", quoted(text)))),
+        }
+    }
+
+    /// A whole number, 0 or more.
+    pub(crate) fn count(&self, text: &str) -> Result<u64, Fault> {
+        if let Ok(count) = text.parse() {
+            return Ok(count);
+        }
+        let whole = |number: &f64| number.fract() == 0.0 && *number >= 0.0;
+        let readings = [with_mark(text, '.').filter(whole), with_mark(text, ',').filter(whole)];
+        match readings {
+            [Some(_), Some(_)] => Ok(self.number(text)? as u64),
+            // `1,200` can only be 1200, unless the file's decimal mark is a comma.
+            [Some(number), None] if self.decimal_mark(text) != Some(',') => Ok(number as u64),
+            [None, Some(number)] if self.decimal_mark(text) != Some('.') => Ok(number as u64),
+            [Some(number), None] | [None, Some(number)] if self.number(text) == Ok(number) => {
+                Ok(number as u64)
+            }
+            _ => Err(Fault::Bad(format!("{} is not a whole number, 0 or more", quoted(text)))),
+        }
+    }
+
+    /// A duration. A plain number counts units of `unit` seconds.
+    pub(crate) fn duration(&self, text: &str, unit: f64) -> Result<Duration, Fault> {
+        match self.number(text) {
+            Ok(number) => from_seconds(number * unit)
+                .map_err(|cause| Fault::Bad(format!("{} {cause}", quoted(text)))),
+            Err(Fault::Bad(_)) => parse_duration(text)
+                .or_else(|cause| parse_duration(&text.replace(',', ".")).map_err(|_| cause))
+                .map_err(|cause| match super::parse_clock(text) {
+                    Some(_) => Fault::Ambiguous(cause),
+                    None => Fault::Bad(cause),
+                }),
+            Err(ambiguous) => Err(ambiguous),
+        }
+    }
+
+    /// A date, or a duration since the file's zero.
+    pub(crate) fn moment(&self, text: &str, unit: f64) -> Result<Moment, Fault> {
+        let date = || {
+            parse_date(text, &self.zone, || *self.date_order.get_or_init(|| self.vote(order_shown)))
+        };
+        if text.as_bytes().get(4) == Some(&b'-') && text.len() >= 10 {
+            return date().map(Moment::Date);
+        }
+        match self.duration(text, unit) {
+            Err(Fault::Bad(_)) if self.number(text).is_err() => date().map(Moment::Date),
+            other => other.map(Moment::After),
+        }
+    }
+
+    /// The mark that the first rows prove; else the one in `text`, if it is usual with this delimiter.
+    fn decimal_mark(&self, text: &str) -> Option<char> {
+        let proven = self.decimal_mark.get_or_init(|| {
+            self.vote(|cell| match [with_mark(cell, '.'), with_mark(cell, ',')] {
+                [Some(_), None] => Some('.'),
+                [None, Some(_)] => Some(','),
+                _ => None,
+            })
+        });
+        proven.or(Some(if self.delimiter == ';' { ',' } else { '.' })
+            .filter(|&usual| text.contains(usual)))
+    }
+
+    /// What all cells of the sample that show anything agree on.
+    fn vote<T: PartialEq>(&self, shown: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let (mut cells, mut verdict) = (Vec::new(), None);
+        for line in decode(&self.sample).lines() {
+            let count = split_quoted(line, self.delimiter, &mut cells).unwrap_or(0);
+            for vote in cells[..count].iter().filter_map(|cell| shown(cell)) {
+                if verdict.as_ref().is_some_and(|earlier| *earlier != vote) {
+                    return None;
+                }
+                verdict = Some(vote);
+            }
+        }
+        verdict
+    }
+}
+
+/// The value of `text` if `mark` is the decimal mark.
+fn with_mark(text: &str, mark: char) -> Option<f64> {
+    let plain: String = text.chars().map(ascii_form).collect();
+    let (whole, fraction) = plain.split_once(mark).unwrap_or((&plain, ""));
+    let separators = [if mark == '.' { ',' } else { '.' }, ' ', '\'', '_'];
+    let mut groups = whole.split(separators);
+    let first = groups.next()?.trim_start_matches(['-', '+']);
+    let grouped = (1..=3).contains(&first.len()) && !first.starts_with('0');
+    if !groups.all(|group| grouped && group.len() == 3) {
+        return None;
+    }
+    let point = if plain.contains(mark) { "." } else { "" };
+    let number: f64 = format!("{}{point}{fraction}", whole.replace(separators, "")).parse().ok()?;
+    number.is_finite().then_some(number)
+}
+
+fn ascii_form(character: char) -> char {
+    match character {
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
+        '\u{2212}' => '-',
+        '\u{2019}' => '\'',
+        '\u{a0}' | '\u{202f}' | '\u{2009}' => ' ',
+        other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_in_every_notation() {
+        for text in [
+            "1234.5",
+            "1234,5",
+            "1,234.5",
+            "1.234,5",
+            "1\u{a0}234,5",
+            "1'234.5",
+            "1.2345E3",
+            "１２３４.５",
+        ] {
+            assert_eq!(Notation::new(b"", ',').number(text), Ok(1234.5), "{text}");
+        }
+        for text in ["", "nan", "inf", "1e999", "1,23,4", "12 34", "1.2.3", "about 4"] {
+            assert!(matches!(Notation::new(b"", ',').number(text), Err(Fault::Bad(_))), "{text}");
+        }
+    }
+
+    #[test]
+    fn three_digits_after_a_mark_are_read_as_the_rest_of_the_file_shows() {
+        let number = |sample: &str, delimiter, text| {
+            Notation::new(sample.as_bytes(), delimiter).number(text)
+        };
+        assert_eq!(number("", ',', "1.234"), Ok(1.234));
+        assert_eq!(number("", ';', "1,234"), Ok(1.234));
+        assert_eq!(number("a;0,5", ';', "1.234"), Ok(1234.0));
+        assert_eq!(number("a;0.5", ';', "1.234"), Ok(1.234));
+        assert_eq!(number("a,0.5", ',', "1,234"), Ok(1234.0));
+        assert!(matches!(number("", ';', "1.234"), Err(Fault::Ambiguous(_))));
+        assert!(matches!(number("", ',', "1,234"), Err(Fault::Ambiguous(_))));
+    }
+
+    #[test]
+    fn a_count_is_whole() {
+        let notation = Notation::new(b"", ',');
+        for text in ["1200", "1200.0", "1,200", "1.2e3"] {
+            assert_eq!(notation.count(text), Ok(1200), "{text}");
+        }
+        for text in ["1.5", "1.200", "-1"] {
+            assert!(notation.count(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn one_telling_date_settles_the_order_of_the_others() {
+        let moment = |sample: &str| Notation::new(sample.as_bytes(), ',').moment("01/02/1970", 1.0);
+        let day = |day: i64| Ok(Moment::Date(jiff::Timestamp::from_second(day * 86_400).unwrap()));
+        assert_eq!(moment("a,13/02/1970"), day(31));
+        assert_eq!(moment("a,02/13/1970"), day(1));
+        assert!(matches!(moment("a,02/02/1970"), Err(Fault::Ambiguous(_))));
+    }
+}
