@@ -1,0 +1,232 @@
+//! SWF and GWF, the formats of the Parallel and the Grid Workloads Archives.
+//!
+//! GWF extends SWF: their first 16 fields mean the same, and -1 stands for a missing value.
+
+use std::collections::BTreeMap;
+
+use gridweave_core::{Cores, Site, Span};
+
+use super::Kind;
+use super::collector::{Collector, Entry, span};
+use super::fields::{Fields, digits};
+use crate::Error;
+use crate::input::{Fault, Notation, Text, decode};
+
+const SWF_FIELDS: usize = 18;
+const GWF_FIELDS: usize = 29;
+
+// Counted from 0; the formats' own documents count from 1.
+const ID: usize = 0;
+const SUBMIT: usize = 1;
+const WAIT: usize = 2;
+const RUNTIME: usize = 3;
+const ALLOCATED: usize = 4;
+const REQUESTED: usize = 7;
+const ESTIMATE: usize = 8;
+const USER: usize = 11;
+const PARTITION: usize = 15;
+const ORIGIN: usize = 16;
+
+/// How many fields the rows of a file have. Some logs add their own after the standard ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Shape(usize);
+
+impl Shape {
+    /// The commonest shape among the first rows, if they are an archive's.
+    pub(super) fn of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        let (mut fields, mut votes) = (Fields::new(), BTreeMap::new());
+        for line in lines.filter(|line| !is_remark(line)).take(200) {
+            fields.split_at_tabs(line.trim_ascii_end());
+            if fields.len() < GWF_FIELDS {
+                fields.split_at_blanks(line);
+            }
+            let is_number =
+                |index| decode(fields.get(line, index)).replace(',', ".").parse::<f64>().is_ok();
+            if fields.len() >= SWF_FIELDS && (SUBMIT..=ALLOCATED).all(is_number) {
+                let length = (SWF_FIELDS..fields.len()).find(|&at| is_remark(fields.get(line, at)));
+                let length = if fields.len() >= GWF_FIELDS { None } else { length };
+                *votes.entry(Self(length.unwrap_or(fields.len()))).or_insert(0) += 1;
+            }
+        }
+        votes.into_iter().rev().max_by_key(|&(_, count)| count).map(|(shape, _)| shape)
+    }
+
+    fn kind(self) -> Kind {
+        if self.0 >= GWF_FIELDS { Kind::Gwf } else { Kind::Swf }
+    }
+
+    /// Splits `line`, and tells whether it has this shape. A remark may follow the last field.
+    #[inline]
+    fn split(self, line: &[u8], fields: &mut Fields) -> bool {
+        let fits = |fields: &Fields| {
+            fields.len() == self.0 || (fields.len() > self.0 && is_remark(fields.get(line, self.0)))
+        };
+        if self.kind() == Kind::Gwf {
+            fields.split_at_tabs(line);
+            if fits(fields) {
+                return true;
+            }
+        }
+        fields.split_at_blanks(line);
+        fits(fields)
+    }
+}
+
+fn is_remark(text: &[u8]) -> bool {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    matches!(text.trim_ascii_start(), [] | [b';' | b'#' | b'`' | 0 | 0x1a, ..])
+}
+
+pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
+    let notation = Notation::new(b"", ' ');
+    let (mut fields, mut header, mut begun) = (Fields::new(), Header::default(), false);
+    while let Some(line) = text.next_line()? {
+        let fits = shape.split(line.bytes, &mut fields);
+        let first = if fields.len() > 0 { fields.get(line.bytes, 0) } else { &[] };
+        let is_numbered = first.first().is_some_and(u8::is_ascii_digit);
+        if !is_numbered && is_remark(line.bytes) {
+            header.note(&decode(line.bytes), line.number, begun, jobs)?;
+            continue;
+        }
+        let row = Row { line: line.bytes, fields: &fields, notation: &notation };
+        let entry = match fits {
+            true => row.entry(shape.kind()),
+            false => {
+                Err(Fault::Bad(format!("{} fields where rows have {}", fields.len(), shape.0)))
+            }
+        };
+        match entry {
+            Ok(mut entry) => {
+                entry.submit = entry.submit.map(|submit| submit + header.shift);
+                jobs.add(line.number, entry)?;
+            }
+            // A title, a prompt or the names of the columns.
+            Err(_) if !begun && !is_numbered => continue,
+            Err(fault) => jobs.reject(line.number, fault)?,
+        }
+        begun = true;
+    }
+    Ok(shape.kind())
+}
+
+/// Reads the comments that mean something.
+#[derive(Default)]
+struct Header {
+    /// How much later than the first header's the zero of the current rows is, in joined logs.
+    shift: Span,
+}
+
+impl Header {
+    fn note(
+        &mut self,
+        comment: &str,
+        line: u64,
+        begun: bool,
+        jobs: &mut Collector<'_>,
+    ) -> Result<(), Error> {
+        let Some((key, value)) = comment.split_once(':') else { return Ok(()) };
+        let mut words = value.split_whitespace();
+        let Some(first) = words.next() else { return Ok(()) };
+        let number = digits(first.as_bytes());
+        let cores = number.filter(|count| (1..=Site::MAX_CORES.0.into()).contains(count));
+        let cores = cores.map(|count| Cores(count as u32));
+        match key.trim_matches([';', '#', ' ', '\t']).to_ascii_lowercase().as_str() {
+            "maxprocs" => jobs.facts.cores = cores.or(jobs.facts.cores),
+            "maxnodes" => jobs.facts.cores = jobs.facts.cores.or(cores),
+            "unixstarttime" => match (number.map(Span::from_secs), jobs.facts.epoch) {
+                (Some(start), Some(epoch)) if begun && start >= epoch => self.shift = start - epoch,
+                (Some(_), Some(_)) if begun => {
+                    let cause = "an earlier log starts here: give each log as a file of its own";
+                    return jobs.reject(line, Fault::Ambiguous(cause.into()));
+                }
+                (start, _) => jobs.facts.epoch = start.filter(|start| !start.is_zero()),
+            },
+            "partition" if number.is_some() => {
+                // A description of several words is no name.
+                if let (Some(title), None) = (words.next(), words.next())
+                    && digits(title.as_bytes()).is_none()
+                {
+                    jobs.name_partition(first, title);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+struct Row<'a, 'r> {
+    line: &'a [u8],
+    fields: &'r Fields,
+    notation: &'r Notation,
+}
+
+impl<'a> Row<'a, '_> {
+    #[inline]
+    fn entry(&self, kind: Kind) -> Result<Entry<'a>, Fault> {
+        let partition = self.text(PARTITION);
+        Ok(Entry {
+            id: self.text(ID),
+            submit: self.seconds(SUBMIT)?,
+            runtime: self.seconds(RUNTIME)?,
+            cores: match self.count(REQUESTED)? {
+                None | Some(0) => self.count(ALLOCATED)?,
+                requested => requested,
+            },
+            estimate: self.seconds(ESTIMATE)?,
+            wait: self.seconds(WAIT)?,
+            site: if kind == Kind::Gwf { self.text(ORIGIN) } else { partition },
+            partition,
+            user: self.text(USER),
+            extras: None,
+        })
+    }
+
+    /// Empty if the value is missing.
+    #[inline]
+    fn text(&self, index: usize) -> &'a [u8] {
+        match self.fields.get(self.line, index) {
+            b"-1" | b"-1.0" | b"-1.00" => &[],
+            field => field,
+        }
+    }
+
+    #[inline]
+    fn seconds(&self, index: usize) -> Result<Option<Span>, Fault> {
+        match self.text(index) {
+            [] => Ok(None),
+            field => match digits(field) {
+                Some(seconds) => Ok(Some(Span::from_secs(seconds))),
+                None => {
+                    self.unusual(index, |text| self.notation.duration(text, 1.0).and_then(span))
+                }
+            },
+        }
+    }
+
+    #[inline]
+    fn count(&self, index: usize) -> Result<Option<u64>, Fault> {
+        match self.text(index) {
+            [] => Ok(None),
+            field => match digits(field) {
+                None => self.unusual(index, |text| self.notation.count(text)),
+                count => Ok(count),
+            },
+        }
+    }
+
+    /// Reads what is not plain digits. Any negative number is a missing value.
+    #[cold]
+    fn unusual<T>(
+        &self,
+        index: usize,
+        read: impl Fn(&str) -> Result<T, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        let text = decode(self.text(index));
+        let value = self
+            .notation
+            .number(&text)
+            .and_then(|number| (number >= 0.0).then(|| read(&text)).transpose());
+        value.map_err(|fault| fault.of(&format!("field {}", index + 1)))
+    }
+}

@@ -1,0 +1,203 @@
+//! A log that has been read.
+
+use std::fmt;
+
+use gridweave_core::{Cores, Span, Time};
+use serde::Serialize;
+
+use super::job::{Extras, Ids, Record};
+use super::{LogJob, Skipped};
+use crate::Error;
+
+/// The format of a log.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// The Standard Workload Format of the Parallel Workloads Archive.
+    Swf,
+    /// The format of the Grid Workloads Archive.
+    Gwf,
+    /// The output of Slurm's `sacct`, as text or JSON.
+    Sacct,
+    /// A JSON workload of the Batsim simulator.
+    Batsim,
+    /// Gridweave's own job file.
+    Csv,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Swf => "SWF",
+            Self::Gwf => "GWF",
+            Self::Sacct => "sacct",
+            Self::Batsim => "Batsim",
+            Self::Csv => "CSV",
+        })
+    }
+}
+
+/// The jobs of one file, and an account of the rows that are not among them.
+#[derive(Debug, Clone)]
+pub struct Log {
+    pub(super) name: String,
+    pub(super) kind: Kind,
+    pub(super) records: Vec<Record>,
+    pub(super) ids: Ids,
+    pub(super) users: Vec<String>,
+    pub(super) extras: Vec<Extras>,
+    pub(super) sites: Vec<LogSite>,
+    pub(super) facts: Facts,
+    pub(super) submits: [Span; 2],
+    pub(super) skipped: Vec<Skipped>,
+    pub(super) remarks: Vec<String>,
+}
+
+/// What a reader learns besides jobs.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Facts {
+    pub(super) epoch: Option<Span>,
+    pub(super) cores: Option<Cores>,
+    pub(super) steps: u64,
+    pub(super) licenses: std::collections::BTreeSet<String>,
+}
+
+impl Log {
+    /// What messages call the file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its format.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Its jobs, in the order of the file.
+    pub fn jobs(&self) -> impl ExactSizeIterator<Item = LogJob<'_>> + Clone {
+        self.records.iter().map(|record| LogJob { log: self, record })
+    }
+
+    /// The job at `position` in [`jobs`](Self::jobs).
+    ///
+    /// # Panics
+    /// If there are not that many jobs.
+    pub fn job(&self, position: usize) -> LogJob<'_> {
+        LogJob { log: self, record: &self.records[position] }
+    }
+
+    /// The sites that have jobs: numbered ones by number, then the others by name.
+    pub fn sites(&self) -> &[LogSite] {
+        &self.sites
+    }
+
+    /// How long after the start of 1970 (UTC) the log's zero is, if the log tells.
+    ///
+    /// The zero of a log with dates is its first submit time, whatever the options leave out.
+    pub fn epoch(&self) -> Option<Span> {
+        self.facts.epoch
+    }
+
+    /// The earliest submit time.
+    pub fn first_submit(&self) -> Time {
+        Time::ZERO + self.submits[0]
+    }
+
+    /// The latest submit time.
+    pub fn last_submit(&self) -> Time {
+        Time::ZERO + self.submits[1]
+    }
+
+    /// The size of the whole machine, if the header gives it and no partition was left out.
+    pub fn header_cores(&self) -> Option<Cores> {
+        self.facts.cores
+    }
+
+    /// The jobs and the skipped rows together. Comments and Slurm's job steps are not rows.
+    pub fn rows_read(&self) -> u64 {
+        self.records.len() as u64 + self.skipped.iter().map(Skipped::count).sum::<u64>()
+    }
+
+    /// The rows that are not jobs, by reason.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
+    }
+
+    /// What the user should hear before trusting a result, one line each.
+    pub fn warnings(&self) -> Vec<String> {
+        let skipped = self.skipped.iter().filter(|skipped| !skipped.was_asked_for());
+        let skipped =
+            skipped.map(|skipped| format!("{}:{}: {skipped}", self.name, skipped.first_line()));
+        skipped.chain(self.remarks()).collect()
+    }
+
+    /// The warnings that are not about skipped rows.
+    pub(crate) fn remarks(&self) -> impl Iterator<Item = String> {
+        self.remarks.iter().map(|remark| format!("{}: {remark}", self.name))
+    }
+
+    /// How many of Slurm's job steps the file has.
+    pub(crate) fn steps(&self) -> u64 {
+        self.facts.steps
+    }
+
+    /// The Slurm licenses that its jobs ask for, sorted.
+    pub(crate) fn licenses(&self) -> impl Iterator<Item = &str> {
+        self.facts.licenses.iter().map(String::as_str)
+    }
+
+    /// This log, or why it has no job.
+    pub(crate) fn with_jobs(self) -> Result<Self, Error> {
+        if !self.records.is_empty() {
+            return Ok(self);
+        }
+        let skipped = self.skipped.iter().map(|rows| format!("line {}: {rows}", rows.first_line()));
+        let mut causes: Vec<_> = skipped.chain(self.remarks).collect();
+        if self.skipped.is_empty() {
+            causes.push("it has no rows: check the time range of the export that made it".into());
+        }
+        Err(Error::input(format!("{}: no job to replay\n  {}", self.name, causes.join("\n  "))))
+    }
+}
+
+/// A site of a [`Log`], and what was submitted there.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct LogSite {
+    /// As the rows have it.
+    pub(super) key: String,
+    /// As the header has it.
+    pub(super) title: Option<String>,
+    pub(super) jobs: u64,
+    pub(super) widest: Cores,
+    pub(super) core_micros: u128,
+}
+
+impl LogSite {
+    /// Its name, or `None` for the jobs to which the log gives no site.
+    ///
+    /// An SWF partition has the name that the header gives it, or else its number.
+    pub fn name(&self) -> Option<&str> {
+        Some(self.title.as_deref().unwrap_or(&self.key)).filter(|name| !name.is_empty())
+    }
+
+    /// Whether `name` is its name, or its number in an SWF log.
+    pub fn is_called(&self, name: &str) -> bool {
+        !name.is_empty() && (self.key == name || self.title.as_deref() == Some(name))
+    }
+
+    /// How many jobs it has.
+    pub fn jobs(&self) -> u64 {
+        self.jobs
+    }
+
+    /// The width of its widest job.
+    pub fn widest(&self) -> Cores {
+        self.widest
+    }
+
+    /// The cores times the runtime of all its jobs.
+    pub fn core_seconds(&self) -> f64 {
+        self.core_micros as f64 / 1e6
+    }
+}

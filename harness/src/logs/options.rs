@@ -1,0 +1,163 @@
+//! How to read a log, as flags and as the keys of a scenario's workload.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::DateOrder;
+
+/// Which jobs of a log to keep, and what its content does not tell.
+#[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Reading logs", about = None, long_about = None)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// Keep jobs submitted at or after this date, or this long after the log's start
+    #[arg(long, value_name = "WHEN")]
+    #[serde(deserialize_with = "word", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Word>")]
+    pub from: Option<String>,
+    /// Keep jobs submitted before this date, or less than this long after the log's start
+    #[arg(long, value_name = "WHEN")]
+    #[serde(deserialize_with = "word", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Word>")]
+    pub until: Option<String>,
+    /// Keep only the jobs of these partitions
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Words")]
+    pub partition: Vec<String>,
+    /// Keep only the jobs of these users
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Words")]
+    pub user: Vec<String>,
+    /// The Slurm licenses that one job may hold at a time
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Words")]
+    pub locks: Vec<String>,
+    /// What makes a site: each cluster (the default), or each partition
+    #[arg(long, value_name = "COLUMN")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site_by: Option<SiteBy>,
+    /// The columns of a file without a header, as given to `sacct --format`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Words")]
+    pub columns: Vec<String>,
+    /// What was given to `sacct --delimiter`, if the file does not show it
+    #[arg(long, value_name = "TEXT")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delimiter: Option<String>,
+    /// The time zone of dates without an offset, such as Europe/Prague; UTC by default
+    #[arg(long, value_name = "ZONE")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timezone: Option<String>,
+    /// How to read a date such as 01/02/2024, if the file does not show it
+    #[arg(long, value_name = "ORDER")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date_order: Option<DateOrder>,
+    /// Stop at a row that is malformed or lacks a needed value, instead of skipping it
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
+}
+
+/// The column that names a job's home site.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SiteBy {
+    /// The cluster of sacct, the origin of GWF, the `site` of CSV, the partition of SWF
+    Cluster,
+    /// The partition
+    Partition,
+}
+
+impl ReadOptions {
+    /// The keys that these options take in a scenario.
+    pub(crate) const KEYS: [&str; 11] = [
+        "from",
+        "until",
+        "partition",
+        "user",
+        "locks",
+        "site_by",
+        "columns",
+        "delimiter",
+        "timezone",
+        "date_order",
+        "strict",
+    ];
+
+    /// These options, but with each that `flags` sets taken from there.
+    pub(crate) fn overridden_by(&self, flags: &Self) -> Self {
+        let one =
+            |own: &Option<String>, flag: &Option<String>| flag.as_ref().or(own.as_ref()).cloned();
+        let many =
+            |own: &[String], flag: &[String]| if flag.is_empty() { own } else { flag }.to_vec();
+        Self {
+            from: one(&self.from, &flags.from),
+            until: one(&self.until, &flags.until),
+            partition: many(&self.partition, &flags.partition),
+            user: many(&self.user, &flags.user),
+            locks: many(&self.locks, &flags.locks),
+            site_by: flags.site_by.or(self.site_by),
+            columns: many(&self.columns, &flags.columns),
+            delimiter: one(&self.delimiter, &flags.delimiter),
+            timezone: one(&self.timezone, &flags.timezone),
+            date_order: flags.date_order.or(self.date_order),
+            strict: flags.strict || self.strict,
+        }
+    }
+}
+
+/// A text, or a number that stands for its digits.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "must be a text in quotes or a number")]
+enum Word {
+    Text(String),
+    Number(f64),
+}
+
+/// A list of names, or names separated by commas.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "must be a name in quotes or a list of names")]
+enum Words {
+    One(Word),
+    Many(Vec<Word>),
+}
+
+impl From<Word> for String {
+    fn from(word: Word) -> Self {
+        match word {
+            Word::Text(text) => text,
+            Word::Number(number) => number.to_string(),
+        }
+    }
+}
+
+fn word<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(Option::<Word>::deserialize(deserializer)?.map(String::from))
+}
+
+fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(match Words::deserialize(deserializer)? {
+        Words::One(word) => String::from(word).split(',').map(String::from).collect(),
+        Words::Many(words) => words.into_iter().map(String::from).collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_keys_are_those_of_the_schema() {
+        let schema = schemars::schema_for!(ReadOptions);
+        let properties = schema.get("properties").unwrap().as_object().unwrap();
+        assert!(properties.keys().eq(ReadOptions::KEYS));
+    }
+}

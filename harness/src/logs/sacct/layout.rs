@@ -1,0 +1,97 @@
+//! How the cells of a row are told apart: by a delimiter, or by their place.
+
+use std::ops::Range;
+
+use super::columns::Columns;
+use crate::input::{Fault, trim};
+
+/// How many lines show where the gaps between columns are.
+const SAMPLE_LINES: usize = 2000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Layout {
+    Delimited(String),
+    /// Between each two columns, the places of which one must be blank.
+    Fixed(Vec<Range<usize>>),
+}
+
+impl Layout {
+    /// The columns that `line` names and what parts them, if it can be a header.
+    pub(super) fn header(line: &str, given: Option<&str>) -> Option<(Columns, String)> {
+        let line = line.replace('"', "");
+        let line = trim(line.trim_start_matches('#'));
+        let in_name = |c: char| c.is_alphanumeric() || c == '_';
+        let delimiter = given.filter(|given| line.contains(given)).or_else(|| {
+            let after_name = line.trim_start_matches(|c| !in_name(c)).trim_start_matches(in_name);
+            let run = &after_name[..after_name.find(in_name)?];
+            Some(Some(run.trim_matches(' ')).filter(|run| !run.is_empty()).unwrap_or(" "))
+        })?;
+        let names: Vec<_> = match delimiter {
+            " " => line.split_whitespace().collect(),
+            _ => line.split(delimiter).map(trim).collect(),
+        };
+        let are_names = names.iter().all(|name| name.chars().all(|c| in_name(c) || c == ' '));
+        let columns = Columns::new(names);
+        (are_names && columns.known() >= 2).then(|| (columns, delimiter.to_owned()))
+    }
+
+    /// The layout of the rule that sacct draws below its header, if `line` is one.
+    pub(super) fn ruled(line: &str, width: usize) -> Option<Self> {
+        let is_rule = line.bytes().all(|byte| matches!(byte, b'-' | b' '));
+        is_rule.then(|| Self::aligned([line].into_iter(), width))?
+    }
+
+    /// The fixed layout of `lines`, if just `width - 1` gaps run through them all.
+    pub(super) fn aligned<'a>(lines: impl Iterator<Item = &'a str>, width: usize) -> Option<Self> {
+        let mut filled = Vec::new();
+        for line in lines.take(SAMPLE_LINES).filter(|line| line.is_ascii()) {
+            filled.resize(filled.len().max(line.len()), false);
+            filled.iter_mut().zip(line.bytes()).for_each(|(filled, byte)| *filled |= byte != b' ');
+        }
+        let (mut gaps, mut at) = (Vec::new(), 0);
+        for run in filled.chunk_by(|a, b| a == b) {
+            if !run[0] && at > 0 && at + run.len() < filled.len() {
+                gaps.push(at..at + run.len());
+            }
+            at += run.len();
+        }
+        (gaps.len() + 1 == width).then_some(Self::Fixed(gaps))
+    }
+
+    /// The layout of rows that have `width` columns and no header.
+    pub(super) fn headless(sample: &str, width: usize, given: Option<&str>) -> Self {
+        let fitting = |delimiter: &&str| {
+            let fits = |line: &&str| (width..=width + 1).contains(&line.split(delimiter).count());
+            sample.lines().take(SAMPLE_LINES).filter(fits).count()
+        };
+        let usual = [",", ";", "\t", "|"].into_iter().filter(|delimiter| fitting(delimiter) > 0);
+        match given.or(usual.max_by_key(fitting)) {
+            Some(delimiter) => Self::Delimited(delimiter.to_owned()),
+            None if sample.contains('|') => Self::Delimited("|".into()),
+            None => Self::aligned(sample.lines(), width).unwrap_or(Self::Delimited(" ".into())),
+        }
+    }
+}
+
+/// Cuts a row of a fixed layout. sacct pads by bytes, and other tools by characters.
+pub(super) fn cut<'a>(line: &'a str, gaps: &[Range<usize>]) -> Result<Vec<&'a str>, Fault> {
+    let cut_by = |offset: &dyn Fn(usize) -> usize| {
+        let (mut cells, mut start) = (Vec::with_capacity(gaps.len() + 1), 0);
+        for gap in gaps {
+            let mut places = gap.clone().map(|place| offset(place).min(line.len()));
+            let end =
+                places.find(|&at| line.as_bytes().get(at).is_none_or(|&byte| byte == b' '))?;
+            cells.push(trim(&line[start..end]));
+            start = end;
+        }
+        cells.push(trim(&line[start..]));
+        Some(cells)
+    };
+    let by_characters = || {
+        let offsets: Vec<_> = line.char_indices().map(|(at, _)| at).collect();
+        cut_by(&|place| offsets.get(place).copied().unwrap_or(line.len()))
+    };
+    cut_by(&|place| place).or_else(by_characters).ok_or_else(|| {
+        Fault::Bad("the values are not in line with the columns: export with `--parsable2`".into())
+    })
+}

@@ -1,0 +1,17 @@
+//! The output of Slurm's `sacct`.
+
+mod allocation;
+mod columns;
+mod json;
+mod layout;
+mod recovery;
+mod row;
+mod text;
+
+pub(super) use allocation::Allocations;
+pub(super) use json::add as add_json;
+pub(super) use text::{Start, read};
+
+/// The command that prints all that a replay can use.
+pub(super) const COMMAND: &str = "sacct --allusers --allocations --parsable2 --starttime now-30days \
+    --format JobID,Cluster,Partition,User,Submit,Start,End,Elapsed,Timelimit,NCPUS,ReqTRES,State";
