@@ -1,11 +1,40 @@
-//! `reproduce pricing`.
+//! `reproduce pricing`: chapters 3 to 5 of Sonkusale and Tiwari (2009).
 
+mod figures;
+mod games;
+mod sweep;
+mod system;
+
+use self::sweep::Sweep;
+use self::system::Prices;
 use super::{Findings, Settings};
 use crate::Error;
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Flags {}
+pub(crate) struct Flags {
+    /// Where the prices come from
+    #[arg(long, value_enum, default_value_t)]
+    prices: Prices,
+}
 
-pub(super) fn run(_flags: &Flags, _settings: &Settings) -> Result<Findings, Error> {
-    Err(Error::failure("`reproduce pricing` is not built yet"))
+pub(super) fn run(flags: &Flags, settings: &Settings) -> Result<Findings, Error> {
+    let mut findings = Findings::new(
+        "Sonkusale and Tiwari, Cost Based Optimization of job allocation in Computational Grids",
+    );
+    let seeds = settings.seeds(30, 3);
+    let sweep = Sweep::run(flags.prices, &seeds, settings)?;
+    games::bargaining(&mut findings)?;
+    games::equilibrium(&sweep, &mut findings)?;
+    figures::cost_by_load(&sweep, &mut findings)?;
+    figures::share_by_price(&sweep, &mut findings)?;
+    figures::by_rate(&sweep, &mut findings)?;
+    findings.note(format!(
+        "The thesis gives only the size of its system: 20 servers, and 32 computers of eight rates. \
+         The rest is ours, and none of it is a fit: rates from 10 to 100, k = 1, {}, and three \
+         sites whose links are ten times as dear between them as within. Figures are means over {} \
+         random markets with 95% intervals.",
+        flags.prices.describe(),
+        seeds.len(),
+    ));
+    Ok(findings)
 }
