@@ -1,0 +1,208 @@
+//! The half of a peer that gives votes.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::message::{Bid, Body, Ticket};
+use super::requester::Answer;
+use super::{Peer, Voting};
+use crate::LocalCoterie;
+
+/// A request as an arbiter knows it. The smaller has priority.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Claimant {
+    pub(super) ticket: Ticket,
+    pub(super) node: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Claim {
+    pub(super) process: usize,
+    round: u64,
+    /// What the claimant was last told.
+    answer: Answer,
+}
+
+/// One vote, and those who wait for it. It follows from the claims, so it is not saved.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Line {
+    holder: Option<Claimant>,
+    waiting: BTreeSet<Claimant>,
+}
+
+impl Voting {
+    /// The votes of one arbiter that a process needs.
+    fn votes(self, local: &LocalCoterie, process: usize) -> &[usize] {
+        match self {
+            Self::PerResource => local.graph().resources_of(process),
+            Self::Single => &[0],
+        }
+    }
+}
+
+impl Peer {
+    /// A request, a yield or one entry of a sync.
+    pub(super) fn on_bid(&mut self, node: usize, bid: Bid, process: usize, answer: Answer) {
+        self.state.clock = self.state.clock.max(bid.ticket.0);
+        let claimant = Claimant { ticket: bid.ticket, node };
+        match self.claim(claimant) {
+            Some(claim) if claim.round > bid.round => return,
+            Some(claim) if claim.round == bid.round => return self.repeat_answer(claimant, claim),
+            // A later round says that the claimant holds no vote of ours.
+            Some(_) => self.leave_lines(claimant),
+            None => {}
+        }
+        let claim = Claim { process, round: bid.round, answer };
+        self.state.claims.entry(node).or_default().insert(bid.ticket, claim);
+        self.line_up(claimant);
+    }
+
+    pub(super) fn on_yield(&mut self, node: usize, bid: Bid) {
+        if let Some(claim) = self.claim(Claimant { ticket: bid.ticket, node }) {
+            self.on_bid(node, bid, claim.process, Answer::Failed);
+        }
+    }
+
+    pub(super) fn on_release(&mut self, claimant: Claimant) {
+        let Some(claim) = self.claim(claimant) else { return };
+        self.leave_lines(claimant);
+        let claims = self.state.claims.entry(claimant.node).or_default();
+        claims.remove(&claimant.ticket);
+        if claims.is_empty() {
+            self.state.claims.remove(&claimant.node);
+        }
+        self.heads(claim.process).into_iter().for_each(|head| self.serve(head));
+    }
+
+    pub(super) fn on_sync(&mut self, node: usize, bids: &[(Bid, usize)]) {
+        let listed: BTreeSet<Ticket> = bids.iter().map(|(bid, _)| bid.ticket).collect();
+        bids.iter().for_each(|&(bid, process)| self.on_bid(node, bid, process, Answer::Awaited));
+        // The youngest go first, so that none is given a vote on its way out.
+        for (claimant, _) in self.claims_of(node).into_iter().rev() {
+            if !listed.contains(&claimant.ticket) {
+                self.on_release(claimant);
+            }
+        }
+    }
+
+    /// Takes an unreachable node out of the lines, since a vote given to it would be stuck. It keeps
+    /// the votes that it has: it may be using the resources.
+    pub(super) fn suspend(&mut self, node: usize) {
+        let mut waiting = self.claims_of(node);
+        waiting.retain(|(_, claim)| !claim.answer.is_vote());
+        waiting.iter().for_each(|&(claimant, _)| self.leave_lines(claimant));
+        for (_, claim) in waiting {
+            self.heads(claim.process).into_iter().for_each(|head| self.serve(head));
+        }
+    }
+
+    pub(super) fn resume(&mut self, node: usize) {
+        for (claimant, claim) in self.claims_of(node) {
+            if !claim.answer.is_vote() {
+                self.line_up(claimant);
+            }
+        }
+    }
+
+    /// Rebuilds the lines from the claims.
+    pub(super) fn restore_lines(&mut self) {
+        for node in self.state.claims.keys().copied().collect::<Vec<_>>() {
+            self.claims_of(node).into_iter().for_each(|(claimant, _)| self.join_lines(claimant));
+        }
+    }
+
+    fn line_up(&mut self, claimant: Claimant) {
+        let Some(claim) = self.claim(claimant) else { return };
+        let mut heads = self.heads(claim.process);
+        self.join_lines(claimant);
+        if !self.state.unreachable.contains(&claimant.node) {
+            self.serve(claimant);
+        }
+        // Sanders's fix: a request that is no longer first must hear so, or it would never yield.
+        heads.retain(|&head| self.has_sanders_fix || head < claimant);
+        heads.into_iter().for_each(|head| self.serve(head));
+    }
+
+    /// Tells a waiting claimant that it has failed, or gives it its votes, or asks for them back.
+    fn serve(&mut self, claimant: Claimant) {
+        let Some(claim) = self.claim(claimant).filter(|claim| !claim.answer.is_vote()) else {
+            return;
+        };
+        let mut holders = Vec::new();
+        let mut is_behind = false;
+        for vote in self.state.voting.votes(&self.local, claim.process) {
+            let line = &self.lines[vote];
+            is_behind |= line.holder.iter().chain(line.waiting.first()).any(|&c| c < claimant);
+            holders.extend(line.holder);
+        }
+        if is_behind {
+            self.answer(claimant, Answer::Failed);
+        } else if holders.is_empty() {
+            self.leave_lines(claimant);
+            self.answer(claimant, Answer::Granted);
+            self.join_lines(claimant);
+        } else {
+            holders.into_iter().for_each(|holder| self.answer(holder, Answer::Inquired));
+        }
+    }
+
+    /// Records an answer and sends it, unless the claimant has had it.
+    fn answer(&mut self, claimant: Claimant, answer: Answer) {
+        let claims = self.state.claims.get_mut(&claimant.node);
+        let Some(claim) = claims.and_then(|claims| claims.get_mut(&claimant.ticket)) else {
+            return;
+        };
+        if std::mem::replace(&mut claim.answer, answer) != answer {
+            let claim = *claim;
+            self.repeat_answer(claimant, claim);
+        }
+    }
+
+    fn repeat_answer(&mut self, claimant: Claimant, claim: Claim) {
+        let bid = Bid { ticket: claimant.ticket, round: claim.round };
+        let body = match claim.answer {
+            Answer::Awaited => return,
+            Answer::Failed => Body::Failed(bid),
+            Answer::Granted => Body::Grant { bid, clock: self.state.clock },
+            Answer::Inquired => Body::Inquire(bid),
+        };
+        self.send(claimant.node, body);
+    }
+
+    fn join_lines(&mut self, claimant: Claimant) {
+        let Some(claim) = self.claim(claimant) else { return };
+        for &vote in self.state.voting.votes(&self.local, claim.process) {
+            let line = self.lines.entry(vote).or_default();
+            if claim.answer.is_vote() {
+                line.holder = Some(claimant);
+            } else if !self.state.unreachable.contains(&claimant.node) {
+                line.waiting.insert(claimant);
+            }
+        }
+    }
+
+    fn leave_lines(&mut self, claimant: Claimant) {
+        let Some(claim) = self.claim(claimant) else { return };
+        for &vote in self.state.voting.votes(&self.local, claim.process) {
+            let line = self.lines.entry(vote).or_default();
+            line.waiting.remove(&claimant);
+            line.holder.take_if(|holder| *holder == claimant);
+        }
+    }
+
+    /// Who is first in line for each vote that the process needs.
+    fn heads(&self, process: usize) -> Vec<Claimant> {
+        let votes = self.state.voting.votes(&self.local, process);
+        votes.iter().filter_map(|vote| self.lines.get(vote)?.waiting.first().copied()).collect()
+    }
+
+    fn claim(&self, claimant: Claimant) -> Option<Claim> {
+        self.state.claims.get(&claimant.node)?.get(&claimant.ticket).copied()
+    }
+
+    fn claims_of(&self, node: usize) -> Vec<(Claimant, Claim)> {
+        let claims = self.state.claims.get(&node).into_iter().flatten();
+        claims.map(|(&ticket, &claim)| (Claimant { ticket, node }, claim)).collect()
+    }
+}

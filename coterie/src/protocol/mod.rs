@@ -1,0 +1,256 @@
+//! Maekawa's mutual exclusion protocol with Sanders's fix, as a state machine with no I/O or clock.
+//!
+//! Run one [`Peer`] on each node. A request collects the votes of a quorum of its process's
+//! coterie, and then holds all of that process's resources. Older requests have priority, so none
+//! starves. After every call, do what [`Peer::actions`] gives.
+//!
+//! What the network and the disk must do:
+//!
+//! - Messages from one node to another arrive in order and at most once. Any may be lost.
+//! - After a loss, both ends call [`Peer::reachable`] once the link works again. Exclusion never
+//!   depends on this or on [`Peer::unreachable`]; only progress does.
+//! - A node that may restart saves [`Peer::state`] *before* it does the actions. An arbiter that
+//!   forgets its vote breaks exclusion.
+//!
+//! Votes never expire. A node that goes away for good with a vote blocks those who need that vote.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use gridweave_coterie::protocol::{Action, Peer, Voting};
+//! use gridweave_coterie::{Family, LocalCoterie, ResourceGraph};
+//!
+//! let graph = ResourceGraph::new([[7], [7], [7]]);
+//! let local = Arc::new(LocalCoterie::nondominated(&graph, Family::Majority));
+//! let mut peers = [0, 1, 2].map(|node| Peer::new(node, local.clone(), Voting::PerResource));
+//!
+//! let ticket = peers[0].request(0)?;
+//! let Some(Action::Send(1, request)) = peers[0].actions().next() else { panic!() };
+//! peers[1].receive(0, request)?;
+//! let Some(Action::Send(0, grant)) = peers[1].actions().next() else { panic!() };
+//! peers[0].receive(1, grant)?;
+//! assert_eq!(peers[0].actions().next(), Some(Action::Enter(ticket)));
+//! peers[0].release(ticket);
+//! # Ok::<(), gridweave_coterie::Error>(())
+//! ```
+
+mod arbiter;
+mod message;
+mod requester;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use self::arbiter::{Claim, Claimant, Line};
+use self::message::Body;
+pub use self::message::{Action, Message, Ticket};
+use self::requester::{Answer, Request};
+use crate::error::require;
+use crate::{Error, LocalCoterie, Nodes};
+
+/// How many requests an arbiter may vote for at a time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "plugins", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Voting {
+    /// Any number that share no resource.
+    #[default]
+    PerResource,
+    /// One, as in Jiang's paper. Requests that share an arbiter take turns, whatever they ask for.
+    Single,
+}
+
+/// All that a peer must remember across a restart. Store it in any serde format.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct State {
+    format: u32,
+    node: usize,
+    voting: Voting,
+    /// The latest ticket seen.
+    clock: u64,
+    requests: BTreeMap<Ticket, Request>,
+    /// By the node that made them.
+    claims: BTreeMap<usize, BTreeMap<Ticket, Claim>>,
+    /// Every arbiter that has had a request from this node, and so may have missed a release.
+    asked: Nodes,
+    unreachable: Nodes,
+}
+
+impl State {
+    const FORMAT: u32 = 1;
+}
+
+/// One node's part in the protocol: it makes that node's requests and votes on everyone's.
+#[derive(Debug, Clone)]
+pub struct Peer {
+    local: Arc<LocalCoterie>,
+    state: State,
+    lines: BTreeMap<usize, Line>,
+    /// Messages between this peer's two halves. Empty between calls.
+    to_self: VecDeque<Body>,
+    actions: VecDeque<Action>,
+    /// The quorum that a new request of each process gets, until a node is lost or comes back.
+    usual_quorums: BTreeMap<usize, Nodes>,
+    has_sanders_fix: bool,
+}
+
+impl Peer {
+    /// The peer of one node. All peers must be given the same local coterie.
+    pub fn new(node: usize, local: Arc<LocalCoterie>, voting: Voting) -> Self {
+        let state = State {
+            format: State::FORMAT,
+            node,
+            voting,
+            clock: 0,
+            requests: BTreeMap::new(),
+            claims: BTreeMap::new(),
+            asked: Nodes::new(),
+            unreachable: Nodes::new(),
+        };
+        Self {
+            local,
+            state,
+            lines: BTreeMap::new(),
+            to_self: VecDeque::new(),
+            actions: VecDeque::new(),
+            usual_quorums: BTreeMap::new(),
+            has_sanders_fix: true,
+        }
+    }
+
+    /// The protocol as Maekawa published it in 1985. It can deadlock, and is here only to show that.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_sanders_fix(self) -> Self {
+        Self { has_sanders_fix: false, ..self }
+    }
+
+    /// The peer that saved `state`, with the local coterie that it had then.
+    ///
+    /// Its [`requests`](Self::requests) still stand: release those that are no longer wanted. Then
+    /// call [`reachable`](Self::reachable) for each node as the link to it comes up.
+    pub fn restore(state: State, local: Arc<LocalCoterie>) -> Result<Self, Error> {
+        require(state.format == State::FORMAT, || {
+            format!(
+                "the state has format {}, and this version reads {}",
+                state.format,
+                State::FORMAT
+            )
+        })?;
+        let mut peer = Self::new(state.node, local, state.voting);
+        let claimed = state.claims.values().flat_map(BTreeMap::values).map(|claim| claim.process);
+        let requested = state.requests.values().map(|request| request.process);
+        claimed.chain(requested).try_for_each(|process| peer.check_process(process))?;
+        peer.state = state;
+        peer.restore_lines();
+        Ok(peer)
+    }
+
+    /// What to save before doing the actions.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// This peer's requests that are not released, each with whether it holds its resources.
+    pub fn requests(&self) -> impl Iterator<Item = (Ticket, bool)> {
+        self.state.requests.iter().map(|(&ticket, request)| (ticket, request.has_entered()))
+    }
+
+    /// Takes the actions that are due, in order. Those that are not taken stay.
+    pub fn actions(&mut self) -> impl Iterator<Item = Action> {
+        std::iter::from_fn(|| self.actions.pop_front())
+    }
+
+    /// Asks for all the resources of a process of the graph. [`Action::Enter`] follows in time.
+    ///
+    /// A peer may have any number of requests, for one process or for several.
+    pub fn request(&mut self, process: usize) -> Result<Ticket, Error> {
+        self.check_process(process)?;
+        let next = self.state.clock.checked_add(1);
+        self.state.clock = next.ok_or_else(|| Error::Invalid("the tickets have run out".into()))?;
+        let ticket = Ticket(self.state.clock);
+        self.state.requests.insert(ticket, Request::new(process));
+        self.choose_quorum(ticket);
+        self.hear_self();
+        Ok(ticket)
+    }
+
+    /// Gives a request's resources back, or withdraws it if it still waits. Twice does no harm.
+    pub fn release(&mut self, ticket: Ticket) {
+        self.actions.retain(|action| *action != Action::Enter(ticket));
+        self.end_request(ticket);
+        self.hear_self();
+    }
+
+    /// Handles a message. One that names a process outside the graph is refused and changes nothing.
+    pub fn receive(&mut self, from: usize, message: Message) -> Result<(), Error> {
+        match &message.0 {
+            Body::Request { process, .. } => self.check_process(*process)?,
+            Body::Sync(bids) => {
+                bids.iter().try_for_each(|&(_, process)| self.check_process(process))?
+            }
+            _ => {}
+        }
+        self.handle(from, message.0);
+        self.hear_self();
+        Ok(())
+    }
+
+    /// Says that a node seems to be down or cut off. Waiting requests move to quorums without it.
+    pub fn unreachable(&mut self, node: usize) {
+        if node != self.state.node && self.state.unreachable.insert(node) {
+            self.suspend(node);
+            self.replace_broken_quorums();
+            self.hear_self();
+        }
+    }
+
+    /// Says that the link to a node works again, and that messages on it may have been lost.
+    pub fn reachable(&mut self, node: usize) {
+        if node == self.state.node {
+            return;
+        }
+        self.sync_with(node);
+        if self.state.unreachable.remove(&node) {
+            self.resume(node);
+            self.replace_broken_quorums();
+            self.hear_self();
+        }
+    }
+
+    fn check_process(&self, process: usize) -> Result<(), Error> {
+        let count = self.local.graph().processes();
+        require(process < count, || format!("process {process} is not among the graph's {count}"))
+    }
+
+    fn handle(&mut self, from: usize, body: Body) {
+        match body {
+            Body::Request { bid, process } => self.on_bid(from, bid, process, Answer::Awaited),
+            Body::Yield(bid) => self.on_yield(from, bid),
+            Body::Release(ticket) => self.on_release(Claimant { ticket, node: from }),
+            Body::Sync(bids) => self.on_sync(from, &bids),
+            Body::Grant { bid, clock } => {
+                self.state.clock = self.state.clock.max(clock);
+                self.on_answer(from, bid, Answer::Granted);
+            }
+            Body::Failed(bid) => self.on_answer(from, bid, Answer::Failed),
+            Body::Inquire(bid) => self.on_answer(from, bid, Answer::Inquired),
+        }
+    }
+
+    fn send(&mut self, to: usize, body: Body) {
+        if to == self.state.node {
+            self.to_self.push_back(body);
+        } else {
+            self.actions.push_back(Action::Send(to, Message(body)));
+        }
+    }
+
+    fn hear_self(&mut self) {
+        while let Some(body) = self.to_self.pop_front() {
+            self.handle(self.state.node, body);
+        }
+    }
+}

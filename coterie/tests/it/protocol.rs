@@ -1,0 +1,230 @@
+//! The protocol in chosen runs, and in random ones that are too large to check in full.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use gridweave_coterie::protocol::{Action, Message, Peer, State, Ticket, Voting};
+use gridweave_coterie::{Construction, Family, LocalCoterie, ResourceGraph};
+use proptest::prelude::*;
+
+use crate::brute_force::{Set, cases, nodes, sets, written};
+use crate::cluster::Script;
+
+/// Peers whose messages pass through JSON and arrive in the order of sending.
+struct Network {
+    local: Arc<LocalCoterie>,
+    peers: Vec<Peer>,
+    down: Vec<usize>,
+    /// (from, to, kind)
+    sent: Vec<(usize, usize, &'static str)>,
+    entered: VecDeque<(usize, Ticket)>,
+}
+
+impl Network {
+    fn new(local: LocalCoterie, voting: Voting, count: usize) -> Self {
+        let local = Arc::new(local);
+        let peers = (0..count).map(|node| Peer::new(node, local.clone(), voting)).collect();
+        Self { local, peers, down: Vec::new(), sent: Vec::new(), entered: VecDeque::new() }
+    }
+
+    fn majority(count: usize) -> Self {
+        let local =
+            LocalCoterie::nondominated(&ResourceGraph::new(vec![[0]; count]), Family::Majority);
+        Self::new(local, Voting::PerResource, count)
+    }
+
+    fn call<R>(&mut self, node: usize, call: impl FnOnce(&mut Peer) -> R) -> R {
+        let result = call(&mut self.peers[node]);
+        let mut due: VecDeque<_> =
+            self.peers[node].actions().map(|action| (node, action)).collect();
+        while let Some((from, action)) = due.pop_front() {
+            match action {
+                Action::Enter(ticket) => self.entered.push_back((from, ticket)),
+                Action::Send(to, _) if self.down.contains(&to) => {}
+                Action::Send(to, message) => {
+                    self.sent.push((from, to, message.kind()));
+                    self.peers[to].receive(from, through_json::<Message>(&message)).unwrap();
+                    due.extend(self.peers[to].actions().map(|action| (to, action)));
+                }
+            }
+        }
+        result
+    }
+
+    fn request(&mut self, node: usize, process: usize) -> (usize, Ticket) {
+        (node, self.call(node, |peer| peer.request(process).unwrap()))
+    }
+
+    /// Releases the request that entered first.
+    fn leave(&mut self) -> (usize, Ticket) {
+        let (node, ticket) = self.entered.pop_front().expect("a request has entered");
+        self.call(node, |peer| peer.release(ticket));
+        (node, ticket)
+    }
+}
+
+fn through_json<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
+    serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
+}
+
+#[test]
+fn an_uncontended_entry_takes_three_messages_for_each_other_member() {
+    let mut network = Network::majority(5);
+    network.request(3, 3);
+    network.leave();
+    let expected = [
+        (3, 0, "request"),
+        (3, 4, "request"),
+        (0, 3, "grant"),
+        (4, 3, "grant"),
+        (3, 0, "release"),
+        (3, 4, "release"),
+    ];
+    assert_eq!(network.sent, expected);
+}
+
+#[test]
+fn an_arbiter_votes_for_disjoint_resources_at_once_only_if_voting_is_per_resource() {
+    for (voting, holders) in [(Voting::PerResource, 2), (Voting::Single, 1)] {
+        let local = LocalCoterie::new(&ResourceGraph::new(sets("0 1")), vec![written("2"); 2]);
+        let mut network = Network::new(local.unwrap(), voting, 3);
+        network.request(0, 0);
+        network.request(1, 1);
+        assert_eq!(network.entered.len(), holders);
+    }
+}
+
+#[test]
+fn a_wide_request_is_not_starved_by_a_stream_of_narrow_ones() {
+    let local = LocalCoterie::new(&ResourceGraph::new(sets("0 1 01")), vec![written("3"); 3]);
+    let mut network = Network::new(local.unwrap(), Voting::PerResource, 4);
+    // The wide one's node has the latest clock, which is its worst case.
+    for _ in 0..50 {
+        network.request(2, 2);
+        network.leave();
+    }
+    network.request(0, 0);
+    network.request(1, 1);
+    let wide = network.request(2, 2);
+    let overtaken = (0..100).position(|_| {
+        let left = network.leave();
+        network.request(left.0, left.0);
+        left == wide
+    });
+    // Those that were there, and at most one more of each whose node had not yet seen its ticket.
+    assert!(overtaken.is_some_and(|count| count <= 4), "{overtaken:?}");
+}
+
+#[test]
+fn a_waiting_request_moves_to_a_quorum_without_an_unreachable_member() {
+    let mut network = Network::majority(3);
+    network.down.push(1);
+    let request = network.request(0, 0);
+    assert!(network.entered.is_empty());
+    network.call(0, |peer| peer.unreachable(1));
+    assert_eq!(network.leave(), request);
+    let next = network.request(0, 0);
+    assert_eq!(network.leave(), next);
+}
+
+#[test]
+fn a_request_without_a_quorum_holds_nobody_up_and_enters_when_one_is_back() {
+    let graph = ResourceGraph::new(sets("0 0"));
+    let local = LocalCoterie::new(&graph, [written("23"), written("2")]).unwrap();
+    let mut network = Network::new(local, Voting::Single, 4);
+    network.down.push(3);
+    let (stranded, other) = (network.request(0, 0), network.request(1, 1));
+    network.call(0, |peer| peer.unreachable(3));
+    assert_eq!(network.leave(), other);
+    network.down.clear();
+    network.call(0, |peer| peer.reachable(3));
+    assert_eq!(network.leave(), stranded);
+}
+
+#[test]
+fn a_waiter_that_is_down_is_passed_over() {
+    let local = LocalCoterie::new(&ResourceGraph::new([[0]]), [written("3")]).unwrap();
+    let mut network = Network::new(local, Voting::Single, 4);
+    let [first, second, third] = [0, 1, 2].map(|node| network.request(node, 0));
+    network.down.push(1);
+    network.call(3, |peer| peer.unreachable(1));
+    assert_eq!([network.leave(), network.leave()], [first, third]);
+    network.down.clear();
+    network.call(3, |peer| peer.reachable(1));
+    assert_eq!(network.leave(), second);
+}
+
+#[test]
+fn votes_and_requests_survive_a_restart_from_json() {
+    let mut network = Network::majority(3);
+    let holder = network.request(0, 0);
+    for peer in &mut network.peers {
+        *peer = Peer::restore(through_json::<State>(peer.state()), network.local.clone()).unwrap();
+    }
+    assert_eq!(network.peers[0].requests().collect::<Vec<_>>(), [(holder.1, true)]);
+    let waiter = network.request(1, 1);
+    assert_eq!(network.entered, [holder]);
+    assert_eq!([network.leave(), network.leave()], [holder, waiter]);
+}
+
+#[test]
+fn a_process_without_resources_enters_at_once() {
+    let local = LocalCoterie::nondominated(&ResourceGraph::new([[]]), Family::Majority);
+    let mut network = Network::new(local, Voting::Single, 1);
+    let request = network.request(0, 0);
+    assert_eq!((network.leave(), network.sent.len()), (request, 0));
+}
+
+#[test]
+fn what_belongs_to_another_graph_or_format_is_refused() {
+    let (mut large, mut small) = (Network::majority(5), Network::majority(3));
+    let unknown = "process 4 is not among the graph's 3";
+    assert_eq!(small.peers[0].request(4).unwrap_err().to_string(), unknown);
+    large.peers[4].request(4).unwrap();
+    let Some(Action::Send(_, message)) = large.peers[4].actions().next() else { panic!() };
+    assert_eq!(small.peers[0].receive(4, message).unwrap_err().to_string(), unknown);
+    let restore = |state| Peer::restore(state, small.local.clone()).unwrap_err().to_string();
+    assert_eq!(restore(large.peers[4].state().clone()), unknown);
+
+    let mut saved = serde_json::to_value(small.peers[0].state()).unwrap();
+    saved["format"] = 2.into();
+    let refusal = restore(serde_json::from_value(saved).unwrap());
+    assert_eq!(refusal, "the state has format 2, and this version reads 1");
+}
+
+proptest! {
+    #![proptest_config(cases(1000))]
+
+    #[test]
+    fn random_runs_with_many_faults_keep_exclusion_and_serve_every_request(
+        uses in prop::collection::vec(1..8 as Set, 2..7),
+        family in prop::sample::select(Family::ALL),
+        construction in prop::sample::select(Construction::ALL),
+        voting in prop::sample::select(&[Voting::Single, Voting::PerResource][..]),
+        faults in 0..8_usize,
+        mut random in Just(()).prop_perturb(|(), random| random),
+    ) {
+        let local = construction.build(&ResourceGraph::new(uses.iter().copied().map(nodes)), family);
+        let count = uses.len();
+        let script = Script {
+            requests: (0..count).map(|node| vec![node, (node + 1) % count, node]).collect(),
+            faults,
+            fragile: (0..count).collect(),
+            links_break: true,
+            requests_are_withdrawn: true,
+            ..Script::new(local, voting, &[])
+        };
+        let mut cluster = script.start();
+        for _ in 0..100_000 {
+            let (certain, chancy): (Vec<_>, Vec<_>) =
+                script.steps(&cluster).into_iter().partition(|step| step.is_certain());
+            if certain.is_empty() {
+                break;
+            }
+            let steps = if !chancy.is_empty() && random.random_ratio(1, 6) { chancy } else { certain };
+            script.take(&mut cluster, steps[random.random_range(..steps.len())]);
+            prop_assert!(script.is_exclusive(&cluster));
+        }
+        prop_assert!(script.is_finished(&cluster));
+    }
+}
