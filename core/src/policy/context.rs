@@ -1,0 +1,130 @@
+//! What every policy may see and do.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+
+use crate::engine::{Env, Kernel, Lending, Mail};
+use crate::{Job, JobId, Role, Roster, Site, SiteId, Span, Status, Time, World};
+
+/// A policy's view of its own site, and its means to act.
+///
+/// It is named through [`SchedulerContext`](crate::SchedulerContext),
+/// [`DiscoveryContext`](crate::DiscoveryContext) and [`MutexContext`](crate::MutexContext), each of
+/// which has these methods and those of its role. `M` and `T` are the policy's message and timer.
+pub struct Context<'a, R, M, T> {
+    pub(super) world: &'a World,
+    pub(super) kernel: &'a mut Kernel,
+    pub(super) lending: &'a dyn Lending,
+    pub(super) mail: &'a mut Mail<M, T>,
+    pub(super) here: SiteId,
+    role: Role,
+    marker: PhantomData<R>,
+}
+
+impl<'a, R, M, T> Context<'a, R, M, T> {
+    #[inline]
+    pub(crate) fn new(env: Env<'a>, role: Role, mail: &'a mut Mail<M, T>) -> Self {
+        let Env { world, kernel, lending, site } = env;
+        Self { world, kernel, lending, mail, here: site, role, marker: PhantomData }
+    }
+
+    /// The simulated time.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.kernel.now
+    }
+
+    /// The id of this site.
+    #[inline]
+    pub fn here(&self) -> SiteId {
+        self.here
+    }
+
+    /// This site.
+    #[inline]
+    pub fn site(&self) -> &'a Site {
+        self.world.site(self.here)
+    }
+
+    /// The federation's members.
+    #[inline]
+    pub fn roster(&self) -> Roster<'a> {
+        Roster { world: self.world }
+    }
+
+    /// A job that has been submitted. A message that names a job is taken to carry its description.
+    #[inline]
+    pub fn job(&self, id: JobId) -> Job<'a> {
+        assert!(self.kernel.jobs.was_submitted(id), "asked for a job that is not yet submitted");
+        self.world.job(id)
+    }
+
+    /// The random stream of this site and role. No other source of chance repeats with the seed.
+    #[inline]
+    pub fn rng(&mut self) -> &mut Xoshiro256PlusPlus {
+        self.kernel.rng(self.here, self.role)
+    }
+
+    /// One of `items`, uniformly at random.
+    pub fn pick<'i, I>(&mut self, items: &'i [I]) -> Option<&'i I> {
+        items.choose(self.rng())
+    }
+
+    /// Sends a counted message to this policy's instance at `to`. It is lost if the link is broken.
+    ///
+    /// A message to this site itself arrives in the same instant and is not counted.
+    #[inline]
+    pub fn send(&mut self, to: SiteId, message: M) {
+        if let Some(arrival) = self.kernel.transmit(self.role, self.here, to) {
+            let slot = self.mail.messages.insert(message);
+            self.kernel.post(self.role, self.here, to, arrival, slot);
+        }
+    }
+
+    /// Has `on_timer` called after `delay`. Timers cannot be cancelled: ignore a stale one.
+    pub fn set_timer(&mut self, delay: Span, timer: T) {
+        let slot = self.mail.timers.insert(timer);
+        self.kernel.set_timer(self.role, self.here, delay, slot);
+    }
+
+    /// Like [`set_timer`](Self::set_timer), for upkeep that an idle site can do without.
+    ///
+    /// If no job waits here when it falls due, and none has come, started or ended here since it
+    /// was set, it sleeps until one does. So periodic work costs nothing in a log's quiet months.
+    pub fn set_background_timer(&mut self, delay: Span, timer: T) {
+        let slot = self.mail.timers.insert(timer);
+        self.kernel.set_background_timer(self.role, self.here, delay, slot);
+    }
+
+    /// Whether the link to `peer` is up, as far as this site has heard.
+    #[inline]
+    pub fn is_reachable(&self, peer: SiteId) -> bool {
+        self.kernel.links.seems_up(self.here, peer)
+    }
+
+    /// This site's true load, once every job that can start now has started.
+    pub fn status(&mut self) -> Status {
+        self.kernel.status(self.here)
+    }
+
+    /// The load to tell peers: the true one, unless a fault makes this site overstate its offers.
+    pub fn advertised_status(&mut self) -> Status {
+        self.kernel.advertised_status(self.here)
+    }
+
+    /// Whether a fault makes this site overstate its offers now.
+    pub fn overstates(&self) -> bool {
+        self.kernel.overstates(self.here)
+    }
+
+    /// Adds a line to a job's story, which `--explain` and `-v` show. It is formatted only then, so
+    /// pass `format_args!`.
+    #[inline]
+    pub fn note(&mut self, job: JobId, text: impl fmt::Display) {
+        let role = self.role;
+        self.kernel.tell(job, self.here, |_| format!("{role}: {text}"));
+    }
+}

@@ -1,0 +1,225 @@
+//! The policy that says where a job runs.
+
+use super::role::Scheduling;
+use crate::{Attempt, Candidate, Context, Job, JobId, Reply, Report, SiteId, Span, Status};
+
+/// What to do with a job that is in this site's hands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Placement {
+    /// Queue it here.
+    ///
+    /// A job that does not fit here is searched for again while Discovery can widen its search. If
+    /// a fault or a refusal stood in its way, it is tried again at growing intervals for nearly
+    /// three days. Failing that it is rejected.
+    Here,
+    /// Offer it to that site, which answers through [`Scheduler::on_accepted`] or
+    /// [`Scheduler::on_refused`]. An offer to this site is [`Here`](Self::Here).
+    Offer(SiteId),
+    /// Ask Discovery which sites could take it, then call [`Scheduler::place`]. Each repeat asks
+    /// for a wider search.
+    Discover,
+    /// Start afresh with [`Discover`](Self::Discover) after that long.
+    Later(Span),
+    /// Keep it out of the queue until this scheduler calls [`Context::place`].
+    Hold,
+    /// Give it up. It is counted as rejected.
+    Reject,
+}
+
+/// Decides where this site's jobs run, and which other sites' jobs run here.
+///
+/// Each site has its own instance. Only [`place`](Self::place) must be written. The engine carries
+/// out the hand-over, so a scheduler cannot lose a job or run it twice; after 64 offers and searches
+/// in a row for one job, the engine takes the next as [`Placement::Here`].
+///
+/// ```
+/// use gridweave_core::{Candidate, Job, Placement, Scheduler, SchedulerContext};
+///
+/// /// Sends a job that would wait here to the first site that can start it.
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+/// struct FirstIdle {}
+///
+/// impl Scheduler for FirstIdle {
+///     type Message = ();
+///     type Timer = ();
+///
+///     fn place(&mut self, cx: &mut SchedulerContext<Self>, job: Job, sites: &[Candidate]) -> Placement {
+///         let idle = sites.iter().find(|c| c.status.is_some_and(|s| s.starts_now(job, cx.now())));
+///         match idle {
+///             Some(candidate) if !cx.starts_now(job) => Placement::Offer(candidate.site),
+///             _ => Placement::Here,
+///         }
+///     }
+/// }
+///
+/// gridweave_core::register!(scheduler, "first-idle", FirstIdle);
+/// ```
+#[allow(unused_variables)]
+pub trait Scheduler: Sized + 'static {
+    /// False for a scheduler that finds its own way. Discovery is then not started, sends nothing,
+    /// lends to all, and answers every search with no candidates.
+    const USES_DISCOVERY: bool = true;
+
+    /// Chooses among the sites that Discovery found for `job`, in its order of preference.
+    ///
+    /// Each fits the job, seems reachable and has not just refused it. This site is never among
+    /// them, and there may be none.
+    fn place(
+        &mut self,
+        cx: &mut SchedulerContext<'_, Self>,
+        job: Job<'_>,
+        candidates: &[Candidate],
+    ) -> Placement;
+
+    /// A job of this site is ready to be placed: it is new or resubmitted, and holds its locks.
+    /// A job that fits no site at all is rejected before any policy sees it.
+    fn on_job(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>) -> Placement {
+        Placement::Discover
+    }
+
+    /// Whether to queue a job that `from` offers, with the `terms` that it attached.
+    ///
+    /// The job fits here, and this site lends to its home.
+    fn admit(
+        &mut self,
+        cx: &mut SchedulerContext<'_, Self>,
+        job: Job<'_>,
+        from: SiteId,
+        terms: Option<Self::Message>,
+    ) -> bool {
+        true
+    }
+
+    /// A site took a job that this site offered.
+    fn on_accepted(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>, reply: &Reply) {}
+
+    /// An offer came to nothing, and the job is in this site's hands again.
+    fn on_refused(
+        &mut self,
+        cx: &mut SchedulerContext<'_, Self>,
+        job: Job<'_>,
+        reply: &Reply,
+    ) -> Placement {
+        Placement::Here
+    }
+
+    /// A job, of this site or another, has started here.
+    fn on_started(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>) {}
+
+    /// A job, of this site or another, has stopped running here.
+    fn on_hosted(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>, attempt: &Attempt) {}
+
+    /// News of how a job of this site ended, here or elsewhere, has come home.
+    fn on_outcome(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>, attempt: &Attempt) {
+    }
+
+    /// This site's queue or running jobs changed, and every job that can start has started.
+    fn on_change(&mut self, cx: &mut SchedulerContext<'_, Self>) {}
+
+    /// Discovery's answer to [`Context::find_peers`].
+    fn on_peers(&mut self, cx: &mut SchedulerContext<'_, Self>, peers: &[Candidate]) {}
+
+    common_hooks!(SchedulerContext);
+}
+
+/// The [`Context`] of the scheduler `P`.
+pub type SchedulerContext<'a, P> =
+    Context<'a, Scheduling, <P as Scheduler>::Message, <P as Scheduler>::Timer>;
+
+/// What only a scheduler may do.
+impl<'a, M, T> Context<'a, Scheduling, M, T> {
+    /// Whether `job` would start here at once. An overstating site says yes to other sites' jobs.
+    pub fn starts_now(&mut self, job: Job<'_>) -> bool {
+        self.expected_wait(job).is_zero()
+    }
+
+    /// How long `job` would wait at the back of this site's queue; [`Span::LIMIT`] if it does not
+    /// fit. An overstating site says zero to other sites' jobs.
+    pub fn expected_wait(&mut self, job: Job<'_>) -> Span {
+        if !job.fits(self.site()) {
+            return Span::LIMIT;
+        }
+        self.status_for(job).expected_wait(job, self.now())
+    }
+
+    /// The expected wait plus the time that this site takes over the job's estimate from then on.
+    pub fn expected_turnaround(&mut self, job: Job<'_>) -> Span {
+        let wait = self.expected_wait(job);
+        wait + self.site().time_to_run(job.estimate(), self.now() + wait)
+    }
+
+    fn status_for(&mut self, job: Job<'_>) -> Status {
+        if job.home() == self.here { self.status() } else { self.advertised_status() }
+    }
+
+    /// The jobs that wait in this site's queue, oldest first, once those that can start have.
+    pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
+        let world = self.world;
+        self.kernel.queued_jobs(self.here).map(move |id| world.job(id))
+    }
+
+    /// Whether a job is in this site's hands and can be placed: it is queued, held or being searched
+    /// for here, and is neither running nor on offer.
+    pub fn holds(&self, job: JobId) -> bool {
+        self.kernel.is_in_hand(job, self.here)
+    }
+
+    /// Places a job that this site [`holds`](Self::holds), its own or a guest, withdrawing it from
+    /// the queue if it is there. Gives false, and does nothing, for any other job.
+    ///
+    /// If a method that returns a [`Placement`] calls this for its own job, what it returns is
+    /// ignored. A job that comes back to a queue stands there by its submit time.
+    pub fn place(&mut self, job: JobId, placement: Placement) -> bool {
+        let holds = self.holds(job);
+        if holds {
+            self.kernel.place(job, placement);
+        }
+        holds
+    }
+
+    /// Asks each candidate that has no status for it, at two messages each. Then
+    /// [`Scheduler::place`] is called with those that have one. Return the result as it is.
+    ///
+    /// It does nothing for a job that this site does not hold.
+    pub fn probe(&mut self, job: JobId, candidates: &[Candidate]) -> Placement {
+        if self.holds(job) {
+            self.kernel.probe(job, candidates);
+        }
+        Placement::Hold
+    }
+
+    /// Sends `terms` along with the next offer of `job`, at no extra message.
+    pub fn attach(&mut self, job: JobId, terms: M) {
+        self.mail.terms.insert(job, terms);
+    }
+
+    /// Bills a job at `price` a core-hour instead of the list price, if it runs here. Call it in
+    /// [`Scheduler::admit`], or for a job that this site holds.
+    pub fn charge(&mut self, job: JobId, price: f64) {
+        assert!(price.is_finite() && price >= 0.0, "charged a price of {price}");
+        self.kernel.charge(job, self.here, price);
+    }
+
+    /// Whether Discovery may find more sites for `job` if it is asked again.
+    pub fn can_widen(&self, job: JobId) -> bool {
+        self.kernel.jobs.get(job).is_some_and(|live| live.search.can_widen)
+    }
+
+    /// The sites that have refused `job` since it was last queued or put off.
+    pub fn refused_by(&self, job: JobId) -> &[SiteId] {
+        self.kernel.jobs.get(job).map_or(&[], |live| &live.search.refused_by)
+    }
+
+    /// Asks Discovery for the sites that it knows, for no job in particular. The answer comes to
+    /// [`Scheduler::on_peers`]. A call while an answer is awaited does nothing.
+    pub fn find_peers(&mut self) {
+        self.kernel.find_peers(self.here);
+    }
+
+    /// Whether this site would take a job whose home is `peer`, going by Discovery and by whether it
+    /// is a free rider.
+    pub fn lends_to(&self, peer: SiteId) -> bool {
+        self.lending.allows(self.world, self.here, peer)
+    }
+}

@@ -1,0 +1,64 @@
+//! A site's running jobs, in order of their expected ends.
+
+use super::sorted::{Item, SortedList};
+use crate::{Cores, JobId, Time};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Running {
+    pub(super) end: Time,
+    pub(super) job: JobId,
+    pub(super) cores: Cores,
+}
+
+impl Item for Running {
+    type Key = (Time, JobId);
+    /// The cores of all the chunk's jobs.
+    type Summary = Cores;
+    const NOTHING: Cores = Cores(0);
+
+    #[inline]
+    fn key(&self) -> Self::Key {
+        (self.end, self.job)
+    }
+
+    #[inline]
+    fn include(&self, cores: &mut Cores) {
+        *cores += self.cores;
+    }
+
+    #[inline]
+    fn exclude(&self, cores: &mut Cores) {
+        *cores -= self.cores;
+    }
+}
+
+impl SortedList<Running> {
+    /// When `lacking` more cores are expected to be free, and how many beyond those are free by then.
+    /// A job that has outlived its estimate is taken to end `now`.
+    pub(super) fn time_to_free(&self, lacking: Cores, now: Time) -> (Time, Cores) {
+        let mut freed = Cores(0);
+        let mut time = None;
+        for chunk in &self.chunks {
+            let skip = match time {
+                None => freed + chunk.summary < lacking,
+                Some(time) => chunk.bound.0 <= time,
+            };
+            if skip {
+                freed += chunk.summary;
+                continue;
+            }
+            for running in &chunk.items {
+                if let Some(time) = time
+                    && running.end > time
+                {
+                    return (time, freed - lacking);
+                }
+                freed += running.cores;
+                if time.is_none() && freed >= lacking {
+                    time = Some(running.end.max(now));
+                }
+            }
+        }
+        (time.unwrap_or(Time::NEVER), freed - lacking)
+    }
+}

@@ -1,0 +1,100 @@
+//! A sorted list in chunks, each with a summary that lets a search skip it.
+
+const CHUNK_LIMIT: usize = 64;
+
+pub(super) trait Item: Copy + std::fmt::Debug {
+    type Key: Ord + Copy + std::fmt::Debug;
+    type Summary: Copy + std::fmt::Debug;
+    const NOTHING: Self::Summary;
+
+    fn key(&self) -> Self::Key;
+    fn include(&self, summary: &mut Self::Summary);
+    fn exclude(&self, summary: &mut Self::Summary);
+}
+
+#[derive(Debug)]
+pub(super) struct Chunk<T: Item> {
+    pub(super) items: Vec<T>,
+    pub(super) summary: T::Summary,
+    /// No key in this chunk is above it, and every key in later chunks is.
+    pub(super) bound: T::Key,
+}
+
+impl<T: Item> Chunk<T> {
+    fn new(items: Vec<T>, bound: T::Key) -> Self {
+        let mut summary = T::NOTHING;
+        items.iter().for_each(|item| item.include(&mut summary));
+        Self { items, summary, bound }
+    }
+}
+
+/// Items with distinct keys, in order. A chunk is empty only if it is the only one.
+#[derive(Debug)]
+pub(super) struct SortedList<T: Item> {
+    pub(super) chunks: Vec<Chunk<T>>,
+}
+
+impl<T: Item> SortedList<T> {
+    pub(super) fn new() -> Self {
+        Self { chunks: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn first(&self) -> Option<T> {
+        self.chunks.first()?.items.first().copied()
+    }
+
+    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.chunks.iter().flat_map(|chunk| &chunk.items)
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, item: T) {
+        let key = item.key();
+        if self.chunks.is_empty() {
+            self.chunks.reserve_exact(1);
+            self.chunks.push(Chunk::new(Vec::new(), key));
+        }
+        let index = self.chunk_for(key).min(self.chunks.len() - 1);
+        let chunk = &mut self.chunks[index];
+        if key > chunk.bound {
+            chunk.bound = key;
+            chunk.items.push(item);
+        } else {
+            let position = chunk.items.partition_point(|other| other.key() < key);
+            chunk.items.insert(position, item);
+        }
+        item.include(&mut chunk.summary);
+        if chunk.items.len() == CHUNK_LIMIT {
+            self.split(index);
+        }
+    }
+
+    fn split(&mut self, index: usize) {
+        let chunk = &mut self.chunks[index];
+        let mut upper = Vec::with_capacity(CHUNK_LIMIT);
+        upper.extend(chunk.items.drain(CHUNK_LIMIT / 2..));
+        let upper = Chunk::new(upper, chunk.bound);
+        let bound = chunk.items[CHUNK_LIMIT / 2 - 1].key();
+        *chunk = Chunk::new(std::mem::take(&mut chunk.items), bound);
+        self.chunks.insert(index + 1, upper);
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, key: T::Key) -> Option<T> {
+        let index = self.chunk_for(key);
+        let chunk = self.chunks.get_mut(index)?;
+        let position = chunk.items.binary_search_by_key(&key, T::key).ok()?;
+        let item = chunk.items.remove(position);
+        item.exclude(&mut chunk.summary);
+        if chunk.items.is_empty() && self.chunks.len() > 1 {
+            self.chunks.remove(index);
+        }
+        Some(item)
+    }
+
+    #[inline]
+    pub(super) fn chunk_for(&self, key: T::Key) -> usize {
+        self.chunks.partition_point(|chunk| chunk.bound < key)
+    }
+}
