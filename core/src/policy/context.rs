@@ -18,7 +18,7 @@ pub struct Context<'a, R, M, T> {
     pub(super) world: &'a World,
     pub(super) kernel: &'a mut Kernel,
     pub(super) lending: &'a dyn Lending,
-    pub(super) mail: &'a mut Mail<M, T>,
+    pub(crate) mail: &'a mut Mail<M, T>,
     pub(super) here: SiteId,
     role: Role,
     marker: PhantomData<R>,

@@ -2,9 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use crate::Time;
+
 /// Gathers a policy's own metrics from all sites. Results show them under `policy_metrics`.
-#[derive(Debug, Default)]
+///
+/// The three policies of a run share it, so their parts of a metric of one name add up.
+#[derive(Debug)]
 pub struct Report {
+    now: Time,
     tallies: BTreeMap<String, Tally>,
 }
 
@@ -15,6 +20,15 @@ struct Tally {
 }
 
 impl Report {
+    pub(crate) fn new(now: Time) -> Self {
+        Self { now, tallies: BTreeMap::new() }
+    }
+
+    /// When the run ended.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
     /// Adds to a metric that is the sum over sites.
     pub fn sum(&mut self, name: &str, value: f64) {
         self.tally(name).numerator += value;

@@ -120,10 +120,9 @@ impl Queue {
         let window = shadow - now;
         let for_ever = Span::from_micros(u64::MAX);
         let mut from = head.job;
-        while let Some(next) = self
-            .backlog
-            .first_that_fits(from, self.free, |cores| if cores <= spare { for_ever } else { window })
-        {
+        while let Some(next) = self.backlog.first_that_fits(from, self.free, |cores| {
+            if cores <= spare { for_ever } else { window }
+        }) {
             if next.duration > window {
                 spare -= next.cores;
             }

@@ -1,0 +1,213 @@
+//! How a policy's parameters become one instance for each site.
+
+// Only `register!` uses the public items here.
+#![allow(missing_docs)]
+
+use std::sync::Arc;
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::engine::{DiscoveryLayer, MutexLayer, SchedulerLayer, Sites};
+use crate::{Discovery, MutexPolicy, ParameterError, Role, Scheduler, Setup};
+
+/// Puts a policy in the [`catalog`](crate::catalog), so that scenarios and flags can name it.
+///
+/// `register!(role, "name", Parameters)`, where the role is `scheduler`, `discovery` or `mutex`.
+/// `Parameters` is a struct with named fields that implements `Clone`, `Default`, `Serialize`,
+/// `Deserialize` and `JsonSchema`. Its doc comments are the policy's documentation, its `Default`
+/// gives the defaults, and `#[schemars(range(min = .., max = ..))]` on a field is enforced.
+///
+/// As it stands, the struct is the policy itself, and each site gets a clone: mark its state
+/// `#[serde(skip)]`. Two options may follow, in this order:
+///
+/// - `build = path` names a `fn(&Parameters, &mut Setup) -> Result<Vec<P>, ParameterError>` that
+///   makes one policy `P` for each site.
+/// - `partner = "name"` names the Discovery that a scheduler was designed for, or the reverse.
+///
+/// ```
+/// use gridweave_core::*;
+///
+/// /// Keeps every job waiting for a while.
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+/// struct Parameters {
+///     /// How long.
+///     delay: Span,
+/// }
+///
+/// struct Slow(Span);
+///
+/// impl Scheduler for Slow {
+///     type Message = ();
+///     type Timer = ();
+///
+///     fn on_job(&mut self, _: &mut SchedulerContext<Self>, _: Job) -> Placement {
+///         Placement::Later(self.0)
+///     }
+///
+///     fn place(&mut self, _: &mut SchedulerContext<Self>, _: Job, _: &[Candidate]) -> Placement {
+///         Placement::Here
+///     }
+/// }
+///
+/// fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Slow>, ParameterError> {
+///     Ok(setup.each_site(|_| Slow(parameters.delay)))
+/// }
+///
+/// register!(scheduler, "slow", Parameters, build = build);
+///
+/// # fn main() -> Result<(), PolicyError> {
+/// let policy = Policy::new(Role::Scheduler, "slow")?.with("delay", "90s")?;
+/// assert_eq!(policy.parameters()["delay"], "1m 30s");
+/// # Ok(()) }
+/// ```
+///
+/// A crate's policies are registered only if the program names the crate: `use my_plugin as _;`.
+#[macro_export]
+macro_rules! register {
+    (scheduler, $($rest:tt)*) => {
+        $crate::register!(@ SchedulerFactory, Schedulers, scheduler, $($rest)*);
+    };
+    (discovery, $($rest:tt)*) => {
+        $crate::register!(@ DiscoveryFactory, Discoveries, discovery, $($rest)*);
+    };
+    (mutex, $($rest:tt)*) => {
+        $crate::register!(@ MutexFactory, Mutexes, mutex, $($rest)*);
+    };
+    (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty
+        $(, partner = $partner:literal)? $(,)?) => {
+        $crate::register!(@ $factory, $built, $role, $name, $parameters,
+            build = $crate::__private::clones::<$parameters> $(, partner = $partner)?);
+    };
+    (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty,
+        build = $build:expr $(, partner = $partner:literal)? $(,)?) => {
+        // `inventory` names a target that some compilers do not know.
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            use ::std::result::Result;
+            use $crate::__private::{serde, typetag};
+
+            struct Registered($parameters);
+
+            impl serde::Serialize for Registered {
+                fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                    serde::Serialize::serialize(&self.0, to)
+                }
+            }
+
+            impl<'de> serde::Deserialize<'de> for Registered {
+                fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                    serde::Deserialize::deserialize(from).map(Self)
+                }
+            }
+
+            #[typetag::serde(name = $name)]
+            impl $crate::__private::$factory for Registered {
+                fn build(
+                    &self,
+                    setup: &mut $crate::Setup<'_>,
+                ) -> Result<$crate::__private::$built, $crate::ParameterError> {
+                    $build(&self.0, setup).map($crate::__private::$built::new)
+                }
+            }
+
+            $crate::__private::inventory::submit! {
+                $crate::__private::Registration {
+                    name: $name,
+                    package: env!("CARGO_PKG_NAME"),
+                    partners: &[$($partner)?],
+                    describe: || $crate::__private::Description::$role::<$parameters, _>($build),
+                }
+            }
+        };
+    };
+}
+
+macro_rules! factory {
+    ($factory:ident, $built:ident, $policy:ident, $layer:ident) => {
+        #[allow(unexpected_cfgs)]
+        #[typetag::serde(tag = "type")]
+        pub trait $factory: Send + Sync {
+            fn build(&self, setup: &mut Setup<'_>) -> Result<$built, ParameterError>;
+        }
+
+        pub struct $built(pub(crate) Box<dyn $layer>);
+
+        impl $built {
+            pub fn new<P: $policy>(policies: Vec<P>) -> Self {
+                Self(Box::new(Sites::<P, P::Message, P::Timer>::new(policies)))
+            }
+        }
+    };
+}
+
+factory!(SchedulerFactory, Schedulers, Scheduler, SchedulerLayer);
+factory!(DiscoveryFactory, Discoveries, Discovery, DiscoveryLayer);
+factory!(MutexFactory, Mutexes, MutexPolicy, MutexLayer);
+
+/// A policy with its parameters, of any role.
+#[derive(Clone, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Factory {
+    Scheduler(Arc<dyn SchedulerFactory>),
+    Discovery(Arc<dyn DiscoveryFactory>),
+    Mutex(Arc<dyn MutexFactory>),
+}
+
+impl Factory {
+    /// Reads a table of parameters whose `type` names the policy.
+    pub(crate) fn read(role: Role, table: Value) -> serde_json::Result<Self> {
+        match role {
+            Role::Scheduler => serde_json::from_value(table).map(Self::Scheduler),
+            Role::Discovery => serde_json::from_value(table).map(Self::Discovery),
+            Role::Mutex => serde_json::from_value(table).map(Self::Mutex),
+        }
+    }
+}
+
+pub struct Registration {
+    pub name: &'static str,
+    pub package: &'static str,
+    pub partners: &'static [&'static str],
+    pub describe: fn() -> Description,
+}
+
+inventory::collect!(Registration);
+
+pub struct Description {
+    pub(crate) role: Role,
+    pub(crate) uses_discovery: bool,
+    pub(crate) schema: Schema,
+    pub(crate) defaults: serde_json::Result<Value>,
+}
+
+type Build<T, P> = fn(&T, &mut Setup<'_>) -> Result<Vec<P>, ParameterError>;
+
+impl Description {
+    pub fn scheduler<T: Default + Serialize + JsonSchema, P: Scheduler>(_: Build<T, P>) -> Self {
+        Self { uses_discovery: P::USES_DISCOVERY, ..Self::of::<T>(Role::Scheduler) }
+    }
+
+    pub fn discovery<T: Default + Serialize + JsonSchema, P: Discovery>(_: Build<T, P>) -> Self {
+        Self::of::<T>(Role::Discovery)
+    }
+
+    pub fn mutex<T: Default + Serialize + JsonSchema, P: MutexPolicy>(_: Build<T, P>) -> Self {
+        Self::of::<T>(Role::Mutex)
+    }
+
+    fn of<T: Default + Serialize + JsonSchema>(role: Role) -> Self {
+        let settings = SchemaSettings::default().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
+        let schema = settings.into_generator().into_root_schema_for::<T>();
+        Self { role, uses_discovery: false, schema, defaults: serde_json::to_value(T::default()) }
+    }
+}
+
+pub fn clones<P: Clone>(policy: &P, setup: &mut Setup<'_>) -> Result<Vec<P>, ParameterError> {
+    Ok(setup.each_site(|_| policy.clone()))
+}

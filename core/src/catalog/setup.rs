@@ -1,0 +1,61 @@
+//! What a factory knows when it builds a policy for each site.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use crate::{LockId, Roster, Site, SiteId, World};
+
+/// The federation as its administrators know it before any job runs.
+///
+/// Hand each instance only what its site would be configured with: what changes during a run must
+/// travel in messages.
+#[derive(Debug)]
+pub struct Setup<'w> {
+    world: &'w World,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl<'w> Setup<'w> {
+    pub(crate) fn new(world: &'w World) -> Self {
+        Self { world, warnings: Vec::new() }
+    }
+
+    /// The federation's members.
+    pub fn roster(&self) -> Roster<'w> {
+        Roster { world: self.world }
+    }
+
+    /// Every site, in order of id.
+    pub fn sites(&self) -> &'w [Site] {
+        self.world.sites()
+    }
+
+    /// Makes one value for each site, in order of id.
+    pub fn each_site<P>(&self, make: impl FnMut(SiteId) -> P) -> Vec<P> {
+        self.roster().sites().map(make).collect()
+    }
+
+    /// How many different locks there are. Their ids are dense.
+    pub fn lock_count(&self) -> usize {
+        self.world.lock_count()
+    }
+
+    /// The name of a lock.
+    pub fn lock_name(&self, lock: LockId) -> &'w str {
+        self.world.lock_name(lock)
+    }
+
+    /// For each site, the locks that its jobs may ever ask for.
+    pub fn lock_sets(&self) -> Vec<BTreeSet<LockId>> {
+        let mut sets = self.each_site(|_| BTreeSet::new());
+        for job in self.world.jobs() {
+            sets[job.home().index()].extend(job.locks());
+        }
+        sets
+    }
+
+    /// Tells the user something about this run, such as a step that was skipped for its size.
+    pub fn warn(&mut self, text: impl Display) {
+        self.warnings.push(text.to_string());
+    }
+}

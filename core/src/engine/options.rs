@@ -1,0 +1,66 @@
+//! What a run is asked for, and what it gives.
+
+use std::sync::atomic::AtomicBool;
+
+use crate::{Detail, JobId, JobRecord, Metrics, StoryLine};
+
+/// How to run. Start from [`Options::seeded`] or the default, and set the fields that differ.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// The source of all chance in the run; 1 by default.
+    pub seed: u64,
+    /// Whether to fill [`Outcome::records`].
+    pub record_jobs: bool,
+    /// Whether to fill [`Outcome::detail`].
+    pub detail: bool,
+    /// The job whose story goes in [`Outcome::story`]. Every job's story also goes to `tracing`, at
+    /// level INFO and target `gridweave::job`, if a subscriber wants it when the run begins.
+    pub explain: Option<JobId>,
+    /// Stops the run with [`RunError::Cancelled`](crate::RunError::Cancelled) soon after it is set.
+    pub cancel: Option<&'a AtomicBool>,
+    /// The user's names for jobs, for stories and errors. By default, their positions from 1.
+    pub job_names: Option<&'a (dyn Fn(JobId) -> String + Sync)>,
+    /// How many events may pass while no job is submitted, starts or ends before the engine looks
+    /// for a stall or a storm; 50 million by default.
+    pub patience: u64,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self::seeded(1)
+    }
+}
+
+impl Options<'_> {
+    /// The defaults, with that seed.
+    pub fn seeded(seed: u64) -> Self {
+        Self {
+            seed,
+            record_jobs: false,
+            detail: false,
+            explain: None,
+            cancel: None,
+            job_names: None,
+            patience: 50_000_000,
+        }
+    }
+}
+
+/// A run that ended.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Its results.
+    pub metrics: Metrics,
+    /// Each job in order of id, if [`Options::record_jobs`] is set.
+    pub records: Vec<JobRecord>,
+    /// Data for charts, if [`Options::detail`] is set.
+    pub detail: Option<Detail>,
+    /// What happened to the job of [`Options::explain`], in order.
+    pub story: Vec<StoryLine>,
+    /// What the policies' factories had to say.
+    pub warnings: Vec<String>,
+    /// False if every seed gives this outcome on this world.
+    pub used_randomness: bool,
+}

@@ -1,0 +1,11 @@
+//! What a run measured.
+
+mod detail;
+mod record;
+mod summary;
+mod tally;
+
+pub use detail::{Detail, LoadCurve, Loan, WaitBin};
+pub use record::JobRecord;
+pub use summary::{ByRole, Deadlines, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits};
+pub(crate) use tally::Tally;
