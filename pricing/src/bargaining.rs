@@ -20,6 +20,8 @@
 //! # Ok::<(), gridweave_pricing::Error>(())
 //! ```
 
+use std::ops::RangeInclusive;
+
 use crate::Error;
 use crate::error::positive;
 
@@ -98,6 +100,11 @@ impl Rules {
             return Err(Error::range("rungs", rungs.into(), "at least 2"));
         }
         Ok(Self { rungs, ..self })
+    }
+
+    /// The public range of prices.
+    pub fn range(&self) -> RangeInclusive<f64> {
+        self.low..=self.high
     }
 
     /// One side of a game, for playing it over a network.

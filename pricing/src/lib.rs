@@ -7,6 +7,8 @@ mod error;
 mod flows;
 mod market;
 mod optimal;
+#[cfg(feature = "plugins")]
+mod plugins;
 mod schemes;
 mod water_filling;
 

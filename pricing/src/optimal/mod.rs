@@ -71,15 +71,23 @@ pub fn optimal(market: &Market) -> Result<Optimum, Error> {
 pub struct Optimal {
     gap: f64,
     restarts: usize,
+    /// The most pairs of a market that counts as small.
+    small: usize,
 }
 
 impl Default for Optimal {
     fn default() -> Self {
-        Self { gap: 1e-4, restarts: 64 }
+        Self { gap: 1e-4, restarts: 64, small: SMALL }
     }
 }
 
 impl Optimal {
+    /// For markets that are solved often, from rates that are only estimates.
+    #[cfg(feature = "plugins")]
+    pub(crate) fn hasty() -> Self {
+        Self { gap: 1e-2, restarts: 0, small: 0 }
+    }
+
     /// Stop early once the [gap](Optimum::gap) is at most this. The default is 10⁻⁴. The search
     /// also ends when it has nothing left to try, so read the gap that it reached.
     #[must_use]
@@ -102,7 +110,7 @@ impl Optimal {
     pub fn solve(&self, market: &Market) -> Result<Optimum, Error> {
         not_negative(self.gap, || "gap".into())?;
         let feasible = feasible_flows(market)?;
-        let small = market.servers() * market.computers() <= SMALL;
+        let small = market.servers() * market.computers() <= self.small;
         let multipliers = vec![0.0; market.servers()];
         let mut search = Search { best: feasible.clone(), bound: 0.0, multipliers, gap: self.gap };
 

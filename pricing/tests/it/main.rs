@@ -5,4 +5,6 @@ mod cases;
 mod clustering;
 mod input;
 mod markets;
+#[cfg(feature = "plugins")]
+mod plugins;
 mod properties;

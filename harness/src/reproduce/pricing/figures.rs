@@ -15,7 +15,7 @@ use crate::stats::Estimate;
 /// The schemes that heed prices come first, so that each has one color in every figure.
 const ALL: [Series; 6] = [GOSP, CLUSTERED, NASH, OPTIMAL, FILL_FIRST, FILL_RANDOM];
 const PRICED: [Series; 4] = [GOSP, CLUSTERED, NASH, OPTIMAL];
-/// Figure 4.2 divides each market's pairs by price into this many equal bands.
+/// Figure 4.2 divides each server's computers by price into this many equal bands.
 const BANDS: usize = 8;
 
 type Curve = Vec<(f64, Estimate)>;
@@ -30,14 +30,16 @@ pub(super) fn cost_by_load(sweep: &Sweep, findings: &mut Findings) -> Result<(),
     findings.figure("4.1-cost-by-load", &chart.log_y())?;
     findings.table("Expected cost of a job (Figure 4.1)", tabulate("load", 1, &ALL, 3, cost));
 
-    let ends = |series: Series| format!("{} {}", series.name, from_to(&cost(series), 1.0, 2));
-    let thesis = [GOSP, FILL_FIRST, FILL_RANDOM];
-    findings.claim(
-        "Cost rises with utilization under gosp, FCFS and Random",
-        "Figure 4.1",
-        thesis.map(ends).join("; "),
-        thesis.into_iter().all(|series| rises(&cost(series))),
-    );
+    for series in [GOSP, FILL_RANDOM, FILL_FIRST] {
+        let curve = cost(series);
+        let mut measured = from_to(&curve, 1.0, 2);
+        let lowest = curve.iter().min_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
+        if let Some((load, cost)) = lowest.filter(|lowest| lowest.0 > curve[0].0) {
+            measured += &format!(", but first down to {:.2} at {load}", cost.mean);
+        }
+        let claim = format!("Cost rises with utilization under {}", series.name);
+        findings.claim(claim, "Figure 4.1", measured, rises(&curve));
+    }
     let (first, random) = (sweep.excess(FILL_FIRST, GOSP), sweep.excess(FILL_RANDOM, GOSP));
     findings.claim(
         "gosp costs less than FCFS and Random at every load",
@@ -88,10 +90,10 @@ pub(super) fn share_by_price(sweep: &Sweep, findings: &mut Findings) -> Result<(
         (0..BANDS).map(point).collect()
     };
     let title = format!("Figure 4.2: workload by price, at load {TYPICAL}");
-    let chart = LineChart::new(title, "agreed price", "mean fraction of a server's jobs");
+    let chart = LineChart::new(title, "agreed price", "fraction, less the mean for that rate");
     findings.figure("4.2-share-by-price", &draw(chart, &PRICED, curve))?;
     let table = tabulate("price", 2, &PRICED, 4, curve);
-    findings.table("Mean fraction of a server's jobs, by agreed price (Figure 4.2)", table);
+    findings.table("Fraction of a server's jobs, less the mean for that rate (Figure 4.2)", table);
 
     let gosp = curve(GOSP);
     let (cheapest, dearest) = (gosp[0].1, gosp[BANDS - 1].1);
@@ -99,8 +101,8 @@ pub(super) fn share_by_price(sweep: &Sweep, findings: &mut Findings) -> Result<(
         "gosp sends more work where the agreed price is lower",
         "Figure 4.2",
         format!(
-            "a pair carries {:.1}% of its server's jobs in the cheapest eighth, and {:.1}% in the \
-             dearest",
+            "against others of their rate, a server's four cheapest computers each differ by {:.2}% \
+             of its jobs, and its four dearest by {:.2}%",
             cheapest.scaled(100.0),
             dearest.scaled(100.0)
         ),
@@ -109,18 +111,26 @@ pub(super) fn share_by_price(sweep: &Sweep, findings: &mut Findings) -> Result<(
     Ok(())
 }
 
-/// The mean price and mean fraction in each band of a market's pairs.
+/// The mean price and mean extra fraction in each band.
+///
+/// Two things would hide the effect of price. A server that pays more everywhere must still place
+/// all its jobs, so bands are taken within a server. And rates differ far more than prices, so a
+/// fraction is measured from the server's mean over the computers of that rate.
 fn bands(trial: &Trial, series: Series) -> Vec<(f64, f64)> {
-    let mut pairs = Vec::new();
-    for (server, row) in (series.of)(trial).fractions().into_iter().enumerate() {
-        let priced = |(computer, part)| Some((trial.market.price(server, computer)?, part));
-        pairs.extend(row.into_iter().enumerate().filter_map(priced));
+    let (mut bands, rates) = (vec![Vec::new(); BANDS], trial.market.rates());
+    for (server, row) in (series.of)(trial).fractions().iter().enumerate() {
+        let usual = |i: usize| mean((0..row.len()).filter(|&j| rates[j] == rates[i]).map(|j| row[j]));
+        let pair = |i: usize| Some((trial.market.price(server, i)?, row[i] - usual(i)));
+        let mut pairs: Vec<(f64, f64)> = (0..row.len()).filter_map(pair).collect();
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (band, part) in bands.iter_mut().zip(pairs.chunks(pairs.len() / BANDS)) {
+            band.extend_from_slice(part);
+        }
     }
-    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let means = |band: &[(f64, f64)]| {
+    let means = |band: &Vec<(f64, f64)>| {
         (mean(band.iter().map(|pair| pair.0)), mean(band.iter().map(|pair| pair.1)))
     };
-    pairs.chunks(pairs.len() / BANDS).map(means).collect()
+    bands.iter().map(means).collect()
 }
 
 /// Figures 4.3 and 4.4.
@@ -210,5 +220,5 @@ fn from_to(curve: &Curve, scale: f64, decimals: usize) -> String {
 fn span(curve: &Curve) -> String {
     let means = || curve.iter().map(|(_, y)| 100.0 * y.mean);
     let (least, most) = (means().fold(f64::MAX, f64::min), means().fold(f64::MIN, f64::max));
-    format!("{least:.1}% to {most:.1}%")
+    format!("{least:.2}% to {most:.2}%")
 }

@@ -36,5 +36,10 @@ pub(super) fn run(flags: &Flags, settings: &Settings) -> Result<Findings, Error>
         flags.prices.describe(),
         seeds.len(),
     ));
+    findings.note(
+        "fill-first and fill-random are the thesis's FCFS and Random, with each computer filled to \
+         (1 + load) / 2 of its rate. Computers are in order from the slowest, so at light load \
+         fill-first uses only slow ones.",
+    );
     Ok(findings)
 }

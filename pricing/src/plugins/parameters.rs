@@ -1,0 +1,122 @@
+//! The five schedulers' names and parameters.
+
+use gridweave_core::{ParameterError, Setup, Span, register};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::scheduler::Splitter;
+use crate::Scheme;
+
+/// What the five have in common. The parameters of the same names are described below.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Settings {
+    pub(super) scheme: Scheme,
+    pub(super) interval: Span,
+    pub(super) window: Span,
+    /// None if queues are ignored.
+    pub(super) drain: Option<Span>,
+    pub(super) partners: usize,
+    pub(super) markup: f64,
+    pub(super) rungs: u16,
+}
+
+impl Settings {
+    /// How long a split, and the claims that go with it, stand if they are not renewed.
+    pub(super) fn lease(&self) -> Span {
+        self.interval * 3
+    }
+}
+
+macro_rules! scheduler {
+    ($(#[$doc:meta])* $name:literal, $scheme:ident) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        struct $scheme {
+            /// The mean time between a busy site's solves. A surge of jobs brings one forward.
+            interval: Span,
+            /// The time over which a site averages its arrival rate.
+            window: Span,
+            /// A site holds back the rate that would clear its queue in this time. 0 ignores
+            /// queues, as the thesis does.
+            drain: Span,
+            /// The most sites that a site polls for one solve.
+            #[schemars(range(min = 1, max = 10_000))]
+            partners: u16,
+            /// Bargaining goes up to this share above the seller's list price. The site attributes
+            /// `min_price` and `max_price` are the least that it takes and the most that it pays.
+            #[schemars(range(min = 0.0, max = 100.0))]
+            markup: f64,
+            /// The standard prices on a bargainer's ladder. More cost more messages.
+            #[schemars(range(min = 2, max = 1000))]
+            rungs: u16,
+        }
+
+        impl Default for $scheme {
+            fn default() -> Self {
+                Self {
+                    interval: Span::from_mins(20),
+                    window: Span::from_hours(1),
+                    drain: Span::from_hours(1),
+                    partners: 16,
+                    markup: 0.25,
+                    rungs: 9,
+                }
+            }
+        }
+
+        impl $scheme {
+            fn build(&self, setup: &mut Setup) -> Result<Vec<Splitter>, ParameterError> {
+                let Self { interval, window, drain, partners, markup, rungs } = *self;
+                let (scheme, partners) = (Scheme::$scheme, partners.into());
+                let drain = Some(drain).filter(|drain| !drain.is_zero());
+                build(Settings { scheme, interval, window, drain, partners, markup, rungs }, setup)
+            }
+        }
+
+        register!(scheduler, $name, $scheme, build = $scheme::build);
+    };
+}
+
+fn build(settings: Settings, setup: &mut Setup) -> Result<Vec<Splitter>, ParameterError> {
+    for (key, span) in [("interval", settings.interval), ("window", settings.window)] {
+        if span.is_zero() {
+            return Err(ParameterError::new(key, "must be more than 0"));
+        }
+    }
+    for site in setup.sites() {
+        for key in ["min_price", "max_price"] {
+            if let Some(price) = site.attributes.get(key).filter(|p| !(0.0..=1e12).contains(*p)) {
+                let problem =
+                    format!("of site {:?} must be from 0 to 1e12, not {price}", site.name);
+                return Err(ParameterError::new(key, problem));
+            }
+        }
+    }
+    Ok(setup.each_site(|_| Splitter::new(settings)))
+}
+
+scheduler! {
+    /// Bargains for prices, and splits this site's jobs at least cost to itself.
+    "nash", Nash
+}
+
+scheduler! {
+    /// Bargains for prices, and splits jobs over what the sites before this one leave.
+    "gosp", Gosp
+}
+
+scheduler! {
+    /// Bargains for prices, and splits jobs at least cost to the whole federation.
+    "optimal", Optimal
+}
+
+scheduler! {
+    /// Bargains for prices, then ignores them and fills sites in their order.
+    "fill-first", FillFirst
+}
+
+scheduler! {
+    /// Bargains for prices, then ignores them and fills sites in a random order.
+    "fill-random", FillRandom
+}

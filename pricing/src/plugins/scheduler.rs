@@ -1,0 +1,283 @@
+//! The scheduler behind all five schemes.
+//!
+//! Arriving jobs start the solves, so it sets no timer and an idle site does nothing.
+
+use gridweave_core::{
+    Attempt, Candidate, Ending, Job, JobId, Placement, Reply, Report, Scheduler, SchedulerContext,
+    SiteId, Verdict,
+};
+
+use super::coordinator::{Coordinator, Demand};
+use super::host::Host;
+use super::message::{Message, Seller};
+use super::meter::{Accuracy, Meter};
+use super::parameters::Settings;
+use super::plan::{Plan, draw};
+use super::round::{Deals, Round};
+use super::split::split;
+use super::{partners, talks};
+use crate::Scheme;
+
+pub(super) type Cx<'a> = SchedulerContext<'a, Splitter>;
+
+#[derive(Debug)]
+enum Phase {
+    Idle,
+    /// Discovery has been asked for peers.
+    Searching,
+    Polling(Round),
+}
+
+#[derive(Debug)]
+pub(super) struct Splitter {
+    settings: Settings,
+    host: Host,
+    coordinator: Coordinator,
+    meter: Meter,
+    /// Of the estimates of this site's jobs.
+    accuracy: Accuracy,
+    deals: Deals,
+    plan: Plan,
+    phase: Phase,
+    /// Jobs that wait for the solve under way.
+    held: Vec<JobId>,
+    solves: u32,
+    market_solves: u32,
+}
+
+impl Splitter {
+    pub(super) fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            host: Host::default(),
+            coordinator: Coordinator::default(),
+            meter: Meter::default(),
+            accuracy: Accuracy::default(),
+            deals: Deals::default(),
+            plan: Plan::default(),
+            phase: Phase::Idle,
+            held: Vec::new(),
+            solves: 0,
+            market_solves: 0,
+        }
+    }
+
+    /// φ.
+    fn arrivals(&self) -> f64 {
+        self.meter.rate(self.settings.window, self.settings.interval) * self.accuracy.factor()
+    }
+
+    fn broke_down(&self, site: SiteId) -> bool {
+        self.deals.broken.contains(&site)
+    }
+
+    fn route(&self, cx: &mut Cx, job: Job<'_>) -> Placement {
+        match self.plan.route(cx, job) {
+            Some(seller) if seller.site == cx.here() => Placement::Here,
+            Some(seller) => offer(cx, job, seller.site, seller.price),
+            None if job.fits(cx.site()) => Placement::Here,
+            None => Placement::Discover,
+        }
+    }
+
+    /// Applies `step` to the round under way, and solves if that completes it.
+    fn advance(&mut self, cx: &mut Cx, step: impl FnOnce(&mut Cx, &mut Round, &mut Deals)) {
+        if let Phase::Polling(round) = &mut self.phase {
+            step(cx, round, &mut self.deals);
+            if round.is_complete()
+                && let Phase::Polling(round) = std::mem::replace(&mut self.phase, Phase::Idle)
+            {
+                self.solve(cx, round.into_sellers());
+            }
+        }
+    }
+
+    fn solve(&mut self, cx: &mut Cx, mut sellers: Vec<Seller>) {
+        let (here, arrivals) = (cx.here(), self.arrivals());
+        let (quote, _) = self.host.quote(cx, &self.settings, here);
+        sellers.push(Seller { site: here, price: cx.site().price, quote, share: 0.0 });
+        sellers.sort_by_cached_key(|seller| seller.site);
+        split(self.settings.scheme, &mut sellers, arrivals, cx.rng());
+        if self.settings.scheme == Scheme::Optimal {
+            // The first site that can be reached coordinates, so no election is needed.
+            let first = cx.roster().sites().find(|&site| site == here || cx.is_reachable(site));
+            let demand = Demand { arrivals, sellers: sellers.clone() };
+            cx.send(first.unwrap_or(here), Message::Demand(demand));
+        }
+        self.plan.adopt(cx, sellers, arrivals);
+        self.plan.schedule(cx, self.settings.interval, self.settings.lease());
+        self.solves = self.solves.wrapping_add(1);
+        for id in std::mem::take(&mut self.held) {
+            if cx.holds(id) {
+                let placement = self.route(cx, cx.job(id));
+                cx.place(id, placement);
+            }
+        }
+    }
+
+    /// Takes the coordinator's shares, unless they name a site that has since left the plan.
+    fn follow(&mut self, cx: &mut Cx, shares: &[(SiteId, f64)]) {
+        let mut sellers: Vec<_> =
+            self.plan.sellers.iter().map(|&seller| Seller { share: 0.0, ..seller }).collect();
+        for &(site, share) in shares {
+            let Ok(place) = sellers.binary_search_by_key(&site, |seller| seller.site) else {
+                return;
+            };
+            sellers[place].share = share;
+        }
+        self.plan.adopt(cx, sellers, self.plan.arrivals);
+    }
+}
+
+fn offer(cx: &mut Cx, job: Job<'_>, site: SiteId, price: f64) -> Placement {
+    let name = cx.roster().name(site);
+    cx.note(job.id(), format_args!("drew {name}, at an agreed price of {price:.4}"));
+    cx.attach(job.id(), Message::Terms { price });
+    Placement::Offer(site)
+}
+
+impl Scheduler for Splitter {
+    type Message = Message;
+    type Timer = ();
+
+    fn on_start(&mut self, cx: &mut Cx) {
+        self.host.rules = talks::rules(cx.site(), &self.settings);
+    }
+
+    fn on_job(&mut self, cx: &mut Cx, job: Job<'_>) -> Placement {
+        if cx.roster().count() == 1 {
+            return Placement::Here;
+        }
+        self.meter.add(job.work(), cx.now(), self.settings.window);
+        let stands = self.plan.stands(cx.now(), self.arrivals());
+        if matches!(self.phase, Phase::Idle) && (!stands || self.plan.is_due(cx.now())) {
+            self.phase = Phase::Searching;
+            cx.find_peers();
+        }
+        if stands {
+            return self.route(cx, job);
+        }
+        self.held.push(job.id());
+        Placement::Hold
+    }
+
+    /// Only a job that fits neither this site nor any in its plan is searched for. Rather than be
+    /// rejected, it pays the list price of a site with which there is no deal.
+    fn place(&mut self, cx: &mut Cx, job: Job<'_>, candidates: &[Candidate]) -> Placement {
+        let roster = cx.roster();
+        let sized = |site: SiteId| (site, f64::from(roster.cores(site).0));
+        let friendly =
+            |c: &Candidate| if self.broke_down(c.site) { (c.site, 0.0) } else { sized(c.site) };
+        if job.fits(cx.site()) {
+            return Placement::Here;
+        }
+        let drawn = draw(cx, job, candidates, friendly)
+            .or_else(|| draw(cx, job, candidates, |candidate| sized(candidate.site)));
+        let Some(&Candidate { site, .. }) = drawn else { return Placement::Here };
+        match self.deals.agreed.get(&site) {
+            Some(deal) => offer(cx, job, site, deal.price),
+            None => Placement::Offer(site),
+        }
+    }
+
+    fn admit(&mut self, cx: &mut Cx, job: Job<'_>, _: SiteId, terms: Option<Message>) -> bool {
+        if let Some(Message::Terms { price }) = terms {
+            cx.charge(job.id(), price);
+        }
+        true
+    }
+
+    fn on_refused(&mut self, cx: &mut Cx, job: Job<'_>, reply: &Reply) -> Placement {
+        if reply.verdict == Verdict::NotLending {
+            self.plan.sellers.retain(|seller| seller.site != reply.site);
+        }
+        self.route(cx, job)
+    }
+
+    fn on_hosted(&mut self, cx: &mut Cx, job: Job<'_>, attempt: &Attempt) {
+        if attempt.ending == Ending::Completed {
+            let expected = cx.site().time_to_run(job.estimate(), attempt.start);
+            self.host.accuracy.add(attempt.core_seconds, job.cores().core_seconds(expected));
+        }
+    }
+
+    fn on_outcome(&mut self, cx: &mut Cx, job: Job<'_>, attempt: &Attempt) {
+        let speed = if attempt.site == cx.here() {
+            Some(cx.site().speed * cx.site().availability_at(attempt.start))
+        } else {
+            self.deals.agreed.get(&attempt.site).map(|deal| deal.speed)
+        };
+        if let Some(speed) = speed.filter(|_| attempt.ending == Ending::Completed) {
+            self.accuracy.add(attempt.core_seconds * speed, job.work());
+        }
+    }
+
+    fn on_peers(&mut self, cx: &mut Cx, peers: &[Candidate]) {
+        let willing: Vec<Candidate>;
+        let peers = if self.deals.broken.is_empty() {
+            peers
+        } else {
+            willing = peers.iter().filter(|peer| !self.broke_down(peer.site)).copied().collect();
+            &willing
+        };
+        let (limit, roster) = (self.settings.partners, cx.roster());
+        let mut sites = partners::choose(peers, &self.plan.sellers, limit, roster, cx.rng());
+        sites.retain(|&site| cx.is_reachable(site));
+        self.phase = Phase::Polling(Round::poll(cx, self.solves, sites, self.arrivals()));
+        self.advance(cx, |_, _, _| {});
+    }
+
+    fn on_message(&mut self, cx: &mut Cx, from: SiteId, message: Message) {
+        match message {
+            Message::Poll { round, arrivals } => {
+                self.host.on_poll(cx, &self.settings, from, round, arrivals);
+            }
+            Message::Open { round, offer } => {
+                self.host.open(cx, from);
+                self.host.on_bid(cx, from, round, offer);
+            }
+            Message::Bid { round, offer } => self.host.on_bid(cx, from, round, offer),
+            Message::Close => self.host.close(from),
+            Message::Claim { flow, price } => {
+                self.host.ledger.claim(from, flow, price, cx.now() + self.settings.lease());
+            }
+            Message::Quote { round, quote } if round == self.solves => {
+                self.advance(cx, |cx, round, deals| match quote {
+                    Some(quote) => round.on_quote(cx, deals, from, quote),
+                    None => round.give_up(from),
+                });
+            }
+            Message::Ask { round, answer } if round == self.solves => {
+                self.advance(cx, |cx, round, deals| round.on_ask(cx, deals, from, answer));
+            }
+            Message::Demand(demand) => {
+                let splits = self.coordinator.gather(from, demand, cx.now(), self.settings.lease());
+                self.market_solves += u32::from(splits.is_some());
+                for (buyer, shares) in splits.into_iter().flatten() {
+                    cx.send(buyer, Message::Split(shares));
+                }
+            }
+            Message::Split(shares) => self.follow(cx, &shares),
+            Message::Quote { .. } | Message::Ask { .. } | Message::Terms { .. } => {}
+        }
+    }
+
+    fn on_unreachable(&mut self, cx: &mut Cx, peer: SiteId) {
+        self.advance(cx, |_, round, _| round.give_up(peer));
+    }
+
+    fn on_reachable(&mut self, cx: &mut Cx, peer: SiteId) {
+        // A message may have been lost, and the plan may lack the peer.
+        self.advance(cx, |_, round, _| round.give_up(peer));
+        self.plan.renew = None;
+    }
+
+    fn report(&self, report: &mut Report) {
+        report.sum("solves", self.solves.into());
+        report.sum("deals", self.deals.agreed.len() as f64);
+        report.sum("breakdowns", self.deals.broken.len() as f64);
+        if self.settings.scheme == Scheme::Optimal {
+            report.sum("market_solves", self.market_solves.into());
+        }
+    }
+}
