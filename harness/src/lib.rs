@@ -21,5 +21,5 @@ mod reproduce;
 pub mod scenario;
 mod stats;
 
-pub use cli::main;
+pub use cli::{main, main_with};
 pub use error::Error;

@@ -1,1 +1,209 @@
-//! Scenarios.
+//! Scenarios: sites, their jobs, the network, faults and policies, from a file or from code.
+//!
+//! ```
+//! use gridweave_core::Policies;
+//! use gridweave_harness::scenario::Scenario;
+//!
+//! let scenario = Scenario::open("hot-spot")?;
+//! let alone = scenario.run(&Policies::default())?;
+//! let shared = scenario.run(&Policies::named("least-wait", "directory", "central")?)?;
+//! assert!(shared.wait_s.mean < alone.wait_s.mean);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod args;
+mod assignment;
+mod builder;
+mod faults;
+mod file;
+mod generator;
+mod inline;
+mod list;
+mod load;
+mod name;
+mod network;
+mod origin;
+mod plan;
+mod policies;
+mod replay;
+mod results;
+mod schema;
+mod sites;
+mod sizing;
+mod workload;
+mod write;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use gridweave_core::{JobId, Metrics, Options, Policies, World, simulate};
+
+pub(crate) use args::ScenarioArgs;
+pub(crate) use assignment::parse_value;
+pub use builder::ScenarioBuilder;
+pub(crate) use file::check_load_factor;
+pub use generator::Generator;
+pub use origin::BUILT_IN;
+pub(crate) use origin::built_in_text;
+pub(crate) use plan::JobLabel;
+pub(crate) use policies::policy_named;
+pub(crate) use results::{RecordedWaits, Results};
+pub(crate) use schema::schema;
+pub(crate) use sizing::{Basis, ChosenSize, choose_sizes};
+pub use write::to_toml;
+
+use crate::Error;
+use crate::compare::Settings;
+use crate::input::{Document, KeyPath};
+use file::File;
+use origin::Origin;
+use plan::Plan;
+use policies::Choices;
+
+/// A scenario whose logs have been read and whose parts have been checked. It gives a [`World`] for
+/// each seed.
+#[derive(Debug)]
+pub struct Scenario {
+    name: String,
+    document: Document,
+    inputs: Vec<PathBuf>,
+    seed: u64,
+    load_factor: f64,
+    plan: Plan,
+    choices: Choices,
+    compare: Settings,
+    recorded_waits: Option<RecordedWaits>,
+    notes: Vec<String>,
+}
+
+impl Scenario {
+    /// Reads a scenario file, or else takes the [built-in](BUILT_IN) scenario of that name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load(Origin::open(path.as_ref())?, &ScenarioArgs::default())
+    }
+
+    /// Reads a scenario's text. The paths in it are relative to the current folder.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        Self::load(Origin::parse("scenario", text)?, &ScenarioArgs::default())
+    }
+
+    /// Starts a scenario in code.
+    pub fn builder() -> ScenarioBuilder {
+        ScenarioBuilder::default()
+    }
+
+    fn load(origin: Origin, args: &ScenarioArgs) -> Result<Self, Error> {
+        let mut file = File::read(&origin.document)?;
+        let choices = Choices::read(&origin.document, &file, &args.set)?;
+        let workloads = load::workloads(&origin, &mut file, args)?;
+        let traces = workloads.traces.iter().map(|trace| &trace.trace);
+        let inputs = origin.file.iter().chain(traces).cloned().collect();
+        let mut notes = Vec::new();
+        let plan = load::plan(&origin.document, &mut file, workloads, args, &mut notes)?;
+        Ok(Self {
+            name: origin.document.name().to_owned(),
+            document: origin.document,
+            inputs,
+            seed: args.seed.or(file.seed).unwrap_or(1),
+            load_factor: args.load_factor.or(file.load_factor).unwrap_or(1.0),
+            recorded_waits: plan.recorded_waits(),
+            plan,
+            choices,
+            compare: file.compare,
+            notes,
+        })
+    }
+
+    /// What messages call it: its path, or its name if it is built in.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its own seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// What its user should hear, one line each: the logs' warnings and the sizes that were chosen.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Builds its world. The seed decides the generated jobs.
+    ///
+    /// Pass it to [`simulate`] for more than [`run`](Self::run) gives, such as a record of each job.
+    pub fn world(&self, seed: u64) -> Result<World, Error> {
+        self.world_at(seed, self.load_factor)
+    }
+
+    /// Runs `policies` with the scenario's own seed.
+    pub fn run(&self, policies: &Policies) -> Result<Metrics, Error> {
+        let world = self.world(self.seed)?;
+        let names = self.job_names(&world);
+        let mut options = Options::seeded(self.seed);
+        options.job_names = Some(&names);
+        let outcome =
+            simulate(&world, policies, &options).map_err(|error| self.run_error(error))?;
+        Ok(outcome.metrics)
+    }
+
+    pub(crate) fn world_at(&self, seed: u64, load_factor: f64) -> Result<World, Error> {
+        self.plan.world(seed, load_factor).map_err(|error| self.error_at(&KeyPath::root(), error))
+    }
+
+    pub(crate) fn load_factor(&self) -> f64 {
+        self.load_factor
+    }
+
+    /// Empty if there are only flags.
+    pub(crate) fn text(&self) -> &str {
+        self.document.text()
+    }
+
+    /// The files that it was read from. `-` is standard input.
+    pub(crate) fn inputs(&self) -> &[PathBuf] {
+        &self.inputs
+    }
+
+    /// False if one world serves every seed.
+    pub(crate) fn depends_on_seed(&self) -> bool {
+        !self.plan.sources.is_empty()
+    }
+
+    /// Whether any seed could give a job a lock.
+    pub(crate) fn has_locks(&self) -> bool {
+        self.plan.has_locks()
+    }
+
+    /// A digest of all that decides its worlds but the seed. Paths and comments are no part of it.
+    pub(crate) fn fingerprint(&self) -> String {
+        self.plan.fingerprint(self.load_factor)
+    }
+
+    pub(crate) fn recorded_waits(&self) -> Option<&RecordedWaits> {
+        self.recorded_waits.as_ref()
+    }
+
+    pub(crate) fn compare_settings(&self) -> &Settings {
+        &self.compare
+    }
+
+    /// What results call a job of one of its worlds.
+    pub(crate) fn label(&self, world: &World, job: JobId) -> JobLabel<'_> {
+        self.plan.label(world.position(job))
+    }
+
+    /// For [`Options::job_names`]. A name has its workload in front if there are several.
+    pub(crate) fn job_names(&self, world: &World) -> impl Fn(JobId) -> String + Sync {
+        let is_qualified = self.plan.has_several_workloads();
+        move |job| match self.label(world, job) {
+            label if is_qualified => label.to_string(),
+            label => label.id,
+        }
+    }
+
+    /// An error with the file, the line and the key.
+    pub(crate) fn error_at(&self, path: &KeyPath, cause: impl Display) -> Error {
+        self.document.error_at(path, cause)
+    }
+}

@@ -63,3 +63,11 @@ pub(crate) fn trace(name: &str) -> String {
     let path: PathBuf = workspace.join(folder).join(name);
     path.display().to_string()
 }
+
+/// Compares `text` with `tests/it/snapshots/NAME.snap`. `INSTA_UPDATE=always` rewrites that file.
+#[track_caller]
+pub(crate) fn snapshot(name: &str, text: &str) {
+    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!(name, text);
+    });
+}

@@ -1,0 +1,124 @@
+//! The keys at the top of a scenario file.
+
+use std::fmt::Display;
+
+use gridweave_core::{Discipline, Span, World};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::faults::FaultTable;
+use super::inline::JobTable;
+use super::network::NetworkTable;
+use super::replay::Clock;
+use super::sites::SiteTable;
+use crate::Error;
+use crate::compare::Settings;
+use crate::input::{Document, KeyPath};
+
+/// The version of the format that is read and written.
+pub(super) const FORMAT: u64 = 1;
+
+/// A Gridweave scenario: sites, their jobs, the network, faults and policies.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "Gridweave scenario")]
+pub(super) struct File {
+    /// The version of this format: 1.
+    pub(super) format: Option<u64>,
+    /// Decides generated jobs and every random choice; 1 by default.
+    pub(super) seed: Option<u64>,
+    /// Jobs arrive this many times as fast; 1 by default.
+    pub(super) load_factor: Option<f64>,
+    /// Jobs submitted within this long of the first still run, but are left out of the metrics.
+    pub(super) warm_up: Option<Span>,
+    /// How several logs are lined up in time; on a common clock by default.
+    pub(super) clock: Option<Clock>,
+    /// How queues are served where a site does not say; easy by default.
+    pub(super) queue: Option<Discipline>,
+    /// How often a job that was killed or failed is submitted again; 3 by default.
+    pub(super) resubmit_limit: Option<u32>,
+    /// Decides where jobs run.
+    pub(super) scheduler: Option<Value>,
+    /// Finds the sites that could take a job.
+    pub(super) discovery: Option<Value>,
+    /// Grants locks.
+    pub(super) mutex: Option<Value>,
+    /// How long messages take.
+    pub(super) network: Option<NetworkTable>,
+    /// The sites. If there are none, they are those that the logs name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) site: Vec<SiteTable>,
+    /// Logs to replay, and generators of jobs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) workload: Vec<Value>,
+    /// Crashes, partitions and dishonest sites.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) fault: Vec<FaultTable>,
+    /// Single jobs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) job: Vec<JobTable>,
+    /// What `gridweave compare` tries.
+    #[serde(skip_serializing)]
+    pub(super) compare: Settings,
+}
+
+impl File {
+    pub(super) fn read(document: &Document) -> Result<Self, Error> {
+        let fail = |key, cause: &str| Err(document.error_at(&KeyPath::root().key(key), cause));
+        // The version comes first, since a newer file may have keys that are unknown here.
+        if let Some(format) = document.value()["format"].as_u64().filter(|&format| format != FORMAT)
+        {
+            return fail("format", &format!("this Gridweave reads format {FORMAT}, not {format}"));
+        }
+        for key in ["workload", "site", "fault", "job"] {
+            if document.value()[key].is_object() {
+                return fail(key, &format!("must be a list of tables: write [[{key}]]"));
+            }
+        }
+        let file: Self = document.deserialize()?;
+        if let Some(Err(cause)) = file.load_factor.map(check_load_factor) {
+            return fail("load_factor", &cause);
+        }
+        if file.resubmit_limit > Some(World::MAX_RESUBMITS) {
+            return fail("resubmit_limit", &format!("must be at most {}", World::MAX_RESUBMITS));
+        }
+        Ok(file)
+    }
+}
+
+pub(crate) fn check_load_factor(factor: f64) -> Result<f64, String> {
+    match factor {
+        0.001..=1000.0 => Ok(factor),
+        _ => Err(format!("must be from 0.001 to 1000, not {factor}")),
+    }
+}
+
+/// A value that is wrong, and where in the file it is.
+#[derive(Debug)]
+pub(super) struct Invalid {
+    path: KeyPath,
+    cause: String,
+}
+
+impl Invalid {
+    pub(super) fn at(path: KeyPath, cause: impl Display) -> Self {
+        Self { path, cause: cause.to_string() }
+    }
+
+    pub(super) fn locate(self, document: &Document) -> Error {
+        document.error_at(&self.path, self.cause)
+    }
+
+    /// The error where there is no file to point at.
+    pub(super) fn unlocated(self) -> Error {
+        match self.path == KeyPath::root() {
+            true => Error::input(self.cause),
+            false => Error::input(format!("{}: {}", self.path, self.cause)),
+        }
+    }
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

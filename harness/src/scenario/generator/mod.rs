@@ -1,0 +1,188 @@
+//! Seeded synthetic workloads.
+
+mod arrivals;
+mod draw;
+mod jobs;
+
+use gridweave_core::{Span, World};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub(super) use jobs::Source;
+
+use super::file::Invalid;
+use super::list::{self, OneOrMore};
+use super::name::Name;
+use super::write::without_nulls;
+use crate::Error;
+use crate::input::{Document, KeyPath};
+
+/// How many jobs a generator makes if it is given neither `jobs` nor `duration`.
+const USUAL_JOBS: usize = 1000;
+
+/// A synthetic workload. Start from `poisson` or `realistic` and set the fields that differ.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Generator {
+    /// Which defaults the other keys have.
+    generator: Preset,
+    /// The sites or groups where jobs are submitted; all sites if empty.
+    #[serde(deserialize_with = "names")]
+    #[schemars(with = "OneOrMore<Name>")]
+    pub site: Vec<String>,
+    /// How many jobs to make in all; 1,000 unless there is a duration.
+    pub jobs: Option<usize>,
+    /// How long jobs keep arriving, in place of a number of jobs.
+    pub duration: Option<Span>,
+    /// When jobs begin to arrive.
+    pub start: Span,
+    /// The work that arrives at each site, as a share of what that site can do.
+    pub load: f64,
+    /// The widths that jobs have, equally likely. None is wider than its home site.
+    #[serde(deserialize_with = "list::values")]
+    #[schemars(with = "OneOrMore<u32>")]
+    pub cores: Vec<u32>,
+    /// The mean runtime.
+    pub runtime: Span,
+    /// Runtimes are lognormal, with this standard deviation of their logarithm; else exponential.
+    pub runtime_spread: Option<f64>,
+    /// Users guess up to this many times their usual runtime, and round up. With 1 they are exact.
+    pub overestimate: f64,
+    /// The mean number of like jobs that one user submits in a row.
+    pub burst: f64,
+    /// How far, from 0 to 0.99, arrivals swing about their mean over a local day. They peak at 14:00.
+    pub daily_swing: f64,
+    /// The rate of arrivals on Saturday and Sunday, as a share of the rate on other days.
+    pub weekend: f64,
+    /// How many users each site has.
+    pub users: u32,
+    /// How many different locks there are.
+    pub locks: u32,
+    /// The share of jobs that need locks.
+    pub lock_share: f64,
+    /// Such a job needs from one to this many locks.
+    pub locks_per_job: u32,
+    /// The share of jobs that have a deadline.
+    pub deadline_share: f64,
+    /// A deadline is from one to this many estimates after the job is submitted.
+    pub deadline_slack: f64,
+    /// The kinds of service that jobs ask for, equally likely.
+    pub services: Vec<String>,
+    /// The tags that every job needs.
+    pub tags: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Preset {
+    Poisson,
+    Realistic,
+}
+
+fn names<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(list::values::<_, Name>(deserializer)?.iter().map(|name| name.to_string()).collect())
+}
+
+impl Generator {
+    /// Steady arrivals of serial jobs with exponential runtimes: each site is an M/M/c queue.
+    pub fn poisson() -> Self {
+        Self {
+            generator: Preset::Poisson,
+            site: Vec::new(),
+            jobs: None,
+            duration: None,
+            start: Span::ZERO,
+            load: 0.7,
+            cores: vec![1],
+            runtime: Span::from_hours(1),
+            runtime_spread: None,
+            overestimate: 1.0,
+            burst: 1.0,
+            daily_swing: 0.0,
+            weekend: 1.0,
+            users: 0,
+            locks: 8,
+            lock_share: 0.0,
+            locks_per_job: 2,
+            deadline_share: 0.0,
+            deadline_slack: 4.0,
+            services: Vec::new(),
+            tags: Vec::new(),
+        }
+    }
+
+    /// Daily and weekly cycles in each site's time zone, bursts, mixed widths, heavy-tailed
+    /// runtimes, poor estimates, and some jobs with locks or deadlines.
+    pub fn realistic() -> Self {
+        Self {
+            generator: Preset::Realistic,
+            cores: vec![1, 1, 1, 1, 2, 2, 4, 4, 8, 16],
+            runtime_spread: Some(1.4),
+            overestimate: 5.0,
+            burst: 4.0,
+            daily_swing: 0.6,
+            weekend: 0.6,
+            users: 10,
+            lock_share: 0.02,
+            deadline_share: 0.2,
+            ..Self::poisson()
+        }
+    }
+
+    /// Reads a `[[workload]]` table, over the defaults of the generator that it names.
+    pub(super) fn read(document: &Document, path: &KeyPath, table: &Value) -> Result<Self, Error> {
+        let preset = match document.deserialize_at(&path.key("generator"), &table["generator"])? {
+            Preset::Poisson => Self::poisson(),
+            Preset::Realistic => Self::realistic(),
+        };
+        let mut whole = serde_json::to_value(preset).map_err(Error::failure)?;
+        for (key, value) in table.as_object().into_iter().flatten() {
+            whole[key] = value.clone();
+        }
+        document.deserialize_at(path, &whole)
+    }
+
+    /// A `[[workload]]` table that reads back as these jobs.
+    pub(super) fn to_table(&self, path: &KeyPath) -> Result<Value, Error> {
+        self.validate(path).map_err(Invalid::unlocated)?;
+        // Every optional key is unset in this preset, so one that is left out stays unset.
+        let table = serde_json::to_value(Self { generator: Preset::Poisson, ..self.clone() });
+        table.map(without_nulls).map_err(Error::failure)
+    }
+
+    fn validate(&self, path: &KeyPath) -> Result<(), Invalid> {
+        if self.jobs.is_some() && self.duration.is_some() {
+            return Err(Invalid::at(path.key("duration"), "give `jobs` or `duration`, not both"));
+        }
+        if self.cores.is_empty() || self.cores.contains(&0) {
+            return Err(Invalid::at(path.key("cores"), "must be one or more widths above 0"));
+        }
+        if !(Span::from_millis(1)..=Span::from_hours(24 * 365)).contains(&self.runtime) {
+            return Err(Invalid::at(path.key("runtime"), "must be from 1ms to 365d"));
+        }
+        let ranges = [
+            ("jobs", self.jobs.unwrap_or(USUAL_JOBS) as f64, 1.0, World::MAX_JOBS as f64),
+            ("load", self.load, 1e-6, 1000.0),
+            ("runtime_spread", self.runtime_spread.unwrap_or(0.0), 0.0, 3.0),
+            ("overestimate", self.overestimate, 1.0, 1000.0),
+            ("burst", self.burst, 1.0, 10_000.0),
+            ("daily_swing", self.daily_swing, 0.0, 0.99),
+            ("weekend", self.weekend, 0.01, 1.0),
+            ("users", self.users.into(), 0.0, 1e6),
+            ("locks", self.locks.into(), 1.0, 1e6),
+            ("lock_share", self.lock_share, 0.0, 1.0),
+            ("locks_per_job", self.locks_per_job.into(), 1.0, 100.0),
+            ("deadline_share", self.deadline_share, 0.0, 1.0),
+            ("deadline_slack", self.deadline_slack, 1.0, 1000.0),
+        ];
+        match ranges.into_iter().find(|&(_, value, low, high)| !(low..=high).contains(&value)) {
+            None => Ok(()),
+            Some((key, value, low, high)) => Err(Invalid::at(
+                path.key(key),
+                format!("must be from {low} to {high}, not {value}"),
+            )),
+        }
+    }
+}

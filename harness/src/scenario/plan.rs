@@ -1,0 +1,159 @@
+//! A world, but for its seed and load factor.
+
+use std::fmt::{self, Write};
+
+use gridweave_core::{Fault, JobSpec, Network, Site, SiteId, Span, Time, World, WorldError};
+use sha2::{Digest, Sha256};
+
+use super::generator::Source;
+use super::inline::JobTable;
+use super::replay::Replay;
+use super::results::RecordedWaits;
+use crate::logs::Log;
+
+/// Jobs enter a world in a fixed order: the logs, the `[[job]]` tables, then the generators.
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub(super) sites: Vec<Site>,
+    pub(super) logs: Vec<(Replay, Log)>,
+    pub(super) inline: Vec<(SiteId, JobTable)>,
+    pub(super) sources: Vec<Source>,
+    pub(super) network: Network,
+    pub(super) faults: Vec<Fault>,
+    pub(super) resubmit_limit: Option<u32>,
+    pub(super) warm_up: Span,
+}
+
+/// What results call a job.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct JobLabel<'a> {
+    pub(crate) workload: &'a str,
+    pub(crate) id: String,
+}
+
+impl fmt::Display for JobLabel<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.workload, self.id)
+    }
+}
+
+impl Plan {
+    pub(super) fn world(&self, seed: u64, load_factor: f64) -> Result<World, WorldError> {
+        let scaled = |time: Time| Time::ZERO + (time - Time::ZERO).mul_f64(1.0 / load_factor);
+        let mut world = World::builder();
+        for site in &self.sites {
+            world.site(site.clone());
+        }
+        for fault in &self.faults {
+            world.fault(fault.clone());
+        }
+        world.network(self.network.clone()).warm_up(scaled(self.end_of_warm_up()));
+        if let Some(limit) = self.resubmit_limit {
+            world.resubmit_limit(limit);
+        }
+        let given = self.logs.iter().map(|(_, log)| log.jobs().len()).sum::<usize>();
+        let generated: usize = self.sources.iter().map(Source::expected_jobs).sum();
+        world.reserve_jobs(given + self.inline.len() + generated + generated / 16);
+        for mut job in self.given_jobs() {
+            if load_factor != 1.0 {
+                job.deadline = job.deadline.map(|at| scaled(job.submit) + (at - job.submit));
+                job.submit = scaled(job.submit);
+            }
+            world.job(job);
+        }
+        for source in &self.sources {
+            source.generate(seed, load_factor, &self.sites, &mut world);
+        }
+        world.build()
+    }
+
+    /// The jobs that no seed decides.
+    fn given_jobs(&self) -> impl Iterator<Item = JobSpec<'_>> {
+        let logged = self.logs.iter().flat_map(|(replay, log)| replay.jobs(log));
+        logged.chain(self.inline.iter().map(|(home, job)| job.spec(*home)))
+    }
+
+    pub(super) fn has_locks(&self) -> bool {
+        self.sources.iter().any(Source::has_locks)
+            || self.given_jobs().any(|job| !job.locks.is_empty())
+    }
+
+    /// Whether two jobs may have the same id.
+    pub(super) fn has_several_workloads(&self) -> bool {
+        self.logs.len() + self.inline.len().min(1) + self.sources.len().min(1) > 1
+    }
+
+    /// At a load factor of 1.
+    fn end_of_warm_up(&self) -> Time {
+        if self.warm_up.is_zero() {
+            return Time::ZERO;
+        }
+        let logs = self.logs.iter().map(|(replay, log)| replay.time(log.first_submit()));
+        let inline = self.inline.iter().map(|(home, job)| job.spec(*home).submit);
+        let sources = self.sources.iter().map(|source| Time::ZERO + source.start());
+        logs.chain(inline).chain(sources).min().unwrap_or_default() + self.warm_up
+    }
+
+    /// The label of the job at that [`World::position`].
+    pub(super) fn label(&self, mut position: usize) -> JobLabel<'_> {
+        for (replay, log) in &self.logs {
+            if position < log.jobs().len() {
+                return JobLabel { workload: &replay.name, id: log.job(position).id().to_string() };
+            }
+            position -= log.jobs().len();
+        }
+        let (workload, id) = match self.inline.get(position) {
+            Some((_, JobTable { id: Some(id), .. })) => ("inline", id.to_string()),
+            Some(_) => ("inline", (position + 1).to_string()),
+            None => ("generated", (position - self.inline.len() + 1).to_string()),
+        };
+        JobLabel { workload, id }
+    }
+
+    pub(super) fn recorded_waits(&self) -> Option<RecordedWaits> {
+        let start = self.end_of_warm_up();
+        let mut by_site = vec![(0_u64, 0.0); self.sites.len()];
+        for (replay, log) in &self.logs {
+            for job in log.jobs().filter(|job| replay.time(job.submit()) >= start) {
+                if let Some(wait) = job.recorded_wait() {
+                    let (jobs, total) = &mut by_site[replay.homes[job.site()].index()];
+                    *jobs += 1;
+                    *total += wait.as_secs_f64();
+                }
+            }
+        }
+        let mean = |&(jobs, total): &(u64, f64)| (jobs > 0).then(|| total / jobs as f64);
+        let all = by_site.iter().fold((0, 0.0), |all, site| (all.0 + site.0, all.1 + site.1));
+        Some(RecordedWaits {
+            jobs: all.0,
+            mean: mean(&all)?,
+            sites: by_site.iter().map(mean).collect(),
+        })
+    }
+
+    /// A digest of all that decides the worlds, in hexadecimal.
+    pub(super) fn fingerprint(&self, load_factor: f64) -> String {
+        let Self { sites, sources, network, faults, resubmit_limit, warm_up, logs: _, inline: _ } =
+            self;
+        let sources: Vec<_> = sources.iter().map(Source::description).collect();
+        let settings = (sites, sources, network, faults, resubmit_limit, warm_up, load_factor);
+        let mut digest = Sha256::new_with_prefix(format!("{settings:?}"));
+        let mut names = String::new();
+        for job in self.given_jobs() {
+            let numbers = [
+                job.home.index() as u64,
+                job.cores.0.into(),
+                job.submit.as_micros(),
+                job.runtime.as_micros(),
+                job.estimate.as_micros(),
+                job.deadline.unwrap_or(Time::NEVER).as_micros(),
+            ];
+            digest.update(numbers.map(u64::to_le_bytes).as_flattened());
+            names.clear();
+            write!(names, "{:?}", (job.user, job.service, job.tags, job.locks))
+                .expect("memory takes it");
+            digest.update(&names);
+        }
+        digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! The tables `[scheduler]`, `[discovery]` and `[mutex]`, and the flags that override them.
+
+use gridweave_core::{ByRole, Policies, Policy, PolicyError, PolicyInfo, Role, RunError, catalog};
+use serde_json::{Map, Value};
+
+use super::Scenario;
+use super::assignment::Assignment;
+use super::file::File;
+use crate::Error;
+use crate::input::{Document, KeyPath, did_you_mean, quoted};
+
+/// What a scenario and `--set` say of policies.
+#[derive(Debug)]
+pub(super) struct Choices {
+    named: ByRole<Option<Policy>>,
+    assignments: Vec<Assignment>,
+}
+
+impl Choices {
+    pub(super) fn read(
+        document: &Document,
+        file: &File,
+        assignments: &[Assignment],
+    ) -> Result<Self, Error> {
+        assignments.iter().try_for_each(Assignment::check_target)?;
+        let read = |role, table: &Option<_>| {
+            table.as_ref().map(|table| read_table(document, role, table)).transpose()
+        };
+        let named = ByRole {
+            scheduler: read(Role::Scheduler, &file.scheduler)?,
+            discovery: read(Role::Discovery, &file.discovery)?,
+            mutex: read(Role::Mutex, &file.mutex)?,
+        };
+        Ok(Self { named, assignments: assignments.to_vec() })
+    }
+}
+
+fn read_table(document: &Document, role: Role, table: &Value) -> Result<Policy, Error> {
+    #[derive(serde::Deserialize)]
+    #[serde(expecting = "a table with a `type`")]
+    struct Table {
+        r#type: String,
+        #[serde(flatten)]
+        parameters: Map<String, Value>,
+    }
+    let path = KeyPath::root().key(role.name());
+    let (Table { r#type, parameters }, type_path) = match table {
+        Value::String(name) => {
+            (Table { r#type: name.clone(), parameters: Map::new() }, path.clone())
+        }
+        table => (document.deserialize_at(&path, table)?, path.key("type")),
+    };
+    let info = policy_named(role, &r#type).map_err(|e| document.error_at(&type_path, e))?.info();
+    let keys = || info.parameters.iter().map(|known| &known.name);
+    if let Some(key) = parameters.keys().find(|&key| keys().all(|known| known != key)) {
+        let advice = did_you_mean(key, keys());
+        let cause = format!("{} is no parameter of `{}`: {advice}", quoted(key), info.name);
+        return Err(document.error_at(&path.key(key), cause));
+    }
+    Policy::with_parameters(role, info.name, &parameters).map_err(|error| match error {
+        PolicyError::Parameter { error, .. } => {
+            document.error_at(&path.key(error.key), error.problem)
+        }
+        other => Error::failure(other),
+    })
+}
+
+/// The policy of that role and name, with its defaults.
+pub(crate) fn policy_named(role: Role, name: &str) -> Result<Policy, Error> {
+    Policy::new(role, name).map_err(|error| match error {
+        PolicyError::Unknown { known, .. } => {
+            let elsewhere = catalog().into_iter().flatten().find(|policy| policy.name == name);
+            let (shown, advice) = (quoted(name), did_you_mean(name, known));
+            Error::input(match elsewhere {
+                Some(other) => format!("{shown} has the role {}, not {role}: {advice}", other.role),
+                None => format!("unknown {role} {shown}: {advice}"),
+            })
+        }
+        other => Error::failure(other),
+    })
+}
+
+impl Scenario {
+    /// The policies that it names. Where it names none, they are the scheduler's partner and
+    /// [`Policies::default`].
+    pub fn own_policies(&self) -> Result<Policies, Error> {
+        self.policies(None, None, None)
+    }
+
+    /// Its own policies, but for those that are named here.
+    pub(crate) fn policies(
+        &self,
+        scheduler: Option<&str>,
+        discovery: Option<&str>,
+        mutex: Option<&str>,
+    ) -> Result<Policies, Error> {
+        catalog().map_err(Error::failure)?;
+        let mut policies = Policies::default();
+        for (role, asked) in Role::ALL.into_iter().zip([scheduler, discovery, mutex]) {
+            let partner = policies.get(Role::Scheduler).info().partner;
+            let partner = partner.filter(|_| role == Role::Discovery);
+            let name = asked.or(self.named(role)).or(partner).unwrap_or(policies.get(role).name());
+            policies.set(self.policy(role, name)?);
+        }
+        Ok(policies)
+    }
+
+    /// The name that the file gives for `role`.
+    pub(crate) fn named(&self, role: Role) -> Option<&'static str> {
+        self.choices.named.get(role).as_ref().map(Policy::name)
+    }
+
+    /// The policy with the parameters that the file and `--set` give it.
+    pub(crate) fn policy(&self, role: Role, name: &str) -> Result<Policy, Error> {
+        let named = self.choices.named.get(role).clone().filter(|policy| policy.name() == name);
+        let mut policy = named.map_or_else(|| policy_named(role, name), Ok)?;
+        let info = policy.info();
+        for assignment in self.choices.assignments.iter().filter(|set| set.applies_to(info)) {
+            let changed = policy.with(&assignment.key, assignment.value.clone());
+            policy = changed.map_err(|error| assignment.error(error))?;
+        }
+        Ok(policy)
+    }
+
+    /// Refuses a `--set` that none of these policies takes.
+    pub(crate) fn check_settings_are_used<'p>(
+        &self,
+        policies: impl IntoIterator<Item = &'p Policies>,
+    ) -> Result<(), Error> {
+        let mut chosen: Vec<&PolicyInfo> = Vec::new();
+        for info in policies.into_iter().flat_map(|all| Role::ALL.map(|role| all.get(role).info()))
+        {
+            if !chosen.iter().any(|&known| std::ptr::eq(known, info)) {
+                chosen.push(info);
+            }
+        }
+        self.choices.assignments.iter().try_for_each(|set| set.check_is_used(&chosen))
+    }
+
+    /// A parameter that does not suit the world is bad input, and is placed where it was given.
+    pub(crate) fn run_error(&self, error: RunError) -> Error {
+        let RunError::Policy(PolicyError::Parameter { role, name, error: cause, .. }) = &error
+        else {
+            return Error::failure(error);
+        };
+        let is_set = |set: &&Assignment| {
+            set.key == cause.key
+                && Policy::new(*role, name).is_ok_and(|policy| set.applies_to(policy.info()))
+        };
+        match self.choices.assignments.iter().rfind(is_set) {
+            Some(assignment) => assignment.error(&error),
+            None if self.named(*role) == Some(name) => {
+                self.error_at(&KeyPath::root().key(role.name()).key(&cause.key), &cause.problem)
+            }
+            None => Error::input(error),
+        }
+    }
+}

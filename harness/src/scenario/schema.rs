@@ -1,0 +1,58 @@
+//! A JSON Schema for scenario files.
+
+use gridweave_core::{PolicyInfo, Role, catalog};
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use super::file::{FORMAT, File};
+use super::generator::Generator;
+use super::workload::Trace;
+use super::write::without_nulls;
+use crate::Error;
+
+/// The schema, with the parameters of every policy that is linked into this program.
+pub(crate) fn schema() -> Result<Value, Error> {
+    let policies = catalog().map_err(Error::failure)?;
+    // Draft 7 is the latest that the common TOML editors read.
+    let mut generator = SchemaSettings::draft07().into_generator();
+    let workloads = [generator.subschema_for::<Trace>(), generator.subschema_for::<Generator>()];
+    let mut schema = generator.into_root_schema_for::<File>().to_value();
+    schema["properties"]["format"]["enum"] = json!([FORMAT]);
+    schema["properties"]["workload"]["items"] = json!({ "oneOf": workloads });
+    schema["definitions"]["Trace"]["additionalProperties"] = false.into();
+    schema["definitions"]["Generator"]["required"] = json!(["generator"]);
+    for role in Role::ALL {
+        let of_role = policies.iter().filter(|policy| policy.role == role);
+        let mut choices = vec![json!({ "enum": Vec::from_iter(of_role.clone().map(|p| p.name)) })];
+        for policy in of_role {
+            let key = format!("{role}.{}", policy.name);
+            let place = format!("#/definitions/{key}");
+            schema["definitions"][key] = policy_table(policy, &place);
+            choices.push(json!({ "$ref": place }));
+        }
+        schema["properties"][role.name()]["oneOf"] = choices.into();
+    }
+    Ok(without_nulls(schema))
+}
+
+/// The policy's own schema as it must be to stand at `place`, with `type` among its keys.
+fn policy_table(policy: &PolicyInfo, place: &str) -> Value {
+    let mut table = policy.schema.clone();
+    move_references(&mut table, place);
+    table["$schema"] = Value::Null;
+    table["properties"]["type"] = json!({ "const": policy.name, "description": policy.summary });
+    table["required"] = json!(["type"]);
+    table["additionalProperties"] = false.into();
+    table
+}
+
+fn move_references(schema: &mut Value, place: &str) {
+    if let Some(Value::String(target)) = schema.get_mut("$ref") {
+        *target = target.replacen('#', place, 1);
+    }
+    match schema {
+        Value::Object(table) => table.values_mut().for_each(|part| move_references(part, place)),
+        Value::Array(items) => items.iter_mut().for_each(|part| move_references(part, place)),
+        _ => {}
+    }
+}

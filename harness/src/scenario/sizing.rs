@@ -1,0 +1,166 @@
+//! Choosing the cores of a site from its jobs.
+
+use std::fmt;
+use std::path::Path;
+
+use gridweave_core::{Cores, Discipline, Site, SiteId, Span, Time};
+
+use super::file::Invalid;
+use super::replay::{Clock, Replay};
+use super::sites::Roster;
+use super::workload::Trace;
+use crate::Error;
+use crate::logs::Log;
+use crate::output::count;
+
+/// The load that a site is sized for when nothing better is known.
+const TARGET_LOAD: f64 = 0.7;
+
+/// The size that a site was given.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct ChosenSize {
+    pub(crate) name: String,
+    pub(crate) cores: Cores,
+    pub(crate) basis: Basis,
+}
+
+/// What a size was chosen from, best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Basis {
+    Header,
+    Peak,
+    Load,
+}
+
+impl fmt::Display for Basis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Header => "the log's header",
+            Self::Peak => "recorded peak use",
+            Self::Load => "widest job and 70% load",
+        })
+    }
+}
+
+/// What the logs say of one site.
+#[derive(Debug, Clone, Default)]
+struct Usage {
+    /// The logs that have jobs here.
+    logs: Vec<usize>,
+    jobs: usize,
+    widest: Cores,
+    core_seconds: f64,
+    /// The recorded starts and ends, with the cores that each takes.
+    changes: Vec<(Time, i64)>,
+}
+
+/// The sites that a scenario of just these logs would have.
+pub(crate) fn choose_sizes(logs: &[Log]) -> Result<Vec<ChosenSize>, Error> {
+    let file = |log: &Log| if log.name() == "standard input" { "-" } else { log.name() }.to_owned();
+    let traces: Vec<_> = logs.iter().map(|log| Trace::new(Path::new(&file(log)))).collect();
+    let mut roster = Roster::default();
+    Replay::arrange(
+        &traces,
+        logs,
+        Clock::Common,
+        Discipline::default(),
+        &mut roster,
+        &mut Vec::new(),
+    )
+    .and_then(|replays| size_sites(&replays, logs, &mut roster))
+    .map_err(Invalid::unlocated)
+}
+
+/// Gives a size to every site that has none.
+pub(super) fn size_sites(
+    replays: &[Replay],
+    logs: &[Log],
+    roster: &mut Roster,
+) -> Result<Vec<ChosenSize>, Invalid> {
+    let sizeless = roster.take_sizeless();
+    if sizeless.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut usages = vec![Usage::default(); roster.sites().len()];
+    for (index, (replay, log)) in replays.iter().zip(logs).enumerate() {
+        let needs_peak = logs.len() > 1 || log.sites().len() > 1 || log.header_cores().is_none();
+        for job in log.jobs() {
+            let usage = &mut usages[replay.homes[job.site()].index()];
+            if usage.logs.last() != Some(&index) {
+                usage.logs.push(index);
+            }
+            usage.jobs += 1;
+            usage.widest = usage.widest.max(job.cores());
+            usage.core_seconds += job.cores().core_seconds(job.runtime());
+            if let Some(wait) = job.recorded_wait().filter(|_| needs_peak) {
+                let (start, cores) = (replay.time(job.submit()) + wait, i64::from(job.cores().0));
+                usage.changes.extend([(start, cores), (start + job.runtime(), -cores)]);
+            }
+        }
+    }
+    let size = |(id, path): (SiteId, _)| {
+        let usage = std::mem::take(&mut usages[id.index()]);
+        if usage.logs.is_empty() {
+            return Err(Invalid::at(
+                path,
+                "missing key `cores`: no log has jobs to size this site by",
+            ));
+        }
+        let site = &mut roster.sites_mut()[id.index()];
+        let (cores, basis) = usage.size(id, replays, logs);
+        site.cores = cores.min(Site::MAX_CORES);
+        Ok(ChosenSize { name: site.name.clone(), cores: site.cores, basis })
+    };
+    sizeless.into_iter().map(size).collect()
+}
+
+impl Usage {
+    fn size(mut self, site: SiteId, replays: &[Replay], logs: &[Log]) -> (Cores, Basis) {
+        let sources = || self.logs.iter().map(|&index| (&replays[index], &logs[index]));
+        let header = sources().map(|(replay, log)| {
+            log.header_cores().filter(|_| replay.homes.iter().all(|&home| home == site))
+        });
+        if let Some(cores) =
+            header.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max())
+        {
+            return (cores, Basis::Header);
+        }
+        // Two changes a job: a peak says little unless most jobs recorded their wait.
+        if self.changes.len() > self.jobs {
+            // At one instant ends come first, as they are negative.
+            self.changes.sort_unstable();
+            let in_use = self.changes.iter().scan(0, |in_use, &(_, change)| {
+                *in_use += change;
+                Some(*in_use)
+            });
+            let peak = u32::try_from(in_use.max().unwrap_or(0)).unwrap_or(u32::MAX);
+            return (self.widest.max(Cores(peak)), Basis::Peak);
+        }
+        let first = sources().map(|(replay, log)| replay.time(log.first_submit())).min();
+        let last = sources().map(|(replay, log)| replay.time(log.last_submit())).max();
+        let needed = match last.zip(first).map(|(last, first)| last - first) {
+            None | Some(Span::ZERO) => 0.0,
+            Some(span) => (self.core_seconds / (TARGET_LOAD * span.as_secs_f64())).ceil(),
+        };
+        (self.widest.max(Cores(needed as u32)), Basis::Load)
+    }
+}
+
+/// A line for each basis, with the sizes that were chosen by it.
+pub(super) fn describe(sizes: &[ChosenSize]) -> impl Iterator<Item = String> {
+    [Basis::Header, Basis::Peak, Basis::Load].into_iter().filter_map(|basis| {
+        let sizes: Vec<_> = sizes.iter().filter(|size| size.basis == basis).collect();
+        let each: Vec<_> =
+            sizes.iter().map(|size| format!("{} = {}", size.name, size.cores)).collect();
+        let total = count(sizes.iter().map(|size| u64::from(size.cores.0)).sum());
+        match sizes[..] {
+            [] => None,
+            [only] => Some(format!("sized site {} by {basis}: {total} cores", only.name)),
+            _ => Some(format!(
+                "sized {} sites by {basis}, {total} cores in all: {}",
+                sizes.len(),
+                each.join(", ")
+            )),
+        }
+    })
+}
