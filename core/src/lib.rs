@@ -4,6 +4,7 @@
 mod catalog;
 
 mod baselines;
+pub mod conformance;
 mod engine;
 mod metrics;
 mod model;

@@ -1,7 +1,8 @@
 //! How a policy's parameters become one instance for each site.
 
-// Only `register!` uses the public items here.
-#![allow(missing_docs)]
+// Only `register!` uses the public items here, and `inventory` names a target that some compilers
+// do not know.
+#![allow(missing_docs, unexpected_cfgs)]
 
 use std::sync::Arc;
 
@@ -117,6 +118,7 @@ macro_rules! register {
                 $crate::__private::Registration {
                     name: $name,
                     package: env!("CARGO_PKG_NAME"),
+                    module: module_path!(),
                     partners: &[$($partner)?],
                     describe: || $crate::__private::Description::$role::<$parameters, _>($build),
                 }
@@ -127,7 +129,6 @@ macro_rules! register {
 
 macro_rules! factory {
     ($factory:ident, $built:ident, $policy:ident, $layer:ident) => {
-        #[allow(unexpected_cfgs)]
         #[typetag::serde(tag = "type")]
         pub trait $factory: Send + Sync {
             fn build(&self, setup: &mut Setup<'_>) -> Result<$built, ParameterError>;
@@ -170,6 +171,7 @@ impl Factory {
 pub struct Registration {
     pub name: &'static str,
     pub package: &'static str,
+    pub module: &'static str,
     pub partners: &'static [&'static str],
     pub describe: fn() -> Description,
 }

@@ -29,6 +29,7 @@ pub struct PolicyInfo {
     pub parameters: Vec<ParameterInfo>,
     /// A JSON Schema for a table of its parameters, with their defaults. None is required.
     pub schema: Value,
+    is_baseline: bool,
 }
 
 /// One parameter of a policy.
@@ -70,7 +71,7 @@ fn collect<'r>(
 
 impl PolicyInfo {
     fn new(registration: &Registration) -> Result<Self, PolicyError> {
-        let &Registration { name, package, partners, describe } = registration;
+        let &Registration { name, package, module, partners, describe } = registration;
         let described = describe();
         let role = described.role;
         let defaults = match described.defaults {
@@ -98,12 +99,13 @@ impl PolicyInfo {
             uses_discovery: described.uses_discovery,
             parameters: describe_parameters(&mut schema, &defaults),
             schema,
+            is_baseline: module.starts_with("gridweave_core::"),
         })
     }
 
     /// Whether it is one of this crate's own policies.
     pub fn is_baseline(&self) -> bool {
-        self.package == env!("CARGO_PKG_NAME")
+        self.is_baseline
     }
 
     pub(crate) fn find(role: Role, name: &str) -> Result<&'static Self, PolicyError> {
@@ -145,7 +147,7 @@ mod tests {
     #[test]
     fn a_name_that_is_taken_twice_is_an_error_that_names_both_crates() {
         let local = inventory::iter::<Registration>().find(|r| r.name == "local").unwrap();
-        let twin = Registration { package: "my-plugin", ..*local };
+        let twin = Registration { package: "my-plugin", module: "my_plugin", ..*local };
         assert_eq!(
             collect([&twin, local]).unwrap_err().to_string(),
             "scheduler `local` is registered by both gridweave-core and my-plugin"

@@ -55,7 +55,7 @@ pub enum BreachKind {
 }
 
 impl Breach {
-    pub(super) fn new(
+    pub(crate) fn new(
         kind: BreachKind,
         culprit: Option<Role>,
         policies: &Policies,

@@ -1,0 +1,69 @@
+//! The checks on one world.
+
+use super::Flaw;
+use crate::{Breach, BreachKind, Options, Outcome, Policies, Role, Time, World, simulate};
+
+/// Ample for worlds this small, and a stalled run is over in milliseconds.
+const PATIENCE: u64 = 200_000;
+
+/// A role may send this many messages for each job, and one for each site and second besides.
+const MESSAGES_PER_JOB: f64 = 2000.0;
+
+pub(super) fn examine(
+    world: &World,
+    policies: &Policies,
+    seed: u64,
+    runs: u32,
+) -> Result<(), Flaw> {
+    let patience = PATIENCE.max(1000 * world.sites().len() as u64 * world.sites().len() as u64);
+    let options = Options { record_jobs: true, patience, ..Options::seeded(seed) };
+    let first = simulate(world, policies, &options).map_err(Flaw::of)?;
+    check_traffic(&first, policies, seed)?;
+    let reread = write_and_read(policies)?;
+    for _ in 1..runs {
+        if simulate(world, &reread, &options).map_err(Flaw::of)? != first {
+            return Err(Flaw::Nondeterminism(suspects(world, policies)));
+        }
+    }
+    Ok(())
+}
+
+/// Finds the storm that the engine lets pass because jobs still move.
+fn check_traffic(outcome: &Outcome, policies: &Policies, seed: u64) -> Result<(), Flaw> {
+    let metrics = &outcome.metrics;
+    let at = outcome.records.iter().map(|record| record.end).max().unwrap_or(Time::ZERO);
+    let (jobs, sites) = (metrics.jobs.submitted, metrics.sites.len());
+    let allowed = MESSAGES_PER_JOB * jobs as f64 + sites as f64 * at.as_secs_f64();
+    let sent = [metrics.messages.scheduler, metrics.messages.discovery, metrics.messages.mutex];
+    match Role::ALL.into_iter().zip(sent).find(|&(_, sent)| sent as f64 > allowed) {
+        None => Ok(()),
+        Some((role, sent)) => Err(Flaw::Breach(Box::new(Breach {
+            at,
+            detail: format!("it sent {sent} messages for {jobs} jobs on {sites} sites"),
+            ..Breach::new(BreachKind::Storm, Some(role), policies, seed)
+        }))),
+    }
+}
+
+fn write_and_read(policies: &Policies) -> Result<Policies, Flaw> {
+    let fail = |error: serde_json::Error| Flaw::Serde(error.to_string());
+    let text = serde_json::to_string(policies).map_err(fail)?;
+    let reread: Policies = serde_json::from_str(&text).map_err(fail)?;
+    match Role::ALL.into_iter().find(|&role| reread.get(role) != policies.get(role)) {
+        None => Ok(reread),
+        Some(role) => {
+            Err(Flaw::Serde(format!("{:?} became {}", policies.get(role), reread.get(role))))
+        }
+    }
+}
+
+/// The policies that took part, but for the baselines if there are others.
+fn suspects(world: &World, policies: &Policies) -> String {
+    let used = Role::ALL.into_iter().filter(|&role| policies.uses(role, world));
+    let mut used: Vec<_> = used.map(|role| policies.get(role)).collect();
+    if used.iter().any(|policy| !policy.info().is_baseline()) {
+        used.retain(|policy| !policy.info().is_baseline());
+    }
+    let names: Vec<String> = used.iter().map(|p| format!("{} `{}`", p.role(), p.name())).collect();
+    names.join(" or ")
+}

@@ -1,0 +1,11 @@
+//! Tests of the public API.
+
+mod baselines;
+mod broken;
+mod catalog;
+mod engine;
+mod faults;
+mod invariants;
+mod metrics;
+mod queues;
+mod support;
