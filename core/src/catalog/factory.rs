@@ -1,8 +1,7 @@
 //! How a policy's parameters become one instance for each site.
 
-// Only `register!` uses the public items here, and `inventory` names a target that some compilers
-// do not know.
-#![allow(missing_docs, unexpected_cfgs)]
+// Only `register!` uses the public items here.
+#![allow(missing_docs)]
 
 use std::sync::Arc;
 
@@ -66,6 +65,13 @@ use crate::{Discovery, MutexPolicy, ParameterError, Role, Scheduler, Setup};
 /// ```
 ///
 /// A crate's policies are registered only if the program names the crate: `use my_plugin as _;`.
+///
+/// The registry names a target that Rust 1.95 does not know. This in `Cargo.toml` stops the warning:
+///
+/// ```toml
+/// [lints.rust]
+/// unexpected_cfgs = { level = "warn", check-cfg = ['cfg(target_os, values("qnx"))'] }
+/// ```
 #[macro_export]
 macro_rules! register {
     (scheduler, $($rest:tt)*) => {
@@ -84,8 +90,6 @@ macro_rules! register {
     };
     (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty,
         build = $build:expr $(, partner = $partner:literal)? $(,)?) => {
-        // `inventory` names a target that some compilers do not know.
-        #[allow(unexpected_cfgs)]
         const _: () = {
             use ::std::result::Result;
             use $crate::__private::{serde, typetag};

@@ -45,11 +45,11 @@ impl<'w> Setup<'w> {
         self.world.lock_name(lock)
     }
 
-    /// For each site, the locks that its jobs may ever ask for.
-    pub fn lock_sets(&self) -> Vec<BTreeSet<LockId>> {
+    /// For each site, the different sets of locks that its jobs ask for together.
+    pub fn lock_requests(&self) -> Vec<BTreeSet<&'w [LockId]>> {
         let mut sets = self.each_site(|_| BTreeSet::new());
-        for job in self.world.jobs() {
-            sets[job.home().index()].extend(job.locks());
+        for job in self.world.jobs().filter(|job| !job.locks().is_empty()) {
+            sets[job.home().index()].insert(job.locks());
         }
         sets
     }

@@ -15,11 +15,13 @@ macro_rules! id {
 
         impl $name {
             /// The id at this position, counted from 0.
+            #[inline]
             pub const fn new(index: usize) -> Self {
                 Self(if index > u32::MAX as usize { u32::MAX } else { index as u32 })
             }
 
             /// The id's position, counted from 0. Ids are dense, so it can index a `Vec`.
+            #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
             }
@@ -63,6 +65,7 @@ impl Cores {
 }
 
 impl From<u32> for Cores {
+    #[inline]
     fn from(count: u32) -> Self {
         Self(count)
     }

@@ -135,16 +135,19 @@ impl<'w> Job<'w> {
     }
 
     /// Who submitted it.
+    #[inline]
     pub fn user(self) -> Option<UserId> {
         Some(self.stored.user).filter(|&user| user != StoredJob::NO_USER)
     }
 
     /// The kind of service that it asks for.
+    #[inline]
     pub fn service(self) -> Option<ServiceId> {
         self.needs.service
     }
 
     /// The tags that a site must have to run it, sorted.
+    #[inline]
     pub fn tags(self) -> &'w [String] {
         &self.needs.tags
     }

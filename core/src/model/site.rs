@@ -86,6 +86,7 @@ impl Site {
     }
 
     /// The share of its speed that the site gives at `time`.
+    #[inline]
     pub fn availability_at(&self, time: Time) -> f64 {
         if self.availability.is_empty() {
             return 1.0;

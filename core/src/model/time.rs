@@ -36,26 +36,31 @@ impl Span {
     pub const LIMIT: Self = Self::from_hours(1000 * 8766);
 
     /// That many microseconds.
+    #[inline]
     pub const fn from_micros(micros: u64) -> Self {
         Self(micros)
     }
 
     /// That many milliseconds.
+    #[inline]
     pub const fn from_millis(millis: u64) -> Self {
         Self(millis.saturating_mul(1000))
     }
 
     /// That many seconds.
+    #[inline]
     pub const fn from_secs(seconds: u64) -> Self {
         Self(seconds.saturating_mul(MICROS_PER_SECOND))
     }
 
     /// That many minutes.
+    #[inline]
     pub const fn from_mins(minutes: u64) -> Self {
         Self::from_secs(minutes.saturating_mul(60))
     }
 
     /// That many hours.
+    #[inline]
     pub const fn from_hours(hours: u64) -> Self {
         Self::from_secs(hours.saturating_mul(3600))
     }
@@ -67,6 +72,7 @@ impl Span {
     }
 
     /// The nearest span to that many seconds, which must be from zero to [`Span::LIMIT`].
+    #[inline]
     pub fn try_from_secs_f64(seconds: f64) -> Result<Self, SpanError> {
         if (0.0..=Self::LIMIT.as_secs_f64()).contains(&seconds) {
             Ok(Self::from_secs_f64(seconds))
@@ -76,6 +82,7 @@ impl Span {
     }
 
     /// The span in microseconds.
+    #[inline]
     pub const fn as_micros(self) -> u64 {
         self.0
     }
@@ -93,6 +100,7 @@ impl Span {
     }
 
     /// Whether the span is empty.
+    #[inline]
     pub const fn is_zero(self) -> bool {
         self.0 == 0
     }
@@ -240,21 +248,25 @@ impl Time {
     pub const NEVER: Self = Self(Span(u64::MAX));
 
     /// That many seconds after the origin.
+    #[inline]
     pub const fn from_secs(seconds: u64) -> Self {
         Self(Span::from_secs(seconds))
     }
 
     /// That many microseconds after the origin.
+    #[inline]
     pub const fn from_micros(micros: u64) -> Self {
         Self(Span(micros))
     }
 
     /// The nearest instant to that many seconds after the origin.
+    #[inline]
     pub fn from_secs_f64(seconds: f64) -> Self {
         Self(Span::from_secs_f64(seconds))
     }
 
     /// Microseconds since the origin.
+    #[inline]
     pub const fn as_micros(self) -> u64 {
         self.0.0
     }

@@ -47,6 +47,7 @@ impl World {
     }
 
     /// Every site, in order of id.
+    #[inline]
     pub fn sites(&self) -> &[Site] {
         &self.sites
     }
@@ -75,11 +76,13 @@ impl World {
     }
 
     /// A job's true runtime at speed 1.
+    #[inline]
     pub fn runtime(&self, id: JobId) -> Span {
         self.workload.jobs[id.index()].runtime
     }
 
     /// How many jobs were added to the builder before this one: the key to the caller's own records.
+    #[inline]
     pub fn position(&self, id: JobId) -> usize {
         self.workload.positions.get(id.index()).map_or(id.index(), |&position| position as usize)
     }
@@ -119,6 +122,7 @@ impl World {
     }
 
     /// The links between the sites.
+    #[inline]
     pub fn network(&self) -> &Network {
         &self.network
     }
@@ -129,6 +133,7 @@ impl World {
     }
 
     /// How often a job that was killed or failed is submitted again.
+    #[inline]
     pub fn resubmit_limit(&self) -> u32 {
         self.resubmit_limit
     }
@@ -171,6 +176,7 @@ impl World {
         }
     }
 
+    #[inline]
     pub(crate) fn stored_jobs(&self) -> &[StoredJob] {
         &self.workload.jobs
     }

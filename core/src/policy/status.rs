@@ -72,6 +72,7 @@ impl Status {
     }
 
     /// The expected wait of `job` plus its [`runtime`](Self::runtime).
+    #[inline]
     pub fn expected_turnaround(&self, job: Job<'_>, now: Time) -> Span {
         self.expected_wait(job, now) + self.runtime(job)
     }
