@@ -129,12 +129,21 @@ impl<Id: Copy + Ord + Hash> Lender<Id> {
     ///
     /// Nothing is booked: call [`gave`](Self::gave) for what is then used.
     pub fn divide(&mut self, capacity: f64, claims: &mut [Claim<Id>]) {
+        let capacity = measure(capacity);
+        let is_unlimited = |claim: &Claim<Id>| claim.wanted.is_infinite();
+        if self.strategy == Strategy::Equal
+            && self.credit.is_infinite()
+            && claims.iter().all(is_unlimited)
+        {
+            // The paper's case, and the innermost loop of its experiment.
+            let share = capacity / claims.len() as f64;
+            return claims.iter_mut().for_each(|claim| claim.share = share);
+        }
         for claim in claims.iter_mut() {
             claim.share = 0.0;
             claim.room = claim.wanted.min(self.allowance(claim.peer));
             claim.weight = self.weight(claim.peer);
         }
-        let capacity = measure(capacity);
         if self.strategy == Strategy::RoundRobin {
             return self.take_turns(capacity, claims);
         }

@@ -9,10 +9,10 @@ use crate::{Contribution, Rules};
 
 /// One organization's side of neighborhood formation (Algorithm 1).
 ///
-/// It has no clock and no network: `now` is the time in any one unit. The caller runs [`explore`](Self::explore) and
-/// [`select`](Self::select) on two independent timers, and carries invitations and views between
-/// organizations. Run back to back, the two phases keep every set full, so that no invitation is
-/// ever accepted.
+/// It has no clock and no network: `now` is the time in any one unit. The caller runs
+/// [`explore`](Self::explore) and [`select`](Self::select) on two independent timers, and carries
+/// invitations and views between organizations. Run back to back, the two phases keep every set
+/// full, so that no invitation is ever accepted.
 ///
 /// The neighbor relation is asymmetric: `a` lends to those in *its* set, whether or not they list
 /// `a`.
@@ -134,7 +134,7 @@ impl<Id: Copy + Ord> Organization<Id> {
         true
     }
 
-    pub(crate) fn place_of(&self, peer: Id) -> Option<usize> {
+    fn place_of(&self, peer: Id) -> Option<usize> {
         self.neighbors.iter().position(|&neighbor| neighbor == peer)
     }
 

@@ -6,6 +6,7 @@
 //! qualities, distances or degrees of demand, so every [`Criterion`](crate::Criterion) ranks by
 //! amount here.
 
+mod ledger;
 mod outcome;
 mod population;
 mod world;

@@ -4,6 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{SliceRandom, index};
 use rand::{RngExt, SeedableRng};
 
+use super::ledger::Ledger;
 use super::{Experiment, Member, Outcome, Population, Standing};
 use crate::{Claim, Contribution, Lender, Organization, Strategy};
 
@@ -35,11 +36,9 @@ pub(super) struct World<'a> {
     in_demand: Vec<bool>,
     /// The chance of being in demand at the next step, if idle now and if in demand now.
     demand_chances: Vec<[f64; 2]>,
-    /// What each has lent to each of its neighbors and not yet booked, in rows of `row_length`.
-    /// Booking visits the borrower, far away in memory, so it waits until somebody will look.
-    unbooked: Vec<f64>,
+    ledger: Ledger,
     row_length: usize,
-    /// Whether lenders look at their accounts, so that every loan must be booked at once.
+    /// Whether lenders look at their accounts, which must then be kept at every step.
     keeps_accounts: bool,
     /// Amounts are capacity × steps until the run ends.
     standings: Vec<Standing>,
@@ -81,7 +80,7 @@ impl<'a> World<'a> {
             back_to_back: experiment.back_to_back,
             in_demand: members.iter().map(|m| rng.random::<f64>() < time_in_demand(m)).collect(),
             demand_chances: members.iter().map(|member| demand_chances(member, step)).collect(),
-            unbooked: vec![0.0; count * row_length],
+            ledger: Ledger::new(count, row_length),
             row_length,
             keeps_accounts: experiment.credit.is_some()
                 || experiment.strategy == Strategy::Proportional,
@@ -126,28 +125,27 @@ impl<'a> World<'a> {
 
     fn explore(&mut self, own: usize) {
         while let Some(peer) = self.organizations[own].explore(self.now, &mut self.rng) {
+            self.ledger.open(own, peer);
             let peer = peer as usize;
-            if let Some(place) = self.organizations[peer].place_of(own as u32) {
-                // What it lent before it was a neighbor does not count toward its rank.
-                self.book(peer, place);
-            }
+            // What it lent before it was a neighbor does not count toward its rank.
+            self.standings[own].consumed += self.ledger.take(peer, own as u32);
             let [inviter, invited] = (self.organizations.get_disjoint_mut([own, peer]))
                 .expect("nobody is in their own view");
-            invited.on_invitation(inviter.id(), self.now, &mut self.rng);
+            if invited.on_invitation(inviter.id(), self.now, &mut self.rng) {
+                self.ledger.open(peer, inviter.id());
+            }
             inviter.learn(invited.view(), &mut self.rng);
         }
     }
 
     fn select(&mut self, own: usize) {
         for place in 0..self.organizations[own].neighbors().len() {
-            // Selection reorders the set, so this row must be empty before it.
-            self.book_and_rank(own, place);
-            let peer = self.organizations[own].neighbors()[place] as usize;
-            if let Some(place) = self.organizations[peer].place_of(own as u32) {
-                self.book_and_rank(peer, place);
-            }
+            self.book(self.organizations[own].neighbors()[place] as usize, own as u32);
         }
-        self.organizations[own].select(self.now, &mut self.rng);
+        for dropped in self.organizations[own].select(self.now, &mut self.rng) {
+            self.book(own, dropped);
+            self.ledger.close(own, dropped);
+        }
     }
 
     /// Every idle organization divides its capacity for one step.
@@ -158,8 +156,7 @@ impl<'a> World<'a> {
             if self.in_demand[own] {
                 continue;
             }
-            self.standings[own].offered += member.capacity();
-            let neighbors = self.organizations[own].neighbors();
+            let (neighbors, unbooked) = self.ledger.row(own);
             // Without a branch, which would be a coin toss in the innermost loop.
             let mut wanting = 0;
             for (place, &peer) in neighbors.iter().enumerate() {
@@ -170,31 +167,26 @@ impl<'a> World<'a> {
             claims
                 .extend(places[..wanting].iter().map(|&place| Claim::unlimited(neighbors[place])));
             self.lenders[own].divide(member.capacity(), &mut claims);
+            let standing = &mut self.standings[own];
+            standing.offered += member.capacity();
             for (&place, claim) in places.iter().zip(&claims) {
-                self.unbooked[own * self.row_length + place] += claim.share();
-                if self.keeps_accounts {
-                    self.book_and_rank(own, place);
+                unbooked[place] += claim.share();
+                standing.contributed += claim.share();
+            }
+            if self.keeps_accounts {
+                for claim in claims.iter().filter(|claim| claim.share() > 0.0) {
+                    self.lenders[own].gave(claim.peer(), claim.share());
+                    self.lenders[claim.peer() as usize].received(own as u32, claim.share());
                 }
             }
         }
     }
 
-    /// Books what `lender` has lent to the neighbor at `place`, and returns who got how much.
-    fn book(&mut self, lender: usize, place: usize) -> (usize, f64) {
-        let amount = std::mem::take(&mut self.unbooked[lender * self.row_length + place]);
-        let borrower = self.organizations[lender].neighbors()[place] as usize;
-        self.standings[lender].contributed += amount;
-        self.standings[borrower].consumed += amount;
-        if self.keeps_accounts && amount > 0.0 {
-            self.lenders[lender].gave(borrower as u32, amount);
-            self.lenders[borrower].received(lender as u32, amount);
-        }
-        (borrower, amount)
-    }
-
-    fn book_and_rank(&mut self, lender: usize, place: usize) {
-        let (borrower, amount) = self.book(lender, place);
-        self.organizations[borrower].record(lender as u32, Contribution::new(amount));
+    /// Tells `borrower` what `lender` has lent it since the last time.
+    fn book(&mut self, lender: usize, borrower: u32) {
+        let amount = self.ledger.take(lender, borrower);
+        self.standings[borrower as usize].consumed += amount;
+        self.organizations[borrower as usize].record(lender as u32, Contribution::new(amount));
     }
 
     fn advance_demand(&mut self) {
@@ -205,8 +197,9 @@ impl<'a> World<'a> {
 
     fn finish(mut self) -> Outcome {
         for own in 0..self.members.len() {
-            for place in 0..self.organizations[own].neighbors().len() {
-                self.book(own, place);
+            let (borrowers, unbooked) = self.ledger.row(own);
+            for (&borrower, amount) in borrowers.iter().zip(unbooked) {
+                self.standings[borrower as usize].consumed += *amount;
             }
         }
         for (standing, organization) in self.standings.iter_mut().zip(&self.organizations) {

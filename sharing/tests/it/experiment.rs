@@ -71,10 +71,10 @@ fn all_that_is_lent_is_borrowed_and_was_idle() {
 
 #[test]
 fn a_credit_limit_out_of_reach_changes_nothing() {
-    // With a limit every loan is booked at once; without, only when a selection needs it.
-    let (population, lazy) = (population(60), Experiment::default().with_rounds(20).unwrap());
-    let eager = lazy.with_credit_limit(1e12).unwrap().run(&population, 1);
-    for (a, b) in lazy.run(&population, 1).standings().iter().zip(eager.standings()) {
+    // With a limit the equal split is water-filling; without, it takes a short cut.
+    let (population, free) = (population(60), Experiment::default().with_rounds(20).unwrap());
+    let limited = free.with_credit_limit(1e12).unwrap().run(&population, 1);
+    for (a, b) in free.run(&population, 1).standings().iter().zip(limited.standings()) {
         assert_near(a.consumed, b.consumed, 1e-9);
     }
 }
