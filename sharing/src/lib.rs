@@ -6,6 +6,8 @@ pub mod experiment;
 mod ideal;
 mod lender;
 mod organization;
+#[cfg(feature = "plugins")]
+pub mod plugins;
 mod ranking;
 mod rules;
 mod view;

@@ -5,6 +5,8 @@ mod experiment;
 mod ideal;
 mod lender;
 mod organization;
+#[cfg(feature = "plugins")]
+mod plugins;
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
