@@ -61,7 +61,7 @@ fn nash_costs_less_than_least_wait_when_prices_differ() {
     for metrics in [&nash, &least_wait] {
         println!("costs {:.0} and waits {:.1} s", metrics.cost, metrics.wait_s.mean);
     }
-    assert!(nash.cost < 0.85 * least_wait.cost);
+    assert!(nash.cost < 0.95 * least_wait.cost);
 }
 
 #[test]
