@@ -10,7 +10,8 @@ pub(crate) fn to_utc(local: &[f64], offset_hours: f64) -> Vec<f64> {
     let fraction = offset_hours - whole;
     let shift = (whole as i64).rem_euclid(local.len() as i64) as usize;
     let at = |hour: usize| local[(hour + shift) % local.len()];
-    (0..local.len()).map(|hour| at(hour) + fraction * (at(hour + 1) - at(hour))).collect()
+    let mean = |hour| at(hour) + fraction * (at(hour + 1) - at(hour));
+    (0..local.len()).map(|hour| mean(hour).clamp(0.0, 1.0)).collect()
 }
 
 /// `AvailDiff` (Figure 2, step 3-3): by how much `host` is more available than `owner`, summed over

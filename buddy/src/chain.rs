@@ -55,9 +55,10 @@ impl<Id: Clone, T: PartialOrd> Chain<Id, T> {
         meets
     }
 
-    /// The resource with the shortest turnaround so far. Of equals, the one considered first.
-    pub fn best_seen(&self) -> Option<&Id> {
-        self.best.as_ref().map(|(host, _)| host)
+    /// The resource with the shortest turnaround so far, and that turnaround. Of equals, the one
+    /// considered first.
+    pub fn best_seen(&self) -> Option<(&Id, &T)> {
+        self.best.as_ref().map(|(host, expected)| (host, expected))
     }
 
     /// Asks `expected` about each resource of `chain`, which is the local one and then its buddies,

@@ -59,4 +59,7 @@ pub enum Error {
     /// The shares of a [`Population`](crate::Population) cannot be turned into counts.
     #[error("the shares of the time zones must be finite, 0 or more, and not all 0")]
     Shares,
+    /// The paper's experiment was given a setting that makes no world.
+    #[error("the experiment cannot be run: {0}")]
+    Experiment(String),
 }

@@ -6,6 +6,8 @@ mod balanced;
 mod chain;
 mod error;
 mod history;
+#[cfg(feature = "plugins")]
+pub mod plugins;
 mod pool;
 mod population;
 mod resource;

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use crate::score::{Extent, Ranked, keep_best};
+use crate::score::{Extent, Ranked, keep_best, spec_difference};
 use crate::{Assignment, Error, Method, Resource, Score, Selection, balanced};
 
 /// A resource's place in its [`Pool`].
@@ -141,11 +141,8 @@ impl Pool {
     fn terms(&self, owner: ResourceId, host: ResourceId) -> Score {
         let extents = &self.kinds[self.kind_of[owner.0]].extents;
         let (owner, host) = (&self[owner], &self[host]);
-        let pairs = owner.attributes().iter().zip(host.attributes());
-        let spec_difference = pairs
-            .zip(extents.iter().zip(owner.weights()))
-            .map(|((&own, &other), (extent, weight))| weight * extent.distance(own, other))
-            .sum();
+        let spec_difference =
+            spec_difference(owner.attributes(), host.attributes(), extents, owner.weights());
         Score { spec_difference, availability_gain: owner.availability_gain(host) }
     }
 }

@@ -51,6 +51,17 @@ impl Extent {
     }
 }
 
+/// `SpecDiff` (step 3-2), with each difference as a share of its attribute's extent.
+pub(crate) fn spec_difference(
+    owner: &[f64],
+    host: &[f64],
+    extents: &[Extent],
+    weights: &[f64],
+) -> f64 {
+    let attributes = owner.iter().zip(host).zip(extents.iter().zip(weights));
+    attributes.map(|((&own, &other), (extent, weight))| weight * extent.distance(own, other)).sum()
+}
+
 /// A possible buddy and its merit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ranked<Id> {

@@ -4,5 +4,7 @@ mod assignment;
 mod chain;
 mod history;
 mod input;
+#[cfg(feature = "plugins")]
+mod plugins;
 mod population;
 mod score;
