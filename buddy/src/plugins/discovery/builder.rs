@@ -27,7 +27,16 @@ struct Host<'a> {
 
 const OUT_OF_REACH: u8 = 4;
 const OTHER_TAGS: u8 = 2;
-const BACKLOGGED: u8 = 1;
+const BUSY: u8 = 1;
+
+/// What a site has found out about hosts by offering them jobs.
+#[derive(Default)]
+pub(super) struct Misgivings {
+    /// The sites that have said that they lend nothing to it.
+    pub(super) non_lenders: BTreeSet<SiteId>,
+    /// The buddies that were too seldom available, which the next build is to replace.
+    pub(super) dismissed: Vec<SiteId>,
+}
 
 /// One site's view of the others.
 pub(super) struct Builder<'a> {
@@ -44,7 +53,7 @@ impl<'a> Builder<'a> {
         rules: &'a Rules,
         own: Record<'a>,
         directory: &'a Directory,
-        non_lenders: &BTreeSet<SiteId>,
+        misgivings: &Misgivings,
     ) -> Self {
         let roster = cx.roster();
         let count = rules.parameters.count.min(roster.count());
@@ -64,9 +73,9 @@ impl<'a> Builder<'a> {
             };
             if rules.minimum.iter().all(meets) {
                 let drawback = OUT_OF_REACH
-                    * u8::from(!cx.is_reachable(site) || non_lenders.contains(&site))
+                    * u8::from(!cx.is_reachable(site) || misgivings.non_lenders.contains(&site))
                     + OTHER_TAGS * u8::from(record.kind != own.kind)
-                    + BACKLOGGED * u8::from(listing.status.queued_jobs > 0);
+                    + BUSY * u8::from(listing.status.queued_jobs > 0 || misgivings.dismissed.contains(&site));
                 with_drawback[usize::from(drawback)] += 1;
                 hosts.push(Host { site, record, drawback });
             }

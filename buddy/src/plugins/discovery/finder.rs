@@ -1,6 +1,5 @@
 //! One site's instance of `buddy`: when it publishes, when it builds, and what it answers.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use gridweave_core::{
@@ -8,7 +7,7 @@ use gridweave_core::{
     Time, Verdict,
 };
 
-use super::builder::Builder;
+use super::builder::{Builder, Misgivings};
 use super::founding::Founding;
 use super::load::Load;
 use super::record::Record;
@@ -31,8 +30,7 @@ pub(super) struct Finder {
     /// The queries that await the first buddies. None once the site has them.
     early: Option<Vec<Query>>,
     trial: Trial,
-    /// The sites that have said that they lend nothing to this one.
-    non_lenders: BTreeSet<SiteId>,
+    misgivings: Misgivings,
     /// Whether the site has restarted or lost all its buddies since a link last came back.
     is_cut_off: bool,
     builds: u64,
@@ -61,7 +59,7 @@ impl Finder {
             buddies: Vec::new(),
             early: Some(Vec::new()),
             trial: Trial::default(),
-            non_lenders: BTreeSet::new(),
+            misgivings: Misgivings::default(),
             is_cut_off: false,
             builds: 0,
         }
@@ -88,7 +86,7 @@ impl Finder {
             buddies.extend(founding.buddies(cx.here(), cx.now()));
         }
         if buddies.len() < rules.parameters.count {
-            Builder::read(cx, rules, self.record(), directory, &self.non_lenders)
+            Builder::read(cx, rules, self.record(), directory, &self.misgivings)
                 .complete(cx, &mut buddies);
         }
         buddies
@@ -106,6 +104,7 @@ impl Finder {
         if trial.tries >= LEAST_TRIES && cx.now() >= trial.ends {
             let needed = self.rules.parameters.rebuild_below * f64::from(trial.tries);
             if f64::from(trial.available) < needed {
+self.misgivings.dismissed.clone_from(&self.buddies);
                 cx.query_directory(());
             }
             self.begin_trial(cx.now());
@@ -161,6 +160,7 @@ impl Discovery for Finder {
             self.buddies = buddies;
             self.publish(cx);
         }
+self.misgivings.dismissed.clear();
         self.builds += 1;
         self.begin_trial(cx.now());
         for query in self.early.take().into_iter().flatten() {
@@ -170,7 +170,7 @@ impl Discovery for Finder {
 
     fn on_reply(&mut self, cx: &mut DiscoveryContext<'_, Self>, _: Job<'_>, reply: &Reply) {
         if reply.verdict == Verdict::NotLending {
-            self.non_lenders.insert(reply.site);
+            self.misgivings.non_lenders.insert(reply.site);
         }
         if self.buddies.contains(&reply.site) {
             let has_no_queue = reply.status.is_some_and(|status| status.queued_jobs == 0);

@@ -1,5 +1,6 @@
 //! The plugins, on the engine.
 
+mod conformance;
 mod deadline_chain;
 mod discovery;
 mod experiment;
