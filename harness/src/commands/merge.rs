@@ -1,11 +1,22 @@
 //! `gridweave merge`.
 
+use std::path::PathBuf;
+
 use crate::Error;
+use crate::compare::{self, Presentation};
 use crate::output::Format;
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The folders that `compare --shard I/N --out DIR` wrote, or the shards' files in them
+    #[arg(required = true, value_name = "DIR")]
+    shards: Vec<PathBuf>,
+    #[command(flatten)]
+    presentation: Presentation,
+}
 
-pub(crate) fn execute(_args: Args, _format: Format) -> Result<(), Error> {
-    Err(Error::failure("`merge` is not built yet"))
+pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
+    let results = compare::merge(&args.shards)?;
+    let files = args.presentation.files(&args.shards)?;
+    args.presentation.present(&results, files, format)
 }

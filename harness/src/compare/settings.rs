@@ -1,11 +1,14 @@
-//! What to compare and how: the flags of `compare`, which are also a scenario's `[compare]` table.
+//! A scenario's `[compare]` table.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use gridweave_core::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+
+use super::Measure;
 
 /// What `compare` runs on this scenario. Its flags of the same names override these.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -25,9 +28,9 @@ pub(crate) struct Settings {
     #[schemars(with = "Names")]
     pub(crate) mutex: Vec<String>,
     /// How many seeds to run, counting up from the scenario's.
-    pub(crate) seeds: Option<u64>,
+    pub(crate) seeds: Option<NonZeroU32>,
     /// What to rank by.
-    pub(crate) rank_by: Option<String>,
+    pub(crate) rank_by: Option<Measure>,
     /// What differences are taken from: "alone", "pooled" or one of the combinations.
     pub(crate) baseline: Option<String>,
     /// How long one run may take, by the wall clock.

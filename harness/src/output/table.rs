@@ -62,6 +62,17 @@ impl Cell {
         Self::number(estimate.mean, shown)
     }
 
+    /// Any JSON value, as it is.
+    pub(crate) fn json(value: &Value) -> Self {
+        let shown = value.as_str().map_or_else(|| value.to_string(), String::from);
+        Self { exact: value.clone(), shown }
+    }
+
+    /// Its exact value, if that is a number.
+    pub(crate) fn as_number(&self) -> Option<f64> {
+        self.exact.as_f64()
+    }
+
     fn csv(&self) -> String {
         match &self.exact {
             Value::Null => String::new(),
@@ -142,6 +153,14 @@ impl Table {
         assert!(row.len() <= self.header.len(), "a row is wider than {:?}", self.header);
         row.resize(self.header.len(), Cell::empty());
         self.rows.push(row);
+    }
+
+    pub(crate) fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    pub(crate) fn rows(&self) -> &[Vec<Cell>] {
+        &self.rows
     }
 
     pub(crate) fn to_csv(&self) -> String {

@@ -165,6 +165,10 @@ impl Scenario {
         &self.inputs
     }
 
+    pub(crate) fn site_count(&self) -> usize {
+        self.plan.sites.len()
+    }
+
     /// False if one world serves every seed.
     pub(crate) fn depends_on_seed(&self) -> bool {
         !self.plan.sources.is_empty()

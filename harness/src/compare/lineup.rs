@@ -1,0 +1,182 @@
+//! From lists of policies and sweeps to the entries of a comparison.
+
+use gridweave_core::{Policies, Role, catalog};
+use serde_json::{Map, Value};
+
+use super::design::{Design, Entry};
+use super::request::{Given, Request};
+use super::sweep::{Subject, Sweep};
+use crate::Error;
+use crate::input::{did_you_mean, quoted};
+use crate::scenario::{Scenario, policy_named};
+
+/// The scheduler beside which the other two roles are compared, unless another is named. It asks
+/// discovery about every job.
+const USUAL_SCHEDULER: &str = "least-wait";
+
+/// An entry, with the policies that run it.
+#[derive(Clone)]
+pub(super) struct Contender {
+    pub(super) policies: Policies,
+    swept: Map<String, Value>,
+}
+
+/// The two references, then every combination that was asked for.
+pub(super) fn lineup(scenario: &Scenario, request: &Request) -> Result<Vec<Contender>, Error> {
+    catalog().map_err(Error::failure)?;
+    let combinations = combinations(scenario, request)?;
+    scenario.check_settings_are_used(&combinations)?;
+    let mut contenders: Vec<_> = combinations.into_iter().map(Contender::new).collect();
+    for sweep in &request.sweeps {
+        contenders = apply(scenario, sweep, contenders)?;
+    }
+    let local = |mutex| scenario.policies(Some("local"), Some("directory"), mutex);
+    let references = [local(None)?, local(Some("central"))?].map(Contender::new);
+    Ok(references.into_iter().chain(contenders).collect())
+}
+
+/// Names the contenders. The mutex policy is part of a name only where it tells rows apart.
+pub(super) fn entries(contenders: &[Contender], has_locks: bool) -> Vec<Entry> {
+    let combinations = &contenders[Entry::FIRST_COMBINATION..];
+    let mutexes = combinations.iter().map(|contender| contender.policies.get(Role::Mutex).name());
+    let mutexes_differ = mutexes.clone().min() != mutexes.max();
+    let entry = |(index, Contender { policies, swept }): (usize, &Contender)| {
+        let names = Role::ALL.map(|role| policies.get(role).name().to_owned());
+        let family = match index {
+            Entry::ALONE => "alone".into(),
+            Entry::POOLED => "pooled".into(),
+            _ => names[..if mutexes_differ { 3 } else { 2 }].join(" + "),
+        };
+        let matters = [true, policies.get(Role::Scheduler).info().uses_discovery, has_locks];
+        let parts = Role::ALL.map(|role| matters[role as usize].then(|| policies.get(role)));
+        let recipe = serde_json::json!([index == Entry::POOLED, parts]).to_string();
+        Entry { family, policies: names, swept: swept.clone(), recipe }
+    };
+    contenders.iter().enumerate().map(entry).collect()
+}
+
+impl Contender {
+    fn new(policies: Policies) -> Self {
+        Self { policies, swept: Map::new() }
+    }
+}
+
+fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec<Policies>, Error> {
+    let [schedulers, discoveries, mutexes] = Role::ALL.map(|role| names(scenario, request, role));
+    let (mut schedulers, discoveries, mutexes) = (schedulers?, discoveries?, mutexes?);
+    let usual = scenario.named(Role::Scheduler).unwrap_or(USUAL_SCHEDULER);
+    if [&schedulers, &discoveries, &mutexes].iter().all(|names| names.is_empty()) {
+        return overview(scenario, usual);
+    }
+    if schedulers.is_empty() {
+        schedulers.push(usual);
+    }
+    // With no list, the scenario chooses, or else the scheduler's own partner is taken.
+    let choices = |names: Vec<_>| match names.is_empty() {
+        true => vec![None],
+        false => names.into_iter().map(Some).collect(),
+    };
+    let (discoveries, mutexes) = (choices(discoveries), choices(mutexes));
+    let mut combinations = Vec::new();
+    for &scheduler in &schedulers {
+        for &discovery in &discoveries {
+            for &mutex in &mutexes {
+                combinations.push(scenario.policies(Some(scheduler), discovery, mutex)?);
+            }
+        }
+    }
+    Ok(combinations)
+}
+
+/// Every scheduler with its own partner and, if jobs take locks, every other mutex policy once.
+fn overview(scenario: &Scenario, usual: &str) -> Result<Vec<Policies>, Error> {
+    let schedulers = all(Role::Scheduler).map(|name| (name, None));
+    let chosen = scenario.policies(Some(usual), None, None)?;
+    let is_wanted = |name: &&str| scenario.has_locks() && *name != chosen.get(Role::Mutex).name();
+    let mutexes = all(Role::Mutex).filter(is_wanted).map(|name| (usual, Some(name)));
+    let choices = schedulers.chain(mutexes);
+    choices.map(|(scheduler, mutex)| scenario.policies(Some(scheduler), None, mutex)).collect()
+}
+
+fn all(role: Role) -> impl Iterator<Item = &'static str> {
+    catalog().into_iter().flatten().filter(move |info| info.role == role).map(|info| info.name)
+}
+
+/// The policies that are listed for a role, or else those that sweeps name.
+fn names(scenario: &Scenario, request: &Request, role: Role) -> Result<Vec<&'static str>, Error> {
+    let listed = &request.policies[role as usize];
+    let mut names = Vec::new();
+    for name in listed.value.iter().map(|name| name.trim()) {
+        match name {
+            "all" => names.extend(all(role)),
+            _ => {
+                names.push(policy_named(role, name).map_err(|e| listed.error(scenario, e))?.name())
+            }
+        }
+    }
+    if names.is_empty() {
+        let owners = request.sweeps.iter().filter_map(|sweep| sweep.value.owner());
+        for owner in owners {
+            names.extend(all(role).find(|&name| name == owner));
+        }
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    names.retain(|&name| seen.insert(name));
+    Ok(names)
+}
+
+/// Gives each contender that has the parameter one successor for each value.
+fn apply(
+    scenario: &Scenario,
+    given: &Given<Sweep>,
+    contenders: Vec<Contender>,
+) -> Result<Vec<Contender>, Error> {
+    let Sweep { subject: Subject::Parameter { owner, key }, values } = &given.value else {
+        return Ok(contenders);
+    };
+    let (mut swept, mut keys, mut is_used) = (Vec::new(), Vec::new(), false);
+    let mut owners = Role::ALL.map(|role| role.name().to_owned()).to_vec();
+    for contender in contenders {
+        let policies = Role::ALL.map(|role| contender.policies.get(role));
+        owners.extend(policies.map(|policy| policy.name().to_owned()));
+        let is_owner = |policy: &&_| is_called(policy, owner);
+        let policy = policies.into_iter().find(is_owner);
+        keys.extend(policy.iter().flat_map(|policy| policy.parameters().keys().cloned()));
+        let Some(policy) = policy.filter(|policy| policy.parameters().contains_key(key)) else {
+            swept.push(contender);
+            continue;
+        };
+        is_used = true;
+        let name = format!("{}.{key}", policy.name());
+        if contender.swept.contains_key(&name) {
+            return Err(given.error(scenario, format!("{} is swept twice", quoted(&name))));
+        }
+        for value in values {
+            let changed = policy.with(key, value.clone());
+            let mut successor = contender.clone();
+            successor.policies.set(changed.map_err(|error| given.error(scenario, error))?);
+            successor.swept.insert(name.clone(), value.clone());
+            swept.push(successor);
+        }
+        if swept.len() > Design::MAX_RUNS {
+            return Err(given.error(scenario, "the sweeps make over 1,000,000 combinations"));
+        }
+    }
+    if is_used {
+        return Ok(swept);
+    }
+    for names in [&mut keys, &mut owners] {
+        names.sort_unstable();
+        names.dedup();
+    }
+    let cause = if owners.contains(owner) {
+        format!("{} has no parameter {}: {}", quoted(owner), quoted(key), did_you_mean(key, keys))
+    } else {
+        format!("{} is not among those compared: {}", quoted(owner), did_you_mean(owner, owners))
+    };
+    Err(given.error(scenario, cause))
+}
+
+fn is_called(policy: &gridweave_core::Policy, name: &str) -> bool {
+    policy.name() == name || policy.role().name() == name
+}
