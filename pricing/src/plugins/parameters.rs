@@ -55,10 +55,10 @@ macro_rules! scheduler {
         impl Default for $scheme {
             fn default() -> Self {
                 Self {
-                    interval: Span::from_mins(20),
+                    interval: Span::from_mins(30),
                     window: Span::from_hours(1),
                     drain: Span::from_hours(1),
-                    partners: 16,
+                    partners: 8,
                     markup: 0.25,
                     rungs: 9,
                 }

@@ -119,7 +119,8 @@ pub(super) fn share_by_price(sweep: &Sweep, findings: &mut Findings) -> Result<(
 fn bands(trial: &Trial, series: Series) -> Vec<(f64, f64)> {
     let (mut bands, rates) = (vec![Vec::new(); BANDS], trial.market.rates());
     for (server, row) in (series.of)(trial).fractions().iter().enumerate() {
-        let usual = |i: usize| mean((0..row.len()).filter(|&j| rates[j] == rates[i]).map(|j| row[j]));
+        let usual =
+            |i: usize| mean((0..row.len()).filter(|&j| rates[j] == rates[i]).map(|j| row[j]));
         let pair = |i: usize| Some((trial.market.price(server, i)?, row[i] - usual(i)));
         let mut pairs: Vec<(f64, f64)> = (0..row.len()).filter_map(pair).collect();
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,6 +1,7 @@
 //! The plugins in the engine.
 
 mod clusters;
+mod conformance;
 mod formulas;
 mod schedulers;
 

@@ -1,6 +1,8 @@
 //! What the five schedulers do for a federation.
 
-use gridweave_core::{Fault, JobSpec, Policy, Role, Site, SiteId, Span, Time, World, WorldBuilder};
+use gridweave_core::{
+    Fault, JobSpec, Policy, Role, Site, SiteId, Span, Time, World, WorldBuilder, conformance,
+};
 use gridweave_pricing::Scheme;
 use gridweave_pricing::bargaining::Rules;
 use rand::SeedableRng;
@@ -133,16 +135,16 @@ fn estimates_that_are_ten_times_too_long_do_not_drive_jobs_to_a_dear_site() {
 
 #[test]
 fn a_solve_polls_no_more_than_its_partners_and_a_quiet_year_sends_nothing() {
-    let messages = |gap: u64| {
+    let messages = {
         let (mut world, _) = federation((0..100).map(|index| site(&format!("s{index}"), 4, 0.0)));
-        for submit in [0, gap] {
+        for submit in [0, 365 * 86_400] {
             world.job(JobSpec::new(SiteId::new(0), Time::from_secs(submit), Span::from_secs(1), 1));
         }
         let policies = scheduler("nash", json!({"partners": 3}));
         run(&world.build().unwrap(), &policies, 1).metrics.messages.scheduler
     };
     // For each job: a poll, a quote and a claim for each partner, and the hand-over.
-    assert!(messages(365 * 86_400) <= 2 * (3 * 3 + 3));
+    assert!(messages <= 2 * (3 * 3 + 3));
 }
 
 #[test]
@@ -167,6 +169,21 @@ fn a_seller_that_crashes_during_the_talks_delays_a_job_only_until_that_is_known(
         let metrics = run(&world.build().unwrap(), &scheduler("nash", json!({})), 1).metrics;
         assert!(metrics.wait_s.max < 6.0, "a crash at {millis} ms: {}", metrics.wait_s.max);
     }
+}
+
+#[test]
+fn every_scheduler_completes_the_jobs_that_least_wait_does_in_worlds_without_faults() {
+    let worlds = (1..=100).map(conformance::world).filter(|world| world.faults().is_empty());
+    let mut compared = 0;
+    for world in worlds {
+        let completed = |name| run(&world, &scheduler(name, json!({})), 1).metrics.jobs.completed;
+        let reference = completed("least-wait");
+        for scheme in Scheme::ALL {
+            assert_eq!(completed(scheme.name()), reference, "{scheme}");
+        }
+        compared += reference;
+    }
+    assert!(compared > 100);
 }
 
 #[test]
