@@ -22,7 +22,14 @@ pub(crate) struct LineChart {
 struct Series {
     name: String,
     points: Vec<(f64, Estimate)>,
-    dashed: bool,
+    style: Style,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Solid,
+    Dashed,
+    Dots,
 }
 
 #[derive(Debug, Clone)]
@@ -45,7 +52,7 @@ impl LineChart {
         points: impl IntoIterator<Item = (f64, impl Into<Estimate>)>,
     ) -> Self {
         let points = points.into_iter().map(|(x, y)| (x, y.into())).collect();
-        self.series.push(Series { name: name.into(), points, dashed: false });
+        self.series.push(Series { name: name.into(), points, style: Style::Solid });
         self
     }
 
@@ -56,7 +63,18 @@ impl LineChart {
         points: impl IntoIterator<Item = (f64, f64)>,
     ) -> Self {
         let points = points.into_iter().map(|(x, y)| (x, y.into())).collect();
-        self.series.push(Series { name: name.into(), points, dashed: true });
+        self.series.push(Series { name: name.into(), points, style: Style::Dashed });
+        self
+    }
+
+    /// Adds a cloud of small dots, without a line.
+    pub(crate) fn scatter(
+        mut self,
+        name: impl Into<String>,
+        points: impl IntoIterator<Item = (f64, f64)>,
+    ) -> Self {
+        let points = points.into_iter().map(|(x, y)| (x, y.into())).collect();
+        self.series.push(Series { name: name.into(), points, style: Style::Dots });
         self
     }
 
@@ -103,7 +121,12 @@ impl LineChart {
         for (index, series) in self.series.iter().enumerate() {
             let line: Vec<_> = self.visible(series).map(|(x, y)| (x, y.mean)).collect();
             let stroke = color(index).stroke_width(2);
-            if series.dashed {
+            if series.style == Style::Dots {
+                let fill = color(index).mix(0.6).filled();
+                chart.draw_series(line.into_iter().map(|at| Circle::new(at, 2, fill)))?;
+                continue;
+            }
+            if series.style == Style::Dashed {
                 chart.draw_series(DashedLineSeries::new(line, 6, 4, stroke))?;
                 continue;
             }
@@ -139,10 +162,13 @@ impl Chart for LineChart {
     fn to_svg(&self) -> Result<String, Error> {
         let names: Vec<_> = self.series.iter().map(|series| series.name.as_str()).collect();
         let swatch = |area: &Area<'_>, index: usize, (x, y): (i32, i32)| {
+            if self.series[index].style == Style::Dots {
+                return area.draw(&Circle::new((x, y), 3, color(index).filled()));
+            }
             let stroke = color(index).stroke_width(2);
             area.draw(&PathElement::new([(x - 12, y), (x - 3, y)], stroke))?;
             area.draw(&PathElement::new([(x + 3, y), (x + 12, y)], stroke))?;
-            if self.series[index].dashed {
+            if self.series[index].style == Style::Dashed {
                 return Ok(());
             }
             area.draw(&(EmptyElement::at((x, y)) + marker(index)))
