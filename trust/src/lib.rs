@@ -7,6 +7,8 @@ mod error;
 mod experience;
 mod hearsay;
 mod peer;
+#[cfg(feature = "plugins")]
+mod plugins;
 mod score;
 mod settings;
 mod snapshot;

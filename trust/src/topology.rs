@@ -57,24 +57,26 @@ impl<N: Ord, S: Ord, O: Ord> TrustBook<N, S, O> {
         service: &S,
         now: Timestamp,
     ) -> Vec<&N> {
-        let willing = match dispatch {
+        if !self.relays_for(dispatch, initiator, now) {
+            return Vec::new();
+        }
+        let others = self.neighborhood().filter(|node| *node != initiator);
+        others.filter(|node| self.relays_to(growth, node, service, now)).collect()
+    }
+
+    pub(crate) fn relays_for(&self, dispatch: Dispatch, initiator: &N, now: Timestamp) -> bool {
+        match dispatch {
             Dispatch::None => false,
             Dispatch::Restrict => self.is_friend(initiator, now),
             Dispatch::Tolerant => true,
-        };
-        if !willing {
-            return Vec::new();
         }
-        let peers = self.peers.iter().filter(|(node, peer)| {
-            *node != initiator
-                && match growth {
-                    Growth::None => false,
-                    Growth::Restrict | Growth::Optimized => {
-                        peer.is_friend_for(service, &self.settings, now)
-                    }
-                    Growth::Massive => peer.is_friend(&self.settings, now),
-                }
-        });
-        peers.map(|(node, _)| node).collect()
+    }
+
+    pub(crate) fn relays_to(&self, growth: Growth, node: &N, service: &S, now: Timestamp) -> bool {
+        match growth {
+            Growth::None => false,
+            Growth::Restrict | Growth::Optimized => self.is_friend_for(node, service, now),
+            Growth::Massive => self.is_friend(node, now),
+        }
     }
 }

@@ -1,0 +1,46 @@
+//! What a scenario may say about `casp`.
+
+use gridweave_core::{ParameterError, Setup, Span};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Casp;
+
+/// Assigns a job to the most suitable trusted site that accepts it, and moves jobs that wait.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Parameters {
+    /// Whether a job that no site can start at once is discarded, as in the paper, or queued.
+    pub(super) strict: bool,
+    /// Whether a job's own site competes for it. If not, it is the last resort, unless `strict`.
+    pub(super) run_at_home: bool,
+    /// The most sites that get one INFORM, or one REQUEST where Discovery has not just asked them.
+    #[schemars(range(min = 1))]
+    pub(super) fanout: u32,
+    /// Whether waiting jobs are offered to sites that could start them sooner.
+    pub(super) reschedule: bool,
+    /// How often they are offered. Offers grow rarer as a queue stands still.
+    pub(super) inform_every: Span,
+}
+
+impl Default for Parameters {
+    fn default() -> Self {
+        Self {
+            strict: false,
+            run_at_home: true,
+            fanout: 4,
+            reschedule: true,
+            inform_every: Span::from_mins(5),
+        }
+    }
+}
+
+impl Parameters {
+    pub(super) fn build(&self, setup: &mut Setup) -> Result<Vec<Casp>, ParameterError> {
+        if self.inform_every < Span::from_secs(1) {
+            let problem = format!("must be at least 1s, not {}", self.inform_every);
+            return Err(ParameterError::new("inform_every", problem));
+        }
+        Ok(setup.sites().iter().map(|site| Casp::new(*self, site.cores)).collect())
+    }
+}

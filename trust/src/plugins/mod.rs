@@ -1,0 +1,4 @@
+//! The policies for the Gridweave simulator.
+
+mod casp;
+mod critical_friends;
