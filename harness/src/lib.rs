@@ -1,4 +1,4 @@
-//! Replays batch logs over a simulated federation and compares policies.
+#![doc = include_str!("../README.md")]
 
 // A plugin crate registers its policies only if code names it.
 use gridweave_buddy as _;

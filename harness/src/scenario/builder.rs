@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use gridweave_core::Site;
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::file::File;
+use super::Scenario;
 use super::generator::Generator;
 use super::sites::SiteTable;
-use super::{Scenario, write};
 use crate::Error;
 use crate::input::KeyPath;
 
@@ -18,20 +18,28 @@ use crate::input::KeyPath;
 #[derive(Debug, Default)]
 #[must_use]
 pub struct ScenarioBuilder {
-    file: File,
+    parts: Parts,
     generators: Vec<Generator>,
+}
+
+/// The parts become a scenario's text, so that they pass the same checks as a file.
+#[derive(Debug, Default, Serialize)]
+struct Parts {
+    seed: Option<u64>,
+    site: Vec<SiteTable>,
+    workload: Vec<Value>,
 }
 
 impl ScenarioBuilder {
     /// Adds a site.
     pub fn site(mut self, site: Site) -> Self {
-        self.file.site.push(SiteTable::from(&site));
+        self.parts.site.push(SiteTable::from(&site));
         self
     }
 
     /// Adds the jobs of a log.
     pub fn trace(mut self, path: impl AsRef<Path>) -> Self {
-        self.file.workload.push(json!({ "trace": path.as_ref().to_string_lossy() }));
+        self.parts.workload.push(json!({ "trace": path.as_ref().to_string_lossy() }));
         self
     }
 
@@ -43,16 +51,16 @@ impl ScenarioBuilder {
 
     /// Sets the seed; 1 by default.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.file.seed = Some(seed);
+        self.parts.seed = Some(seed);
         self
     }
 
     /// Reads the logs and checks everything.
     pub fn build(mut self) -> Result<Scenario, Error> {
         for generator in &self.generators {
-            let path = KeyPath::root().key("workload").index(self.file.workload.len());
-            self.file.workload.push(generator.to_table(&path)?);
+            let path = KeyPath::root().key("workload").index(self.parts.workload.len());
+            self.parts.workload.push(generator.to_table(&path)?);
         }
-        Scenario::parse(&write::text(self.file)?)
+        Scenario::parse(&toml::to_string(&self.parts).map_err(Error::failure)?)
     }
 }

@@ -1,21 +1,20 @@
 //! `[[fault]]` tables.
 
-use gridweave_core::{Fault, FaultKind, SiteId, Span, Time, World};
+use gridweave_core::{Fault, Span, Time};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::file::Invalid;
 use super::list::OneOrMore;
 use super::name::Name;
 use super::sites::Roster;
-use crate::Error;
 use crate::input::KeyPath;
 
 /// The most faults, where one that names several sites or repeats counts for each.
 const MAX_FAULTS: usize = 1_000_000;
 
 /// Something that is wrong for a while. Give one of `crash`, `partition` and `dishonest`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FaultTable {
     /// When it begins; at time 0 by default.
@@ -25,11 +24,7 @@ pub(super) struct FaultTable {
     /// Sites or groups that go down, and restart afterwards.
     crash: Option<OneOrMore<Name>>,
     /// Sites or groups that are cut off, together, from the rest.
-    #[serde(
-        default,
-        skip_serializing_if = "Vec::is_empty",
-        deserialize_with = "super::list::values"
-    )]
+    #[serde(default, deserialize_with = "super::list::values")]
     #[schemars(with = "OneOrMore<Name>")]
     partition: Vec<Name>,
     /// Sites or groups that treat other sites' jobs badly.
@@ -45,25 +40,6 @@ pub(super) struct FaultTable {
 }
 
 impl FaultTable {
-    pub(super) fn of(fault: &Fault, world: &World) -> Result<Self, Error> {
-        let name = |&id: &SiteId| Name::from(world.site(id).name.as_str());
-        let (at, duration) = (Some(fault.at - Time::ZERO), Some(fault.duration));
-        let table = Self { at, duration, ..Self::default() };
-        Ok(match &fault.kind {
-            FaultKind::Crash(site) => Self { crash: Some(OneOrMore::one(name(site))), ..table },
-            FaultKind::Partition(sites) => {
-                Self { partition: sites.iter().map(name).collect(), ..table }
-            }
-            FaultKind::Dishonest { site, overstates, failure_rate, .. } => Self {
-                dishonest: Some(OneOrMore::one(name(site))),
-                overstates: Some(*overstates),
-                failure_rate: Some(*failure_rate),
-                ..table
-            },
-            other => return Err(Error::failure(format!("a scenario cannot hold {other:?}"))),
-        })
-    }
-
     /// The faults of the first time that it happens.
     fn first(&self, roster: &Roster, path: &KeyPath) -> Result<Vec<Fault>, Invalid> {
         let sites =

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use gridweave_core::{Discipline, Span, World};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::faults::FaultTable;
@@ -20,7 +20,7 @@ use crate::input::{Document, KeyPath};
 pub(super) const FORMAT: u64 = 1;
 
 /// A Gridweave scenario: sites, their jobs, the network, faults and policies.
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(title = "Gridweave scenario")]
 pub(super) struct File {
@@ -47,19 +47,14 @@ pub(super) struct File {
     /// How long messages take.
     pub(super) network: Option<NetworkTable>,
     /// The sites. If there are none, they are those that the logs name.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) site: Vec<SiteTable>,
     /// Logs to replay, and generators of jobs.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) workload: Vec<Value>,
     /// Crashes, partitions and dishonest sites.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) fault: Vec<FaultTable>,
     /// Single jobs.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) job: Vec<JobTable>,
     /// What `gridweave compare` tries.
-    #[serde(skip_serializing)]
     pub(super) compare: Settings,
 }
 
@@ -121,4 +116,16 @@ impl Invalid {
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// TOML has no null: a key that is not set is left out.
+pub(super) fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(table) => {
+            let entries = table.into_iter().filter(|(_, value)| !value.is_null());
+            entries.map(|(key, value)| (key, without_nulls(value))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        other => other,
+    }
 }

@@ -2,9 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use gridweave_core::{JobId, JobSpec, SiteId, Span, Time, World};
+use gridweave_core::{JobSpec, SiteId, Span, Time};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::file::Invalid;
 use super::name::Name;
@@ -12,7 +12,7 @@ use super::sites::Roster;
 use crate::input::KeyPath;
 
 /// One job.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct JobTable {
     /// What results call it; by default its number among the `[[job]]` tables, from 1.
@@ -31,10 +31,10 @@ pub(super) struct JobTable {
     /// The time by which it should have ended, on the same clock as `submit`.
     deadline: Option<Span>,
     /// The resources that it must hold alone.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     locks: Vec<String>,
     /// The tags that a site must have to run it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     tags: Vec<String>,
     /// The kind of service that it asks for.
     service: Option<String>,
@@ -43,23 +43,6 @@ pub(super) struct JobTable {
 }
 
 impl JobTable {
-    pub(super) fn of(id: JobId, world: &World) -> Self {
-        let job = world.job_spec(id);
-        Self {
-            id: None,
-            site: Some(world.site(job.home).name.as_str().into()),
-            submit: job.submit - Time::ZERO,
-            runtime: job.runtime,
-            cores: NonZeroU32::new(job.cores.0),
-            estimate: Some(job.estimate).filter(|&estimate| estimate != job.runtime),
-            deadline: job.deadline.map(|deadline| deadline - Time::ZERO),
-            locks: job.locks.into_iter().map(str::to_owned).collect(),
-            tags: job.tags.into_iter().map(str::to_owned).collect(),
-            service: job.service.map(str::to_owned),
-            user: job.user.map(str::to_owned),
-        }
-    }
-
     /// Its home. `index` is its place among the tables.
     pub(super) fn home(&self, index: usize, roster: &Roster) -> Result<SiteId, Invalid> {
         let path = KeyPath::root().key("job").index(index);

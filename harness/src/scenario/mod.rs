@@ -31,7 +31,6 @@ mod schema;
 mod sites;
 mod sizing;
 mod workload;
-mod write;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -50,7 +49,6 @@ pub(crate) use policies::policy_named;
 pub(crate) use results::{RecordedWaits, Results};
 pub(crate) use schema::schema;
 pub(crate) use sizing::{Basis, ChosenSize, choose_sizes};
-pub use write::to_toml;
 
 use crate::Error;
 use crate::compare::Settings;

@@ -1,8 +1,8 @@
 //! The `[network]` table.
 
-use gridweave_core::{Network, Span, World};
+use gridweave_core::{Network, Span};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::file::Invalid;
 use super::name::Name;
@@ -13,7 +13,7 @@ use crate::input::KeyPath;
 const MAX_LINKS: usize = 1_000_000;
 
 /// How long messages take.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NetworkTable {
     /// One way, between any two sites and to the directory; 20ms by default.
@@ -23,12 +23,12 @@ pub(super) struct NetworkTable {
     /// How long after a link breaks or heals its two ends hear of it; 5s by default.
     detection: Option<Span>,
     /// Pairs with a latency of their own. A later link replaces an earlier one.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     link: Vec<LinkTable>,
 }
 
 /// A latency of its own, both ways.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct LinkTable {
     /// Two sites or groups. Name a group twice for the links within it.
@@ -38,18 +38,6 @@ struct LinkTable {
 }
 
 impl NetworkTable {
-    pub(super) fn of(world: &World) -> Self {
-        let network = world.network();
-        let name = |id| Name::from(world.site(id).name.as_str());
-        let link = |(a, b, latency)| LinkTable { between: [name(a), name(b)], latency };
-        Self {
-            latency: Some(network.latency),
-            jitter: Some(network.jitter),
-            detection: Some(network.detection),
-            link: network.links().map(link).collect(),
-        }
-    }
-
     pub(super) fn resolve(&self, roster: &Roster) -> Result<Network, Invalid> {
         let path = KeyPath::root().key("network");
         let checked = |span: Span, path: KeyPath| match span <= Span::from_hours(24) {

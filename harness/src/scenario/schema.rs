@@ -4,10 +4,9 @@ use gridweave_core::{PolicyInfo, Role, catalog};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::file::{FORMAT, File};
+use super::file::{FORMAT, File, without_nulls};
 use super::generator::Generator;
 use super::workload::Trace;
-use super::write::without_nulls;
 use crate::Error;
 
 /// The schema, with the parameters of every policy that is linked into this program.

@@ -11,10 +11,9 @@ use serde_json::Value;
 
 pub(super) use jobs::Source;
 
-use super::file::Invalid;
+use super::file::{Invalid, without_nulls};
 use super::list::{self, OneOrMore};
 use super::name::Name;
-use super::write::without_nulls;
 use crate::Error;
 use crate::input::{Document, KeyPath};
 
