@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use gridweave_core::PolicyError;
+
 /// Why a command or a call did not finish.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -29,5 +31,11 @@ impl Error {
             Self::Input(_) => 2,
             Self::Failure(_) => 1,
         }
+    }
+}
+
+impl From<PolicyError> for Error {
+    fn from(error: PolicyError) -> Self {
+        Self::input(error)
     }
 }
