@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use gridweave_core::PolicyError;
+use gridweave_core::{PolicyError, RunError};
 
 /// Why a command or a call did not finish.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -37,5 +37,14 @@ impl Error {
 impl From<PolicyError> for Error {
     fn from(error: PolicyError) -> Self {
         Self::input(error)
+    }
+}
+
+impl From<RunError> for Error {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Policy(error) => error.into(),
+            other => Self::failure(other),
+        }
     }
 }
