@@ -14,7 +14,7 @@ pub(super) fn parse(text: &str) -> serde_json::Result<Value> {
 }
 
 /// A number, as an integer if it is whole, so that `12.0` serves wherever `12` does.
-pub(super) fn number(value: f64) -> Value {
+pub(crate) fn number(value: f64) -> Value {
     const EXACT: f64 = (1u64 << 53) as f64;
     if value.fract() == 0.0 && value.abs() <= EXACT { (value as i64).into() } else { value.into() }
 }

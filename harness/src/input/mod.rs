@@ -17,6 +17,7 @@ pub use date::DateOrder;
 pub(crate) use date::{Moment, parse_date, time_zone};
 pub(crate) use document::Document;
 pub(crate) use duration::{parse_clock, parse_duration};
+pub(crate) use json::number as json_number;
 pub(crate) use key_path::KeyPath;
 pub(crate) use notation::{Fault, Notation};
 pub(crate) use table::{Column, Row, Table, header_key, split_quoted};

@@ -99,6 +99,9 @@ impl Notation {
 
     /// A duration. A plain number counts units of `unit` seconds.
     pub(crate) fn duration(&self, text: &str, unit: f64) -> Result<Duration, Fault> {
+        if let (Ok(seconds), 1.0) = (text.parse::<u32>(), unit) {
+            return Ok(Duration::from_secs(seconds.into()));
+        }
         match self.number(text) {
             Ok(number) => from_seconds(number * unit)
                 .map_err(|cause| Fault::Bad(format!("{} {cause}", quoted(text)))),

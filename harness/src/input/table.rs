@@ -16,7 +16,7 @@ const MAX_TITLE_LINES: usize = 200;
 /// How many lines one quoted cell may span.
 const MAX_CELL_LINES: u64 = 50;
 
-/// A column that a reader wants. Case, spaces and punctuation in a header do not matter.
+/// A column that a reader wants, named in lower case. Case, spaces and punctuation in a header do not matter.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Column {
     name: &'static str,
@@ -43,7 +43,11 @@ impl Column {
     }
 
     fn find(&self, keys: &[String]) -> Option<usize> {
-        self.names().map(header_key).find_map(|name| keys.iter().position(|key| *key == name))
+        self.names().find_map(|name| {
+            let letters = name.bytes().filter(u8::is_ascii_alphanumeric);
+            let is_name = |key: &String| key.bytes().eq(letters.clone());
+            keys.iter().position(|key| key.len() <= name.len() && is_name(key))
+        })
     }
 }
 
@@ -260,6 +264,11 @@ impl<'a> Row<'a> {
     /// The line on which the row starts.
     pub(crate) fn line(&self) -> u64 {
         self.line
+    }
+
+    /// The cell at the left, whichever column it is in.
+    pub(crate) fn first_cell(&self) -> &'a str {
+        &self.table.cells[0]
     }
 
     /// An error about this row.

@@ -191,27 +191,27 @@ impl<'a> Row<'a, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn seconds(&self, index: usize) -> Result<Option<Span>, Fault> {
-        match self.text(index) {
-            [] => Ok(None),
-            field => match digits(field) {
-                Some(seconds) => Ok(Some(Span::from_secs(seconds))),
-                None => {
-                    self.unusual(index, |text| self.notation.duration(text, 1.0).and_then(span))
-                }
-            },
-        }
+        self.value(index, Span::from_secs, |text| self.notation.duration(text, 1.0).and_then(span))
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&self, index: usize) -> Result<Option<u64>, Fault> {
-        match self.text(index) {
-            [] => Ok(None),
-            field => match digits(field) {
-                None => self.unusual(index, |text| self.notation.count(text)),
-                count => Ok(count),
-            },
+        self.value(index, |count| count, |text| self.notation.count(text))
+    }
+
+    #[inline(always)]
+    fn value<T>(
+        &self,
+        index: usize,
+        from_digits: impl Fn(u64) -> T,
+        from_text: impl Fn(&str) -> Result<T, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        match self.fields.short_number(self.line, index).or_else(|| digits(self.text(index))) {
+            Some(number) => Ok(Some(from_digits(number))),
+            None if self.text(index).is_empty() => Ok(None),
+            None => self.unusual(index, from_text),
         }
     }
 

@@ -1,14 +1,15 @@
 //! What all readers share: the rules that turn rows into jobs.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::time::Duration;
 
 use gridweave_core::{Cores, Site, Span, World};
 use jiff::tz::TimeZone;
 
-use super::job::{Extras, Ids, Record};
 use super::log::Facts;
-use super::names::{Filter, Names};
+use super::names::{Filter, Names, look_alikes};
+use super::record::{Extras, Ids, Packed, Record, Spans};
 use super::skipped::Reason;
 use super::{Kind, Log, LogSite, ReadOptions, SiteBy, Skipped};
 use crate::Error;
@@ -61,7 +62,10 @@ pub(super) struct Collector<'o> {
     zone: TimeZone,
     window: [Option<Moment>; 2],
     records: Vec<Record>,
+    /// The line of each record, kept only if a window may yet leave it out.
+    lines: Vec<u64>,
     ids: Ids,
+    spans: Spans,
     extras: Vec<Extras>,
     sites: Names,
     titles: BTreeMap<String, String>,
@@ -95,7 +99,9 @@ impl<'o> Collector<'o> {
             name: name.to_owned(),
             zone,
             records: Vec::new(),
+            lines: Vec::new(),
             ids: Ids::default(),
+            spans: Spans::default(),
             extras: Vec::new(),
             sites: Names::default(),
             titles: BTreeMap::new(),
@@ -128,8 +134,19 @@ impl<'o> Collector<'o> {
         }
     }
 
+    /// Skips the row of totals that a spreadsheet may have, and tells whether `id` is its label.
+    pub(super) fn skip_totals(&mut self, line: u64, id: &str) -> Result<bool, Error> {
+        let labels = ["total", "totals", "grand total"];
+        let is_label =
+            labels.iter().any(|label| label.eq_ignore_ascii_case(id.trim_end_matches(':')));
+        if is_label {
+            self.skip(line, Reason::Totals, None)?;
+        }
+        Ok(is_label)
+    }
+
     /// Makes a row a job, or skips it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, line: u64, entry: Entry<'_>) -> Result<(), Error> {
         let Some(submit) = entry.submit else { return self.skip(line, Reason::NoSubmitTime, None) };
         let Some(runtime) = entry.runtime else { return self.skip(line, Reason::NoRuntime, None) };
@@ -151,17 +168,23 @@ impl<'o> Collector<'o> {
             let limits = format!("{} sites or {} jobs", World::MAX_SITES, World::MAX_JOBS);
             return Err(self.error_at(line, &format!("the log is beyond the limit of {limits}")));
         }
-        let extras = entry.extras.map_or(u32::MAX, |extras| {
-            self.extras.push(*extras);
-            (self.extras.len() - 1) as u32
-        });
+        let mut extras = u32::MAX;
+        if let Some(given) = entry.extras {
+            extras = self.extras.len() as u32;
+            self.extras.push(*given);
+        }
+        if self.has_window() {
+            self.lines.push(line);
+        }
         self.records.push(Record {
-            submit,
-            runtime,
-            estimate: entry.estimate.unwrap_or_default(),
-            wait: entry.wait.unwrap_or(Record::NO_WAIT),
+            submit: self.spans.pack(submit),
+            runtime: self.spans.pack(runtime),
+            estimate: self.spans.pack(entry.estimate.unwrap_or(Span::ZERO)),
+            wait: match entry.wait {
+                Some(wait) => self.spans.pack(wait),
+                None => Packed::NONE,
+            },
             cores: Cores(cores as u32),
-            line: u32::try_from(line).unwrap_or(u32::MAX),
             id: match entry.id {
                 [] => self.ids.add(line.to_string().as_bytes()),
                 id => self.ids.add(id),
@@ -203,20 +226,27 @@ impl<'o> Collector<'o> {
     }
 
     pub(super) fn finish(mut self, kind: Kind) -> Result<Log, Error> {
-        self.set_zero();
-        self.apply_window()?;
+        let zero = self.choose_zero();
+        self.apply_window(zero)?;
         let sites = self.tally_sites();
         if self.skipped.contains_key(&Reason::OtherPartition) {
             self.facts.cores = None;
         }
         let (mut submits, mut without_estimate) = ([Span::LIMIT, Span::ZERO], 0);
         for record in &self.records {
-            submits = [submits[0].min(record.submit), submits[1].max(record.submit)];
-            without_estimate += usize::from(record.estimate.is_zero());
+            let submit = self.spans.get(record.submit) - zero;
+            submits = [submits[0].min(submit), submits[1].max(submit)];
+            without_estimate += usize::from(record.estimate == Packed::ZERO);
         }
         let mut remarks = self.remarks;
         remarks.extend(self.partition_filter.misses("partition"));
         remarks.extend(self.user_filter.misses("user"));
+        remarks.extend(look_alikes("sites", sites.iter().filter_map(LogSite::name)));
+        let locks = self.extras.iter().flat_map(|extras| &extras.locks);
+        remarks.extend(look_alikes("locks", locks.map(String::as_str)));
+        if kind != Kind::Sacct && !self.options.locks.is_empty() {
+            remarks.push(format!("`locks` names Slurm licenses, and a {kind} log has none"));
+        }
         if without_estimate > 0 {
             remarks.push(format!(
                 "no estimate for {without_estimate} of {} jobs: the runtime stands in, so the \
@@ -229,6 +259,8 @@ impl<'o> Collector<'o> {
             kind,
             records: self.records,
             ids: self.ids,
+            spans: self.spans,
+            zero,
             users: self.users.into_vec(),
             extras: self.extras,
             sites,
@@ -239,22 +271,22 @@ impl<'o> Collector<'o> {
         })
     }
 
-    /// Makes the times of a log with dates count from its first submit time.
-    fn set_zero(&mut self) {
-        let zero = self.earliest;
-        if zero < Span::LIMIT && (self.dated || zero > UNIX_TIME) {
-            self.facts.epoch = Some(zero);
-            for record in &mut self.records {
-                record.submit = record.submit - zero;
-            }
-            for deadline in self.extras.iter_mut().filter_map(|extras| extras.deadline.as_mut()) {
-                *deadline = *deadline - zero;
-            }
+    /// A log with dates counts from its first submit time, and any other from its own zero.
+    fn choose_zero(&mut self) -> Span {
+        if self.earliest == Span::LIMIT || !(self.dated || self.earliest > UNIX_TIME) {
+            return Span::ZERO;
         }
+        self.facts.epoch = Some(self.earliest);
+        self.earliest
     }
 
-    fn apply_window(&mut self) -> Result<(), Error> {
-        if self.window == [None; 2] || self.records.is_empty() {
+    #[inline]
+    fn has_window(&self) -> bool {
+        self.window.iter().any(Option::is_some)
+    }
+
+    fn apply_window(&mut self, zero: Span) -> Result<(), Error> {
+        if !self.has_window() || self.records.is_empty() {
             return Ok(());
         }
         let on_the_clock = |moment: Moment| {
@@ -275,13 +307,18 @@ impl<'o> Collector<'o> {
         };
         let (from, until) = (bound("from", self.window[0])?, bound("until", self.window[1])?);
         let window = from.unwrap_or(Span::ZERO)..until.unwrap_or(Span::from_micros(u64::MAX));
-        let mut records = std::mem::take(&mut self.records);
+        let (records, lines) = (take(&mut self.records), take(&mut self.lines));
         let mut last = Span::ZERO;
-        for record in records.extract_if(.., |record| !window.contains(&record.submit)) {
-            last = last.max(record.submit);
-            self.skip(record.line.into(), Reason::OutsideWindow, None)?;
+        for (record, line) in records.into_iter().zip(lines) {
+            let submit = self.spans.get(record.submit) - zero;
+            last = last.max(submit);
+            if window.contains(&submit) {
+                self.records.push(record);
+            } else {
+                self.skip(line, Reason::OutsideWindow, None)?;
+            }
         }
-        if records.is_empty() {
+        if self.records.is_empty() {
             let start = self
                 .facts
                 .epoch
@@ -290,7 +327,6 @@ impl<'o> Collector<'o> {
                 start.and_then(Result::ok).map_or("its start".into(), |date| date.to_string());
             self.remark(format!("the last job is submitted {last} after {start}"));
         }
-        self.records = records;
         Ok(())
     }
 
@@ -298,14 +334,15 @@ impl<'o> Collector<'o> {
     fn tally_sites(&mut self) -> Vec<LogSite> {
         let mut titles: BTreeMap<_, _> =
             self.titles.iter().map(|(title, key)| (key, title)).collect();
-        let keys = std::mem::take(&mut self.sites).into_vec().into_iter();
+        let keys = take(&mut self.sites).into_vec().into_iter();
         let site = |key| LogSite { title: titles.remove(&key).cloned(), key, ..LogSite::default() };
         let mut sites: Vec<_> = keys.map(site).enumerate().collect();
         for record in &self.records {
             let site = &mut sites[record.site as usize].1;
             site.jobs += 1;
             site.widest = site.widest.max(record.cores);
-            site.core_micros += u128::from(record.cores.0) * u128::from(record.runtime.as_micros());
+            let runtime = self.spans.get(record.runtime);
+            site.core_micros += u128::from(record.cores.0) * u128::from(runtime.as_micros());
         }
         let mut positions = vec![0; sites.len()];
         sites.retain(|(_, site)| site.jobs > 0);

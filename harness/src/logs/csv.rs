@@ -1,10 +1,12 @@
 //! Gridweave's own job file. The other names of its columns let it read what `--jobs-out` writes.
 
+use std::ops::Range;
+
 use gridweave_core::Span;
 
 use super::Kind;
 use super::collector::{Collector, Entry, UNIX_TIME, instant, span};
-use super::job::Extras;
+use super::record::Extras;
 use crate::Error;
 use crate::input::{Column, Fault, Moment, Row, Table, Text, quoted};
 
@@ -65,6 +67,9 @@ pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> 
     }
     let mut clock = Clock::default();
     while let Some(row) = table.next_row()? {
+        if jobs.skip_totals(row.line(), row.first_cell())? {
+            continue;
+        }
         match entry(&row, &mut clock) {
             Ok(entry) => {
                 let deadline = entry.extras.as_ref().and_then(|extras| extras.deadline);
@@ -76,14 +81,21 @@ pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> 
             Err(fault) => jobs.reject(row.line(), fault)?,
         }
     }
+    if clock.has_fractions && !clock.has_other_than_day_numbers {
+        jobs.remark(
+            "the submit times look like a spreadsheet's day numbers, but are read as seconds: if \
+             they are dates, save them as dates",
+        );
+    }
     jobs.dated = clock.has_dates;
     Ok(Kind::Csv)
 }
 
 fn entry<'a>(row: &Row<'a>, clock: &mut Clock) -> Result<Entry<'a>, Fault> {
     let name = |column| row.text(column).unwrap_or_default().as_bytes();
+    let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | ';');
     let list = |column| {
-        let words = row.text(column).unwrap_or_default().split([' ', ',', ';']);
+        let words = row.text(column).unwrap_or_default().split(is_separator);
         words.filter(|word| !word.is_empty()).map(String::from).collect()
     };
     // Files made from an archive's log keep its -1 for a missing value.
@@ -118,11 +130,17 @@ fn entry<'a>(row: &Row<'a>, clock: &mut Clock) -> Result<Entry<'a>, Fault> {
 struct Clock {
     has_dates: bool,
     has_offsets: bool,
+    has_fractions: bool,
+    has_other_than_day_numbers: bool,
 }
 
 impl Clock {
     fn read(&mut self, moment: Moment) -> Result<Span, Fault> {
+        /// What a spreadsheet calls the days from 1990 to 2050.
+        const DAY_NUMBERS: Range<f64> = 32_874.0..54_789.0;
         let time = instant(moment)?;
+        self.has_fractions |= !time.as_micros().is_multiple_of(1_000_000);
+        self.has_other_than_day_numbers |= !DAY_NUMBERS.contains(&time.as_secs_f64());
         match moment {
             Moment::Date(_) => self.has_dates = true,
             Moment::After(_) => self.has_offsets |= time <= UNIX_TIME,

@@ -3,6 +3,8 @@
 /// The most fields that a row may have.
 const MAX_FIELDS: usize = 64;
 const BLOCK: usize = u64::BITS as usize;
+/// A word with 1 in each byte.
+const EACH: u64 = u64::from_le_bytes([1; 8]);
 
 /// Where the fields of the last row are.
 pub(super) struct Fields {
@@ -23,18 +25,23 @@ impl Fields {
         let mut last = [b' '; BLOCK];
         last[..rest.len()].copy_from_slice(rest);
         let (mut found, mut inside) = (0, 0);
-        for (index, block) in blocks.iter().chain([&last]).enumerate() {
+        for index in 0..=blocks.len() {
             if found > 2 * MAX_FIELDS {
                 break;
             }
-            let filled = filled_bytes(block);
+            let filled = filled_bytes(blocks.get(index).unwrap_or(&last));
             let mut edges = filled ^ (filled << 1 | inside);
             inside = filled >> (BLOCK - 1);
-            while edges != 0 {
-                self.edges[found] = (index * BLOCK) as u32 + edges.trailing_zeros();
-                found += 1;
-                edges &= edges - 1;
+            let (slots, count) =
+                (&mut self.edges[found..found + BLOCK], edges.count_ones() as usize);
+            // Four at a time, so that there are fewer tests. Those beyond the last mean nothing.
+            for slots in &mut slots.as_chunks_mut::<4>().0[..count.div_ceil(4)] {
+                for slot in slots {
+                    *slot = (index * BLOCK) as u32 + edges.trailing_zeros();
+                    edges &= edges.wrapping_sub(1);
+                }
             }
+            found += count;
         }
         self.count = found / 2;
     }
@@ -63,17 +70,36 @@ impl Fields {
     pub(super) fn get<'a>(&self, line: &'a [u8], index: usize) -> &'a [u8] {
         &line[self.edges[2 * index] as usize..self.edges[2 * index + 1] as usize]
     }
+
+    /// The value of a field of one to eight digits, read all at once. It misses those that start
+    /// in the last seven bytes of the line.
+    #[inline]
+    pub(super) fn short_number(&self, line: &[u8], index: usize) -> Option<u64> {
+        let (start, end) = (self.edges[2 * index], self.edges[2 * index + 1]);
+        let unused = 8_u32.checked_sub(end - start).filter(|&unused| unused < 8)?;
+        let word = u64::from_le_bytes(*line.get(start as usize..)?.first_chunk()?);
+        let digits = (word ^ (0x30 * EACH)) << (8 * unused);
+        // Adding 0x76 carries into a byte's top bit from 10 on.
+        if (digits.wrapping_add(0x76 * EACH) | digits) & (0x80 * EACH) != 0 {
+            return None;
+        }
+        // Each product joins neighbors: digits into pairs, pairs into fours, and those into one.
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        Some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
+    }
 }
 
 /// One bit for each byte that is above the space.
 #[inline]
 fn filled_bytes(block: &[u8; BLOCK]) -> u64 {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let words = block.as_chunks::<8>().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
-    words.enumerate().fold(0, |bits, (index, word)| {
-        // Adding 0x5f carries into a byte's top bit from 0x21 on. The product gathers the top bits.
-        let tops = (((word & (0x7f * EACH)) + 0x5f * EACH) | word) & (0x80 * EACH);
-        bits | (tops.wrapping_mul(0x0002_0408_1020_4081) >> 56) << (8 * index)
+    let mut flags = [0; BLOCK];
+    for at in 0..BLOCK {
+        flags[at] = u8::from(block[at] > b' ');
+    }
+    // The product gathers the flags of a word in its top byte.
+    flags.as_chunks::<8>().0.iter().rev().fold(0, |bits, &word| {
+        bits << 8 | u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56
     })
 }
 
@@ -96,6 +122,15 @@ mod tests {
     use super::*;
 
     proptest! {
+        #[test]
+        fn a_word_of_digits_reads_as_single_digits_do(field in "[0-9]{0,9}[/:éa0]?[0-9]?") {
+            let line = format!("x\t{field}\t12345678");
+            let mut fields = Fields::new();
+            fields.split_at_tabs(line.as_bytes());
+            let expected = digits(field.as_bytes()).filter(|_| field.len() <= 8);
+            prop_assert_eq!(fields.short_number(line.as_bytes(), 1), expected);
+        }
+
         #[test]
         fn blocks_split_as_single_bytes_do(
             line in prop::collection::vec(prop_oneof![Just(b' '), Just(b'1'), any::<u8>()], 0..400)

@@ -233,11 +233,11 @@ impl<'de> DeserializeSeed<'de> for Job<'_> {
     }
 }
 
-/// A string, or a number as it is written. Anything else is empty.
+/// A string, or a number. Anything else is empty.
 pub(super) fn text(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().to_owned(),
-        Value::Number(number) => number.to_string(),
+        Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
         _ => String::new(),
     }
 }

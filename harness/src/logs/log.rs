@@ -3,9 +3,10 @@
 use std::fmt;
 
 use gridweave_core::{Cores, Span, Time};
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::job::{Extras, Ids, Record};
+use super::record::{Extras, Ids, Record, Spans};
 use super::{LogJob, Skipped};
 use crate::Error;
 
@@ -45,6 +46,9 @@ pub struct Log {
     pub(super) kind: Kind,
     pub(super) records: Vec<Record>,
     pub(super) ids: Ids,
+    pub(super) spans: Spans,
+    /// What is taken off the instants that the file has.
+    pub(super) zero: Span,
     pub(super) users: Vec<String>,
     pub(super) extras: Vec<Extras>,
     pub(super) sites: Vec<LogSite>,
@@ -129,12 +133,21 @@ impl Log {
         let skipped = self.skipped.iter().filter(|skipped| !skipped.was_asked_for());
         let skipped =
             skipped.map(|skipped| format!("{}:{}: {skipped}", self.name, skipped.first_line()));
-        skipped.chain(self.remarks()).collect()
+        let remarks = self.remarks.iter().map(|remark| format!("{}: {remark}", self.name));
+        skipped.chain(remarks).collect()
     }
 
-    /// The warnings that are not about skipped rows.
-    pub(crate) fn remarks(&self) -> impl Iterator<Item = String> {
-        self.remarks.iter().map(|remark| format!("{}: {remark}", self.name))
+    /// The date of a time on the log's clock, if the log has dates.
+    pub(crate) fn date(&self, time: Time) -> Option<Timestamp> {
+        let micros = (time + self.facts.epoch?).as_micros();
+        Timestamp::from_microsecond(micros.try_into().ok()?).ok()
+    }
+
+    /// How many users have jobs.
+    pub(crate) fn user_count(&self) -> usize {
+        let mut has_jobs = vec![false; self.users.len()];
+        self.records.iter().for_each(|record| has_jobs[record.user as usize] = true);
+        self.users.iter().zip(has_jobs).filter(|(name, has)| *has && !name.is_empty()).count()
     }
 
     /// How many of Slurm's job steps the file has.
@@ -154,7 +167,9 @@ impl Log {
         }
         let skipped = self.skipped.iter().map(|rows| format!("line {}: {rows}", rows.first_line()));
         let mut causes: Vec<_> = skipped.chain(self.remarks).collect();
-        if self.skipped.is_empty() {
+        if self.skipped.is_empty() && self.facts.steps > 0 {
+            causes.push("all its rows are job steps, whose `JobID` has a dot, as in `12.0`".into());
+        } else if self.skipped.is_empty() {
             causes.push("it has no rows: check the time range of the export that made it".into());
         }
         Err(Error::input(format!("{}: no job to replay\n  {}", self.name, causes.join("\n  "))))

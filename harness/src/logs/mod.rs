@@ -23,6 +23,7 @@ mod json;
 mod log;
 mod names;
 mod options;
+mod record;
 mod sacct;
 mod skipped;
 

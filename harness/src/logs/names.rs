@@ -1,6 +1,7 @@
 //! The names of sites, partitions and users, and filters on them.
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::input::{decode, did_you_mean, quoted};
 
@@ -9,11 +10,25 @@ use crate::input::{decode, did_you_mean, quoted};
 pub(super) struct Names {
     in_order: Vec<String>,
     by_bytes: FxHashMap<Box<[u8]>, u32>,
+    /// The last name of up to seven bytes, as a number, and its index. Rows often repeat a name.
+    last: (u64, u32),
 }
 
 impl Names {
     #[inline]
     pub(super) fn index_of(&mut self, bytes: &[u8]) -> u32 {
+        if bytes.len() >= size_of::<u64>() {
+            return self.look_up(bytes);
+        }
+        let short = bytes.iter().fold(1, |short, &byte| short << 8 | u64::from(byte));
+        if short != self.last.0 {
+            self.last = (short, self.look_up(bytes));
+        }
+        self.last.1
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, bytes: &[u8]) -> u32 {
         self.by_bytes.get(bytes).copied().unwrap_or_else(|| self.add(bytes))
     }
 
@@ -36,6 +51,21 @@ impl Names {
     pub(super) fn into_vec(self) -> Vec<String> {
         self.in_order
     }
+}
+
+/// A remark on the first two of `names` that a person would take for one.
+pub(super) fn look_alikes<'a>(noun: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let mut seen = FxHashMap::default();
+    let mut pairs = names.map(|name| {
+        let plain: String = name.nfkc().flat_map(char::to_lowercase).collect();
+        (*seen.entry(plain.trim_matches(['.', ',', ' ']).to_owned()).or_insert(name), name)
+    });
+    let (one, other) = pairs.find(|(one, other)| one != other)?;
+    Some(format!(
+        "{} and {} count as two {noun}: if they are one, spell them alike",
+        quoted(one),
+        quoted(other)
+    ))
 }
 
 /// Lets through the wanted names, or all if none is wanted.
@@ -61,10 +91,13 @@ impl Filter {
 
     #[inline]
     pub(super) fn admits(&mut self, name: &[u8]) -> bool {
-        self.wanted.is_empty() || {
-            let index = self.seen.index_of(name) as usize;
-            self.wanted.iter().any(|(_, in_rows)| *in_rows == self.seen.in_order[index])
-        }
+        self.wanted.is_empty() || self.is_wanted(name)
+    }
+
+    #[inline(never)]
+    fn is_wanted(&mut self, name: &[u8]) -> bool {
+        let index = self.seen.index_of(name) as usize;
+        self.wanted.iter().any(|(_, in_rows)| *in_rows == self.seen.in_order[index])
     }
 
     /// A remark on each wanted name that no row had.

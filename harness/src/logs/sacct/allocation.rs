@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::Error;
 use crate::input::{Fault, did_you_mean, quoted};
 use crate::logs::collector::{Collector, Entry};
-use crate::logs::job::Extras;
+use crate::logs::record::Extras;
 use crate::logs::skipped::Reason;
 
 /// The start or the end of an allocation.

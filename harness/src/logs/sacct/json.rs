@@ -29,7 +29,8 @@ pub(in crate::logs) fn add(
 /// The id as the text forms print it.
 fn id(job: &Value) -> String {
     let part_of = |group: &Value, key, mark| {
-        let (leader, part) = (plain(&group["job_id"]).as_u64()?, plain(&group[key]).as_u64()?);
+        let number = |key| count(plain(&group[key]), key).ok().flatten();
+        let (leader, part) = (number("job_id")?, number(key)?);
         (leader > 0).then(|| format!("{leader}{mark}{part}"))
     };
     let part =
@@ -38,7 +39,7 @@ fn id(job: &Value) -> String {
 }
 
 fn allocation<'a>(job: &'a Value, id: &'a str) -> Result<Allocation<'a>, Fault> {
-    let name = |value: &'a Value| value.as_str().unwrap_or_default();
+    let name = |value: &'a Value| value.as_str().unwrap_or_default().trim();
     let time = |key, unit| seconds(plain(&job["time"][key]), key, unit);
     let instant = |key| Ok(time(key, 1.0)?.filter(|&time| time != Span::ZERO));
     let event = |key| match job["time"].get(key) {
@@ -56,7 +57,11 @@ fn allocation<'a>(job: &'a Value, id: &'a str) -> Result<Allocation<'a>, Fault> 
         id,
         cluster: name(&job["cluster"]),
         partition: name(&job["partition"]),
-        user: job["user"].as_str().unwrap_or(name(&job["association"]["user"])),
+        user: name(if job["user"].is_string() {
+            &job["user"]
+        } else {
+            &job["association"]["user"]
+        }),
         // Later versions list flags after the state.
         state: name(state.get(0).unwrap_or(state)),
         nodes: name(&job["nodes"]),

@@ -7,6 +7,7 @@ use crate::input::{Fault, trim};
 
 /// How many lines show where the gaps between columns are.
 const SAMPLE_LINES: usize = 2000;
+const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Layout {
@@ -21,18 +22,25 @@ impl Layout {
         let line = line.replace('"', "");
         let line = trim(line.trim_start_matches('#'));
         let in_name = |c: char| c.is_alphanumeric() || c == '_';
-        let delimiter = given.filter(|given| line.contains(given)).or_else(|| {
-            let after_name = line.trim_start_matches(|c| !in_name(c)).trim_start_matches(in_name);
-            let run = &after_name[..after_name.find(in_name)?];
+        let after_first_name = || {
+            let rest = line.trim_start_matches(|c| !in_name(c)).trim_start_matches(in_name);
+            let run = &rest[..rest.find(in_name)?];
             Some(Some(run.trim_matches(' ')).filter(|run| !run.is_empty()).unwrap_or(" "))
-        })?;
-        let names: Vec<_> = match delimiter {
-            " " => line.split_whitespace().collect(),
-            _ => line.split(delimiter).map(trim).collect(),
         };
-        let are_names = names.iter().all(|name| name.chars().all(|c| in_name(c) || c == ' '));
-        let columns = Columns::new(names);
-        (are_names && columns.known() >= 2).then(|| (columns, delimiter.to_owned()))
+        let parted_by = |delimiter: &str| {
+            let names: Vec<_> = match delimiter {
+                " " => line.split_whitespace().collect(),
+                _ => line.split(delimiter).map(trim).collect(),
+            };
+            let are_names = names.iter().all(|name| name.chars().all(|c| in_name(c) || c == ' '));
+            let columns = are_names.then(|| Columns::new(names))?;
+            (columns.known() >= 2).then(|| (columns, delimiter.to_owned()))
+        };
+        // A usual delimiter comes before a space, which may be part of a name such as `Job ID`.
+        let usual = USUAL_DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter));
+        let shown = after_first_name();
+        let candidates = given.into_iter().chain(shown.filter(|&shown| shown != " "));
+        candidates.chain(usual).chain(shown).find_map(parted_by)
     }
 
     /// The layout of the rule that sacct draws below its header, if `line` is one.
@@ -64,13 +72,31 @@ impl Layout {
             let fits = |line: &&str| (width..=width + 1).contains(&line.split(delimiter).count());
             sample.lines().take(SAMPLE_LINES).filter(fits).count()
         };
-        let usual = [",", ";", "\t", "|"].into_iter().filter(|delimiter| fitting(delimiter) > 0);
+        let usual = USUAL_DELIMITERS.into_iter().filter(|delimiter| fitting(delimiter) > 0);
         match given.or(usual.max_by_key(fitting)) {
             Some(delimiter) => Self::Delimited(delimiter.to_owned()),
-            None if sample.contains('|') => Self::Delimited("|".into()),
+            // The names are too few or too many, which the rows will then be said to show.
+            None if sample.lines().take(SAMPLE_LINES).all(|line| line.contains('|')) => {
+                Self::Delimited("|".into())
+            }
             None => Self::aligned(sample.lines(), width).unwrap_or(Self::Delimited(" ".into())),
         }
     }
+}
+
+/// Splits a delimited row, which should have `width` cells.
+pub(super) fn split<'a>(line: &'a str, delimiter: &str, width: usize) -> Vec<Option<&'a str>> {
+    let mut cells = Vec::with_capacity(width);
+    if let &[byte] = delimiter.as_bytes() {
+        let mut start = 0;
+        for end in memchr::memchr_iter(byte, line.as_bytes()).chain([line.len()]) {
+            cells.push(Some(trim(&line[start..end])));
+            start = end + 1;
+        }
+    } else {
+        cells.extend(line.split(delimiter).map(|cell| Some(trim(cell))));
+    }
+    cells
 }
 
 /// Cuts a row of a fixed layout. sacct pads by bytes, and other tools by characters.

@@ -13,5 +13,5 @@ pub(super) use json::add as add_json;
 pub(super) use text::{Start, read};
 
 /// The command that prints all that a replay can use.
-pub(super) const COMMAND: &str = "sacct --allusers --allocations --parsable2 --starttime now-30days \
-    --format JobID,Cluster,Partition,User,Submit,Start,End,Elapsed,Timelimit,NCPUS,ReqTRES,State";
+pub(super) const COMMAND: &str = "sacct --allusers --allocations --duplicates --parsable2 \
+    --starttime now-30days --format JobID,Cluster,Partition,User,Submit,Start,End,Elapsed,Timelimit,NCPUS,ReqTRES,State";

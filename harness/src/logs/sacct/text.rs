@@ -28,6 +28,7 @@ impl Start {
         lines: &[Cow<'_, str>],
         options: &ReadOptions,
     ) -> Option<Self> {
+        let lines: Vec<_> = lines.iter().cloned().map(with_plain_spaces).collect();
         let headers = lines.iter().enumerate().filter_map(|(index, line)| {
             let (columns, delimiter) = Layout::header(line, delimiter(options))?;
             let rows = lines[index..].iter().map(|line| &**line).filter(|line| !is_remark(line));
@@ -86,6 +87,11 @@ fn delimiter(options: &ReadOptions) -> Option<&str> {
     given.map(|given| if matches!(given, "\\t" | "tab") { "\t" } else { given })
 }
 
+/// Mail and web pages keep columns in line with spaces that do not break.
+fn with_plain_spaces(line: Cow<'_, str>) -> Cow<'_, str> {
+    if line.is_ascii() { line } else { line.replace('\u{a0}', " ").into() }
+}
+
 /// Whether `line` is blank, a rule, a code fence or a comment.
 fn is_remark(line: &str) -> bool {
     line.starts_with("# ") || !line.contains(char::is_alphanumeric) || line.starts_with("```")
@@ -116,7 +122,7 @@ pub(in crate::logs) fn read(
         held_lines: Vec::new(),
     };
     while let Some(line) = text.next_line()? {
-        reader.line(line.number, &decode(line.bytes))?;
+        reader.line(line.number, &with_plain_spaces(decode(line.bytes)))?;
     }
     reader.drop_held()?;
     reader.allocations.finish(reader.jobs);
@@ -212,7 +218,7 @@ impl Reader<'_, '_> {
                 return self
                     .row(number, &unquoted.iter().map(|cell| Some(&**cell)).collect::<Vec<_>>());
             }
-            let cells: Vec<_> = line.split(delimiter).map(|cell| Some(trim(cell))).collect();
+            let cells = layout::split(line, delimiter, width);
             if cells.len() == width {
                 return self.row(number, &cells);
             }
@@ -275,6 +281,9 @@ impl Reader<'_, '_> {
     }
 
     fn row(&mut self, number: u64, cells: &[Option<&str>]) -> Result<(), Error> {
+        if self.jobs.skip_totals(number, cells[0].unwrap_or_default())? {
+            return Ok(());
+        }
         let has_locks = !self.jobs.options.locks.is_empty();
         let row = Row { cells, columns: &self.columns, notation: &self.notation, has_locks };
         match row.is_step().and_then(|is_step| (!is_step).then(|| row.allocation()).transpose()) {
