@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 pub(crate) use file::{OutputFile, create_folder};
 pub(crate) use table::{Cell, Table, row};
-pub(crate) use text::{count, csv_text, duration, printable};
+pub(crate) use text::{count, csv_text, duration, printable, printable_json};
 
 use crate::Error;
 

@@ -34,7 +34,7 @@ pub(super) fn printable_lines(text: &str) -> String {
 }
 
 /// Escapes the control codes that JSON allows as they are. They can only be inside strings.
-pub(super) fn printable_json(json: String) -> String {
+pub(crate) fn printable_json(json: String) -> String {
     let is_escaped = |character| character >= '\u{7f}' && is_command(character);
     if json.is_ascii() && !json.contains('\u{7f}') {
         return json;

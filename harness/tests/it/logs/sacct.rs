@@ -1,0 +1,162 @@
+//! Slurm's `sacct`. The `sacct-*.txt` files but `awkward` show one real Slurm 22.05 in seven ways.
+
+use gridweave_core::SiteId;
+use gridweave_harness::logs::Kind;
+
+use super::*;
+
+fn locks(log: &Log) -> Vec<(String, String)> {
+    let held =
+        log.jobs().map(|job| (job.id().to_string(), job.spec(SiteId::new(0)).locks.join(" ")));
+    held.filter(|(_, locks)| !locks.is_empty()).collect()
+}
+
+#[test]
+fn every_form_of_one_history_gives_the_same_jobs() {
+    let without_ids = |log: &Log| -> Vec<_> {
+        jobs(log).into_iter().map(|job| Job { id: String::new(), ..job }).collect()
+    };
+    let reference = without_ids(&read(case_text("sacct-parsable2.txt")));
+    for form in ["parsable2", "parsable", "allocations", "fixed-width", "epoch-raw", "all-columns"]
+    {
+        let log = read(case_text(&format!("sacct-{form}.txt")));
+        let figures = (log.kind(), log.jobs().len(), core_seconds(&log), mean_wait(&log));
+        assert_eq!(figures, (Kind::Sacct, 44, 1307.0, Some(10.82)), "{form}");
+        let reasons: Vec<_> =
+            skipped(&log).into_iter().map(|(why, count, _)| (why, count)).collect();
+        assert_eq!(reasons, [("pending", 1), ("running", 1), ("never_started", 1)], "{form}");
+        assert_eq!(without_ids(&log), reference, "{form}");
+    }
+}
+
+#[test]
+fn the_default_columns_are_refused_with_the_command_to_run() {
+    let message = refusal(case_text("sacct-default-columns.txt"), "");
+    assert!(message.contains("lacks `Submit`"), "{message}");
+    // The columns that the message asks for are enough, and bring no warning.
+    let (_, columns) = message.split_once("--format ").unwrap();
+    let row = "1|lab|main|ann|1700000000|1700000000|1700000060|01:00|02:00|4|cpu=4|COMPLETED";
+    let log = read(format!("{}\n{row}", columns.replace(',', "|")));
+    assert_eq!((jobs(&log), log.warnings()), (vec![job("1", 0.0, 60.0, 120.0, 4)], vec![]));
+}
+
+#[test]
+fn awkward_rows_are_read_or_counted() {
+    let log = read(case_text("sacct-awkward.txt"));
+    let expected = [
+        job("501", 0.0, 600.0, 3600.0, 4),
+        job("502", 60.0, 90_000.0, 90_000.0, 1),
+        job("503+0", 120.0, 60.0, 60.0, 2),
+        job("503+1", 120.0, 60.0, 60.0, 8),
+        job("506", 300.0, 30.0, 300.0, 2),
+    ];
+    assert_eq!((jobs(&log), core_seconds(&log)), (expected.into(), 93_060.0));
+    assert_eq!(skipped(&log), [("pending", 1, 7), ("never_started", 1, 6)]);
+}
+
+#[test]
+fn any_delimiter_is_found_from_the_header() {
+    let text = case_text("sacct-parsable2.txt");
+    for delimiter in [";", ",", "\t", "^|^", "@"] {
+        assert_eq!(jobs(&read(text.replace('|', delimiter))), jobs(&read(&text)), "{delimiter}");
+    }
+}
+
+#[test]
+fn a_header_in_words_and_columns_pasted_from_a_page_read_as_usual() {
+    let (parsable, fixed) = (case_text("sacct-parsable2.txt"), case_text("sacct-fixed-width.txt"));
+    for text in [parsable.replace("JobID|JobName", "job id|JOB NAME"), fixed.replace(' ', "\u{a0}")]
+    {
+        assert_eq!(jobs(&read(text)), jobs(&read(&parsable)));
+    }
+}
+
+#[test]
+fn without_a_header_the_columns_are_named() {
+    for (form, header_lines) in [("parsable2", 1), ("parsable", 1), ("fixed-width", 2)] {
+        let text = case_text(&format!("sacct-{form}.txt"));
+        let names = text.lines().next().unwrap().split(['|', ' ']).filter(|name| !name.is_empty());
+        let columns = format!("columns = {:?}", names.collect::<Vec<_>>());
+        let rows: String = text.split_inclusive('\n').skip(header_lines).collect();
+        assert_eq!(jobs(&try_read(&rows, &columns).unwrap()), jobs(&read(&text)), "{form}");
+        assert!(refusal(&rows, "").contains("--columns"), "{form}");
+    }
+}
+
+#[test]
+fn free_text_may_hold_the_delimiter_and_line_ends() {
+    let log = read(
+        "JobID|JobName|Submit|Elapsed|Comment|NCPUS|State\n\
+         1|a|b|1700000000|00:01:00|x|y|4|COMPLETED\n\
+         2|two\nlines|1700000005|00:02:00|and\n\nmore|8|FAILED\n\
+         3|plain|1700000009|00:03:00||2|COMPLETED\n",
+    );
+    let expected = [
+        job("1", 0.0, 60.0, 60.0, 4),
+        job("2", 5.0, 120.0, 120.0, 8),
+        job("3", 9.0, 180.0, 180.0, 2),
+    ];
+    assert_eq!((jobs(&log), skipped(&log)), (expected.into(), vec![]));
+}
+
+#[test]
+fn a_row_that_reads_in_two_ways_is_skipped_and_never_shifted() {
+    let log = read(
+        "JobID|Submit|Elapsed|JobName|NCPUS|Comment|State\n\
+         1|1700000000|00:01:00|run|16|4|note|COMPLETED\n\
+         2|1700000000|00:01:00|run|4|note|COMPLETED\n",
+    );
+    assert_eq!((ids(&log), skipped(&log)), (vec!["2".into()], vec![("malformed", 1, 2)]));
+}
+
+#[test]
+fn a_job_in_two_joined_exports_counts_once() {
+    let text = case_text("sacct-allocations.txt");
+    let log = read(text.clone() + &case_text("sacct-parsable.txt"));
+    assert_eq!(jobs(&log), jobs(&read(&text)));
+    assert!(skipped(&log).contains(&("duplicate", 44, 50)), "{:?}", skipped(&log));
+}
+
+#[test]
+fn each_run_of_a_requeued_job_is_a_job() {
+    let log = read(
+        "JobID|Submit|Start|End|NCPUS|State\n\
+         7|1700000000|1700000000|1700000100|2|REQUEUED\n\
+         7|1700000100|1700000300|1700000900|2|COMPLETED\n",
+    );
+    assert_eq!(core_seconds(&log), 1400.0);
+}
+
+#[test]
+fn a_time_zone_gets_a_change_of_the_clocks_right() {
+    // In Prague, 03:00 followed 01:59 on this day.
+    let text = "JobID|Submit|Start|End|NCPUS\n\
+                1|2025-03-30T01:00:00|2025-03-30T01:30:00|2025-03-30T03:30:00|1\n";
+    assert_eq!(core_seconds(&read(text)), 7200.0);
+    assert_eq!(core_seconds(&try_read(text, "timezone = 'Europe/Prague'").unwrap()), 3600.0);
+}
+
+#[test]
+fn only_the_licenses_that_are_named_become_locks() {
+    let text = case_text("sacct-parsable2.txt");
+    let held = |toml| locks(&try_read(&text, toml).unwrap());
+    assert_eq!(held(""), []);
+    assert_eq!(held("locks = 'display'"), [("37".into(), "display".into())]);
+    let both = [("25", "tape"), ("29", "tape"), ("35", "tape"), ("37", "tape display")];
+    assert_eq!(held("locks = 'tape,display'"), both.map(|(id, locks)| (id.into(), locks.into())));
+    let warnings = try_read(&text, "locks = 'tpae'").unwrap().warnings().join("\n");
+    assert!(
+        warnings.contains("no job holds the license `tpae`: did you mean `tape`?"),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn json_reads_in_its_old_and_new_shapes() {
+    let log = try_read(case_text("sacct.json"), "locks = 'tape'").unwrap();
+    let expected = [job("12", 0.0, 60.0, 300.0, 4), job("13_2", 30.0, 120.0, 120.0, 2)];
+    assert_eq!((log.kind(), jobs(&log)), (Kind::Sacct, expected.into()));
+    assert_eq!((site_names(&log), mean_wait(&log)), (vec!["lab"], Some(5.0)));
+    assert_eq!(locks(&log), [("13_2".into(), "tape".into())]);
+    assert_eq!(skipped(&log), [("pending", 1, 22)]);
+}
