@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs evalys under target/ and has it draw the jobs of a run.
+# Usage: evalys.sh [GRIDWEAVE [CHART.png]], by default with the binary that `cargo test` built.
+set -euo pipefail
+root="$(dirname "$0")/.."
+environment="$root/target/evalys"
+
+[ $# -gt 0 ] || set -- "$root/target/debug/gridweave"
+[ -x "$environment/bin/pip" ] || python3 -m venv "$environment"
+"$environment/bin/pip" install --quiet --disable-pip-version-check --no-compile evalys==4.0.7
+"$environment/bin/python" "$root/.ci/evalys.py" "$@"
