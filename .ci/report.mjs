@@ -43,10 +43,10 @@ function scenario(name, text) {
 }
 
 test("the answer comes first, and the ranking sorts, filters and picks", () =>
-  withReport("default", ["--seeds", "2"], async (page, results) => {
+  withReport("default", ["--seeds", "5"], async (page, results) => {
     assert.equal(await page.locator("h1").textContent(), results.answers[0]);
     assert.deepEqual(await names(page), results.ranking.map((row) => row.name));
-    assert.match(await page.locator("#repeat pre").first().textContent(), /compare --seeds 2$/);
+    assert.match(await page.locator("#repeat pre").first().textContent(), /compare --seeds 5$/);
     assert.equal(await page.locator("#waits polyline").count(), 3);
     assert.equal(await page.locator("#timeline polyline").count(), 3);
     assert.equal(await page.locator("#pareto circle").count(), results.ranking.length);
@@ -66,6 +66,9 @@ test("the answer comes first, and the ranking sorts, filters and picks", () =>
     assert.equal(await page.locator("#lending .chart").textContent(), "No site ran another's job.");
     assert.ok((await names(page)).length < results.ranking.length);
 
+    const fits = (box) => box.scrollWidth <= box.clientWidth;
+    await page.locator("#filter").fill("");
+    assert.ok(await page.locator("#ranking .scroll").evaluate(fits));
     await page.setViewportSize({ width: 390, height: 800 });
     assert.equal(await overflows(page), false);
   }));
@@ -75,12 +78,12 @@ test("170 sites and every combination stay readable", () => {
     [[site]]
     name = "site"
     count = 170
-    cores = [2, 4, 8, 2, 16]
+    cores = [1, 2, 8, 1, 4]
     [[workload]]
     generator = "poisson"
     load = 0.9
     duration = "1h"
-    runtime = "1h"`);
+    runtime = "20m"`);
   const all = ["--scheduler", "all", "--discovery", "all", "--mutex", "all"];
   return withReport("wide", [file, ...all], async (page, results, report) => {
     assert.ok(results.ranking.length >= 252);

@@ -20,16 +20,16 @@ impl Standings {
         let claim = match (self.ranking().len(), ties) {
             (1, _) => format!("Under {name} the {title} is {value}"),
             (_, 0) if self.is_undercut(best) => {
-                format!("{name} ranks first; its {title} is {value}")
+                format!("{name} ranks first, with a {title} of {value}")
             }
             (_, 0) => format!("{name} has the {extreme} {title}, {value}"),
             (_, 1) => {
                 format!(
-                    "{name} and {} tie for first; the {title} is {value}",
+                    "{name} and {} tie for first, with a {title} of {value}",
                     self.ranking()[1].name()
                 )
             }
-            _ => format!("{name} and {ties} others tie for first; the {title} is {value}"),
+            _ => format!("{name} and {ties} others tie for first, with a {title} of {value}"),
         };
         match self.against_baseline(best) {
             Some(clause) => format!("{claim}: {clause}."),
@@ -84,7 +84,10 @@ impl Standings {
                 format!("the same as {other}")
             }
             _ if difference.contains(0.0) => format!("no clear difference from that {other}"),
-            Some(percent @ 1.0..99.0) => format!("{percent:.0}% {way} than {other}"),
+            Some(99.9..100.0) => format!("over 99.9% {way} than {other}"),
+            Some(percent @ (1.0..99.0 | 100.0..)) => {
+                format!("{}% {way} than {other}", Cell::fixed(percent, 0))
+            }
             Some(percent @ 0.05..) => format!("{}% {way} than {other}", Cell::fixed(percent, 1)),
             _ => format!("{way} than {other}"),
         })
@@ -95,6 +98,9 @@ fn spell(measure: Measure, value: f64) -> String {
     match value {
         _ if measure.is_in_seconds() => output::duration(value),
         _ if measure == Measure::Utilization => Cell::percent(value).to_string(),
+        _ if measure == Measure::Undone && value.fract() != 0.0 => {
+            Cell::fixed(value, 1).to_string()
+        }
         _ if value.fract() == 0.0 || value >= 100.0 => Cell::fixed(value, 0).to_string(),
         _ => Cell::fixed(value, 2).to_string(),
     }

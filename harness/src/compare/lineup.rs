@@ -1,6 +1,8 @@
 //! From lists of policies and sweeps to the entries of a comparison.
 
-use gridweave_core::{Policies, Role, catalog};
+use std::collections::BTreeSet;
+
+use gridweave_core::{Policies, Policy, Role, catalog};
 use serde_json::{Map, Value};
 
 use super::design::{Design, Entry};
@@ -35,22 +37,27 @@ pub(super) fn lineup(scenario: &Scenario, request: &Request) -> Result<Vec<Conte
     Ok(references.into_iter().chain(contenders).collect())
 }
 
-/// Names the contenders. The mutex policy is part of a name only where it tells rows apart.
+/// Names the contenders. The mutex policy is part of a name where it is not the usual one, or where
+/// it tells rows apart.
 pub(super) fn entries(contenders: &[Contender], has_locks: bool) -> Vec<Entry> {
-    let combinations = &contenders[Entry::FIRST_COMBINATION..];
-    let mutexes = combinations.iter().map(|contender| contender.policies.get(Role::Mutex).name());
-    let mutexes_differ = mutexes.clone().min() != mutexes.max();
+    let names = |policies: &Policies| Role::ALL.map(|role| policies.get(role).name());
+    let [.., usual] = names(&contenders[Entry::ALONE].policies);
+    let combinations = contenders[Entry::FIRST_COMBINATION..].iter().map(|c| names(&c.policies));
+    let unusual = combinations.filter(|[.., mutex]| *mutex != usual);
+    let with_mutex: BTreeSet<_> =
+        unusual.map(|[scheduler, discovery, _]| [scheduler, discovery]).collect();
     let entry = |(index, Contender { policies, swept }): (usize, &Contender)| {
-        let names = Role::ALL.map(|role| policies.get(role).name().to_owned());
+        let names = names(policies);
         let family = match index {
             Entry::ALONE => "alone".into(),
             Entry::POOLED => "pooled".into(),
-            _ => names[..if mutexes_differ { 3 } else { 2 }].join(" + "),
+            _ if with_mutex.contains(&names[..2]) => names.join(" + "),
+            _ => names[..2].join(" + "),
         };
         let matters = [true, policies.get(Role::Scheduler).info().uses_discovery, has_locks];
         let parts = Role::ALL.map(|role| matters[role as usize].then(|| policies.get(role)));
         let recipe = serde_json::json!([index == Entry::POOLED, parts]).to_string();
-        Entry { family, policies: names, swept: swept.clone(), recipe }
+        Entry { family, policies: names.map(String::from), swept: swept.clone(), recipe }
     };
     contenders.iter().enumerate().map(entry).collect()
 }
@@ -120,7 +127,7 @@ fn names(scenario: &Scenario, request: &Request, role: Role) -> Result<Vec<&'sta
             names.extend(all(role).find(|&name| name == owner));
         }
     }
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     names.retain(|&name| seen.insert(name));
     Ok(names)
 }
@@ -177,6 +184,6 @@ fn apply(
     Err(given.error(scenario, cause))
 }
 
-fn is_called(policy: &gridweave_core::Policy, name: &str) -> bool {
+fn is_called(policy: &Policy, name: &str) -> bool {
     policy.name() == name || policy.role().name() == name
 }

@@ -79,7 +79,8 @@ impl Measure {
             Self::Slowdown => metrics.bounded_slowdown.mean,
             Self::Utilization => metrics.utilization,
             Self::Makespan => metrics.makespan_s,
-            Self::Cost => metrics.cost,
+            // Its last digits depend on the order in which jobs end, and must not break a tie.
+            Self::Cost => format!("{:.9e}", metrics.cost).parse().unwrap_or(metrics.cost),
             Self::Fairness => metrics.fairness,
             Self::Messages => metrics.messages.total as f64 / metrics.jobs.submitted.max(1) as f64,
             Self::DeadlineMisses => metrics.deadlines.missed as f64,

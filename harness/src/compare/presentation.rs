@@ -43,9 +43,7 @@ impl Presentation {
         match files {
             Some(files) => output::note(format!("The report is {}", files.report.path().display())),
             None if format == Format::Table => {
-                output::note(
-                    "Add --out DIR for a report with charts, or --sites for each site's verdict.",
-                );
+                output::note("Add --out DIR for a report with charts and each site's verdict.");
             }
             None => {}
         }

@@ -34,7 +34,7 @@ pub(crate) struct Choices {
     #[arg(long, value_name = "NAME=VALUES")]
     pub(super) sweep: Vec<Sweep>,
     /// What to rank by [default: wait]
-    #[arg(long, value_enum, value_name = "MEASURE", hide_possible_values = false)]
+    #[arg(long, value_enum, value_name = "MEASURE")]
     pub(super) rank_by: Option<Measure>,
     /// Take differences from `alone`, `pooled` or a combination, as in random+directory
     /// [default: alone]

@@ -1,6 +1,6 @@
 //! A finished comparison.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use gridweave_core::Metrics;
@@ -106,7 +106,7 @@ impl Results {
     }
 
     /// What the engine and the policies warned of, each once.
-    pub(super) fn warnings(&self) -> std::collections::BTreeSet<&str> {
+    pub(super) fn warnings(&self) -> BTreeSet<&str> {
         self.attempts.iter().flatten().flat_map(|run| &run.warnings).map(String::as_str).collect()
     }
 

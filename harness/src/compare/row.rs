@@ -79,6 +79,13 @@ impl Row {
         Estimate::paired(own, other)
     }
 
+    /// The same as a share of the other's mean, unless that is zero.
+    pub(super) fn relative_difference(&self, other: &Self, measure: Measure) -> Option<Estimate> {
+        let ratio =
+            Estimate::ratio(&self.samples[measure as usize], &other.samples[measure as usize]);
+        ratio.mean.is_finite().then_some(Estimate { mean: ratio.mean - 1.0, ..ratio })
+    }
+
     /// Whether the seeds cannot tell the two apart.
     pub(super) fn ties(&self, other: &Self, measure: Measure) -> bool {
         self.difference(other, measure).contains(0.0)

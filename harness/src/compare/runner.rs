@@ -1,7 +1,7 @@
 //! Getting each run of a plan: from the store, from a run that cannot differ, or by simulating it.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ impl<'a> Runner<'a> {
         threads: NonZeroUsize,
     ) -> Result<BTreeMap<usize, Attempt>, Error> {
         let design = &self.plan.design;
-        let mut keys = std::collections::BTreeSet::new();
+        let mut keys = BTreeSet::new();
         let mut distinct: Vec<_> = design.runs_of(shard).map(|n| design.place(n)).collect();
         distinct.retain(|&place| keys.insert(self.key(place)));
         self.resume(&distinct);

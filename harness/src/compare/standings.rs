@@ -95,7 +95,6 @@ impl Standings {
 
     /// The same as a share of the baseline's mean, unless that is zero.
     pub(super) fn relative_difference(&self, row: &Row) -> Option<Estimate> {
-        let base = self.baseline()?.mean(self.measure);
-        self.difference(row).filter(|_| base != 0.0).map(|difference| difference.scaled(1.0 / base))
+        row.relative_difference(self.baseline()?, self.measure)
     }
 }

@@ -22,7 +22,11 @@ pub(crate) struct SiteVerdict {
     pub(crate) wait_s: Option<f64>,
     /// In the federation less alone, paired by seed.
     wait_change_s: Option<Estimate>,
-    /// Likewise, of its jobs that were rejected or failed.
+    /// The same as a ratio, which decides whether the change is clear. One site's wait varies
+    /// tenfold between seeds, and that spread would hide even a difference that every seed shows.
+    #[serde(skip)]
+    log_ratio: Estimate,
+    /// In the federation less alone, of its jobs that were rejected or failed.
     undone_change: Estimate,
     pub(crate) lent_core_s: f64,
     pub(crate) borrowed_core_s: f64,
@@ -58,13 +62,15 @@ impl SiteVerdict {
         let if_any = |estimate: Estimate| Some(estimate).filter(|estimate| !estimate.mean.is_nan());
         let mean_wait =
             |sites: &[&SiteMetrics]| if_any(Estimate::of(sites.iter().filter_map(wait)));
-        let changes = federated.iter().zip(alone).filter_map(|(a, b)| Some(wait(a)? - wait(b)?));
+        let pairs = || federated.iter().zip(alone).filter_map(|(a, b)| wait(a).zip(wait(b)));
+        let log_ratio = |(a, b): (f64, f64)| libm::log((a + NOTICEABLE.0) / (b + NOTICEABLE.0));
         let mut site = Self {
             name: alone[0].name.clone(),
             cores: alone[0].cores,
             wait_alone_s: mean_wait(alone).map(|wait| wait.mean),
             wait_s: mean_wait(federated).map(|wait| wait.mean),
-            wait_change_s: if_any(Estimate::of(changes)),
+            wait_change_s: if_any(Estimate::of(pairs().map(|(a, b)| a - b))),
+            log_ratio: Estimate::of(pairs().map(log_ratio)),
             undone_change: Estimate::paired(federated.iter().map(undone), alone.iter().map(undone)),
             lent_core_s: Estimate::of(federated.iter().map(|site| site.lent_core_s)).mean,
             borrowed_core_s: Estimate::of(federated.iter().map(|site| site.borrowed_core_s)).mean,
@@ -87,9 +93,10 @@ impl SiteVerdict {
     }
 
     fn clear_wait_change(&self) -> Option<f64> {
-        let change = self.wait_change_s.filter(|change| !change.contains(0.0))?.mean;
+        let change = self.wait_change_s?.mean;
+        let is_clear = !self.log_ratio.contains(0.0) && self.log_ratio.mean * change > 0.0;
         let least = NOTICEABLE.0.max(NOTICEABLE.1 * self.wait_alone_s?);
-        (change.abs() > least).then_some(change)
+        (is_clear && change.abs() > least).then_some(change)
     }
 
     fn clear_undone_change(&self) -> Option<f64> {
@@ -139,6 +146,7 @@ pub(crate) fn tally(sites: &[SiteVerdict]) -> String {
     let total = super::answer::plural(sites.len(), "site");
     match parts.split_last() {
         None => String::new(),
+        Some((only, [])) if sites.len() > 1 => format!("All {}.", only.replacen(' ', " sites ", 1)),
         Some((only, [])) => format!("Of {total}, {only}."),
         Some((last, others)) => format!("Of {total}, {} and {last}.", others.join(", ")),
     }

@@ -16,22 +16,26 @@ const svg = (tag, attributes, ...children) =>
 const canvas = (label, height = HEIGHT) =>
   svg("svg", { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": label });
 
-const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3, notation: "compact" });
+const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4, notation: "compact" });
 const whole = (value) => value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 });
 const percent = (share) => `${Math.round(100 * share)}%`;
 const shorten = (name, length) => (name.length > length ? `${name.slice(0, length - 1)}…` : name);
 
+const unitOf = (seconds) =>
+  seconds < 120 ? [1, "s"] : seconds < 7200 ? [60, "min"] : seconds < 172800 ? [3600, "h"] : [86400, "d"];
+
 function duration(seconds) {
   if (seconds > 0 && seconds < 0.9995) return `${Math.round(1000 * seconds)} ms`;
-  const [unit, name] =
-    seconds < 120 ? [1, "s"] : seconds < 7200 ? [60, "min"] : seconds < 172800 ? [3600, "h"] : [86400, "d"];
+  const [unit, name] = unitOf(seconds);
   return `${(seconds / unit).toLocaleString("en", { maximumFractionDigits: 1 })} ${name}`;
 }
 
 // An axis has its ticks, and `at`, which takes a value to a share of its length.
 function linearAxis(title, low, high, format) {
   if (high - low <= 1e-6 * high) [low, high] = [0, high || 1];
-  const power = 10 ** Math.floor(Math.log10((high - low) / 5));
+  const [unit, name] = format === duration ? unitOf(high) : [1];
+  if (name) format = (seconds) => `${number(seconds / unit)} ${name}`;
+  const power = unit * 10 ** Math.floor(Math.log10((high - low) / unit / 5));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((step) => (high - low) / step <= 6);
   const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
   const ticks = Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step);
@@ -94,7 +98,7 @@ function scatterChart(x, y, points) {
     const [cx, cy] = place(point.at);
     const color = point.chosen ? BLUE : point.filled ? ORANGE : "#8a94a1";
     const look = { r: point.chosen ? 7 : 4.5, stroke: color, "stroke-width": 1.5, fill: point.filled ? color : "white" };
-    const title = `${point.name}: ${y.format(point.at[1])}, ${x.format(point.at[0])}`;
+    const title = `${point.name}: ${y.title} ${y.format(point.at[1])}, ${x.title} ${x.format(point.at[0])}`;
     const dot = svg("circle", { cx, cy, ...look }, svg("title", {}, title));
     dot.addEventListener("click", point.choose);
     picture.append(dot);

@@ -24,8 +24,9 @@ function lines(points) {
 }
 
 function drawWaits() {
-  const curves = lines((detail) => detail.waits);
+  const curves = lines((detail) => [...detail.waits]);
   const longest = Math.max(1, ...curves.flatMap(({ points }) => points.map(([wait]) => wait)));
+  for (const { points } of curves) if (points.at(-1)?.[1] === 1) points.push([longest, 1]);
   const lowest = Math.min(0.9, ...curves.flatMap(({ points }) => points.map(([, share]) => share)));
   const y = linearAxis("jobs started", lowest, 1, percent);
   show("waits", lineChart(wideAxis("wait", 1, longest, duration), y, curves));

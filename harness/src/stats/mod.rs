@@ -41,6 +41,14 @@ impl Estimate {
         Self::of(first.into_iter().zip(second).map(|(first, second)| first - second))
     }
 
+    /// One mean over another, of samples that are paired by position, with the delta method's interval.
+    pub(crate) fn ratio(above: &[f64], below: &[f64]) -> Self {
+        let [top, bottom] = [above, below].map(|samples| Self::of(samples.iter().copied()).mean);
+        let mean = top / bottom;
+        let residual = Self::paired(above.iter().copied(), below.iter().map(|value| mean * value));
+        Self { mean, ..residual.scaled(1.0 / bottom) }
+    }
+
     pub(crate) fn low(self) -> f64 {
         self.mean - self.margin.unwrap_or(0.0)
     }
@@ -99,6 +107,13 @@ mod tests {
         assert_eq!(format!("{difference}"), "1.58 ± 0.88");
         assert!(!difference.contains(0.0));
         assert!(Estimate::of(first).low() < Estimate::of(second).high());
+    }
+
+    #[test]
+    fn a_ratio_is_as_sure_as_its_pairs_are_proportional() {
+        assert_eq!(format!("{}", Estimate::ratio(&[1.0, 5.0, 9.0], &[2.0, 10.0, 18.0])), "0.50 ± 0.00");
+        // Over a constant it is the plain interval, scaled: 4.3027 * 2 / sqrt(3) / 10.
+        assert_eq!(format!("{}", Estimate::ratio(&[1.0, 3.0, 5.0], &[10.0; 3])), "0.30 ± 0.50");
     }
 
     #[test]

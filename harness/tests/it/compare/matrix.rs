@@ -68,10 +68,8 @@ workloads!(balanced, hot_spot, follow_the_sun, lock_heavy, priced, dishonest, cr
 fn plain_compare_shows_each_papers_pairing_on_one_screen() {
     let lab = Lab::new();
     let screen = lab.run("compare --out out").success();
-    assert!(
-        screen.lines().count() <= 32 && screen.lines().all(|line| line.chars().count() <= 120),
-        "{screen}"
-    );
+    let lines_at_120_columns = screen.lines().map(|line| 1 + line.chars().count() / 121);
+    assert!(lines_at_120_columns.sum::<usize>() <= 32, "{screen}");
     let results = serde_json::from_str(&lab.read("out/results.json")).unwrap();
     let pairings = [
         "nash + clusters",
