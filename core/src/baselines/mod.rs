@@ -8,5 +8,6 @@ mod random;
 mod random_k;
 mod ricart_agrawala;
 mod round_robin;
+mod standing_requests;
 mod two_choices;
 mod work_stealing;

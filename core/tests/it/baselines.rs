@@ -86,3 +86,22 @@ fn jobs_with_different_locks_run_together() {
         assert_eq!(starts(&run(&world, &[mutex])), [(B, 2.0), (C, 2.0)]);
     }
 }
+
+#[test]
+fn a_standing_request_is_served_when_cores_come_free_and_leaves_the_reserve() {
+    let mut world = sites(&[1, 3]);
+    world.job(job(A, 0, 1000, 1)).job(job(B, 0, 100, 3));
+    (0..3).for_each(|_| _ = world.job(job(A, 10, 500, 1)));
+    let starts = starts(&run(&world, &["standing-requests"]));
+    // An invitation and an offer take a second each.
+    assert_eq!(starts[2..], [(B, 102.0), (B, 102.0), (B, 604.0)]);
+}
+
+#[test]
+fn standing_requests_cost_five_messages_for_one_job_and_lodge_a_job_too_wide_for_home() {
+    let mut world = sites(&[1, 50]);
+    world.job(job(A, 0, 1000, 1)).job(job(A, 10, 5, 1)).job(job(A, 100, 5, 50));
+    let outcome = run(&world, &["standing-requests"]);
+    assert_eq!(starts(&outcome)[1..], [(B, 13.0), (B, 101.0)]);
+    assert_eq!(outcome.metrics.messages.total, 5 + 3);
+}

@@ -14,7 +14,7 @@ fn each_run(check: impl Fn(&World, &Outcome)) {
     for seed in 0..600 {
         let world = conformance::world(seed);
         let pick = |role: usize, step: usize| names[role][seed as usize / step % names[role].len()];
-        let policies = Policies::named(pick(0, 1), pick(1, 6), pick(2, 12)).unwrap();
+        let policies = Policies::named(pick(0, 1), pick(1, 7), pick(2, 14)).unwrap();
         check(&world, &simulate(&world, &policies, &recording(seed)).unwrap());
     }
 }

@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
+mod allocations;
 mod baselines;
 mod broken;
 mod catalog;

@@ -1,0 +1,271 @@
+//! Busy sites leave requests, and idle cores come to them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rand::RngExt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Candidate, Cores, Job, JobId, ParameterError, Placement, Reply, Scheduler, SchedulerContext,
+    Setup, SiteId, Span, Status, Time,
+};
+
+/// How far into its queue a site looks for jobs to send away.
+const DEPTH: usize = 64;
+
+/// How many sites are drawn in search of one that qualifies.
+const DRAWS: usize = 16;
+
+const LONGEST_PAUSE: Span = Span::from_mins(30);
+
+/// Jobs queue at home. A site with waiting jobs leaves a request at other sites, drawn in proportion
+/// to their size, and each of those invites the oldest request when it has cores to spare.
+///
+/// It needs no directory. A job keeps its place and its reservation at home until it is invited, and a
+/// guest is admitted only if it starts at once, so a host's own queue comes first. A job that does not
+/// fit at home queues at a site that it fits.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+struct Parameters {
+    /// The free cores that a site keeps for its own next job. With 1, a site of one core only borrows.
+    reserve: u32,
+    /// How long a site whose jobs still wait lets pass before its second request; at least a second.
+    /// Each later pause is half as long again, up to 30 minutes.
+    pause: Span,
+}
+
+impl Default for Parameters {
+    fn default() -> Self {
+        Self { reserve: 1, pause: Span::from_secs(10) }
+    }
+}
+
+register!(scheduler, "standing-requests", Parameters, build = build);
+
+fn build(
+    parameters: &Parameters,
+    setup: &mut Setup,
+) -> Result<Vec<StandingRequests>, ParameterError> {
+    let add = |total: &mut u32, site: &crate::Site| {
+        *total += site.cores.0;
+        Some(*total)
+    };
+    let cores_up_to: Arc<[u32]> = setup.sites().iter().scan(0, add).collect();
+    Ok(setup.each_site(|_| StandingRequests {
+        reserve: Cores(parameters.reserve),
+        first_pause: parameters.pause.max(Span::from_secs(1)),
+        cores_up_to: cores_up_to.clone(),
+        asked: BTreeSet::new(),
+        promising: None,
+        is_asking: false,
+        requests: BTreeMap::new(),
+        invited: None,
+    }))
+}
+
+struct StandingRequests {
+    reserve: Cores,
+    first_pause: Span,
+    /// The running total of the sites' cores.
+    cores_up_to: Arc<[u32]>,
+
+    /// The sites where this site's request stands.
+    asked: BTreeSet<SiteId>,
+    /// A host that had cores left when this site's queue ran dry. It is the first to be asked again.
+    promising: Option<SiteId>,
+    is_asking: bool,
+
+    /// The requests that stand here.
+    requests: BTreeMap<SiteId, Demand>,
+    /// The one site whose answer is awaited, so that no core is promised twice.
+    invited: Option<SiteId>,
+}
+
+/// Two of a site's waiting jobs that fit the host: one ranks the request, and one says when to invite.
+#[derive(Clone, Copy)]
+struct Demand {
+    oldest: JobId,
+    smallest: JobId,
+}
+
+enum Message {
+    Request(Demand),
+    Invitation(Status),
+    /// Ends the answer to an invitation, with the demand that remains. It rides on the last offer, if
+    /// there is one.
+    Answer(Option<Demand>),
+    /// Marks the offer of a job that does not fit at home.
+    Lodger,
+}
+
+type Cx<'a> = SchedulerContext<'a, StandingRequests>;
+
+/// The waiting jobs that may leave. A guest is never passed on, so no job goes round in circles.
+fn movable<'a>(cx: &mut Cx<'a>) -> impl Iterator<Item = Job<'a>> {
+    let here = cx.here();
+    cx.queue().take(DEPTH).filter(move |job| job.home() == here)
+}
+
+fn demand_for(cx: &mut Cx, host: SiteId) -> Option<Demand> {
+    let roster = cx.roster();
+    let mut jobs = movable(cx).filter(|&job| roster.fits(job, host)).peekable();
+    let oldest = jobs.peek()?.id();
+    Some(Demand { oldest, smallest: jobs.min_by_key(|job| (job.cores(), job.estimate()))?.id() })
+}
+
+impl StandingRequests {
+    fn has_room(&self, host: &Status, job: Job, now: Time) -> bool {
+        job.cores() <= host.free - self.reserve && host.starts_now(job, now)
+    }
+
+    /// The owner of a core that is drawn uniformly from the whole federation.
+    fn draw(&self, cx: &mut Cx) -> SiteId {
+        let core = cx.rng().random_range(0..self.cores_up_to[self.cores_up_to.len() - 1]);
+        SiteId::new(self.cores_up_to.partition_point(|&total| total <= core))
+    }
+
+    /// Leaves one more request, and looks again after `pause`.
+    fn ask(&mut self, cx: &mut Cx, pause: Span) {
+        self.is_asking = cx.roster().count() > 1 && movable(cx).next().is_some();
+        if !self.is_asking {
+            return;
+        }
+        cx.set_timer(pause, pause);
+        for _ in 0..DRAWS {
+            let host = self.promising.take().unwrap_or_else(|| self.draw(cx));
+            let is_new = host != cx.here() && cx.is_reachable(host) && !self.asked.contains(&host);
+            if let Some(demand) = is_new.then(|| demand_for(cx, host)).flatten() {
+                self.asked.insert(host);
+                return cx.send(host, Message::Request(demand));
+            }
+        }
+    }
+
+    fn invite(&mut self, cx: &mut Cx) {
+        if self.invited.is_some() || self.requests.is_empty() || cx.site().free_rider {
+            return;
+        }
+        let status = cx.advertised_status();
+        if status.free <= self.reserve {
+            return;
+        }
+        let servable =
+            |(_, demand): &(_, &Demand)| self.has_room(&status, cx.job(demand.smallest), cx.now());
+        let oldest = self.requests.iter().filter(servable).min_by_key(|(_, demand)| demand.oldest);
+        self.invited = oldest.map(|(&site, _)| site);
+        if let Some(site) = self.invited {
+            self.requests.remove(&site);
+            cx.send(site, Message::Invitation(status));
+        }
+    }
+
+    /// Offers the host the oldest jobs that it has room for.
+    fn answer(&mut self, cx: &mut Cx, host: SiteId, mut status: Status) {
+        let (now, roster) = (cx.now(), cx.roster());
+        let mut leaving = Vec::new();
+        for job in movable(cx) {
+            if self.has_room(&status, job, now) && roster.fits(job, host) {
+                status.add(job, now);
+                leaving.push(job.id());
+            }
+        }
+        for &job in &leaving {
+            cx.note(job, format_args!("invited by {}", roster.name(host)));
+            cx.place(job, Placement::Offer(host));
+        }
+        let demand = demand_for(cx, host);
+        if demand.is_none() {
+            self.asked.remove(&host);
+            self.promising = (status.free > self.reserve).then_some(host).or(self.promising);
+        }
+        match leaving.last() {
+            Some(&job) => cx.attach(job, Message::Answer(demand)),
+            None => cx.send(host, Message::Answer(demand)),
+        }
+    }
+
+    fn take_answer(&mut self, from: SiteId, demand: Option<Demand>) {
+        self.invited.take_if(|invited| *invited == from);
+        self.requests.extend(demand.map(|demand| (from, demand)));
+    }
+
+    /// Both ends of a broken link drop what stood between them, since messages may have been lost.
+    fn forget(&mut self, cx: &mut Cx, peer: SiteId) {
+        self.asked.remove(&peer);
+        self.requests.remove(&peer);
+        self.take_answer(peer, None);
+        self.invite(cx);
+    }
+}
+
+impl Scheduler for StandingRequests {
+    type Message = Message;
+    /// The pause that has just passed.
+    type Timer = Span;
+    const USES_DISCOVERY: bool = false;
+
+    fn on_job(&mut self, cx: &mut Cx, job: Job) -> Placement {
+        self.place(cx, job, &[])
+    }
+
+    fn place(&mut self, cx: &mut Cx, job: Job, _: &[Candidate]) -> Placement {
+        if job.fits(cx.site()) {
+            return Placement::Here;
+        }
+        let roster = cx.roster();
+        let will_do =
+            |cx: &Cx, site| roster.fits(job, site) && !cx.refused_by(job.id()).contains(&site);
+        let drawn = (0..DRAWS).find_map(|_| Some(self.draw(cx)).filter(|&site| will_do(cx, site)));
+        let Some(host) = drawn.or_else(|| roster.sites().find(|&site| will_do(cx, site))) else {
+            return Placement::Here;
+        };
+        cx.attach(job.id(), Message::Lodger);
+        Placement::Offer(host)
+    }
+
+    fn on_refused(&mut self, cx: &mut Cx, job: Job, _: &Reply) -> Placement {
+        self.place(cx, job, &[])
+    }
+
+    fn admit(&mut self, cx: &mut Cx, job: Job, from: SiteId, terms: Option<Message>) -> bool {
+        let is_welcome = matches!(terms, Some(Message::Lodger)) || cx.starts_now(job);
+        if let Some(Message::Answer(demand)) = terms {
+            self.take_answer(from, demand);
+            // An admitted job changes the queue, and the next invitation waits for that.
+            if !is_welcome {
+                self.invite(cx);
+            }
+        }
+        is_welcome
+    }
+
+    fn on_change(&mut self, cx: &mut Cx) {
+        if !self.is_asking {
+            self.ask(cx, self.first_pause);
+        }
+        self.invite(cx);
+    }
+
+    fn on_timer(&mut self, cx: &mut Cx, pause: Span) {
+        self.ask(cx, pause.mul_f64(1.5).min(LONGEST_PAUSE).max(self.first_pause));
+    }
+
+    fn on_message(&mut self, cx: &mut Cx, from: SiteId, message: Message) {
+        match message {
+            Message::Request(demand) => _ = self.requests.insert(from, demand),
+            Message::Invitation(status) => return self.answer(cx, from, status),
+            Message::Answer(demand) => self.take_answer(from, demand),
+            Message::Lodger => {}
+        }
+        self.invite(cx);
+    }
+
+    fn on_unreachable(&mut self, cx: &mut Cx, peer: SiteId) {
+        self.forget(cx, peer);
+    }
+
+    fn on_reachable(&mut self, cx: &mut Cx, peer: SiteId) {
+        self.forget(cx, peer);
+    }
+}
