@@ -21,8 +21,7 @@ built_in!(
     "lock-heavy",
     "priced",
     "dishonest",
-    "crashes",
-    "arbiter-down"
+    "crashes"
 );
 
 /// The text of the built-in scenario of that name.
