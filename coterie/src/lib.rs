@@ -11,8 +11,6 @@ mod family;
 mod graph;
 mod load;
 mod local;
-#[cfg(feature = "plugins")]
-mod plugin;
 pub mod protocol;
 mod sets;
 

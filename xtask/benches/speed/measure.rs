@@ -1,0 +1,64 @@
+//! Timing calls and whole processes.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use cpu_time::ProcessTime;
+use wait4::Wait4;
+
+use crate::Result;
+
+/// A call's result and its CPU seconds.
+pub(crate) fn call<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let start = ProcessTime::now();
+    (work(), start.elapsed().as_secs_f64())
+}
+
+/// The least CPU seconds of several calls.
+pub(crate) fn best_of<T>(runs: u32, work: impl Fn() -> Result<T>) -> Result<f64> {
+    (0..runs).try_fold(f64::INFINITY, |best, _| {
+        let (result, seconds) = call(&work);
+        result.map(|_| best.min(seconds))
+    })
+}
+
+pub(crate) struct Finished {
+    pub(crate) stdout: String,
+    pub(crate) cpu_s: f64,
+    pub(crate) wall_s: f64,
+    pub(crate) peak_mb: f64,
+}
+
+pub(crate) fn process(command: &mut Command) -> Result<Finished> {
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let mut stdout = String::new();
+    child.stdout.take().ok_or("no pipe")?.read_to_string(&mut stdout)?;
+    let ended = child.wait4()?;
+    if !ended.status.success() {
+        return Err(format!("{command:?} failed").into());
+    }
+    Ok(Finished {
+        stdout,
+        cpu_s: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
+        wall_s: start.elapsed().as_secs_f64(),
+        peak_mb: ended.rusage.maxrss as f64 / 1e6,
+    })
+}
+
+/// Runs our command line.
+pub(crate) fn gridweave(args: &[&str]) -> Result<Finished> {
+    process(Command::new(env!("CARGO_BIN_EXE_xtask")).args(args).env_remove("RUST_LOG"))
+}
+
+/// The path of a real log. If there is none, the part that wants it is skipped.
+pub(crate) fn trace(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("GRIDWEAVE_TRACES").map(|folder| Path::new(&folder).join(name));
+    let found = path.filter(|path| path.exists());
+    if found.is_none() {
+        println!("  skipped: set GRIDWEAVE_TRACES to a folder that holds {name}");
+    }
+    found
+}
