@@ -75,7 +75,10 @@ impl<'a> Builder<'a> {
                 let drawback = OUT_OF_REACH
                     * u8::from(!cx.is_reachable(site) || misgivings.non_lenders.contains(&site))
                     + OTHER_TAGS * u8::from(record.kind != own.kind)
-                    + BUSY * u8::from(listing.status.queued_jobs > 0 || misgivings.dismissed.contains(&site));
+                    + BUSY
+                        * u8::from(
+                            listing.status.queued_jobs > 0 || misgivings.dismissed.contains(&site),
+                        );
                 with_drawback[usize::from(drawback)] += 1;
                 hosts.push(Host { site, record, drawback });
             }

@@ -104,7 +104,7 @@ impl Finder {
         if trial.tries >= LEAST_TRIES && cx.now() >= trial.ends {
             let needed = self.rules.parameters.rebuild_below * f64::from(trial.tries);
             if f64::from(trial.available) < needed {
-self.misgivings.dismissed.clone_from(&self.buddies);
+                self.misgivings.dismissed.clone_from(&self.buddies);
                 cx.query_directory(());
             }
             self.begin_trial(cx.now());
@@ -160,7 +160,7 @@ impl Discovery for Finder {
             self.buddies = buddies;
             self.publish(cx);
         }
-self.misgivings.dismissed.clear();
+        self.misgivings.dismissed.clear();
         self.builds += 1;
         self.begin_trial(cx.now());
         for query in self.early.take().into_iter().flatten() {

@@ -71,7 +71,13 @@ impl Default for Buddy {
     }
 }
 
-gridweave_core::register!(discovery, "buddy", Buddy, build = Buddy::build);
+gridweave_core::register!(
+    discovery,
+    "buddy",
+    Buddy,
+    build = Buddy::build,
+    partner = "deadline-chain"
+);
 
 /// The parameters, with those that are by attribute in the order in which records list attributes.
 struct Rules {

@@ -28,7 +28,11 @@ pub(super) fn add(runner: &Runner<'_>, findings: &mut Findings) -> Result<(), Er
 
     let mut table = Table::new(["search", "messages a task", "% rejected or late"]);
     for ((name, _), runs) in searches.iter().zip(&runs) {
-        table.push(row![name, Cell::estimate(runs.mean(MESSAGES), 2), Cell::estimate(runs.mean(MISSED), 1)]);
+        table.push(row![
+            name,
+            Cell::estimate(runs.mean(MESSAGES), 2),
+            Cell::estimate(runs.mean(MISSED), 1)
+        ]);
     }
     findings.table("Buddies and blind search at rate 0.04", table);
 

@@ -83,7 +83,9 @@ impl Figure {
         let mut table = Table::new([name].into_iter().chain(LINES.map(|(line, _)| line)));
         for (value, runs) in &points {
             let shares = LINES.map(|(_, measure)| Cell::estimate(runs.mean(measure), 1));
-            table.push([Cell::number(*value, value.to_string())].into_iter().chain(shares).collect());
+            table.push(
+                [Cell::number(*value, value.to_string())].into_iter().chain(shares).collect(),
+            );
         }
         let mut chart = LineChart::new(&title, &format!("{name} ({unit})"), "% of tasks");
         for (line, measure) in LINES {
@@ -99,7 +101,9 @@ impl Figure {
     }
 
     fn falls_throughout(&self, measure: Measure) -> bool {
-        self.0.array_windows().all(|[(_, one), (_, next)]| next.mean(measure).mean < one.mean(measure).mean)
+        self.0
+            .array_windows()
+            .all(|[(_, one), (_, next)]| next.mean(measure).mean < one.mean(measure).mean)
     }
 
     /// The first value at which `measure` is within 5% of its peak, and that peak.
@@ -152,18 +156,24 @@ fn claim_rates(four: &Figure, findings: &mut Findings) {
 fn claim_lengths(five: &Figure, findings: &mut Findings) {
     let at_buddies: Measure = |run| run.first_buddy + run.second_buddy;
     let (short, long) = (five.at(500.0), five.at(3000.0));
-    let change = |measure| format!("{:.1}% to {:.1}%", short.mean(measure).mean, long.mean(measure).mean);
+    let change =
+        |measure| format!("{:.1}% to {:.1}%", short.mean(measure).mean, long.mean(measure).mean);
     findings.claim(
         "Longer tasks move from the local computer to its buddies",
         "Figure 5",
-        format!("from length 500 to 3,000: local {}, buddies {}", change(LOCAL), change(at_buddies)),
+        format!(
+            "from length 500 to 3,000: local {}, buddies {}",
+            change(LOCAL),
+            change(at_buddies)
+        ),
         five.falls_throughout(LOCAL) && short.is_below(long, at_buddies),
     );
 }
 
 fn claim_fading(place: &str, single: &Figure, double: &Figure, at: f64, findings: &mut Findings) {
     let (before, after) = (single.at(at), double.at(at));
-    let mut measured = format!("{:.1}% of tasks, from {:.1}%", after.mean(SECOND), before.mean(SECOND));
+    let mut measured =
+        format!("{:.1}% of tasks, from {:.1}%", after.mean(SECOND), before.mean(SECOND));
     let overtakes = |(x, runs): &&(f64, Runs)| single.at(*x).is_below(runs, SECOND);
     if let Some((x, _)) = double.0.iter().find(overtakes) {
         measured += &format!("; but at {x} it takes more than before");

@@ -15,7 +15,8 @@ pub(super) fn add(runner: &Runner<'_>, findings: &mut Findings) -> Result<(), Er
     // Three zones, from UTC to UTC+2, have as many computers as the other 21 together.
     let shares = std::array::from_fn(|zone| if (11..14).contains(&zone) { 7.0 } else { 1.0 });
     let mut unequal = runner.at_rate(0.04);
-    unequal.population = Population::in_proportion(24 * runner.per_zone, shares).map_err(Error::failure)?;
+    unequal.population =
+        Population::in_proportion(24 * runner.per_zone, shares).map_err(Error::failure)?;
     let worlds = [
         ("rate 0.02", runner.at_rate(0.02)),
         ("rate 0.04", runner.at_rate(0.04)),
@@ -53,14 +54,22 @@ fn claim([paper, random, balanced]: &[Runs; 3], findings: &mut Findings) {
     findings.claim(
         "Buddies chosen by the paper's formula serve better than random ones",
         "argued in section II, not measured",
-        format!("{:.1}% rejected at rate 0.04, against {:.1}% at random", rejected(paper), rejected(random)),
+        format!(
+            "{:.1}% rejected at rate 0.04, against {:.1}% at random",
+            rejected(paper),
+            rejected(random)
+        ),
         paper.is_below(random, REJECTED),
     );
     let fewer = 100.0 * (1.0 - rejected(balanced).mean / rejected(paper).mean);
     findings.claim(
         "Ours: the balanced assignment rejects at least 25% fewer tasks than the formula",
         "not in the paper",
-        format!("{fewer:.0}% fewer at rate 0.04: {:.1}% against {:.1}%", rejected(balanced), rejected(paper)),
+        format!(
+            "{fewer:.0}% fewer at rate 0.04: {:.1}% against {:.1}%",
+            rejected(balanced),
+            rejected(paper)
+        ),
         fewer >= 25.0,
     );
 }

@@ -53,7 +53,9 @@ pub(super) fn chain_over(discovery: Policy) -> Result<Policies, Error> {
 
 /// The paper's chain over buddies that are chosen once, by `method`.
 pub(super) fn buddies(method: &str) -> Result<Policies, Error> {
-    chain_over(Policy::new(Role::Discovery, "buddy")?.with("method", method)?.with("rebuild_below", 0)?)
+    chain_over(
+        Policy::new(Role::Discovery, "buddy")?.with("method", method)?.with("rebuild_below", 0)?,
+    )
 }
 
 impl Runner<'_> {
@@ -67,10 +69,17 @@ impl Runner<'_> {
     }
 
     /// Runs each world under the policies given with it.
-    pub(super) fn run(&self, label: &str, cases: &[(Experiment, Policies)]) -> Result<Vec<Runs>, Error> {
-        let runs = self.settings.replicate(label, cases, &self.seeds, |(experiment, policies), seed| {
-            run_once(experiment, policies, seed)
-        })?;
+    pub(super) fn run(
+        &self,
+        label: &str,
+        cases: &[(Experiment, Policies)],
+    ) -> Result<Vec<Runs>, Error> {
+        let runs = self.settings.replicate(
+            label,
+            cases,
+            &self.seeds,
+            |(experiment, policies), seed| run_once(experiment, policies, seed),
+        )?;
         Ok(runs.into_iter().map(Runs).collect())
     }
 }
