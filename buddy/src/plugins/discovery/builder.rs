@@ -58,8 +58,9 @@ impl<'a> Builder<'a> {
         let roster = cx.roster();
         let count = rules.parameters.count.min(roster.count());
         let mut booked = vec![vec![0; roster.count()]; count];
-        let mut hosts = Vec::with_capacity(roster.count());
-        let mut with_drawback = [0; 8];
+        let mut hosts = Vec::new();
+        // How many hosts have each drawback, and the greatest drawback that is still needed.
+        let (mut with_drawback, mut worst) = ([0; 8], OUT_OF_REACH + OTHER_TAGS + BUSY);
         for listing in directory.listings().filter(|listing| listing.site != cx.here()) {
             let site = listing.site;
             let Some(record) = Record::decode(&listing.record, own.attributes.len()) else {
@@ -79,14 +80,17 @@ impl<'a> Builder<'a> {
                         * u8::from(
                             listing.status.queued_jobs > 0 || misgivings.dismissed.contains(&site),
                         );
-                with_drawback[usize::from(drawback)] += 1;
-                hosts.push(Host { site, record, drawback });
+                if drawback <= worst {
+                    hosts.push(Host { site, record, drawback });
+                    with_drawback[usize::from(drawback)] += 1;
+                    while worst > 0 && with_drawback[..worst.into()].iter().sum::<usize>() >= count
+                    {
+                        worst -= 1;
+                    }
+                }
             }
         }
-        let up_to = |drawback: u8| with_drawback[..=drawback.into()].iter().sum::<usize>();
-        if let Some(worst) = (0..8).find(|&drawback| up_to(drawback) >= count) {
-            hosts.retain(|host| host.drawback <= worst);
-        }
+        hosts.retain(|host| host.drawback <= worst);
         Self { rules, own, hosts, booked }
     }
 

@@ -1,8 +1,8 @@
 //! Buddies against searches that know nothing of the other computers.
 
-use gridweave_core::{Policies, Policy, Role};
+use gridweave_core::{Policies, Role};
 
-use super::runs::{Measure, Runner, Runs, buddies, chain_over};
+use super::runs::{Measure, Runner, Runs, buddies, chain_over, policy};
 use crate::Error;
 use crate::output::{Cell, Table, row};
 use crate::reproduce::Findings;
@@ -16,8 +16,8 @@ const FLOOD: u32 = 119;
 const WALK: u32 = 30;
 
 pub(super) fn add(runner: &Runner<'_>, findings: &mut Findings) -> Result<(), Error> {
-    let random = |count: u32| Policy::new(Role::Discovery, "random-k")?.with("k", count);
-    let least_wait = Policies::default().with(Policy::new(Role::Scheduler, "least-wait")?);
+    let random = |count: u32| policy(Role::Discovery, "random-k", &[("k", count.into())]);
+    let least_wait = Policies::default().with(policy(Role::Scheduler, "least-wait", &[])?);
     let searches = [
         ("the paper's buddies".to_owned(), buddies("paper")?),
         (format!("blind, up to {FLOOD} at once"), least_wait.with(random(FLOOD)?)),
