@@ -98,3 +98,37 @@ impl Coordinator {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::message::Quote;
+    use super::*;
+
+    /// Work at rate 5, for two sites of rate 10.
+    fn demand(prices: [f64; 2]) -> Demand {
+        let quote = Quote {
+            cores: 1.0,
+            speed: 10.0,
+            claimed: 0.0,
+            claimed_earlier: 0.0,
+            spend: 0.0,
+            reserved: 0.0,
+            rules: None,
+        };
+        let seller = |i| Seller { site: SiteId::new(2 + i), price: prices[i], quote, share: 0.5 };
+        Demand { arrivals: 5.0, sellers: vec![seller(0), seller(1)] }
+    }
+
+    #[test]
+    fn after_as_many_demands_as_pairs_each_buyer_is_sent_where_it_pays_least() {
+        let ([a, b, c, d], mut coordinator) =
+            ([0, 1, 2, 3].map(SiteId::new), Coordinator::default());
+        let mut gather = |buyer, prices| {
+            coordinator.gather(buyer, demand(prices), Time::ZERO, Span::from_secs(1))
+        };
+        for (buyer, prices) in [(a, [1.0, 9.0]), (b, [9.0, 1.0]), (a, [1.0, 9.0])] {
+            assert_eq!(gather(buyer, prices), None);
+        }
+        assert_eq!(gather(b, [9.0, 1.0]), Some(vec![(a, vec![(c, 1.0)]), (b, vec![(d, 1.0)])]));
+    }
+}
