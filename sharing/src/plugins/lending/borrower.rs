@@ -32,6 +32,8 @@ pub(super) struct Borrower {
     backlog: Backlog,
     /// In Discovery's order of preference.
     sources: Vec<Source>,
+    /// How many of the first sources have no news to hear. Only a job or a link can make any.
+    informed: usize,
     sources_expire: Time,
     /// When the latest timer is due, until it has fired. Earlier ones are stale.
     alarm: Option<Time>,
@@ -47,6 +49,7 @@ impl Borrower {
             arrived: Vec::new(),
             backlog: Backlog::default(),
             sources: Vec::new(),
+            informed: 0,
             sources_expire: Time::ZERO,
             alarm: None,
             asking: None,
@@ -88,6 +91,7 @@ impl Borrower {
         if self.backlog.is_empty() {
             return;
         }
+        self.informed = 0;
         if cx.now() >= self.sources_expire {
             self.sources_expire = cx.now() + self.refresh;
             cx.find_peers();
@@ -112,6 +116,7 @@ impl Borrower {
             for source in old {
                 cx.send(source.site, Message::Withdraw);
             }
+            self.informed = 0;
         }
         self.ask_next(cx);
     }
@@ -122,7 +127,8 @@ impl Borrower {
             return;
         }
         let Some(most) = self.backlog.need(|_| true) else { return };
-        for source in &mut self.sources {
+        for source in &mut self.sources[self.informed..] {
+            self.informed += 1;
             let is_news = |need: Need| source.told.is_none_or(|told| need.outgrows(told));
             if is_news(most)
                 && cx.is_reachable(source.site)

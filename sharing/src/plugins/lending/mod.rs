@@ -23,7 +23,7 @@ use message::Message;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Lending {
-    /// How idle cores are divided among the neighbors in demand.
+    /// How idle cores are divided: `equal`, `round-robin` or `proportional`.
     pub strategy: Strategy,
     /// Lends no more to a peer that owes all this site's cores for this long. No limit by default.
     pub credit: Option<Span>,

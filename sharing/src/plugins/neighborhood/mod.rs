@@ -28,7 +28,7 @@ pub struct Neighborhood {
     pub contacts: u32,
     /// The time from one selection to the next, and from one exploration to the next; at least 1 s.
     pub period: Span,
-    /// What makes one neighbor better than another.
+    /// What neighbors are ranked by: `amount`, `quality`, `proximity` or `availability`.
     pub criterion: Criterion,
     /// The share of a neighbor's record that is carried into the next period.
     #[schemars(range(min = 0.0, max = 1.0))]
