@@ -1,5 +1,6 @@
 //! The two policies, in whole simulations.
 
+mod conformance;
 mod federation;
 mod lending;
 mod neighborhood;
