@@ -12,7 +12,7 @@ fn main() -> Result<(), Error> {
     println!("organizations  seconds  µs each  peak MB  kB each  imbalance");
     // Ascending, because the peak is the whole process's and never falls.
     for count in [6_250, 25_000, 100_000] {
-        let population = Population::log_normal(count, 0.45, 0.3, 1)?;
+        let population = Population::log_normal(count, 0.4, 0.3, 1)?;
         let (started, cpu_before) = (Instant::now(), cpu_seconds());
         let outcome = Experiment::default().run(&population, 1);
         let seconds = match (cpu_before, cpu_seconds()) {

@@ -81,6 +81,8 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
         assert!(error.contains(message), "{error}");
     }
     assert!(reproduce_on("capacity\n8\n8\n").refusal().contains("no column `utilization`"));
+    let summed = reproduce_on("site,capacity,utilization\na,8,0.3\nb,8,0.3\nTotal,16,0.6\n");
+    assert!(summed.refusal().contains("sites.csv:4: `Total` is no organization"));
     let error = gridweave(["reproduce", "sharing", "--spread", "-1"]).refusal();
     assert!(error.contains("the spread is -1"), "{error}");
 }

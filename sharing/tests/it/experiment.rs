@@ -4,7 +4,7 @@ use gridweave_sharing::{Demand, Error, Rules, Strategy};
 use crate::assert_near;
 
 fn population(count: usize) -> Population {
-    Population::log_normal(count, 0.45, 0.3, 1).unwrap()
+    Population::log_normal(count, 0.4, 0.3, 1).unwrap()
 }
 
 fn mean(standings: &[Standing], of: fn(&Standing) -> f64) -> f64 {

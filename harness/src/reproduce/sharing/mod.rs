@@ -22,7 +22,7 @@ pub(crate) struct Flags {
     /// How many organizations to generate [default: 1153]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
     organizations: Option<u32>,
-    /// The standard deviation of the logarithm of their capacities [default: 0.45, a fit]
+    /// The standard deviation of the logarithm of their capacities [default: 0.4, a fit]
     #[arg(long, value_name = "SIGMA", allow_negative_numbers = true)]
     spread: Option<f64>,
     /// Their utilization, which is the rate at which they enter demand [default: 0.3]

@@ -5,15 +5,20 @@ use std::path::Path;
 use gridweave_sharing::experiment::{Member, Population};
 
 use crate::Error;
-use crate::input::{Column, Fault, Notation, Row, Table, Text};
+use crate::input::{Column, Fault, Notation, Row, Table, Text, quoted};
 
 const CAPACITY: usize = 0;
 const UTILIZATION: usize = 1;
+const NAME: usize = 2;
 
-const COLUMNS: [Column; 2] = [
+const COLUMNS: [Column; 3] = [
     Column::required("capacity").or(&["cores", "cpus"]),
     Column::required("utilization").or(&["utilisation"]),
+    Column::optional("name").or(&["organization", "organisation", "site"]),
 ];
+
+/// Names of a row that sums up the others.
+const SUMMARIES: [&str; 5] = ["total", "grand total", "sum", "mean", "average"];
 
 #[derive(Debug, Clone)]
 pub(super) enum Organizations {
@@ -56,6 +61,10 @@ impl Organizations {
 }
 
 fn member(row: &Row<'_>) -> Result<Member, Fault> {
+    let is_summary = |name: &&str| SUMMARIES.iter().any(|word| name.eq_ignore_ascii_case(word));
+    if let Some(name) = row.text(NAME).filter(is_summary) {
+        return Err(Fault::Bad(format!("{} is no organization: remove this row", quoted(name))));
+    }
     let present = |value: Option<f64>, name| value.ok_or(Fault::Bad(format!("{name} is missing")));
     let capacity = present(row.number(CAPACITY)?, "capacity")?;
     let utilization = match row.text(UTILIZATION).and_then(|text| text.strip_suffix('%')) {

@@ -9,8 +9,8 @@ use crate::output::{Cell, count};
 use crate::reproduce::Settings;
 use crate::stats::Estimate;
 
-/// Of the spreads 0.4, 0.45 and 0.5, this one comes nearest to the paper's imbalance.
-pub(super) const FITTED_SPREAD: f64 = 0.45;
+/// To one decimal, the spread that comes nearest to the paper's imbalance.
+pub(super) const FITTED_SPREAD: f64 = 0.4;
 
 pub(super) struct Study<'a> {
     pub(super) settings: &'a Settings,
