@@ -4,7 +4,6 @@
 //! one stray quote swallow the rest of a file without a word.
 
 use std::fmt::Display;
-use std::path::Path;
 use std::time::Duration;
 
 use super::{Fault, Moment, Notation, Text, decode, quoted, trim};
@@ -114,11 +113,6 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// Opens a file, or standard input for `-`, and finds its header.
-    pub(crate) fn open(path: &Path, columns: &[Column]) -> Result<Self, Error> {
-        Self::new(Text::open(path)?, columns)
-    }
-
     /// Finds the header in `text`.
     pub(crate) fn new(text: Text, columns: &[Column]) -> Result<Self, Error> {
         match Header::find(&decode(text.ahead()), columns) {

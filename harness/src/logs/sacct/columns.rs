@@ -98,7 +98,7 @@ impl Field {
 #[derive(Debug, Clone)]
 pub(super) struct Columns {
     pub(super) fields: Vec<Field>,
-    positions: [Option<usize>; Field::Unknown as usize + 1],
+    positions: Box<[Option<usize>; Field::Unknown as usize + 1]>,
 }
 
 impl Columns {
@@ -109,7 +109,7 @@ impl Columns {
 
     pub(super) fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         let fields: Vec<_> = names.into_iter().map(Field::named).collect();
-        let mut positions = [None; _];
+        let mut positions = Box::new([None; _]);
         for (position, &field) in fields.iter().enumerate().rev() {
             positions[field as usize] = Some(position);
         }

@@ -69,7 +69,9 @@ impl<'a> Row<'a> {
     /// Empty if the file has no such column.
     fn text(&self, field: Field) -> Result<&'a str, Fault> {
         self.columns.position(field).map_or(Some(""), |at| self.cells[at]).ok_or_else(|| {
-            Fault::Bad("free text holds the delimiter, and the row can be read in two ways".into())
+            let cause = "free text holds the delimiter, and the row can be read in two ways: export \
+                         fewer columns, or with another `--delimiter`";
+            Fault::Bad(cause.into())
         })
     }
 

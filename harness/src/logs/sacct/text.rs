@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::columns::{Columns, Field};
 use super::layout::{self, Layout};
-use super::row::Row;
+use super::row::{Row, is_plausible};
 use super::{Allocations, COMMAND, recovery};
 use crate::Error;
 use crate::input::{Fault, Notation, Text, decode, split_quoted, trim};
@@ -118,12 +118,14 @@ pub(in crate::logs) fn read(
         notation,
         allocations,
         jobs,
+        doubtful: None,
         held: String::new(),
         held_lines: Vec::new(),
     };
     while let Some(line) = text.next_line()? {
         reader.line(line.number, &with_plain_spaces(decode(line.bytes)))?;
     }
+    reader.accept_doubtful()?;
     reader.drop_held()?;
     reader.allocations.finish(reader.jobs);
     Ok(Kind::Sacct)
@@ -163,6 +165,9 @@ struct Reader<'a, 'o> {
     notation: Notation,
     allocations: Allocations,
     jobs: &'a mut Collector<'o>,
+    /// A line with enough cells but unusual values, and its number. It is a row unless a fragment
+    /// follows, which shows that free text with delimiters and a line end made up the count.
+    doubtful: Option<(u64, String)>,
     /// Lines with too few cells, which may be the start of a row whose free text has line ends.
     held: String,
     held_lines: Vec<u64>,
@@ -189,6 +194,7 @@ impl Reader<'_, '_> {
     /// Follows a header or its rule, since exports that were joined may differ in their columns.
     fn take_heading(&mut self, number: u64, line: &str) -> Result<bool, Error> {
         if let Some(layout) = Layout::ruled(line, self.columns.fields.len()) {
+            self.accept_doubtful()?;
             self.layout = layout;
             return Ok(true);
         }
@@ -196,6 +202,7 @@ impl Reader<'_, '_> {
         let Some((columns, delimiter)) = header.filter(|(columns, _)| columns.known() >= 3) else {
             return Ok(false);
         };
+        self.accept_doubtful()?;
         self.drop_held()?;
         if let Err(cause) = check(&columns, self.jobs) {
             self.jobs.reject(number, Fault::Ambiguous(cause))?;
@@ -208,6 +215,12 @@ impl Reader<'_, '_> {
 
     fn delimited(&mut self, number: u64, line: &str, delimiter: &str) -> Result<(), Error> {
         let width = self.columns.fields.len();
+        if let Some((first, start)) =
+            self.doubtful.take_if(|_| line.split(delimiter).count() < width)
+        {
+            (self.held, self.held_lines) = (start, vec![first]);
+        }
+        self.accept_doubtful()?;
         if self.held.is_empty() {
             // A spreadsheet quotes what sacct does not.
             let mut unquoted = Vec::new();
@@ -220,6 +233,10 @@ impl Reader<'_, '_> {
             }
             let cells = layout::split(line, delimiter, width);
             if cells.len() == width {
+                if self.may_be_shifted(&cells) {
+                    self.doubtful = Some((number, line.to_owned()));
+                    return Ok(());
+                }
                 return self.row(number, &cells);
             }
             if cells.len() > width {
@@ -236,6 +253,23 @@ impl Reader<'_, '_> {
             return self.line(number, line);
         }
         self.hold(number, line, delimiter)
+    }
+
+    /// Whether a value that follows free text is not as sacct would write it.
+    fn may_be_shifted(&self, cells: &[Option<&str>]) -> bool {
+        let cells = self.columns.fields.iter().zip(cells);
+        cells
+            .skip_while(|(field, _)| **field != Field::FreeText)
+            .any(|(&field, cell)| !is_plausible(field, cell.unwrap_or_default(), &self.notation))
+    }
+
+    fn accept_doubtful(&mut self) -> Result<(), Error> {
+        let (Some((number, line)), Layout::Delimited(delimiter)) =
+            (self.doubtful.take(), &self.layout)
+        else {
+            return Ok(());
+        };
+        self.row(number, &layout::split(&line, delimiter, self.columns.fields.len()))
     }
 
     /// Adds a line to those held, and reads them once they make a row.

@@ -100,6 +100,15 @@ fn free_text_may_hold_the_delimiter_and_line_ends() {
 }
 
 #[test]
+fn a_name_cannot_pass_for_the_rest_of_its_row() {
+    let header = "JobID|Submit|Elapsed|NCPUS|JobName|State|Timelimit\n";
+    let rows = "1|1700000000|01:00|4|a||1\nb|FAILED|02:00\n2|1700000000|01:00|4|c|failed|5m\n";
+    let log = read(format!("{header}{rows}"));
+    let expected = [job("1", 0.0, 60.0, 120.0, 4), job("2", 0.0, 60.0, 300.0, 4)];
+    assert_eq!((jobs(&log), skipped(&log)), (expected.into(), vec![]));
+}
+
+#[test]
 fn a_row_that_reads_in_two_ways_is_skipped_and_never_shifted() {
     let log = read(
         "JobID|Submit|Elapsed|JobName|NCPUS|Comment|State\n\
