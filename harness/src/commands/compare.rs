@@ -105,10 +105,9 @@ fn submit(submission: &Submission<'_>, scenario: &Scenario, format: Format) -> R
     }
 }
 
+/// Standard input counts under any name, even if it comes from a file.
 fn is_stream(input: &Path) -> bool {
-    input == Path::new("-")
-        || input.starts_with("/dev") && !input.starts_with("/dev/shm")
-        || !input.is_file()
+    ["-", "/dev/stdin", "/dev/fd"].iter().any(|name| input.starts_with(name)) || !input.is_file()
 }
 
 /// The program as the user calls it, and its arguments but for those that change no result.

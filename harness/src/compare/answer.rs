@@ -24,12 +24,10 @@ impl Standings {
             }
             (_, 0) => format!("{name} has the {extreme} {title}, {value}"),
             (_, 1) => {
-                format!(
-                    "{name} and {} tie for first, with a {title} of {value}",
-                    self.ranking()[1].name()
-                )
+                let other = self.ranking()[1].name();
+                format!("{name} ties for first with {other}; its {title} is {value}")
             }
-            _ => format!("{name} and {ties} others tie for first, with a {title} of {value}"),
+            _ => format!("{name} ties for first with {ties} others; its {title} is {value}"),
         };
         match self.against_baseline(best) {
             Some(clause) => format!("{claim}: {clause}."),

@@ -95,14 +95,21 @@ fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec<Policies>,
     Ok(combinations)
 }
 
-/// Every scheduler with its own partner and, if jobs take locks, every other mutex policy once.
+/// Every scheduler with its own partner, then each other policy once. Mutex policies are left out
+/// if no job takes a lock, and discovery policies if the scenario names one.
 fn overview(scenario: &Scenario, usual: &str) -> Result<Vec<Policies>, Error> {
-    let schedulers = all(Role::Scheduler).map(|name| (name, None));
-    let chosen = scenario.policies(Some(usual), None, None)?;
-    let is_wanted = |name: &&str| scenario.has_locks() && *name != chosen.get(Role::Mutex).name();
-    let mutexes = all(Role::Mutex).filter(is_wanted).map(|name| (usual, Some(name)));
-    let choices = schedulers.chain(mutexes);
-    choices.map(|(scheduler, mutex)| scenario.policies(Some(scheduler), None, mutex)).collect()
+    let paired = all(Role::Scheduler).map(|name| scenario.policies(Some(name), None, None));
+    let mut combinations = paired.collect::<Result<Vec<_>, _>>()?;
+    let usual = scenario.policies(Some(usual), None, None)?;
+    let discovery = scenario.named(Role::Discovery).is_none().then_some(Role::Discovery);
+    for role in discovery.into_iter().chain(scenario.has_locks().then_some(Role::Mutex)) {
+        for name in all(role) {
+            if combinations.iter().all(|policies| policies.get(role).name() != name) {
+                combinations.push(usual.clone().with(scenario.policy(role, name)?));
+            }
+        }
+    }
+    Ok(combinations)
 }
 
 fn all(role: Role) -> impl Iterator<Item = &'static str> {

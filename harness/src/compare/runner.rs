@@ -1,6 +1,7 @@
 //! Getting each run of a plan: from the store, from a run that cannot differ, or by simulating it.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -44,6 +45,8 @@ impl<'a> Runner<'a> {
         distinct.retain(|&place| keys.insert(self.key(place)));
         self.resume(&distinct);
         distinct.retain(|&place| self.find(place).is_none());
+        // The references and baselines are quick, so they go last and no thread ends much later.
+        distinct.sort_by_key(|place| (place.load, place.seed, Reverse(place.entry)));
         self.simulate(&distinct, threads)?;
         Ok(design
             .runs_of(shard)

@@ -91,8 +91,10 @@ function lineChart(x, y, lines) {
   return [html("div", { class: "legend" }, ...keys), picture];
 }
 
-function scatterChart(x, y, points) {
+// `edge` is a line of places, drawn behind the points.
+function scatterChart(x, y, points, edge) {
   const { picture, place } = plot(x, y);
+  picture.append(svg("polyline", { class: "edge", points: edge.map(place).join(" ") }));
   const prominence = (point) => point.filled + 2 * point.chosen;
   for (const point of [...points].sort((a, b) => prominence(a) - prominence(b))) {
     const [cx, cy] = place(point.at);
@@ -104,7 +106,7 @@ function scatterChart(x, y, points) {
     picture.append(dot);
     if (point.chosen) {
       const side = cx > WIDTH / 2 ? { x: cx - 8, "text-anchor": "end" } : { x: cx + 8 };
-      const above = cy > PLOT.top + 20;
+      const above = cy > PLOT.bottom - 22;
       picture.append(svg("text", { class: "name", y: cy + (above ? -11 : 20), ...side }, shorten(point.name, 40)));
     }
   }

@@ -15,9 +15,9 @@ const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = concat!(include_str!("charts.js"), include_str!("page.js"));
 
-const COLUMNS: [Measure; 10] = {
+const COLUMNS: [Measure; 9] = {
     use Measure::*;
-    [Wait, P99, Slowdown, Utilization, Cost, Fairness, Messages, DeadlineMisses, LockWait, Undone]
+    [Wait, P99, Slowdown, Cost, Fairness, Messages, DeadlineMisses, LockWait, Undone]
 };
 
 pub(crate) fn page(results: &Results) -> Result<String, Error> {

@@ -53,7 +53,17 @@ function drawPareto() {
     filled: row.pareto,
     chosen: row === chosen,
     choose: () => choose(row),
-  }))));
+  })), edge(rows.filter((row) => row.pareto), keys)));
+}
+
+// The places of the rows that no other beats in both of two measures, best in the first one first.
+function edge(rows, [x, y]) {
+  const excess = (key, a, b) => (key === "fairness" ? b[key] - a[key] : a[key] - b[key]);
+  const unbeaten = [];
+  for (const row of rows.sort((a, b) => excess(x, a, b) || excess(y, a, b))) {
+    if (unbeaten.length === 0 || excess(y, row, unbeaten.at(-1)) < 0) unbeaten.push(row);
+  }
+  return unbeaten.map((row) => [row[x], row[y]]);
 }
 
 function drawLending() {

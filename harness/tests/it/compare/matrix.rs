@@ -72,7 +72,8 @@ fn plain_compare_shows_each_papers_pairing_on_one_screen() {
     assert!(lines_at_120_columns.sum::<usize>() <= 32, "{screen}");
     let results = serde_json::from_str(&lab.read("out/results.json")).unwrap();
     let pairings = [
-        "nash + clusters",
+        "nash",
+        "clusters",
         "lending + neighborhood",
         "casp + critical-friends",
         "deadline-chain + buddy",
