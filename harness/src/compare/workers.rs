@@ -31,11 +31,16 @@ pub(super) fn execute<T: Send + 'static>(
             && let Some(piece) = pieces.next()
         {
             let (number, work) = piece?;
-            let flag = Arc::new(AtomicBool::new(false));
-            running.insert(number, Running { since: Instant::now(), flag: flag.clone() });
+            let (since, flag) = (Instant::now(), Arc::new(AtomicBool::new(false)));
+            running.insert(number, Running { since, flag: flag.clone() });
             let sender = sender.clone();
-            // Nobody listens any more to a piece that was given up.
-            let body = move || drop(sender.send((number, without_panic(|| work(flag)))));
+            let body = move || {
+                let result = without_panic(|| work(flag));
+                // A late piece is given up, however soon its lateness is noticed.
+                if since.elapsed() <= timeout {
+                    let _ = sender.send((number, result));
+                }
+            };
             std::thread::Builder::new()
                 .stack_size(STACK_BYTES)
                 .spawn(body)

@@ -7,38 +7,43 @@ use serde_json::Value;
 use super::{Lab, list, names, number};
 use crate::support::snapshot;
 
-/// A line for each scheduler and a column for each discovery policy, with a grid for each mutex
-/// policy that makes a difference.
-fn grids(runs: &[Value]) -> String {
-    let name = |run: &Value, role: &str| run["policies"][role].as_str().unwrap().to_owned();
-    let mut mutexes: Vec<String> = Vec::new();
-    for mutex in runs.iter().map(|run| name(run, "mutex")) {
-        if !mutexes.contains(&mutex) {
-            mutexes.push(mutex);
-        }
-    }
-    let mut text = "mean wait in s / messages a job, and then ! jobs left undone\n".to_owned();
-    let mut previous = String::new();
-    for mutex in mutexes {
-        let runs: Vec<_> = runs.iter().filter(|run| name(run, "mutex") == mutex).collect();
-        let mut grid = String::new();
-        for line in runs.chunk_by(|a, b| name(a, "scheduler") == name(b, "scheduler")) {
-            if grid.is_empty() {
-                let header: String =
-                    line.iter().map(|run| format!("{:>19}", name(run, "discovery"))).collect();
-                writeln!(grid, "{:15}{header}", "").unwrap();
-            }
-            let cells: String = line.iter().map(|run| format!("{:>19}", cell(run))).collect();
-            writeln!(grid, "{:15}{cells}", name(line[0], "scheduler")).unwrap();
-        }
-        let shown = if grid == previous { "the same\n" } else { &grid };
-        write!(text, "\nwith {mutex}\n{shown}").unwrap();
+fn policy<'a>(run: &'a Value, role: &str) -> &'a str {
+    run["policies"][role].as_str().unwrap()
+}
+
+/// A grid for each mutex policy that makes a difference.
+fn grids(title: &str, runs: &[Value], cell: fn(&Value) -> String) -> String {
+    let mutexes = runs.iter().map(|run| policy(run, "mutex"));
+    let others = mutexes.clone().skip(1).take_while(|&mutex| mutex != policy(&runs[0], "mutex"));
+    let (mut text, mut previous) = (format!("# {title}\n"), String::new());
+    for mutex in mutexes.take(1 + others.count()) {
+        let runs: Vec<_> = runs.iter().filter(|run| policy(run, "mutex") == mutex).collect();
+        let grid = grid(&runs, cell);
+        write!(text, "\nwith {mutex}\n{}", if grid == previous { "the same\n" } else { &grid })
+            .unwrap();
         previous = grid;
     }
     text
 }
 
-fn cell(run: &Value) -> String {
+/// A line for each scheduler and a column for each discovery policy. The widths are fixed, so that
+/// a changed result changes only its own line.
+fn grid(runs: &[&Value], cell: fn(&Value) -> String) -> String {
+    let mut text = String::new();
+    let mut print = |name: &str, runs: &[&Value], cell: fn(&Value) -> String| {
+        let cells: String = runs.iter().map(|run| format!(" {:>19}", cell(run))).collect();
+        writeln!(text, "{name:16}{cells}").unwrap();
+    };
+    let lines: Vec<_> =
+        runs.chunk_by(|a, b| policy(a, "scheduler") == policy(b, "scheduler")).collect();
+    print("", lines[0], |run| policy(run, "discovery").into());
+    for line in lines {
+        print(policy(line[0], "scheduler"), line, cell);
+    }
+    text
+}
+
+fn wait_and_messages(run: &Value) -> String {
     let [submitted, completed] = ["submitted", "completed"].map(|key| number(&run["jobs"][key]));
     let (wait, messages) = (number(&run["wait_s"]["mean"]), number(&run["messages"]["total"]));
     let undone =
@@ -46,11 +51,21 @@ fn cell(run: &Value) -> String {
     format!("{wait:.1} / {:.1}{undone}", messages / submitted)
 }
 
+fn cost_and_deadlines(run: &Value) -> String {
+    format!("{:.1} / {}", number(&run["cost"]), run["deadlines"]["missed"])
+}
+
 fn check(workload: &str) {
     let all = "--scheduler all --discovery all --mutex all --seeds 1";
     let results = Lab::new().json(&format!("compare {workload} {all}"));
-    assert!(list(&results["runs"]).len() >= 252);
-    snapshot(&format!("matrix-{workload}"), &grids(list(&results["runs"])));
+    let runs = list(&results["runs"]);
+    assert!(runs.len() >= 252);
+    let mut text =
+        grids("Mean wait in s / messages a job, then ! jobs left undone", runs, wait_and_messages);
+    if workload == "priced" {
+        text += &format!("\n{}", grids("Cost / missed deadlines", runs, cost_and_deadlines));
+    }
+    snapshot(&format!("matrix-{workload}"), &text);
 }
 
 macro_rules! workloads {
