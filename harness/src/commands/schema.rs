@@ -10,7 +10,7 @@ pub(crate) struct Args {}
 
 pub(crate) fn execute(_args: Args, format: Format) -> Result<(), Error> {
     match format {
-        Format::Table | Format::Json => output::print_json(&scenario::schema()?),
+        Format::Table | Format::Json => output::print_json(scenario::schema()?),
         Format::Csv => Err(Error::input("a schema is no table: leave out `--format`")),
     }
 }

@@ -208,7 +208,7 @@ fn without_typography(text: &str) -> String {
 }
 
 /// One of serde's messages, without the names of Rust's types.
-fn in_plain_words(message: &str) -> String {
+pub(crate) fn in_plain_words(message: &str) -> String {
     let message = printable(message);
     let Some((found, expected)) = message.rsplit_once(", expected ") else {
         return message.replace("missing field", "missing key");
@@ -217,6 +217,7 @@ fn in_plain_words(message: &str) -> String {
         "u8" => "a whole number from 0 to 255",
         "u16" => "a whole number from 0 to 65535",
         "u32" => "a whole number from 0 to 4294967295",
+        "a nonzero u32" => "a whole number from 1 to 4294967295",
         "u64" | "usize" => "a whole number, 0 or more",
         "i8" | "i16" | "i32" | "i64" => "a whole number",
         "f32" | "f64" => "a number",

@@ -15,7 +15,7 @@ mod wording;
 
 pub use date::DateOrder;
 pub(crate) use date::{Moment, parse_date, time_zone};
-pub(crate) use document::Document;
+pub(crate) use document::{Document, in_plain_words};
 pub(crate) use duration::{parse_clock, parse_duration};
 pub(crate) use json::number as json_number;
 pub(crate) use key_path::KeyPath;

@@ -10,6 +10,7 @@ use super::assignment::Assignment;
 use super::file::check_load_factor;
 use super::origin::Origin;
 use super::replay::Clock;
+use super::spelling::parse_span;
 use crate::logs::ReadOptions;
 use crate::{Error, output};
 
@@ -36,7 +37,7 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "FACTOR", value_parser = load_factor)]
     pub(super) load_factor: Option<f64>,
     /// Leave out of the metrics the jobs submitted within this long of the first
-    #[arg(long, value_name = "DURATION")]
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     pub(super) warm_up: Option<Span>,
     /// How several logs are lined up in time [default: common]
     #[arg(long, value_enum)]

@@ -11,7 +11,9 @@ use super::faults::FaultTable;
 use super::inline::JobTable;
 use super::network::NetworkTable;
 use super::replay::Clock;
+use super::schema::schema;
 use super::sites::SiteTable;
+use super::spelling::respell;
 use crate::Error;
 use crate::compare::Settings;
 use crate::input::{Document, KeyPath};
@@ -61,17 +63,17 @@ pub(super) struct File {
 impl File {
     pub(super) fn read(document: &Document) -> Result<Self, Error> {
         let fail = |key, cause: &str| Err(document.error_at(&KeyPath::root().key(key), cause));
+        let value = respell(document.value(), schema()?).map_err(|bad| bad.locate(document))?;
         // The version comes first, since a newer file may have keys that are unknown here.
-        if let Some(format) = document.value()["format"].as_u64().filter(|&format| format != FORMAT)
-        {
+        if let Some(format) = value["format"].as_u64().filter(|&format| format != FORMAT) {
             return fail("format", &format!("this Gridweave reads format {FORMAT}, not {format}"));
         }
         for key in ["workload", "site", "fault", "job"] {
-            if document.value()[key].is_object() {
+            if value[key].is_object() {
                 return fail(key, &format!("must be a list of tables: write [[{key}]]"));
             }
         }
-        let file: Self = document.deserialize()?;
+        let file: Self = document.deserialize_at(&KeyPath::root(), &value)?;
         if let Some(Err(cause)) = file.load_factor.map(check_load_factor) {
             return fail("load_factor", &cause);
         }

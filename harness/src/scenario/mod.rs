@@ -30,6 +30,7 @@ mod results;
 mod schema;
 mod sites;
 mod sizing;
+mod spelling;
 mod workload;
 
 use std::fmt::Display;

@@ -7,7 +7,7 @@ use super::Scenario;
 use super::assignment::Assignment;
 use super::file::File;
 use crate::Error;
-use crate::input::{Document, KeyPath, did_you_mean, quoted};
+use crate::input::{Document, KeyPath, did_you_mean, in_plain_words, quoted};
 
 /// What a scenario and `--set` say of policies.
 #[derive(Debug)]
@@ -59,7 +59,7 @@ fn read_table(document: &Document, role: Role, table: &Value) -> Result<Policy, 
     }
     Policy::with_parameters(role, info.name, &parameters).map_err(|error| match error {
         PolicyError::Parameter { error, .. } => {
-            document.error_at(&path.key(error.key), error.problem)
+            document.error_at(&path.key(error.key), in_plain_words(&error.problem))
         }
         other => Error::failure(other),
     })
@@ -117,7 +117,8 @@ impl Scenario {
         let info = policy.info();
         for assignment in self.choices.assignments.iter().filter(|set| set.applies_to(info)) {
             let changed = policy.with(&assignment.key, assignment.value.clone());
-            policy = changed.map_err(|error| assignment.error(error))?;
+            policy =
+                changed.map_err(|error| assignment.error(in_plain_words(&error.to_string())))?;
         }
         Ok(policy)
     }

@@ -1,5 +1,7 @@
 //! A JSON Schema for scenario files.
 
+use std::sync::LazyLock;
+
 use gridweave_core::{PolicyInfo, Role, catalog};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
@@ -10,7 +12,12 @@ use super::workload::Trace;
 use crate::Error;
 
 /// The schema, with the parameters of every policy that is linked into this program.
-pub(crate) fn schema() -> Result<Value, Error> {
+pub(crate) fn schema() -> Result<&'static Value, Error> {
+    static SCHEMA: LazyLock<Result<Value, Error>> = LazyLock::new(build);
+    SCHEMA.as_ref().map_err(Clone::clone)
+}
+
+fn build() -> Result<Value, Error> {
     let policies = catalog().map_err(Error::failure)?;
     // Draft 7 is the latest that the common TOML editors read.
     let mut generator = SchemaSettings::draft07().into_generator();

@@ -19,6 +19,9 @@ fn a_mistake_in_a_file_is_named_by_line_and_key() {
     let mistakes = [
         "lod = 0.5",
         "load = 0",
+        "load = \"0,5\"",
+        "load = 1\nLoad = 2",
+        "runtime = \"1:30\"",
         "runtime = \"soon\"",
         "site = \"nroth\"",
         "jobs = 10\nduration = \"1h\"",
@@ -59,7 +62,7 @@ fn a_mistake_in_a_file_is_named_by_line_and_key() {
 fn a_mistake_in_the_flags_exits_2_with_its_cause() {
     let folder = Folder::with(&[
         ("s.toml", SOUND),
-        ("typo.toml", "[scheduler]\ntype = \"least_wait\""),
+        ("typo.toml", "[scheduler]\ntype = \"least-wiat\""),
         ("newer.toml", "novelty = 1\nformat = 2"),
         ("empty.toml", "# Nothing yet."),
         ("lost.toml", "\n[[workload]]\ntrace = \"gone.csv\""),
@@ -68,7 +71,7 @@ fn a_mistake_in_the_flags_exits_2_with_its_cause() {
     for (arguments, cause) in [
         (
             "typo.toml",
-            "typo.toml:2: scheduler.type: unknown scheduler `least_wait`: did you mean `least-wait`?",
+            "typo.toml:2: scheduler.type: unknown scheduler `least-wiat`: did you mean `least-wait`?",
         ),
         ("newer.toml", "newer.toml:2: format: this Gridweave reads format 1, not 2"),
         ("empty.toml", "empty.toml: there are no jobs"),

@@ -138,6 +138,43 @@ fn every_key_reaches_the_world() {
 }
 
 #[test]
+fn other_spellings_give_the_same_run() {
+    let run = |text: &str| {
+        let scenario = Scenario::parse(text).unwrap();
+        scenario.run(&scenario.own_policies().unwrap()).unwrap()
+    };
+    let mut typed = EVERYTHING.to_owned();
+    for (proper, other) in [
+        ("load_factor = 2", "Load-Factor = \"2\""),
+        ("[[site]]", "[[Site]]"),
+        ("\"fcfs\"", "\"FCFS\""),
+        ("type = \"random-k\"\nk = 1", "K = \"1\"\nType = \"Random_K\""),
+        ("\"realistic\"", "\"Realistic\""),
+        ("[2, 8]", "[\"2\", 8.0]"),
+        ("free_rider = true", "freeRider = \"True\""),
+        ("\"20m\"", "00:20:00"),
+        ("\"10m\"", "\"10 Minutes\""),
+        ("\"90m\"", "\"PT1H30M\""),
+    ] {
+        assert!(typed.contains(proper), "{proper}");
+        typed = typed.replace(proper, other);
+    }
+    assert_eq!(run(&typed), run(EVERYTHING));
+}
+
+#[test]
+fn names_of_the_users_own_are_not_respelled() {
+    let text = "site = [{name = '007', cores = 1, tags = ['FCFS'], attributes = {Cores = '2'}}]\n\
+                job = [{runtime = 1}]";
+    let world = Scenario::parse(text).unwrap().world(1).unwrap();
+    let site = &world.sites()[0];
+    assert_eq!(
+        (&*site.name, site.tags.contains("FCFS"), site.attributes["Cores"]),
+        ("007", true, 2.0)
+    );
+}
+
+#[test]
 fn a_scenario_built_in_code_is_that_of_the_file() {
     let mut generator = Generator::realistic();
     generator.jobs = Some(50);
