@@ -73,7 +73,7 @@ impl Assignment {
 }
 
 /// A value as a scenario file would have it, but text needs no quotes.
-pub(crate) fn parse_value(text: &str) -> Value {
+fn parse_value(text: &str) -> Value {
     let text = text.trim();
     let document = Document::parse("", &format!("value = {text}"));
     document.map_or_else(|_| text.into(), |document| document.value()["value"].clone())

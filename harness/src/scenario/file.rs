@@ -84,7 +84,7 @@ impl File {
     }
 }
 
-pub(crate) fn check_load_factor(factor: f64) -> Result<f64, String> {
+pub(super) fn check_load_factor(factor: f64) -> Result<f64, String> {
     match factor {
         0.001..=1000.0 => Ok(factor),
         _ => Err(format!("must be from 0.001 to 1000, not {factor}")),

@@ -39,9 +39,7 @@ use std::path::{Path, PathBuf};
 use gridweave_core::{JobId, Metrics, Options, Policies, World, simulate};
 
 pub(crate) use args::ScenarioArgs;
-pub(crate) use assignment::parse_value;
 pub use builder::ScenarioBuilder;
-pub(crate) use file::check_load_factor;
 pub use generator::Generator;
 pub use origin::BUILT_IN;
 pub(crate) use origin::built_in_text;

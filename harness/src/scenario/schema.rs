@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use gridweave_core::{PolicyInfo, Role, catalog};
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
@@ -10,6 +11,7 @@ use super::file::{FORMAT, File, without_nulls};
 use super::generator::Generator;
 use super::workload::Trace;
 use crate::Error;
+use crate::logs::ReadOptions;
 
 /// The schema, with the parameters of every policy that is linked into this program.
 pub(crate) fn schema() -> Result<&'static Value, Error> {
@@ -22,9 +24,13 @@ fn build() -> Result<Value, Error> {
     // Draft 7 is the latest that the common TOML editors read.
     let mut generator = SchemaSettings::draft07().into_generator();
     let workloads = [generator.subschema_for::<Trace>(), generator.subschema_for::<Generator>()];
+    let options = ReadOptions::json_schema(&mut generator).to_value();
     let mut schema = generator.into_root_schema_for::<File>().to_value();
     schema["properties"]["format"]["enum"] = json!([FORMAT]);
     schema["properties"]["workload"]["items"] = json!({ "oneOf": workloads });
+    for key in ReadOptions::KEYS {
+        schema["definitions"]["Trace"]["properties"][key] = options["properties"][key].clone();
+    }
     schema["definitions"]["Trace"]["additionalProperties"] = false.into();
     schema["definitions"]["Generator"]["required"] = json!(["generator"]);
     for role in Role::ALL {

@@ -21,8 +21,8 @@ pub(super) struct Trace {
     pub(super) name: Option<Name>,
     /// The home of all its jobs, in place of the sites that the log names.
     pub(super) site: Option<Name>,
-    #[serde(skip_deserializing)]
-    #[schemars(flatten)]
+    /// From the keys that stand beside these.
+    #[serde(skip)]
     pub(super) options: ReadOptions,
     /// Where it stands in the scenario file.
     #[serde(skip)]

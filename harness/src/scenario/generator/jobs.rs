@@ -27,6 +27,7 @@ pub(in crate::scenario) struct Source {
     /// Which `[[workload]]` it is, so that each has random streams of its own.
     workload: usize,
     arrivals: Arrivals,
+    locks: u32,
 }
 
 /// The jobs that one user has still to submit in a row.
@@ -57,7 +58,9 @@ impl Source {
             names => roster.all(names.iter().map(String::as_str), &path.key("site"))?,
         };
         let arrivals = Arrivals::new(&generator, homes, roster.sites());
-        let source = Self { generator, workload, arrivals };
+        let locks =
+            generator.locks.unwrap_or_else(|| enough_locks(&generator, arrivals.job_rate()));
+        let source = Self { generator, workload, arrivals, locks };
         let span = Span::from_secs_f64(source.expected_jobs() as f64 / source.arrivals.job_rate());
         if source.generator.start + span > Span::LIMIT {
             let cause = "its jobs would arrive beyond the limit of 1,000 years: raise `load`";
@@ -172,7 +175,7 @@ impl Source {
         let mut locks = Vec::new();
         if needs.chance(generator.lock_share) {
             let count = 1 + needs.below(generator.locks_per_job as usize);
-            let lock = |_| format!("lock-{}", 1 + needs.below(generator.locks as usize));
+            let lock = |_| format!("lock-{}", 1 + needs.below(self.locks as usize));
             locks.extend((0..count).map(lock));
         }
         job.locks = locks.iter().map(String::as_str).collect();
@@ -181,6 +184,14 @@ impl Source {
         job.service = generator.services.get(burst.service).map(String::as_str);
         world.job(job);
     }
+}
+
+/// Locks are shared by all sites, so any fixed number would be the bottleneck of a large world.
+fn enough_locks(generator: &Generator, job_rate: f64) -> u32 {
+    const BUSY: f64 = 0.25;
+    let per_job = generator.lock_share * f64::from(1 + generator.locks_per_job) / 2.0;
+    let held = job_rate * per_job * generator.runtime.as_secs_f64();
+    ((held / BUSY).ceil() as u32).clamp(8, 1_000_000)
 }
 
 fn whole_millis(seconds: f64) -> Span {

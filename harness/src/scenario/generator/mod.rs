@@ -57,8 +57,9 @@ pub struct Generator {
     pub weekend: f64,
     /// How many users each site has.
     pub users: u32,
-    /// How many different locks there are.
-    pub locks: u32,
+    /// How many different locks there are. By default 8, or as many as keep each busy for at most a
+    /// quarter of the time.
+    pub locks: Option<u32>,
     /// The share of jobs that need locks.
     pub lock_share: f64,
     /// Such a job needs from one to this many locks.
@@ -102,7 +103,7 @@ impl Generator {
             daily_swing: 0.0,
             weekend: 1.0,
             users: 0,
-            locks: 8,
+            locks: None,
             lock_share: 0.0,
             locks_per_job: 2,
             deadline_share: 0.0,
@@ -170,7 +171,7 @@ impl Generator {
             ("daily_swing", self.daily_swing, 0.0, 0.99),
             ("weekend", self.weekend, 0.01, 1.0),
             ("users", self.users.into(), 0.0, 1e6),
-            ("locks", self.locks.into(), 1.0, 1e6),
+            ("locks", self.locks.unwrap_or(1).into(), 1.0, 1e6),
             ("lock_share", self.lock_share, 0.0, 1.0),
             ("locks_per_job", self.locks_per_job.into(), 1.0, 100.0),
             ("deadline_share", self.deadline_share, 0.0, 1.0),

@@ -1,17 +1,22 @@
 //! `list`, `schema`, `completions`, and the pages that must agree with them.
 
-use gridweave_core::catalog;
+use gridweave_core::{PolicyInfo, catalog};
 use gridweave_harness::scenario::{BUILT_IN, Scenario};
 use serde_json::{Value, json};
 
 use super::manual_page;
 use crate::support::gridweave;
 
+/// The catalog without the policies that this test program registers for itself.
+fn shipped() -> impl Iterator<Item = &'static PolicyInfo> {
+    catalog().unwrap().iter().filter(|policy| policy.package != env!("CARGO_PKG_NAME"))
+}
+
 #[test]
 fn list_shows_every_policy_with_its_parameters() {
     let list = gridweave(["list", "--format", "json"]).json();
     let text = gridweave(["list"]).success();
-    for policy in catalog().unwrap() {
+    for policy in shipped() {
         let mut entries = list[policy.role.name()].as_array().unwrap().iter();
         let entry = entries.find(|entry| entry["name"] == policy.name).unwrap();
         assert_eq!(entry["crate"], policy.package);
@@ -74,7 +79,8 @@ fn the_schema_has_every_policy_and_no_dangling_reference() {
     }
     let schema = gridweave(["schema"]).json();
     check_references(&schema, &schema);
-    for policy in catalog().unwrap() {
+    assert_eq!(schema["definitions"]["Trace"]["properties"]["strict"]["type"], "boolean");
+    for policy in shipped() {
         let keys = &schema["definitions"][format!("{}.{}", policy.role, policy.name)]["properties"];
         assert_eq!(keys["type"]["const"], policy.name);
         assert_eq!(keys.as_object().unwrap().len(), 1 + policy.parameters.len());

@@ -59,3 +59,12 @@ fn locks_leave_arrivals_and_sizes_alone_and_a_seed_changes_them() {
     assert_eq!(shape(0.0, 1), shape(0.9, 1));
     assert_ne!(shape(0.0, 1), shape(0.0, 2));
 }
+
+#[test]
+fn a_large_world_gets_enough_locks() {
+    let workload =
+        "generator = 'poisson'\njobs = 5000\nload = 0.5\nlock_share = 0.5\nlocks_per_job = 1";
+    // Of 100 running jobs, 50 hold a lock.
+    assert_near(generate("count = 50\ncores = 4", workload, 1).lock_count() as f64, 200.0, 0.01);
+    assert_eq!(generate("cores = 4", workload, 1).lock_count(), 8);
+}
