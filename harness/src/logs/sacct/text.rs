@@ -248,7 +248,20 @@ impl Reader<'_, '_> {
                     None => self.jobs.reject(number, miscounted(cells.len(), width)),
                 };
             }
-        } else if self.place(line, delimiter).is_some() || self.held_lines.len() == MAX_ROW_LINES {
+        } else if let Some(alone) = self.place(line, delimiter) {
+            // The held lines are a broken row, or else the start of this one.
+            let joined = format!("{}\n{line}", self.held);
+            let is_disputed = self.place(&joined, delimiter).is_some_and(|together| {
+                let mut cells = self.columns.fields.iter().zip(alone.iter().zip(&together));
+                cells.any(|(&field, (one, other))| field != Field::FreeText && one != other)
+            });
+            self.drop_held()?;
+            if is_disputed {
+                let cause = "this may be a row, or the rest of the one above";
+                return self.jobs.reject(number, Fault::Bad(cause.into()));
+            }
+            return self.line(number, line);
+        } else if self.held_lines.len() == MAX_ROW_LINES {
             self.drop_held()?;
             return self.line(number, line);
         }

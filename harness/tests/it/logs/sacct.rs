@@ -109,6 +109,14 @@ fn a_name_cannot_pass_for_the_rest_of_its_row() {
 }
 
 #[test]
+fn a_line_that_may_be_the_rest_of_the_one_above_is_skipped() {
+    let header = "Timelimit|JobName|JobID|Submit|Elapsed|NCPUS\n";
+    let log =
+        read(format!("{header}02:00|a\n|b|1|1700000000|01:00|4\n02:00|c|2|1700000000|01:00|4"));
+    assert_eq!((ids(&log), skipped(&log)), (vec!["2".into()], vec![("malformed", 2, 2)]));
+}
+
+#[test]
 fn a_row_that_reads_in_two_ways_is_skipped_and_never_shifted() {
     let log = read(
         "JobID|Submit|Elapsed|JobName|NCPUS|Comment|State\n\
