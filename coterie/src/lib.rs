@@ -11,6 +11,8 @@ mod family;
 mod graph;
 mod load;
 mod local;
+#[cfg(feature = "plugins")]
+mod plugin;
 pub mod protocol;
 mod sets;
 

@@ -10,8 +10,8 @@ use crate::Error;
 use crate::circuit::{Circuit, Gate};
 use crate::error::within;
 
-/// The work allowed for one question: a fraction of a second, and about 100 MB.
-const MAX_STEPS: usize = 3_000_000;
+/// The work allowed for one question: under a second, and about 100 MB.
+const MAX_STEPS: usize = 1_500_000;
 /// Operations recurse once per node, and must fit the 2 MB stack of a spawned thread.
 const MAX_NODES: usize = 4096;
 

@@ -108,6 +108,15 @@ impl LocalCoterie {
         self.group_of.get(process)?.map(|group| &self.groups[group].coterie)
     }
 
+    /// Each coterie once, with the processes that have it for the same resources.
+    pub fn distinct_coteries(&self) -> impl Iterator<Item = (&Coterie, Vec<usize>)> {
+        let mut processes = vec![Vec::new(); self.groups.len()];
+        for (process, group) in self.group_of.iter().enumerate() {
+            group.iter().for_each(|&group| processes[group].push(process));
+        }
+        self.groups.iter().map(|group| &group.coterie).zip(processes)
+    }
+
     /// Whether the two differ, and each coterie of `self` equals or dominates that of `other`
     /// (Definition 5). They must be for the same graph.
     pub fn dominates(&self, other: &Self) -> Result<bool, Error> {

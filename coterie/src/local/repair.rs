@@ -8,6 +8,10 @@
 //! a quorum in its complement, so it is no witness. Repairing a rival later only removes witnesses,
 //! so one pass over the processes is enough.
 
+use std::collections::BTreeMap;
+
+use fixedbitset::FixedBitSet;
+
 use super::LocalCoterie;
 use crate::circuit::{Builder, Circuit};
 use crate::diagram::Table;
@@ -23,15 +27,14 @@ const MAX_SIMPLIFYING: usize = 100_000;
 impl LocalCoterie {
     /// A nondominated local coterie that equals or dominates this one.
     ///
-    /// Processes are served in order, and an early one may take a quorum that a later one could have
-    /// had. None loses any. A process is left as it is if its coterie would grow past 50,000 terms,
+    /// One process may get a quorum that a rival could have had instead, but none loses any.
+    /// A process is left as it is if its coterie would grow past 50,000 terms,
     /// or after 5 million steps in all: see [`skipped_repairs`](Self::skipped_repairs).
     #[must_use]
     pub fn repaired(mut self) -> Self {
         let mut work = 0;
-        for index in 0..self.groups.len() {
-            if !self.groups[index].is_settled
-                && work < MAX_WORK
+        for index in self.repair_order() {
+            if work < MAX_WORK
                 && let Some(coterie) = self.repair(index, &mut work)
             {
                 self.groups[index].coterie = coterie;
@@ -49,6 +52,27 @@ impl LocalCoterie {
     /// Their coteries are safe to use, but may be dominated.
     pub fn skipped_repairs(&self) -> &[usize] {
         &self.skipped
+    }
+
+    /// The unsettled groups, in rounds within which no two are rivals.
+    ///
+    /// A repaired coterie takes in nodes of those of its rivals. In plain order that would pile up along
+    /// a chain of rivals. This way it goes no further than there are rounds.
+    fn repair_order(&self) -> Vec<usize> {
+        let mut rounds_taken: BTreeMap<usize, FixedBitSet> = BTreeMap::new();
+        let mut order = Vec::new();
+        for (index, group) in self.groups.iter().enumerate().filter(|(_, g)| !g.is_settled) {
+            let resources = self.graph.resources_of(group.first_process);
+            let mut taken = FixedBitSet::new();
+            resources.iter().filter_map(|r| rounds_taken.get(r)).for_each(|r| taken.union_with(r));
+            let round = taken.zeroes().next().unwrap_or(taken.len());
+            resources
+                .iter()
+                .for_each(|&r| rounds_taken.entry(r).or_default().grow_and_insert(round));
+            order.push((round, index));
+        }
+        order.sort_unstable();
+        order.into_iter().map(|(_, index)| index).collect()
     }
 
     fn repair(&self, group: usize, work: &mut usize) -> Option<Coterie> {

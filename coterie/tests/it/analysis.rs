@@ -95,7 +95,7 @@ fn known_systems_have_their_known_loads() {
         (Coterie::grid(0..64, 8), 15.0 / 64.0),
         (Coterie::hierarchical(0..81, &[3; 4]), 16.0 / 81.0),
         // Naor and Wool: a binary tree of height h has the load 2 / (h + 2).
-        (Coterie::tree(0..127, 2), 0.25),
+        (Coterie::tree(0..63, 2), 2.0 / 7.0),
         (Ok(fano), 3.0 / 7.0),
         (Coterie::majority([4]), 1.0),
     ];

@@ -74,7 +74,7 @@ fn an_answer_that_would_explode_is_refused_with_the_limit() {
     let tree = Coterie::tree(0..255, 2).unwrap();
     assert_eq!(refusal(tree.optimal_strategy().unwrap_err()), "128 nodes in a linear program");
     let union = majority(0..1001).p_union(&majority(500..1501));
-    assert_eq!(refusal(union.availability(|_| 0.9).unwrap_err()), "3000000 decision diagram steps");
+    assert_eq!(refusal(union.availability(|_| 0.9).unwrap_err()), "1500000 decision diagram steps");
 }
 
 #[test]
@@ -85,6 +85,15 @@ fn the_counterexample_is_repaired_among_1001_processes() {
     let repaired = built.repaired();
     assert_eq!(repaired.skipped_repairs(), [0; 0]);
     assert_eq!(repaired.coterie(0).unwrap().pick(1..1001), Some((1..=501).collect()));
+}
+
+#[test]
+fn a_long_chain_of_rivals_is_repaired_in_full() {
+    let ring = ResourceGraph::from_conflicts(1000, (0..1000).map(|seat| (seat, (seat + 1) % 1000)));
+    let local = LocalCoterie::nondominated(&ring.unwrap(), Family::Majority);
+    assert_eq!(local.skipped_repairs(), [0; 0]);
+    let coteries = (0..1000).map(|seat| local.coterie(seat).cloned());
+    assert_eq!(LocalCoterie::new(local.graph(), coteries).unwrap().witness(), Ok(None));
 }
 
 #[test]

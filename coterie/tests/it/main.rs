@@ -8,6 +8,8 @@ mod large;
 mod local;
 mod model_check;
 mod paper;
+#[cfg(feature = "plugins")]
+mod plugin;
 mod protocol;
 mod theorems;
 mod validation;

@@ -18,7 +18,7 @@ use crate::{Error, output};
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct ScenarioArgs {
     /// A scenario file, or a built-in scenario: default, balanced, hot-spot, follow-the-sun,
-    /// lock-heavy, priced, dishonest or crashes
+    /// lock-heavy, priced, dishonest, crashes or arbiter-down
     pub(super) scenario: Option<PathBuf>,
     /// Replay this log in place of the scenario's jobs; repeat for several, `-` is standard input
     #[arg(long, value_name = "FILE")]

@@ -21,7 +21,8 @@ built_in!(
     "lock-heavy",
     "priced",
     "dishonest",
-    "crashes"
+    "crashes",
+    "arbiter-down"
 );
 
 /// The text of the built-in scenario of that name.

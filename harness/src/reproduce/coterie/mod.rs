@@ -1,4 +1,11 @@
-//! `reproduce coterie`.
+//! `reproduce coterie`. The paper has no experiments, so these test what it states.
+
+mod availability;
+mod deadlock;
+mod domination;
+mod locking;
+
+use gridweave_coterie::{Coterie, Nodes};
 
 use super::{Findings, Settings};
 use crate::Error;
@@ -6,6 +13,24 @@ use crate::Error;
 #[derive(Debug, clap::Args)]
 pub(crate) struct Flags {}
 
-pub(super) fn run(_flags: &Flags, _settings: &Settings) -> Result<Findings, Error> {
-    Err(Error::failure("`reproduce coterie` is not built yet"))
+pub(super) fn run(_flags: &Flags, settings: &Settings) -> Result<Findings, Error> {
+    let mut findings = Findings::new(
+        "Jiang, Nondominated Local Coteries for Resource Allocation in Grids and Clouds",
+    );
+    domination::run(&mut findings, settings).map_err(Error::failure)?;
+    availability::run(&mut findings)?;
+    deadlock::run(&mut findings).map_err(Error::failure)?;
+    locking::run(&mut findings, settings)?;
+    findings.note("`12 13` stands for the quorums {p1, p2} and {p1, p3}.");
+    Ok(findings)
+}
+
+/// A set as the paper's digits, in which our node 0 is p1.
+fn digits(nodes: &Nodes) -> String {
+    nodes.iter().map(|node| (node + 1).to_string()).collect()
+}
+
+/// A small coterie as `12 13`.
+fn written(coterie: &Coterie) -> Result<String, gridweave_coterie::Error> {
+    Ok(coterie.quorums()?.iter().map(digits).collect::<Vec<_>>().join(" "))
 }
