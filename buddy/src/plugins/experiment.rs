@@ -13,7 +13,7 @@ const REFERENCE_MIPS: f64 = 100.0;
 const MOST_TASKS: f64 = (World::MAX_JOBS / 2) as f64;
 
 /// The paper's simulation: personal computers around the globe, each with its own stream of
-/// sequential tasks that have deadlines.
+/// sequential tasks that have deadlines and need its operating system.
 ///
 /// ```
 /// use gridweave_buddy::plugins::Experiment;
@@ -60,8 +60,8 @@ impl Experiment {
         let computers: f64 = self.population.zones().iter().copied().map(f64::from).sum();
         self.check(computers)?;
         let mut world = World::builder();
-        let sites: Vec<SiteId> =
-            self.population.computers(seed).map(|computer| world.site(site(&computer))).collect();
+        let drawn: Vec<Resource> = self.population.computers(seed).collect();
+        let sites: Vec<SiteId> = drawn.iter().map(|computer| world.site(site(computer))).collect();
 
         // The computers were drawn from the seed itself.
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
@@ -72,10 +72,11 @@ impl Experiment {
             if !(0.0..self.duration.as_secs_f64()).contains(&seconds) {
                 return world.build().map_err(|error| Error::Experiment(error.to_string()));
             }
-            let home = sites[rng.random_range(0..sites.len() as u32) as usize];
+            let home = rng.random_range(0..sites.len() as u32) as usize;
             let submit = Time::from_secs_f64(seconds);
             let runtime = Span::from_secs_f64(lengths.draw(&mut rng) / REFERENCE_MIPS);
-            let mut task = JobSpec::new(home, submit, runtime, 1);
+            let mut task = JobSpec::new(sites[home], submit, runtime, 1);
+            task.tags.push(drawn[home].kind());
             task.deadline = Some(submit + runtime.mul_f64(self.deadline_factor));
             world.job(task);
         }

@@ -1,8 +1,8 @@
 //! Buddies against searches that know nothing of the other computers.
 
-use gridweave_core::{Policies, Role};
+use gridweave_core::{Policies, Policy, Role};
 
-use super::runs::{Measure, Runner, Runs, buddies, chain_over, policy};
+use super::runs::{Measure, Runner, Runs, buddies, chain_over};
 use crate::Error;
 use crate::output::{Cell, Table, row};
 use crate::reproduce::Findings;
@@ -10,14 +10,14 @@ use crate::reproduce::Findings;
 const MESSAGES: Measure = |run| run.messages_per_task;
 const MISSED: Measure = |run| run.missed;
 
-/// Every other computer of the paper's world.
+/// The most computers that are asked at once: in the paper's world, all that could run a task.
 const FLOOD: u32 = 119;
 /// The most computers that are asked one after another.
 const WALK: u32 = 30;
 
 pub(super) fn add(runner: &Runner<'_>, findings: &mut Findings) -> Result<(), Error> {
-    let random = |count: u32| policy(Role::Discovery, "random-k", &[("k", count.into())]);
-    let least_wait = Policies::default().with(policy(Role::Scheduler, "least-wait", &[])?);
+    let random = |count: u32| Policy::new(Role::Discovery, "random-k")?.with("k", count);
+    let least_wait = Policies::default().with(Policy::new(Role::Scheduler, "least-wait")?);
     let searches = [
         ("the paper's buddies".to_owned(), buddies("paper")?),
         (format!("blind, up to {FLOOD} at once"), least_wait.with(random(FLOOD)?)),
@@ -48,5 +48,9 @@ pub(super) fn add(runner: &Runner<'_>, findings: &mut Findings) -> Result<(), Er
             buddies.is_below(blind, MESSAGES),
         );
     }
+    findings.note(
+        "Both blind searches draw from the computers with the task's operating system. The one that \
+         asks all at once is `least-wait`, which asks whenever a task would wait and ignores deadlines.",
+    );
     Ok(())
 }

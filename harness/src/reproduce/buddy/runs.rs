@@ -3,7 +3,6 @@
 use gridweave_buddy::Population;
 use gridweave_buddy::plugins::Experiment;
 use gridweave_core::{Options, Policies, Policy, Role, Span, simulate};
-use serde_json::Value;
 
 use crate::Error;
 use crate::reproduce::Settings;
@@ -46,27 +45,16 @@ impl Runs {
     }
 }
 
-/// A policy with these parameters in place of its defaults.
-pub(super) fn policy(
-    role: Role,
-    name: &str,
-    parameters: &[(&str, Value)],
-) -> Result<Policy, Error> {
-    let defaults = Policy::new(role, name).map_err(Error::failure)?;
-    let set = |policy: Policy, (key, value): &(&str, Value)| policy.with(key, value.clone());
-    parameters.iter().try_fold(defaults, set).map_err(Error::failure)
-}
-
 /// The paper's chain, which rejects what no candidate can serve, over `discovery`.
 pub(super) fn chain_over(discovery: Policy) -> Result<Policies, Error> {
-    let chain = policy(Role::Scheduler, "deadline-chain", &[("fallback", "reject".into())])?;
+    let chain = Policy::new(Role::Scheduler, "deadline-chain")?.with("fallback", "reject")?;
     Ok(Policies::default().with(chain).with(discovery))
 }
 
 /// The paper's chain over buddies that are chosen once, by `method`.
 pub(super) fn buddies(method: &str) -> Result<Policies, Error> {
-    let parameters = [("method", method.into()), ("rebuild_below", 0.into())];
-    chain_over(policy(Role::Discovery, "buddy", &parameters)?)
+    let buddy = Policy::new(Role::Discovery, "buddy")?;
+    chain_over(buddy.with("method", method)?.with("rebuild_below", 0)?)
 }
 
 impl Runner<'_> {
@@ -97,8 +85,7 @@ impl Runner<'_> {
 
 fn run_once(experiment: &Experiment, policies: &Policies, seed: u64) -> Result<Run, Error> {
     let world = experiment.world(seed).map_err(Error::failure)?;
-    let metrics =
-        simulate(&world, policies, &Options::seeded(seed)).map_err(Error::failure)?.metrics;
+    let metrics = simulate(&world, policies, &Options::seeded(seed))?.metrics;
     let percent = |name| 100.0 * metrics.policy_metrics.get(name).copied().unwrap_or(0.0);
     let per_task = |count: u64| count as f64 / metrics.jobs.submitted.max(1) as f64;
     Ok(Run {
