@@ -78,11 +78,6 @@ impl LineChart {
         self
     }
 
-    pub(crate) fn log_x(mut self) -> Self {
-        self.x.logarithmic = true;
-        self
-    }
-
     pub(crate) fn log_y(mut self) -> Self {
         self.y.logarithmic = true;
         self

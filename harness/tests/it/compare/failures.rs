@@ -24,11 +24,13 @@ impl Scheduler for Buggy {
     type Timer = ();
 
     fn place(&mut self, _: &mut SchedulerContext<Self>, _: Job, _: &[Candidate]) -> Placement {
-        assert!(self.bug != "panic", "index out of bounds");
-        while self.bug == "hang" {
-            std::thread::park();
+        match self.bug.as_str() {
+            "panic" => panic!("index out of bounds"),
+            "hang" => loop {
+                std::thread::park();
+            },
+            _ => Placement::Here,
         }
-        Placement::Here
     }
 }
 
