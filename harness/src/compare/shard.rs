@@ -181,7 +181,7 @@ fn check_none_is_missing(count: usize, seen: &BTreeMap<usize, &PathBuf>) -> Resu
     match count - seen.len() {
         0 => Ok(()),
         1 => Err(Error::input(format!("shard {listed} is missing"))),
-        ..=LISTED => Err(Error::input(format!("shards {listed} are missing"))),
+        2..=LISTED => Err(Error::input(format!("shards {listed} are missing"))),
         all => Err(Error::input(format!("shards {listed} and {} more are missing", all - LISTED))),
     }
 }
