@@ -179,7 +179,14 @@ impl Reader<'_, '_> {
         if !line.bytes().any(|byte| byte.is_ascii_digit()) && self.take_heading(number, line)? {
             return Ok(());
         }
-        if self.held.is_empty() && is_remark(line) {
+        // Free text in the first column may look like the start of a comment.
+        let may_be_row = || {
+            let is_parted = |delimiter: &str| delimiter != " " && line.contains(delimiter);
+            self.columns.fields[0] == Field::FreeText
+                && line.contains(char::is_alphanumeric)
+                && matches!(&self.layout, Layout::Delimited(delimiter) if is_parted(delimiter))
+        };
+        if self.held.is_empty() && is_remark(line) && !may_be_row() {
             return Ok(());
         }
         match &self.layout {

@@ -214,7 +214,7 @@ proptest! {
     }
 
     #[test]
-    fn no_job_name_shifts_a_row(
+    fn no_job_name_shifts_a_row_silently(
         written in workload(),
         name in "[a1 |\n\":.#-]{0,8}",
         order in column_order(),
@@ -222,7 +222,12 @@ proptest! {
         let text = delimited(&sacct_rows(&written, &name, &order));
         // A row may be skipped, but then it is counted.
         if let Ok(log) = try_read(&text, "") {
-            prop_assert!(jobs(&log).iter().all(|job| written.contains(job)), "{}", text);
+            // With a delimiter before a line end, the first line may be a sound row by itself.
+            let is_warned_of = name.contains('|')
+                && name.contains('\n')
+                && skipped(&log).iter().any(|&(reason, ..)| reason == "malformed");
+            let is_right = jobs(&log).iter().all(|job| written.contains(job));
+            prop_assert!(is_right || is_warned_of, "{}", text);
             prop_assert!(log.rows_read() >= written.len() as u64, "{}", text);
         } else {
             prop_assert!(name.contains('\n'), "{}", text);
