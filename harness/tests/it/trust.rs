@@ -1,5 +1,7 @@
 //! `reproduce trust`, and the trust plugins on real logs.
 
+use gridweave_core::{Policy, Role, catalog, conformance};
+use gridweave_harness as _;
 use serde_json::Value;
 
 use crate::support::{gridweave, trace};
@@ -34,6 +36,21 @@ fn the_reproduction_gives_the_scenarios_the_figures_and_a_verdict_on_each_claim(
         for grid in ["isolated", "crossed"] {
             let path = folder.path().join(format!("trust-figure-{figure}-{grid}.svg"));
             assert!(std::fs::read_to_string(path).unwrap().contains("M-T"));
+        }
+    }
+}
+
+#[test]
+fn each_plugin_conforms_beside_every_policy_of_the_other_crates() {
+    let policy = |role, name| Policy::new(role, name).unwrap();
+    let ours = [policy(Role::Scheduler, "casp"), policy(Role::Discovery, "critical-friends")];
+    let others = catalog().unwrap().iter().filter(|info| !info.is_baseline());
+    for other in others.map(|info| policy(info.role, info.name)) {
+        for own in ours.iter().filter(|own| own.role() != other.role()) {
+            let partners = std::slice::from_ref(&other);
+            for seed in 1..=10 {
+                conformance::check(own, partners, seed).unwrap_or_else(|flaw| panic!("{flaw}"));
+            }
         }
     }
 }

@@ -16,6 +16,10 @@ pub(super) fn judge(scenarios: &Scenarios, study: &Study<'_>, findings: &mut Fin
     crossed(scenarios, findings);
     efficiency(scenarios, study, findings);
     requests(scenarios, findings);
+    findings.note(format!(
+        "A figure counts as the paper's within {TOLERANCE} points, and one curve follows another at \
+         a correlation of {FOLLOWS} or more."
+    ));
 }
 
 fn isolated(seven: &Seven, findings: &mut Findings) {

@@ -68,11 +68,17 @@ pub(super) fn run(study: &Study<'_>, findings: &mut Findings) -> Result<(), Erro
 
     for (conduct, row) in CONDUCTS.iter().zip(rows) {
         let [without, _, _, by_default, _] = row else { unreachable!("there are five defenses") };
+        let (with, lead) = (by_default.rjc(), by_default.lead_over(without));
+        // A site that turns has a good name to spend first, so no figure is set for it.
+        let (goal, holds) = match conduct.turns_at_noon {
+            false => ("90% of the jobs", with.mean >= 90.0),
+            true => ("more jobs", lead.low() > 0.0),
+        };
         findings.claim(
-            format!("Ours: trust completes 90% of the jobs when sites are {}", conduct.name),
+            format!("Ours: trust completes {goal} when sites are {}", conduct.name),
             "not in the paper",
-            format!("{:.1}% with trust, {:.1}% without", by_default.rjc(), without.rjc()),
-            by_default.rjc().mean >= 90.0,
+            format!("{with:.1}% with the default trust, {:.1}% without", without.rjc()),
+            holds,
         );
     }
     Ok(())

@@ -75,8 +75,8 @@ impl Scenarios {
         findings.table(title, table);
         findings.note(
             "The paper does not describe its information system. Here it tells each node of three \
-             others, drawn from the whole grid, and no job runs at its own node. Both choices are \
-             fits to the paper's 33%.",
+             others, drawn from the whole grid, which is a fit to the paper's 33%. No job runs at \
+             its own node.",
         );
     }
 }

@@ -8,7 +8,7 @@ use crate::Trust;
 
 /// After widening a search in vain, a site widens no other for this long unless a job's fate
 /// hangs on it. In a full grid every search would otherwise be a wide one.
-const WIDENING_PAUSE: Span = Span::from_mins(1);
+const WIDENING_PAUSE: Span = Span::from_mins(10);
 
 /// A job for which a site is being chosen.
 pub(super) struct Submission {

@@ -93,9 +93,11 @@ impl Discovery for CriticalFriends {
         if let Some(job) = query.job() {
             return self.begin_search(cx, query, cx.job(job));
         }
-        let neighbors = self.community.neighbors().iter().copied();
+        // A community can grow to the whole grid, and a scheduler may ask this again and again.
+        let limit = self.parameters.neighbors.max(self.parameters.fanout) as usize;
+        let neighbors = sample::scattered(self.community.neighbors(), cx.rng());
         let trusted = neighbors.filter(|&site| !self.community.shuns(site, None, cx.now()));
-        let mut peers: Vec<_> = trusted.map(Candidate::new).collect();
+        let mut peers: Vec<_> = trusted.take(limit).map(Candidate::new).collect();
         self.rank(&mut peers, None, cx.now());
         cx.answer(query, peers);
     }

@@ -44,7 +44,8 @@ impl CriticalFriends {
         let mut awaited = [0; MAX_HOPS];
         awaited[0] = self.chosen.len() as i32;
         let deadline = cx.now() + patience(slowest);
-        let search = Search { query, deadline, awaited, awaited_opinions: 0, found: Vec::new() };
+        let found = Vec::with_capacity(2 * self.chosen.len());
+        let search = Search { query, deadline, awaited, awaited_opinions: 0, found };
         if self.chosen.is_empty() {
             return self.finish(cx, search);
         }
@@ -116,11 +117,12 @@ impl CriticalFriends {
         let is_complete = search.awaited == [0; MAX_HOPS];
         if let (Some(status), Some(job)) = (response.status, search.query.job()) {
             search.found.push(Candidate::new(from).with_status(status));
-            if depth > 0 {
+            let service = cx.job(job).service();
+            if depth > 0 && !self.vetted.contains(&(from, service)) {
                 self.community.open_page(from);
-            }
-            if let Some((speaker, opinion)) = response.reference {
-                self.community.hear(speaker, from, cx.job(job).service(), opinion, cx.now());
+                if let Some((speaker, opinion)) = response.reference {
+                    self.community.hear(speaker, from, service, opinion, cx.now());
+                }
             }
         }
         if is_complete && let Some(mut search) = self.searches.remove(&response.search) {

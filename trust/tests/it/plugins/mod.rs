@@ -1,6 +1,7 @@
 //! The two plugins on the real engine.
 
 mod casp;
+mod conformance;
 mod critical_friends;
 mod together;
 
