@@ -26,7 +26,7 @@ pub(super) fn draw(scenarios: &Scenarios, findings: &mut Findings) -> Result<(),
         let first = add(first, seven, &[RJC, CE, NETWORK, CFC], Runs::percent);
         findings.figure(&format!("figure-1-{grid}"), &first.y_range(0.0, 105.0))?;
 
-        // The paper uses a second axis. Here messages are scaled to share the first.
+        // Messages are scaled to share the axis of the percentages.
         let most = seven.iter().map(|runs| runs.per_job("requests").mean).fold(0.0, f64::max);
         let unit = format!("% (for messages, 100 is {most:.1} a job)");
         let scaled = |runs: &Runs, metric: &str| runs.per_job(metric).scaled(100.0 / most);
