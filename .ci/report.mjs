@@ -59,9 +59,9 @@ test("the answer comes first, and the ranking sorts, filters and picks", () =>
     await page.getByRole("button", { name: "cost" }).click();
     assert.deepEqual(await names(page), byCost.map((row) => row.name));
 
-    await page.locator("#filter").fill("local + dir");
+    await page.locator("#filter").fill("local");
     const local = results.ranking.find((row) => row.policies.scheduler === "local");
-    await page.locator(ROWS).filter({ hasText: local.name }).click();
+    await page.locator(ROWS).getByText(local.name, { exact: true }).click();
     assert.equal(await page.locator("#sites .chosen").textContent(), local.name);
     assert.equal(await page.locator("#lending .chart").textContent(), "No site ran another's job.");
     assert.ok((await names(page)).length < results.ranking.length);

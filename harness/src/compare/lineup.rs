@@ -37,29 +37,46 @@ pub(super) fn lineup(scenario: &Scenario, request: &Request) -> Result<Vec<Conte
     Ok(references.into_iter().chain(contenders).collect())
 }
 
-/// Names the contenders. The mutex policy is part of a name where it is not the usual one, or where
-/// it tells rows apart.
 pub(super) fn entries(contenders: &[Contender], has_locks: bool) -> Vec<Entry> {
-    let names = |policies: &Policies| Role::ALL.map(|role| policies.get(role).name());
-    let [.., usual] = names(&contenders[Entry::ALONE].policies);
-    let combinations = contenders[Entry::FIRST_COMBINATION..].iter().map(|c| names(&c.policies));
-    let unusual = combinations.filter(|[.., mutex]| *mutex != usual);
-    let with_mutex: BTreeSet<_> =
-        unusual.map(|[scheduler, discovery, _]| [scheduler, discovery]).collect();
+    let combinations = contenders[Entry::FIRST_COMBINATION..].iter();
+    let combinations: BTreeSet<_> = combinations.map(|entry| names_of(&entry.policies)).collect();
+    let usual_mutex = contenders[Entry::ALONE].policies.get(Role::Mutex).name();
     let entry = |(index, Contender { policies, swept }): (usize, &Contender)| {
-        let names = names(policies);
         let family = match index {
             Entry::ALONE => "alone".into(),
             Entry::POOLED => "pooled".into(),
-            _ if with_mutex.contains(&names[..2]) => names.join(" + "),
-            _ => names[..2].join(" + "),
+            _ => family(policies, &combinations, usual_mutex),
         };
-        let matters = [true, policies.get(Role::Scheduler).info().uses_discovery, has_locks];
+        let matters = [true, uses_discovery(policies), has_locks];
         let parts = Role::ALL.map(|role| matters[role as usize].then(|| policies.get(role)));
         let recipe = serde_json::json!([index == Entry::POOLED, parts]).to_string();
-        Entry { family, policies: names.map(String::from), swept: swept.clone(), recipe }
+        let (policies, swept) = (names_of(policies).map(String::from), swept.clone());
+        Entry { family, policies, swept, recipe }
     };
     contenders.iter().enumerate().map(entry).collect()
+}
+
+/// The policies' names. A discovery policy that is never asked, and the usual mutex policy, are left
+/// out unless they tell rows apart.
+fn family(policies: &Policies, combinations: &BTreeSet<[&str; 3]>, usual_mutex: &str) -> String {
+    let [scheduler, discovery, mutex] = names_of(policies);
+    let mut siblings = combinations.iter().filter(|other| other[0] == scheduler);
+    let mut parts = vec![scheduler];
+    if uses_discovery(policies) || siblings.clone().any(|other| other[1] != discovery) {
+        parts.push(discovery);
+    }
+    if siblings.any(|other| other[1] == discovery && other[2] != usual_mutex) {
+        parts.push(mutex);
+    }
+    parts.join(" + ")
+}
+
+fn names_of(policies: &Policies) -> [&'static str; 3] {
+    Role::ALL.map(|role| policies.get(role).name())
+}
+
+fn uses_discovery(policies: &Policies) -> bool {
+    policies.get(Role::Scheduler).info().uses_discovery
 }
 
 impl Contender {

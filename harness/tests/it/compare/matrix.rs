@@ -32,7 +32,7 @@ fn grid(runs: &[&Value], cell: fn(&Value) -> String) -> String {
     let mut text = String::new();
     let mut print = |name: &str, runs: &[&Value], cell: fn(&Value) -> String| {
         let cells: String = runs.iter().map(|run| format!(" {:>19}", cell(run))).collect();
-        writeln!(text, "{name:16}{cells}").unwrap();
+        writeln!(text, "{name:18}{cells}").unwrap();
     };
     let lines: Vec<_> =
         runs.chunk_by(|a, b| policy(a, "scheduler") == policy(b, "scheduler")).collect();

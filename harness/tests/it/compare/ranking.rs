@@ -59,7 +59,7 @@ fn rejecting_the_hard_jobs_does_not_raise_a_rank() {
     for measure in ["wait", "p99", "slowdown", "cost", "messages", "fairness"] {
         let results = lab
             .json(&format!("compare wide.toml --scheduler local,least-wait --rank-by {measure}"));
-        assert_eq!(names(&results), ["least-wait + directory", "local + directory"], "{measure}");
+        assert_eq!(names(&results), ["least-wait + directory", "local"], "{measure}");
         let local = &results["ranking"][1];
         assert_eq!([&local["wait_s"]["mean"], &local["undone"]["mean"]], [0.0, 1.0]);
         assert_eq!(local["demoted"], true);
@@ -108,9 +108,9 @@ fn the_measure_decides_the_order_and_the_front_keeps_both_ends() {
     let by = |measure| {
         lab.json(&format!("compare small.toml --scheduler local,least-wait --rank-by {measure}"))
     };
-    assert_eq!(names(&by("wait")), ["least-wait + directory", "local + directory"]);
+    assert_eq!(names(&by("wait")), ["least-wait + directory", "local"]);
     let results = by("messages");
-    assert_eq!(names(&results), ["local + directory", "least-wait + directory"]);
+    assert_eq!(names(&results), ["local", "least-wait + directory"]);
     assert!(list(&results["ranking"]).iter().all(|row| row["pareto"] == true));
 }
 

@@ -14,7 +14,7 @@ fn compare(input: &[&str]) -> Value {
 fn check(results: &Value, sites: usize, alone: f64, pooled: f64) {
     let wait = |name| number(&row(results, name)["wait_s"]["mean"]);
     assert!((wait("alone") - alone).abs() < 0.01 && (wait("pooled") - pooled).abs() < 0.01);
-    assert_eq!(wait("local + directory"), wait("alone"));
+    assert_eq!(wait("local"), wait("alone"));
     assert!(wait("least-wait + directory") < alone / 2.0);
     assert_eq!(results["ranking"][0]["name"], "least-wait + directory");
     assert_eq!(list(&results["ranking"][0]["sites"]).len(), sites);
