@@ -17,8 +17,8 @@ pub(super) fn judge(scenarios: &Scenarios, study: &Study<'_>, findings: &mut Fin
     efficiency(scenarios, study, findings);
     requests(scenarios, findings);
     findings.note(format!(
-        "A figure counts as the paper's within {TOLERANCE} points, and one curve follows another at \
-         a correlation of {FOLLOWS} or more."
+        "A figure counts as the paper's within {TOLERANCE} points, doubling is 1.6 to 2.4 times, \
+         and one curve follows another at a correlation of {FOLLOWS} or more."
     ));
 }
 
