@@ -144,11 +144,11 @@ fn claim_rates(four: &Figure, findings: &mut Findings) {
         );
     }
     let slope = |from, to| (share(to, REJECTED) - share(from, REJECTED)) / (to - from) / 100.0;
-    let (before, after) = (slope(0.01, 0.08), slope(0.08, 0.12));
+    let (before, after) = (slope(0.04, 0.08), slope(0.08, 0.12));
     findings.claim(
         "Rejections rise faster beyond rate 0.08",
         "Figure 4",
-        format!("{before:.1} points per 0.01 of rate up to 0.08, {after:.1} from there to 0.12"),
+        format!("{before:.1} points per 0.01 of rate from 0.04 to 0.08, then {after:.1} to 0.12"),
         after > before,
     );
 }
