@@ -1,5 +1,7 @@
 //! Idle sites take jobs from busy ones.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +14,7 @@ const DEPTH: usize = 128;
 /// can start at once.
 ///
 /// A site that gets nothing asks again after twice as long. A job that does not fit at home goes to a
-/// random site that it fits.
+/// random site that it fits. A stolen job is not stolen again.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct WorkStealing {
     /// How long an idle site waits after its first vain try; at least a second.
@@ -26,6 +28,10 @@ struct WorkStealing {
     alarm: u64,
     #[serde(skip)]
     is_stealing: bool,
+    /// The stolen jobs that may still wait here. Sites that overstate their room would pass such a
+    /// job back and forth for ever.
+    #[serde(skip)]
+    stolen: BTreeSet<JobId>,
 }
 
 impl Default for WorkStealing {
@@ -36,6 +42,7 @@ impl Default for WorkStealing {
             next_pause: Span::ZERO,
             alarm: 0,
             is_stealing: false,
+            stolen: BTreeSet::new(),
         }
     }
 }
@@ -107,7 +114,7 @@ impl Scheduler for WorkStealing {
     fn on_message(&mut self, cx: &mut SchedulerContext<Self>, thief: SiteId, mut status: Status) {
         let (now, roster) = (cx.now(), cx.roster());
         let mut loot: Vec<JobId> = Vec::new();
-        for job in cx.queue().take(DEPTH) {
+        for job in cx.queue().take(DEPTH).filter(|job| !self.stolen.contains(&job.id())) {
             if status.starts_now(job, now) && roster.fits(job, thief) {
                 status.add(job, now);
                 loot.push(job.id());
@@ -121,11 +128,16 @@ impl Scheduler for WorkStealing {
 
     fn admit(
         &mut self,
-        _: &mut SchedulerContext<Self>,
-        _: Job,
-        _: SiteId,
+        cx: &mut SchedulerContext<Self>,
+        job: Job,
+        from: SiteId,
         _: Option<Status>,
     ) -> bool {
+        self.stolen.retain(|&earlier| cx.holds(earlier));
+        // A site that the job fits parts with it only to a thief.
+        if cx.roster().fits(job, from) {
+            self.stolen.insert(job.id());
+        }
         // There is work about, so the next try comes soon.
         self.is_stealing = false;
         true

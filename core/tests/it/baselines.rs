@@ -1,5 +1,7 @@
 //! Each baseline does what its name says, at the messages that it should cost.
 
+use gridweave_core::Fault;
+
 use crate::support::*;
 
 #[test]
@@ -66,6 +68,16 @@ fn an_idle_site_steals_the_oldest_job_that_it_can_start() {
         .job(job(A, 0, 1000, 1));
     let starts = starts(&run(&world, &["work-stealing", "random-k"]));
     assert_eq!(starts[..3], [(A, 0.0), (A, 1000.0), (B, 2.0)]);
+}
+
+#[test]
+fn sites_that_overstate_their_room_do_not_steal_a_job_back_and_forth() {
+    let mut world = sites(&[4, 4]);
+    world.job(job(A, 0, 900, 3)).job(job(B, 0, 2000, 3)).job(job(A, 0, 100, 2));
+    world.fault(Fault::dishonest(A, true, 0.0)).fault(Fault::dishonest(B, true, 0.0));
+    let outcome = run(&world, &["work-stealing", "random-k"]);
+    assert_eq!(starts(&outcome)[2], (B, 2000.0));
+    assert!(outcome.metrics.messages.total < 100, "{:?}", outcome.metrics.messages);
 }
 
 #[test]
