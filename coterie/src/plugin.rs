@@ -18,11 +18,13 @@ use crate::{Construction, Family, ResourceGraph};
 /// keeps the votes that it has, and jobs that need those wait for it.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct Parameters {
-    /// The coterie of each lock's sites.
+    /// The coterie of each lock's sites: `majority`, `tree`, `hierarchical`, `composite`, `level`,
+    /// `lovasz`, `cohorts` or `grid`.
     family: Family,
-    /// How the locks' coteries become each job's quorums.
+    /// How each job's quorums are made: `kakugawa-yamashita`, `cheng`, `jiang`, or `nondominated`,
+    /// which repairs Jiang's and so also completes a grid.
     construction: Construction,
-    /// Whether a site may vote for several jobs at once if they share no lock.
+    /// With `per-resource` a site votes for any jobs that share no lock; with `single`, for one job.
     voting: Voting,
 }
 

@@ -127,7 +127,7 @@ fn it_conforms() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes a minute"]
 fn it_conforms_on_ten_thousand_seeds() {
     variants().chain([policy()]).for_each(|variant| assert_conforms(&variant, 10_000));
 }
