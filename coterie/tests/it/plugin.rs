@@ -122,7 +122,7 @@ fn variants() -> impl Iterator<Item = Policy> {
 
 #[test]
 fn it_conforms() {
-    assert_conforms(&policy(), 300);
+    assert_conforms(policy(), 300);
     variants().for_each(|variant| assert_conforms(&variant, 40));
 }
 

@@ -55,7 +55,8 @@ impl<'a> Analysis<'a> {
         };
 
         let mut questions = Questions::default();
-        let mut figures = vec![Rc::new(Figures::without_resources(system)); system.up.len()];
+        let idle = Rc::new(Figures::without_resources(system));
+        let mut figures = vec![idle; system.up.len()];
         for (coterie, processes) in system.local.distinct_coteries() {
             let shared = Rc::new(questions.ask_all(coterie, &processes, system, args)?);
             processes.iter().for_each(|&process| figures[process] = shared.clone());
