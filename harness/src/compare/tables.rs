@@ -60,18 +60,15 @@ impl Standings {
 
     fn versus(&self, row: &Row) -> Cell {
         let Some(difference) = self.difference(row) else { return Cell::empty() };
-        let (shown, unit) = match self.relative_difference(row) {
-            Some(share) => (share.scaled(100.0), "%"),
-            None => (difference, ""),
+        let (shown, decimals, unit) = match self.relative_difference(row) {
+            Some(share) => (share.scaled(100.0), usize::from(share.mean.abs() < 10.0), "%"),
+            None => (difference, self.decimals(self.measure), ""),
         };
         let sign = if shown.mean > 0.0 { "+" } else { "" };
         let text = match difference.contains(0.0) {
             _ if self.baseline().is_some_and(|baseline| baseline.entry == row.entry) => "-".into(),
             true => "tie".into(),
-            false => format!(
-                "{sign}{}{unit}",
-                Cell::estimate(shown, usize::from(shown.mean.abs() < 1000.0))
-            ),
+            false => format!("{sign}{}{unit}", Cell::estimate(shown, decimals)),
         };
         Cell::number(difference.mean, text)
     }
