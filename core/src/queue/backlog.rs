@@ -12,6 +12,13 @@ pub(crate) struct Waiting {
     pub(crate) duration: Span,
 }
 
+impl Waiting {
+    #[inline]
+    pub(super) fn is_like(self, other: Self) -> bool {
+        (self.cores, self.duration) == (other.cores, other.duration)
+    }
+}
+
 impl Item for Waiting {
     type Key = JobId;
     /// No job in the chunk is shorter. A removal leaves it low, and a failed search tightens it.

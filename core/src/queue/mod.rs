@@ -1,13 +1,13 @@
 //! One site's cores and queue: FCFS, EASY or conservative backfilling.
 
 mod backlog;
+mod conservative;
 mod plan;
 mod running;
 mod sorted;
 
 use backlog::Backlog;
 pub(crate) use backlog::Waiting;
-use plan::Plan;
 use running::Running;
 use sorted::SortedList;
 
@@ -131,37 +131,6 @@ impl Queue {
             from = next.job;
         }
         self.opening = (shadow, spare);
-    }
-
-    /// Conservative: every job has a reservation, drawn anew in order of submit time.
-    ///
-    /// Reservations matter only to a later job that could start now, so they are drawn only as far
-    /// as the last such job.
-    fn backfill_behind_all(&mut self, now: Time, started: &mut Vec<Waiting>) {
-        let mut from = JobId::new(0);
-        let mut hopeful = self.backlog.first_that_fits(from, self.free, |_| Time::NEVER - now);
-        if hopeful.is_some() {
-            let mut plan = Plan::new(now, self.free, self.running.iter());
-            while let Some(next) = hopeful {
-                let mut start = Time::NEVER;
-                for &waiting in self.backlog.iter_from(from) {
-                    from = JobId::new(waiting.job.index() + 1);
-                    start = plan.reserve(waiting);
-                    let is_in_the_way = start < now + next.duration;
-                    if waiting == next || is_in_the_way && plan.free_for(next.cores) < next.duration
-                    {
-                        break;
-                    }
-                }
-                if start == now {
-                    self.backlog.remove(next.job);
-                    self.start(next, now, started);
-                }
-                hopeful = self.backlog.first_that_fits(from, plan.free_now(), |c| plan.free_for(c));
-            }
-        }
-        // No reservation begins before the first running job ends.
-        self.opening = (self.running.first().map_or(now, |running| running.end), Cores(0));
     }
 
     /// The load as the last pass left it.

@@ -7,16 +7,19 @@ use crate::{Cores, Span, Time};
 /// The least that any job is planned to last, so that it needs its cores at some instant.
 const INSTANT: Span = Span::from_micros(1);
 
-/// The cores that are free from a time until the next step's.
-#[derive(Debug, Clone, Copy)]
-struct Step {
-    from: Time,
-    free: Cores,
-}
+/// How many shapes of job a plan remembers the start of.
+const SHAPES: usize = 32;
 
+/// Steps that are tested at once, in a loop that the compiler can vectorize.
+const STRIDE: usize = 32;
+
+/// From `times[i]` until the next time, `free[i]` cores are free.
 #[derive(Debug)]
 pub(super) struct Plan {
-    steps: Vec<Step>,
+    times: Vec<Time>,
+    free: Vec<u32>,
+    /// A plan only loses cores, so a job that is as wide and as long as one of these starts no sooner.
+    shapes: Vec<(Cores, Span, Time)>,
 }
 
 impl Plan {
@@ -26,50 +29,88 @@ impl Plan {
         free: Cores,
         running: impl Iterator<Item = &'a Running>,
     ) -> Self {
-        let mut steps = Vec::new();
-        let mut step = Step { from: now, free };
-        for job in running {
+        let mut plan = Self { times: Vec::new(), free: Vec::new(), shapes: Vec::new() };
+        let (mut time, mut free) = (now, free.0);
+        running.for_each(|job| {
             let end = job.end.max(now + INSTANT);
-            if end > step.from {
-                steps.push(step);
+            if end > time {
+                plan.times.push(time);
+                plan.free.push(free);
             }
-            step = Step { from: end, free: step.free + job.cores };
+            (time, free) = (end, free + job.cores.0);
+        });
+        plan.times.push(time);
+        plan.free.push(free);
+        plan
+    }
+
+    /// The most cores that are free at any time before `horizon`.
+    pub(super) fn most_free_before(&self, horizon: Time) -> Cores {
+        Cores(self.free[..self.steps_before(horizon)].iter().copied().max().unwrap_or(0))
+    }
+
+    /// The longest that this many cores stay free from any time before `horizon`.
+    pub(super) fn longest_from_before(&self, horizon: Time, cores: Cores) -> Span {
+        let (mut longest, mut index) = (Span::ZERO, 0);
+        let starts = &self.free[..self.steps_before(horizon)];
+        while let Some(first) = find(starts, index, |free| free >= cores.0) {
+            index = find(&self.free, first, |free| free < cores.0).unwrap_or(self.free.len());
+            longest =
+                longest.max(*self.times.get(index).unwrap_or(&Time::NEVER) - self.times[first]);
         }
-        steps.push(step);
-        Self { steps }
+        longest
     }
 
-    pub(super) fn free_now(&self) -> Cores {
-        self.steps[0].free
+    /// The steps that begin before `time`, and at least the first.
+    fn steps_before(&self, time: Time) -> usize {
+        self.times.partition_point(|&from| from < time).max(1)
     }
 
-    /// For how long from now that many cores stay free.
-    pub(super) fn free_for(&self, cores: Cores) -> Span {
-        let short = self.steps.iter().find(|step| step.free < cores);
-        short.map_or(Time::NEVER, |step| step.from) - self.steps[0].from
-    }
-
-    /// Reserves the earliest time at which the job delays no other, and gives that time.
-    pub(super) fn reserve(&mut self, waiting: Waiting) -> Time {
-        let duration = waiting.duration.max(INSTANT);
-        let (mut first, mut next) = (0, 0);
-        while next < self.steps.len()
-            && (next == first || self.steps[next].from < self.steps[first].from + duration)
-        {
-            next += 1;
-            if self.steps[next - 1].free < waiting.cores {
-                first = next;
-            }
-        }
+    /// Gives each of `count` like jobs in turn the earliest time at which it delays no other.
+    pub(super) fn reserve(&mut self, Waiting { cores, duration, .. }: Waiting, mut count: u32) {
+        let duration = duration.max(INSTANT);
+        let smaller = self.shapes.iter().filter(|shape| shape.0 <= cores && shape.1 <= duration);
+        let earliest = smaller.map(|shape| shape.2).max().unwrap_or(Time::ZERO);
+        let mut from = self.times.partition_point(|&time| time < earliest);
         // Only reservations that run to the end of the clock leave no room.
-        let Some(start) = self.steps.get(first).map(|step| step.from) else { return Time::NEVER };
-        let end = start + duration;
-        if self.steps.get(next).is_none_or(|step| step.from > end) {
-            self.steps.insert(next, Step { from: end, free: self.steps[next - 1].free });
+        while let Some(first) = find(&self.free, from, |free| free >= cores.0) {
+            let (start, end) = (self.times[first], self.times[first] + duration);
+            let next = self.steps_before(end).max(first + 1);
+            if let Some(short) = find(&self.free[..next], first, |free| free < cores.0) {
+                from = short;
+                continue;
+            }
+            if self.times.get(next).is_none_or(|&time| time > end) {
+                self.times.insert(next, end);
+                self.free.insert(next, self.free[next - 1]);
+            }
+            let steps = &mut self.free[first..next];
+            let together =
+                steps.iter().fold(count.saturating_mul(cores.0), |least, &free| least.min(free))
+                    / cores.0;
+            steps.iter_mut().for_each(|free| *free -= together * cores.0);
+            count -= together;
+            if count == 0 {
+                return self.remember(cores, duration, start);
+            }
+            from = first;
         }
-        for step in &mut self.steps[first..next] {
-            step.free -= waiting.cores;
-        }
-        start
     }
+
+    fn remember(&mut self, cores: Cores, duration: Span, start: Time) {
+        self.shapes.retain(|shape| (shape.0, shape.1) != (cores, duration));
+        if self.shapes.len() == SHAPES {
+            self.shapes.remove(0);
+        }
+        self.shapes.push((cores, duration, start));
+    }
+}
+
+/// The first step from `from` on whose free cores pass `test`.
+#[inline]
+fn find(free: &[u32], from: usize, test: impl Fn(u32) -> bool) -> Option<usize> {
+    let rest = free.get(from..)?;
+    let fails = |stride: &&[u32; STRIDE]| !stride.iter().fold(false, |any, &free| any | test(free));
+    let skipped = rest.as_chunks().0.iter().take_while(fails).count() * STRIDE;
+    rest[skipped..].iter().position(|&free| test(free)).map(|index| from + skipped + index)
 }

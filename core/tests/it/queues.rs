@@ -142,6 +142,13 @@ proptest! {
     #![proptest_config(config(12))]
 
     #[test]
+    fn conservative_agrees_on_arrays_of_like_jobs(rows in rows(60, 40), copies in 1..7usize) {
+        let arrays = rows.iter().flat_map(|row| vec![*row; 1 + row.runtime as usize % copies]);
+        let spread = |(i, row): (usize, Row)| Row { runtime: row.runtime + i as u64 % 3, ..row };
+        check(arrays.enumerate().map(spread).collect(), 60, Discipline::Conservative);
+    }
+
+    #[test]
     fn easy_agrees_when_its_lists_span_many_chunks(rows in rows(300, 900)) {
         check(rows, 300, Discipline::Easy);
     }
