@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Does what a new user would, away from the checkout.
+#
+#   newcomer.sh          scaffolds, tests and compares a plugin of each role, and runs each paper's
+#                        README example in a project that depends on that crate alone
+#   newcomer.sh install  installs from git and from the packaged crates: two whole release builds
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/..")
+lab=$(mktemp -d)
+trap 'rm -rf "$lab"' EXIT
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$root/target}"
+
+plugin() {
+    local role=$1 name=my-$1
+    shift
+    "$CARGO_TARGET_DIR/debug/xtask" new-plugin "$name" --role "$role" --path "$lab/$name"
+    cd "$lab/$name"
+    cargo test --quiet
+    cargo run --quiet -- compare "$@" | tee table
+    grep -q "$name" table
+}
+
+readme_example() {
+    mkdir -p "$lab/uses-$1/src"
+    cd "$lab/uses-$1"
+    cp "$root/Cargo.lock" "$root/$1/README.md" .
+    cat >Cargo.toml <<END
+[package]
+name = "uses-$1"
+edition = "2024"
+[dependencies]
+gridweave-$1 = { path = "$root/$1", default-features = false }
+[profile.dev]
+debug = false
+END
+    echo '#![doc = include_str!("../README.md")]' >src/lib.rs
+    cargo test --quiet --doc | tee tested
+    grep -q 'ok\. [1-9]' tested
+}
+
+install_and_compare() {
+    cargo install --root "$lab/installed" --force "$@"
+    (cd "$lab" && installed/bin/gridweave compare)
+}
+
+cd "$root"
+if [ "${1:-}" = install ]; then
+    install_and_compare --locked --git "file://$root" gridweave-harness
+    cargo package --workspace --exclude xtask --no-verify
+    patches=()
+    for archive in "$CARGO_TARGET_DIR"/package/gridweave-*.crate; do
+        tar -xzf "$archive" -C "$lab"
+        folder=$(basename "$archive" .crate)
+        patches+=(--config "patch.crates-io.${folder%-*}.path='$lab/$folder'")
+    done
+    install_and_compare --path "$lab"/gridweave-harness-* "${patches[@]}"
+else
+    [ -x "$CARGO_TARGET_DIR/debug/xtask" ] || cargo build --quiet --workspace --bins
+    plugin scheduler --scheduler my-scheduler,local
+    plugin discovery --scheduler least-wait --discovery my-discovery,directory
+    plugin mutex lock-heavy --scheduler local --mutex my-mutex,central
+    for paper in coterie pricing sharing trust buddy; do
+        readme_example "$paper"
+    done
+fi
