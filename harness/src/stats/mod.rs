@@ -111,7 +111,10 @@ mod tests {
 
     #[test]
     fn a_ratio_is_as_sure_as_its_pairs_are_proportional() {
-        assert_eq!(format!("{}", Estimate::ratio(&[1.0, 5.0, 9.0], &[2.0, 10.0, 18.0])), "0.50 ± 0.00");
+        assert_eq!(
+            format!("{}", Estimate::ratio(&[1.0, 5.0, 9.0], &[2.0, 10.0, 18.0])),
+            "0.50 ± 0.00"
+        );
         // Over a constant it is the plain interval, scaled: 4.3027 * 2 / sqrt(3) / 10.
         assert_eq!(format!("{}", Estimate::ratio(&[1.0, 3.0, 5.0], &[10.0; 3])), "0.30 ± 0.50");
     }
