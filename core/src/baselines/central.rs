@@ -1,5 +1,6 @@
 //! One site hands out all locks.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use schemars::JsonSchema;
@@ -53,8 +54,8 @@ enum Message {
 impl Central {
     fn enter(&mut self, cx: &mut MutexContext<Self>, job: Job) {
         let requests = self.requests.entry(job.home()).or_default();
-        if !requests.contains_key(&job.id()) {
-            requests.insert(job.id(), false);
+        if let Entry::Vacant(request) = requests.entry(job.id()) {
+            request.insert(false);
             for &lock in job.locks() {
                 self.queues.entry(lock).or_default().push_back(job.id());
             }

@@ -1,5 +1,6 @@
 //! Busy sites leave requests, and idle cores come to them.
 
+use std::cmp::{Ordering, min_by, min_by_key};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -13,31 +14,32 @@ use crate::{
 };
 
 /// How far into its queue a site looks for jobs to send away.
-const DEPTH: usize = 64;
+const DEPTH: usize = 128;
 
 /// How many sites are drawn in search of one that qualifies.
 const DRAWS: usize = 16;
 
 const LONGEST_PAUSE: Span = Span::from_mins(30);
 
-/// Jobs queue at home. A site with waiting jobs leaves a request at other sites, drawn in proportion
-/// to their size, and each of those invites the oldest request when it has cores to spare.
+/// Jobs queue at home. For each that must wait, its site leaves a request at another, drawn in
+/// proportion to size. A site with cores to spare invites the most urgent request that stands there.
 ///
-/// It needs no directory. A job keeps its place and its reservation at home until it is invited, and a
-/// guest is admitted only if it starts at once, so a host's own queue comes first. A job that does not
-/// fit at home queues at a site that it fits.
+/// It needs no directory. A job is the more urgent the longer it has waited for each core-second that
+/// it needs. It keeps its place and its reservation at home until it is invited, so a large job does
+/// not starve. A guest is admitted only if it starts at once, so a host's own queue comes first. A job
+/// that does not fit at home queues at a site that it fits.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct Parameters {
-    /// The free cores that a site keeps for its own next job. With 1, a site of one core only borrows.
-    reserve: u32,
-    /// How long a site whose jobs still wait lets pass before its second request; at least a second.
+    /// A site with fewer cores invites nobody, since one guest would stop all its own work.
+    smallest_lender: u32,
+    /// How long a site whose jobs still wait lets pass before one more request; at least a second.
     /// Each later pause is half as long again, up to 30 minutes.
     pause: Span,
 }
 
 impl Default for Parameters {
     fn default() -> Self {
-        Self { reserve: 1, pause: Span::from_secs(10) }
+        Self { smallest_lender: 2, pause: Span::from_secs(10) }
     }
 }
 
@@ -53,7 +55,7 @@ fn build(
     };
     let cores_up_to: Arc<[u32]> = setup.sites().iter().scan(0, add).collect();
     Ok(setup.each_site(|_| StandingRequests {
-        reserve: Cores(parameters.reserve),
+        smallest_lender: Cores(parameters.smallest_lender),
         first_pause: parameters.pause.max(Span::from_secs(1)),
         cores_up_to: cores_up_to.clone(),
         asked: BTreeSet::new(),
@@ -65,7 +67,7 @@ fn build(
 }
 
 struct StandingRequests {
-    reserve: Cores,
+    smallest_lender: Cores,
     first_pause: Span,
     /// The running total of the sites' cores.
     cores_up_to: Arc<[u32]>,
@@ -85,7 +87,7 @@ struct StandingRequests {
 /// Two of a site's waiting jobs that fit the host: one ranks the request, and one says when to invite.
 #[derive(Clone, Copy)]
 struct Demand {
-    oldest: JobId,
+    most_urgent: JobId,
     smallest: JobId,
 }
 
@@ -107,35 +109,50 @@ fn movable<'a>(cx: &mut Cx<'a>) -> impl Iterator<Item = Job<'a>> {
     cx.queue().take(DEPTH).filter(move |job| job.home() == here)
 }
 
+/// Orders jobs with the most urgent first.
+fn by_urgency(a: Job, b: Job, now: Time) -> Ordering {
+    // Both count for at least a minute, so that neither a new nor a very short job is an extreme.
+    let minute = Span::from_mins(1);
+    let work = |job: Job| job.cores().core_seconds(job.estimate().max(minute));
+    let wait = |job: Job| (now - job.submit() + minute).as_micros() as f64;
+    (work(a) * wait(b)).total_cmp(&(work(b) * wait(a)))
+}
+
 fn demand_for(cx: &mut Cx, host: SiteId) -> Option<Demand> {
-    let roster = cx.roster();
-    let mut jobs = movable(cx).filter(|&job| roster.fits(job, host)).peekable();
-    let oldest = jobs.peek()?.id();
-    Some(Demand { oldest, smallest: jobs.min_by_key(|job| (job.cores(), job.estimate()))?.id() })
+    let (now, roster) = (cx.now(), cx.roster());
+    let mut jobs = movable(cx).filter(|&job| roster.fits(job, host));
+    let first = jobs.next()?;
+    let (most_urgent, smallest) = jobs.fold((first, first), |(most_urgent, smallest), job| {
+        (
+            min_by(most_urgent, job, |&a, &b| by_urgency(a, b, now)),
+            min_by_key(smallest, job, |job| (job.cores(), job.estimate())),
+        )
+    });
+    Some(Demand { most_urgent: most_urgent.id(), smallest: smallest.id() })
 }
 
 impl StandingRequests {
-    fn has_room(&self, host: &Status, job: Job, now: Time) -> bool {
-        job.cores() <= host.free - self.reserve && host.starts_now(job, now)
-    }
-
     /// The owner of a core that is drawn uniformly from the whole federation.
     fn draw(&self, cx: &mut Cx) -> SiteId {
         let core = cx.rng().random_range(0..self.cores_up_to[self.cores_up_to.len() - 1]);
         SiteId::new(self.cores_up_to.partition_point(|&total| total <= core))
     }
 
-    /// Leaves one more request, and looks again after `pause`.
-    fn ask(&mut self, cx: &mut Cx, pause: Span) {
+    /// While jobs wait, leaves one more request and looks again after `pause`.
+    fn keep_asking(&mut self, cx: &mut Cx, pause: Span) {
         self.is_asking = cx.roster().count() > 1 && movable(cx).next().is_some();
-        if !self.is_asking {
-            return;
+        if self.is_asking {
+            cx.set_timer(pause, pause);
+            self.ask(cx);
         }
-        cx.set_timer(pause, pause);
+    }
+
+    fn ask(&mut self, cx: &mut Cx) {
         for _ in 0..DRAWS {
             let host = self.promising.take().unwrap_or_else(|| self.draw(cx));
             let is_new = host != cx.here() && cx.is_reachable(host) && !self.asked.contains(&host);
-            if let Some(demand) = is_new.then(|| demand_for(cx, host)).flatten() {
+            let may_lend = is_new && cx.roster().cores(host) >= self.smallest_lender;
+            if let Some(demand) = may_lend.then(|| demand_for(cx, host)).flatten() {
                 self.asked.insert(host);
                 return cx.send(host, Message::Request(demand));
             }
@@ -146,41 +163,40 @@ impl StandingRequests {
         if self.invited.is_some() || self.requests.is_empty() || cx.site().free_rider {
             return;
         }
-        let status = cx.advertised_status();
-        if status.free <= self.reserve {
+        let (status, now) = (cx.advertised_status(), cx.now());
+        if status.free == Cores(0) {
             return;
         }
         let servable =
-            |(_, demand): &(_, &Demand)| self.has_room(&status, cx.job(demand.smallest), cx.now());
-        let oldest = self.requests.iter().filter(servable).min_by_key(|(_, demand)| demand.oldest);
-        self.invited = oldest.map(|(&site, _)| site);
+            self.requests.iter().filter(|(_, d)| status.starts_now(cx.job(d.smallest), now));
+        let jobs = servable.map(|(_, demand)| cx.job(demand.most_urgent));
+        self.invited = jobs.min_by(|&a, &b| by_urgency(a, b, now)).map(Job::home);
         if let Some(site) = self.invited {
             self.requests.remove(&site);
             cx.send(site, Message::Invitation(status));
         }
     }
 
-    /// Offers the host the oldest jobs that it has room for.
+    /// Offers the host the most urgent jobs that it can start.
     fn answer(&mut self, cx: &mut Cx, host: SiteId, mut status: Status) {
         let (now, roster) = (cx.now(), cx.roster());
-        let mut leaving = Vec::new();
-        for job in movable(cx) {
-            if self.has_room(&status, job, now) && roster.fits(job, host) {
-                status.add(job, now);
-                leaving.push(job.id());
-            }
-        }
-        for &job in &leaving {
-            cx.note(job, format_args!("invited by {}", roster.name(host)));
-            cx.place(job, Placement::Offer(host));
+        let mut waiting: Vec<Job> = movable(cx).filter(|&job| roster.fits(job, host)).collect();
+        let mut last = None;
+        loop {
+            waiting.retain(|&job| Some(job.id()) != last && status.starts_now(job, now));
+            let Some(&job) = waiting.iter().min_by(|&&a, &&b| by_urgency(a, b, now)) else { break };
+            status.add(job, now);
+            cx.note(job.id(), format_args!("invited by {}", roster.name(host)));
+            cx.place(job.id(), Placement::Offer(host));
+            last = Some(job.id());
         }
         let demand = demand_for(cx, host);
         if demand.is_none() {
             self.asked.remove(&host);
-            self.promising = (status.free > self.reserve).then_some(host).or(self.promising);
+            self.promising = (status.free > Cores(0)).then_some(host).or(self.promising);
         }
-        match leaving.last() {
-            Some(&job) => cx.attach(job, Message::Answer(demand)),
+        match last {
+            Some(job) => cx.attach(job, Message::Answer(demand)),
             None => cx.send(host, Message::Answer(demand)),
         }
     }
@@ -206,6 +222,13 @@ impl Scheduler for StandingRequests {
     const USES_DISCOVERY: bool = false;
 
     fn on_job(&mut self, cx: &mut Cx, job: Job) -> Placement {
+        if self.is_asking && job.fits(cx.site()) {
+            cx.place(job.id(), Placement::Here);
+            if movable(cx).next().is_some() {
+                self.ask(cx);
+            }
+            return Placement::Here;
+        }
         self.place(cx, job, &[])
     }
 
@@ -242,13 +265,13 @@ impl Scheduler for StandingRequests {
 
     fn on_change(&mut self, cx: &mut Cx) {
         if !self.is_asking {
-            self.ask(cx, self.first_pause);
+            self.keep_asking(cx, self.first_pause);
         }
         self.invite(cx);
     }
 
     fn on_timer(&mut self, cx: &mut Cx, pause: Span) {
-        self.ask(cx, pause.mul_f64(1.5).min(LONGEST_PAUSE).max(self.first_pause));
+        self.keep_asking(cx, pause.mul_f64(1.5).min(LONGEST_PAUSE).max(self.first_pause));
     }
 
     fn on_message(&mut self, cx: &mut Cx, from: SiteId, message: Message) {

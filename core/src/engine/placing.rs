@@ -22,7 +22,8 @@ impl<'a> Engine<'a> {
         kernel.progress += 1;
         kernel.jobs.submit(home);
         kernel.tell(id, home, |_| {
-            format!("submitted: {} cores for an estimated {}", job.cores(), job.estimate())
+            let unit = if job.cores().0 == 1 { "core" } else { "cores" };
+            format!("submitted: {} {unit} for an estimated {}", job.cores(), job.estimate())
         });
         if job.cores() > self.widest_sites[job.stored.needs as usize] {
             kernel.tell(id, home, |_| "rejected: no site has the cores and the tags".into());

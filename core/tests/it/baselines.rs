@@ -100,13 +100,20 @@ fn jobs_with_different_locks_run_together() {
 }
 
 #[test]
-fn a_standing_request_is_served_when_cores_come_free_and_leaves_the_reserve() {
-    let mut world = sites(&[1, 3]);
-    world.job(job(A, 0, 1000, 1)).job(job(B, 0, 100, 3));
-    (0..3).for_each(|_| _ = world.job(job(A, 10, 500, 1)));
+fn a_standing_request_is_served_when_cores_come_free_and_the_most_urgent_jobs_go_first() {
+    let mut world = sites(&[1, 2]);
+    world.job(job(A, 0, 1000, 1)).job(job(B, 0, 100, 2));
+    [700, 500, 600].into_iter().for_each(|runtime| _ = world.job(job(A, 10, runtime, 1)));
     let starts = starts(&run(&world, &["standing-requests"]));
     // An invitation and an offer take a second each.
-    assert_eq!(starts[2..], [(B, 102.0), (B, 102.0), (B, 604.0)]);
+    assert_eq!(starts[2..], [(B, 604.0), (B, 102.0), (B, 102.0)]);
+}
+
+#[test]
+fn a_site_of_one_core_is_left_no_standing_request() {
+    let mut world = sites(&[1, 1]);
+    world.job(job(A, 0, 1000, 1)).job(job(A, 0, 1000, 1));
+    assert_eq!(run(&world, &["standing-requests"]).metrics.messages.total, 0);
 }
 
 #[test]
