@@ -7,7 +7,7 @@ use super::layout::{self, Layout};
 use super::row::{Row, is_plausible};
 use super::{Allocations, COMMAND, recovery};
 use crate::Error;
-use crate::input::{Fault, Notation, Text, decode, split_quoted, trim};
+use crate::input::{Fault, Notation, Text, decode, split_quoted};
 use crate::logs::collector::Collector;
 use crate::logs::{Kind, ReadOptions};
 
