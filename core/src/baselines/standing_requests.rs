@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Candidate, Cores, Job, JobId, ParameterError, Placement, Reply, Scheduler, SchedulerContext,
-    Setup, SiteId, Span, Status, Time,
+    Attempt, Candidate, Cores, Ending, Job, JobId, ParameterError, Placement, Reply, Scheduler,
+    SchedulerContext, Setup, SiteId, Span, Status, Time,
 };
 
 /// How far into its queue a site looks for jobs to send away.
@@ -27,7 +27,8 @@ const LONGEST_PAUSE: Span = Span::from_mins(30);
 /// It needs no directory. A job is the more urgent the longer it has waited for each core-second that
 /// it needs. It keeps its place and its reservation at home until it is invited, so a large job does
 /// not starve. A guest is admitted only if it starts at once, so a host's own queue comes first. A job
-/// that does not fit at home queues at a site that it fits.
+/// that does not fit at home queues at a site that it fits. A site that fails a job is not asked
+/// again.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct Parameters {
     /// A site with fewer cores invites nobody, since one guest would stop all its own work.
@@ -59,6 +60,7 @@ fn build(
         first_pause: parameters.pause.max(Span::from_secs(1)),
         cores_up_to: cores_up_to.clone(),
         asked: BTreeSet::new(),
+        shunned: BTreeSet::new(),
         promising: None,
         is_asking: false,
         requests: BTreeMap::new(),
@@ -74,6 +76,8 @@ struct StandingRequests {
 
     /// The sites where this site's request stands.
     asked: BTreeSet<SiteId>,
+    /// The sites that have failed one of its jobs.
+    shunned: BTreeSet<SiteId>,
     /// A host that had cores left when this site's queue ran dry. It is the first to be asked again.
     promising: Option<SiteId>,
     is_asking: bool,
@@ -151,7 +155,9 @@ impl StandingRequests {
         for _ in 0..DRAWS {
             let host = self.promising.take().unwrap_or_else(|| self.draw(cx));
             let is_new = host != cx.here() && cx.is_reachable(host) && !self.asked.contains(&host);
-            let may_lend = is_new && cx.roster().cores(host) >= self.smallest_lender;
+            let may_lend = is_new
+                && !self.shunned.contains(&host)
+                && cx.roster().cores(host) >= self.smallest_lender;
             if let Some(demand) = may_lend.then(|| demand_for(cx, host)).flatten() {
                 self.asked.insert(host);
                 return cx.send(host, Message::Request(demand));
@@ -179,6 +185,9 @@ impl StandingRequests {
 
     /// Offers the host the most urgent jobs that it can start.
     fn answer(&mut self, cx: &mut Cx, host: SiteId, mut status: Status) {
+        if self.shunned.contains(&host) {
+            return cx.send(host, Message::Answer(None));
+        }
         let (now, roster) = (cx.now(), cx.roster());
         let mut waiting: Vec<Job> = movable(cx).filter(|&job| roster.fits(job, host)).collect();
         let mut last = None;
@@ -261,6 +270,10 @@ impl Scheduler for StandingRequests {
             }
         }
         is_welcome
+    }
+
+    fn on_outcome(&mut self, _: &mut Cx, _: Job, attempt: &Attempt) {
+        self.shunned.extend((attempt.ending == Ending::Failed).then_some(attempt.site));
     }
 
     fn on_change(&mut self, cx: &mut Cx) {

@@ -1,7 +1,9 @@
 //! What is due when.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
+
+use dary_heap::QuaternaryHeap;
 
 use crate::{JobId, Role, SiteId, Time};
 
@@ -119,7 +121,7 @@ impl Eq for Entry {}
 pub(super) struct Agenda {
     /// Messages mostly arrive in the order in which they are sent, and then need no heap.
     lane: VecDeque<Entry>,
-    heap: BinaryHeap<Entry>,
+    heap: QuaternaryHeap<Entry>,
     sequence: u64,
 }
 
@@ -168,7 +170,7 @@ impl Agenda {
 
 /// When running jobs end. The entry of a job that was killed stays, and its ticket is stale.
 #[derive(Debug, Default)]
-pub(super) struct Ends(BinaryHeap<Reverse<u128>>);
+pub(super) struct Ends(QuaternaryHeap<Reverse<u128>>);
 
 impl Ends {
     #[inline]

@@ -8,7 +8,7 @@ mod sorted;
 
 use backlog::Backlog;
 pub(crate) use backlog::Waiting;
-use running::Running;
+use running::{EndKey, Running};
 use sorted::SortedList;
 
 use crate::{Cores, Discipline, JobId, Site, Span, Status, Time};
@@ -56,7 +56,8 @@ impl Queue {
     /// Frees the cores of a running job that was expected to end at `expected_end`.
     #[inline]
     pub(crate) fn finish(&mut self, job: JobId, expected_end: Time) {
-        let running = self.running.remove((expected_end, job)).expect("a job ended twice");
+        let running =
+            self.running.remove(EndKey::new(expected_end, job)).expect("a job ended twice");
         self.free += running.cores;
         self.core_ends -= core_end(&running);
     }
@@ -91,6 +92,9 @@ impl Queue {
     }
 
     fn admit_arrivals(&mut self, now: Time, started: &mut Vec<Waiting>) {
+        if self.arrived.is_empty() {
+            return;
+        }
         let mut arrived = std::mem::take(&mut self.arrived);
         arrived.sort_unstable_by_key(|waiting| waiting.job);
         for waiting in arrived.drain(..) {

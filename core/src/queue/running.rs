@@ -10,15 +10,30 @@ pub(super) struct Running {
     pub(super) cores: Cores,
 }
 
+/// An expected end and a job as one number, which compares without a branch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct EndKey(u128);
+
+impl EndKey {
+    #[inline]
+    pub(super) fn new(end: Time, job: JobId) -> Self {
+        Self(u128::from(end.as_micros()) << 64 | job.index() as u128)
+    }
+
+    fn end(self) -> Time {
+        Time::from_micros((self.0 >> 64) as u64)
+    }
+}
+
 impl Item for Running {
-    type Key = (Time, JobId);
+    type Key = EndKey;
     /// The cores of all the chunk's jobs.
     type Summary = Cores;
     const NOTHING: Cores = Cores(0);
 
     #[inline]
     fn key(&self) -> Self::Key {
-        (self.end, self.job)
+        EndKey::new(self.end, self.job)
     }
 
     #[inline]
@@ -41,7 +56,7 @@ impl SortedList<Running> {
         for chunk in &self.chunks {
             let skip = match time {
                 None => freed + chunk.summary < lacking,
-                Some(time) => chunk.bound.0 <= time,
+                Some(time) => chunk.bound.end() <= time,
             };
             if skip {
                 freed += chunk.summary;

@@ -84,7 +84,9 @@ impl<T: Item> SortedList<T> {
     pub(super) fn remove(&mut self, key: T::Key) -> Option<T> {
         let index = self.chunk_for(key);
         let chunk = self.chunks.get_mut(index)?;
-        let position = chunk.items.binary_search_by_key(&key, T::key).ok()?;
+        let is_first = chunk.items.first()?.key() == key;
+        let position =
+            if is_first { 0 } else { chunk.items.binary_search_by_key(&key, T::key).ok()? };
         let item = chunk.items.remove(position);
         item.exclude(&mut chunk.summary);
         if chunk.items.is_empty() && self.chunks.len() > 1 {
@@ -95,6 +97,12 @@ impl<T: Item> SortedList<T> {
 
     #[inline]
     pub(super) fn chunk_for(&self, key: T::Key) -> usize {
-        self.chunks.partition_point(|chunk| chunk.bound < key)
+        // Jobs mostly leave at the front and come at the back.
+        match &self.chunks[..] {
+            [first, ..] if key <= first.bound => 0,
+            [.., before, last] if key > before.bound && key <= last.bound => self.chunks.len() - 1,
+            [.., last] if key > last.bound => self.chunks.len(),
+            chunks => chunks.partition_point(|chunk| chunk.bound < key),
+        }
     }
 }

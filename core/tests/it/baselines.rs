@@ -124,3 +124,12 @@ fn standing_requests_cost_five_messages_for_one_job_and_lodge_a_job_too_wide_for
     assert_eq!(starts(&outcome)[1..], [(B, 13.0), (B, 101.0)]);
     assert_eq!(outcome.metrics.messages.total, 5 + 3);
 }
+
+#[test]
+fn a_site_that_fails_a_job_is_left_no_more_standing_requests() {
+    let mut world = sites(&[1, 50]);
+    (0..20).for_each(|i| _ = world.job(job(A, i * 100, 200, 1)));
+    world.fault(gridweave_core::Fault::dishonest(B, false, 1.0));
+    let jobs = run(&world, &["standing-requests"]).metrics.jobs;
+    assert!(jobs.completed == 20 && (1..=2).contains(&jobs.resubmitted), "{jobs:?}");
+}

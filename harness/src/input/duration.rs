@@ -67,7 +67,7 @@ pub(crate) fn parse_clock(text: &str) -> Option<Duration> {
 fn days_and_clock(text: &str) -> Option<Duration> {
     let (days, clock) =
         text.rsplit_once(' ').filter(|(_, clock)| clock.matches(':').count() == 2)?;
-    with_units(days)?.checked_add(parse_clock(clock)?)
+    with_units(days.trim_end_matches(','))?.checked_add(parse_clock(clock)?)
 }
 
 fn with_units(text: &str) -> Option<Duration> {

@@ -35,7 +35,7 @@ fn a_scenario_is_checked_with_its_own_policies() {
 /// Panics at a count of the calls that it gets, so that shrinking must keep much of the world.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 struct Brittle {
-    limit: u32,
+    limit: Option<u32>,
     #[serde(skip)]
     calls: u32,
 }
@@ -57,7 +57,7 @@ impl Scheduler for Brittle {
     }
 
     fn on_reachable(&mut self, _: &mut SchedulerContext<Self>, _: SiteId) {
-        if self.calls >= self.limit {
+        if self.limit.is_some_and(|limit| self.calls >= limit) {
             std::panic::resume_unwind(Box::new("worn out"));
         }
     }
