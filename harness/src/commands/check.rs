@@ -9,7 +9,7 @@ use gridweave_core::{Policy, Role, catalog};
 use serde::Serialize;
 
 use crate::output::{self, Format, OutputFile, Table, row};
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, policy_named};
 use crate::{Error, parallel};
 
 /// Seeds in one piece of work.
@@ -35,10 +35,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// How many worlds each policy is checked in
-    #[arg(long, value_name = "N", default_value = "300")]
+    #[arg(long, value_name = "N", default_value = "300", value_parser = super::at_least_one::<NonZeroU64>)]
     seeds: NonZeroU64,
     /// How many threads to use [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = super::at_least_one::<NonZeroUsize>)]
     threads: Option<NonZeroUsize>,
     /// The folder for the scenario files of failures
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -71,7 +71,7 @@ pub(super) fn execute(args: Args, format: Format) -> Result<(), Error> {
     if format == Format::Json {
         output::print_json(&serde_json::json!({ "format": 1, "policies": verdicts }))?;
     } else {
-        let mut table = Table::new(["role", "policy", "seeds passed", "result"]);
+        let mut table = Table::new(["role", "policy", "passed", "result"]);
         for Verdict { role, name, passed, failure } in &verdicts {
             table.push(row![
                 role.name(),
@@ -173,7 +173,7 @@ fn policies_named(role: Role, names: &[String]) -> Result<Vec<Policy>, Error> {
     let mut policies = Vec::new();
     for name in chosen {
         let policy =
-            Policy::new(role, name).map_err(|error| Error::input(format!("--{role}: {error}")))?;
+            policy_named(role, name).map_err(|error| Error::input(format!("--{role}: {error}")))?;
         if !policies.contains(&policy) {
             policies.push(policy);
         }

@@ -27,7 +27,7 @@ pub(crate) struct Args {
 #[derive(Debug, clap::Args)]
 struct Execution {
     /// Make this many runs at a time [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = super::at_least_one::<NonZeroUsize>)]
     threads: Option<NonZeroUsize>,
     /// Save each run here as it ends, and repeat none that is here [default: `runs` in --out]
     #[arg(long, value_name = "DIR")]
@@ -39,7 +39,7 @@ struct Execution {
     #[arg(long, requires = "out", conflicts_with = "shard")]
     slurm: bool,
     /// The size of the job array [default: 16]
-    #[arg(long, value_name = "N", requires = "slurm")]
+    #[arg(long, value_name = "N", requires = "slurm", value_parser = super::at_least_one::<NonZeroUsize>)]
     shards: Option<NonZeroUsize>,
     /// Options for sbatch, as in `-- --partition=short --time=30 --wait`
     #[arg(last = true, value_name = "SBATCH_OPTIONS", requires = "slurm")]

@@ -44,6 +44,11 @@ pub(crate) enum Command {
     Completions(completions::Args),
 }
 
+/// Reads a flag that counts something of which there must be some.
+fn at_least_one<T: std::str::FromStr>(text: &str) -> Result<T, &'static str> {
+    text.parse().map_err(|_| "must be a whole number, at least 1")
+}
+
 impl Command {
     pub(crate) fn execute(self, format: Format) -> Result<(), Error> {
         match self {

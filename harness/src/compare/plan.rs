@@ -60,11 +60,17 @@ impl<'a> Plan<'a> {
                 output::count(runs as u64)
             )));
         }
+        if scenario.seed().checked_add(u64::from(seeds) - 1).is_none() {
+            return Err(Error::input(format!(
+                "{seeds} seeds from {} go past the last seed",
+                scenario.seed()
+            )));
+        }
         let design = Design {
             fingerprint: scenario.fingerprint(),
             sites: scenario.site_count(),
             loads,
-            seeds: (0..seeds).map(|step| scenario.seed().wrapping_add(step.into())).collect(),
+            seeds: (0..seeds).map(|step| scenario.seed() + u64::from(step)).collect(),
             rank_by: request.rank_by,
             baseline: baseline(scenario, &request, &entries)?,
             entries,

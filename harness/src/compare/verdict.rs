@@ -146,6 +146,7 @@ pub(crate) fn tally(sites: &[SiteVerdict]) -> String {
     let total = super::answer::plural(sites.len(), "site");
     match parts.split_last() {
         None => String::new(),
+        Some((only, [])) if sites.len() == 2 => format!("{}.", only.replacen('2', "Both sites", 1)),
         Some((only, [])) if sites.len() > 1 => format!("All {}.", only.replacen(' ', " sites ", 1)),
         Some((only, [])) => format!("Of {total}, {only}."),
         Some((last, others)) => format!("Of {total}, {} and {last}.", others.join(", ")),

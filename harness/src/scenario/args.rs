@@ -34,7 +34,7 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "N")]
     pub(super) seed: Option<u64>,
     /// Make jobs arrive this many times as fast [default: 1]
-    #[arg(long, value_name = "FACTOR", value_parser = load_factor)]
+    #[arg(long, value_name = "FACTOR", value_parser = load_factor, allow_negative_numbers = true)]
     pub(super) load_factor: Option<f64>,
     /// Leave out of the metrics the jobs submitted within this long of the first
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]

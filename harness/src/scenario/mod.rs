@@ -145,7 +145,14 @@ impl Scenario {
     }
 
     pub(crate) fn world_at(&self, seed: u64, load_factor: f64) -> Result<World, Error> {
-        self.plan.world(seed, load_factor).map_err(|error| self.error_at(&KeyPath::root(), error))
+        let refuse = |cause: &dyn Display| self.error_at(&KeyPath::root(), cause);
+        let world = self.plan.world(seed, load_factor).map_err(|error| refuse(&error))?;
+        if world.jobs().next_back().is_some_and(|last| last.submit() < world.warm_up()) {
+            return Err(refuse(
+                &"every job is submitted within the warm-up, so none would be measured",
+            ));
+        }
+        Ok(world)
     }
 
     pub(crate) fn load_factor(&self) -> f64 {

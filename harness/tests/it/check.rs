@@ -22,8 +22,8 @@ fn every_shipped_policy_passes_with_every_other_as_its_partner() {
 fn only_the_named_policies_are_checked_and_an_unknown_one_is_refused() {
     let table =
         gridweave(["check", "--mutex", "central", "--seeds", "3", "--format", "csv"]).success();
-    assert_eq!(table, "role,policy,seeds passed,result\nmutex,central,3,ok\n");
-    assert!(gridweave(["check", "--mutex", "centre"]).refusal().contains("there are central"));
+    assert_eq!(table, "role,policy,passed,result\nmutex,central,3,ok\n");
+    assert!(gridweave(["check", "--mutex", "centre"]).refusal().contains("central"));
 }
 
 #[test]

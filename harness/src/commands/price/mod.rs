@@ -35,7 +35,7 @@ pub(crate) struct Args {
     #[arg(long, default_value = "optimal", value_parser = schemes())]
     scheme: Scheme,
     /// Group the computers into N clusters, then split among and within them
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = super::at_least_one::<NonZeroUsize>)]
     clusters: Option<NonZeroUsize>,
     /// Stop `optimal` once it is proven within this share of the optimum [default: 0.0001]
     #[arg(long, value_name = "SHARE", conflicts_with = "clusters", allow_negative_numbers = true)]

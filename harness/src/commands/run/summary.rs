@@ -36,7 +36,7 @@ fn setting(
     vec![
         ("Scenario", about),
         ("Policies", used.join(", ")),
-        ("Sites", format!("{sites}, with {cores} cores")),
+        ("Sites", format!("{sites}, with {cores} core{}", if cores == "1" { "" } else { "s" })),
     ]
 }
 

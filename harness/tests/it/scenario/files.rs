@@ -227,3 +227,11 @@ fn sites_are_sized_by_header_then_peak_then_load() {
     // 800 core-seconds in 100 s at 70% take 11.4 cores.
     assert_eq!(sizes, [json!(["header", 64]), json!(["peak", 7]), json!(["load", 12])]);
 }
+
+#[test]
+fn a_warm_up_that_leaves_no_job_to_measure_is_refused() {
+    for command in ["run", "compare"] {
+        let refusal = crate::support::gridweave([command, "--warm-up", "1000d"]).refusal();
+        assert!(refusal.contains("none would be measured"), "{refusal}");
+    }
+}
