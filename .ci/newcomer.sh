@@ -10,13 +10,19 @@ lab=$(mktemp -d)
 trap 'rm -rf "$lab"' EXIT
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$root/target}"
 
+# The plugins share the workspace's build of other crates. Ours are built anew, and quickest so.
+unoptimized=()
+for crate in core coterie pricing sharing trust buddy; do
+    unoptimized+=(--config "profile.dev.package.gridweave-$crate.opt-level=0")
+done
+
 plugin() {
     local role=$1 name=my-$1
     shift
     "$CARGO_TARGET_DIR/debug/xtask" new-plugin "$name" --role "$role" --path "$lab/$name"
     cd "$lab/$name"
-    cargo test --quiet
-    cargo run --quiet -- compare "$@" | tee table
+    cargo test --quiet "${unoptimized[@]}"
+    cargo run --quiet "${unoptimized[@]}" -- compare "$@" | tee table
     grep -q "$name" table
 }
 
