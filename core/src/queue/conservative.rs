@@ -13,11 +13,12 @@ impl Queue {
             self.backfill_by_plan(now, started);
         }
         // No reservation begins before the first running job ends.
-        self.opening = (self.running.first().map_or(now, |running| running.end), Cores(0));
+        self.opening =
+            (self.running.in_order().first().map_or(now, |running| running.end), Cores(0));
     }
 
     fn backfill_by_plan(&mut self, now: Time, started: &mut Vec<Waiting>) {
-        let mut plan = Plan::new(now, self.free, self.running.iter());
+        let mut plan = Plan::new(now, self.free, self.running.in_order().iter());
         // The jobs before this one have their reservations.
         let mut from = JobId::new(0);
         // Looking ahead costs more than a reservation, so ever more are drawn between two looks.

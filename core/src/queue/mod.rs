@@ -8,8 +8,7 @@ mod sorted;
 
 use backlog::Backlog;
 pub(crate) use backlog::Waiting;
-use running::{EndKey, Running};
-use sorted::SortedList;
+use running::{Running, RunningJobs};
 
 use crate::{Cores, Discipline, JobId, Site, Span, Status, Time};
 
@@ -23,7 +22,7 @@ pub(crate) struct Queue {
     /// Jobs that came since the last pass. Most start in it, and never enter the backlog's indexes.
     arrived: Vec<Waiting>,
     backlog: Backlog,
-    running: SortedList<Running>,
+    running: RunningJobs,
     /// The sum over running jobs of cores times expected end, in microseconds.
     core_ends: u128,
     /// As of the last pass, a newcomer may pass the backlog if it ends by then or needs only those.
@@ -37,7 +36,7 @@ impl Queue {
             free: site.cores,
             arrived: Vec::new(),
             backlog: Backlog::new(site.queue != Discipline::Fcfs),
-            running: SortedList::new(),
+            running: RunningJobs::new(),
             core_ends: 0,
             opening: (Time::ZERO, Cores(0)),
         }
@@ -56,8 +55,7 @@ impl Queue {
     /// Frees the cores of a running job that was expected to end at `expected_end`.
     #[inline]
     pub(crate) fn finish(&mut self, job: JobId, expected_end: Time) {
-        let running =
-            self.running.remove(EndKey::new(expected_end, job)).expect("a job ended twice");
+        let running = self.running.remove(job, expected_end).expect("a job ended twice");
         self.free += running.cores;
         self.core_ends -= core_end(&running);
     }
@@ -67,8 +65,8 @@ impl Queue {
         self.backlog.iter().map(|waiting| waiting.job)
     }
 
-    pub(crate) fn running_jobs(&self) -> impl Iterator<Item = JobId> {
-        self.running.iter().map(|running| running.job)
+    pub(crate) fn running_jobs(&mut self) -> impl Iterator<Item = JobId> {
+        self.running.in_order().iter().map(|running| running.job)
     }
 
     /// Starts every job that the discipline lets start, and adds them to `started`.
@@ -120,7 +118,7 @@ impl Queue {
 
     /// EASY: only the head has a reservation.
     fn backfill_behind(&mut self, head: Waiting, now: Time, started: &mut Vec<Waiting>) {
-        let (shadow, mut spare) = self.running.time_to_free(head.cores - self.free, now);
+        let (shadow, mut spare) = self.running.in_order().time_to_free(head.cores - self.free, now);
         let window = shadow - now;
         let for_ever = Span::from_micros(u64::MAX);
         let mut from = head.job;
@@ -138,10 +136,10 @@ impl Queue {
     }
 
     /// The load as the last pass left it.
-    pub(crate) fn status(&self, site: &Site, now: Time) -> Status {
+    pub(crate) fn status(&mut self, site: &Site, now: Time) -> Status {
         let mut busy = site.cores - self.free;
         let mut core_ends = self.core_ends;
-        for overdue in self.running.iter().take_while(|running| running.end < now) {
+        for overdue in self.running.in_order().iter().take_while(|running| running.end < now) {
             busy -= overdue.cores;
             core_ends -= core_end(overdue);
         }

@@ -1,5 +1,7 @@
 //! A site's running jobs, in order of their expected ends.
 
+use rustc_hash::FxHashMap;
+
 use super::sorted::{Item, SortedList};
 use crate::{Cores, JobId, Time};
 
@@ -10,13 +12,51 @@ pub(super) struct Running {
     pub(super) cores: Cores,
 }
 
+/// The jobs are put in order when that is first asked for, and kept so from then on. A queue that
+/// never backfills and whose load nobody reads never pays for it.
+#[derive(Debug)]
+pub(super) struct RunningJobs {
+    unordered: Option<FxHashMap<JobId, Running>>,
+    ordered: SortedList<Running>,
+}
+
+impl RunningJobs {
+    pub(super) fn new() -> Self {
+        Self { unordered: Some(FxHashMap::default()), ordered: SortedList::new() }
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, running: Running) {
+        match &mut self.unordered {
+            Some(jobs) => _ = jobs.insert(running.job, running),
+            None => self.ordered.insert(running),
+        }
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, job: JobId, expected_end: Time) -> Option<Running> {
+        match &mut self.unordered {
+            Some(jobs) => jobs.remove(&job),
+            None => self.ordered.remove(EndKey::new(expected_end, job)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn in_order(&mut self) -> &SortedList<Running> {
+        if let Some(jobs) = self.unordered.take() {
+            jobs.into_values().for_each(|running| self.ordered.insert(running));
+        }
+        &self.ordered
+    }
+}
+
 /// An expected end and a job as one number, which compares without a branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct EndKey(u128);
 
 impl EndKey {
     #[inline]
-    pub(super) fn new(end: Time, job: JobId) -> Self {
+    fn new(end: Time, job: JobId) -> Self {
         Self(u128::from(end.as_micros()) << 64 | job.index() as u128)
     }
 
