@@ -19,3 +19,6 @@ pub use lender::{Claim, Lender, Strategy};
 pub use organization::Organization;
 pub use ranking::{Contribution, Criterion};
 pub use rules::Rules;
+
+/// The version of `rand` whose generators this crate takes.
+pub use rand;
