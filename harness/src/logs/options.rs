@@ -57,6 +57,10 @@ pub struct ReadOptions {
     #[arg(long, value_name = "ORDER")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date_order: Option<DateOrder>,
+    /// The encoding of a file without a byte-order mark, such as latin2; UTF-8 by default
+    #[arg(long, value_name = "LABEL")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
     /// Stop at a row that is malformed or lacks a needed value, instead of skipping it
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -78,7 +82,7 @@ pub enum SiteBy {
 
 impl ReadOptions {
     /// The keys that these options take in a scenario.
-    pub(crate) const KEYS: [&str; 11] = [
+    pub(crate) const KEYS: [&str; 12] = [
         "from",
         "until",
         "partition",
@@ -89,6 +93,7 @@ impl ReadOptions {
         "delimiter",
         "timezone",
         "date_order",
+        "encoding",
         "strict",
     ];
 
@@ -109,6 +114,7 @@ impl ReadOptions {
             delimiter: one(&self.delimiter, &flags.delimiter),
             timezone: one(&self.timezone, &flags.timezone),
             date_order: flags.date_order.or(self.date_order),
+            encoding: one(&self.encoding, &flags.encoding),
             strict: flags.strict || self.strict,
         }
     }
