@@ -30,10 +30,11 @@ pub use policy::{
     Placement, Query, Reply, Report, Role, Roster, Scheduler, SchedulerContext, Status, Verdict,
 };
 
-/// What [`register!`] expands to. It is no part of the API.
+/// What [`register!`] expands to, and what only the harness needs. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use {inventory, serde, typetag};
 
     pub use crate::catalog::factory::*;
+    pub use crate::model::encoding::Encode;
 }

@@ -1,6 +1,7 @@
 //! The simulated world: sites, jobs, the network and faults.
 
 mod builder;
+pub(crate) mod encoding;
 mod error;
 mod fault;
 mod ids;

@@ -14,7 +14,7 @@ pub struct Network {
     pub jitter: Span,
     /// How long after a link breaks or heals its two ends hear of it; 5 s by default.
     pub detection: Span,
-    links: BTreeMap<(SiteId, SiteId), Span>,
+    pub(super) links: BTreeMap<(SiteId, SiteId), Span>,
 }
 
 impl Default for Network {
