@@ -3,32 +3,35 @@
 #[macro_use]
 mod catalog;
 
-mod baselines;
+mod builtin;
 pub mod conformance;
 mod engine;
 mod metrics;
 mod model;
+mod moves;
 mod policy;
-mod queue;
+mod site;
+mod state;
 
 pub use catalog::{
-    ParameterError, ParameterInfo, Policies, Policy, PolicyError, PolicyInfo, Setup, catalog,
+    Breach, BreachKind, ParameterError, ParameterInfo, Policies, Policy, PolicyError, PolicyInfo,
+    RunError, Setup, catalog,
 };
-pub use engine::{
-    Breach, BreachKind, Directory, Listing, Options, Outcome, RunError, StoryLine, simulate,
-};
+pub use engine::{Options, Outcome, simulate};
 pub use metrics::{
     ByRole, Deadlines, Detail, JobCounts, JobRecord, LoadCurve, Loan, Mean, Messages, Metrics,
     SiteMetrics, WaitBin, Waits,
 };
 pub use model::{
-    Cores, Discipline, Fault, FaultKind, Job, JobId, JobSpec, LockId, Network, ServiceId, Site,
-    SiteId, Span, SpanError, Time, UserId, World, WorldBuilder, WorldError,
+    Attempt, Cores, Discipline, Ending, Fault, FaultKind, Job, JobId, JobSpec, LockId, Network,
+    Role, ServiceId, Site, SiteId, Span, SpanError, Time, UserId, World, WorldBuilder, WorldError,
 };
 pub use policy::{
-    Attempt, Candidate, Context, Discovery, DiscoveryContext, Ending, MutexContext, MutexPolicy,
-    Placement, Query, Reply, Report, Role, Roster, Scheduler, SchedulerContext, Status, Verdict,
+    Context, Discovery, DiscoveryContext, MutexContext, MutexPolicy, Report, Roster, Scheduler,
+    SchedulerContext,
 };
+pub use site::Status;
+pub use state::{Candidate, Directory, Listing, Placement, Query, Reply, StoryLine, Verdict};
 
 /// What [`register!`] expands to, and what only the harness needs. It is no part of the API.
 #[doc(hidden)]

@@ -5,10 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
+use super::error::PolicyError;
 use super::factory::Factory;
+use super::info::PolicyInfo;
 use super::parameters;
-use crate::engine::Layers;
-use crate::{PolicyError, PolicyInfo, Role, RunError, World};
+use crate::metrics::ByRole;
+use crate::model::{Role, World};
 
 /// A registered policy with a value for each of its parameters.
 ///
@@ -171,12 +173,6 @@ impl Policies {
             Role::Mutex => world.lock_count() > 0,
         }
     }
-
-    /// Builds the policies for `world` without running them, to find a parameter that does not suit
-    /// it.
-    pub fn check(&self, world: &World) -> Result<(), RunError> {
-        Layers::build(world, self, 0).map(drop)
-    }
 }
 
 impl fmt::Display for Policies {
@@ -193,7 +189,7 @@ impl<'de> Deserialize<'de> for Policies {
             #[serde(flatten)]
             parameters: Map<String, Value>,
         }
-        let tables = crate::ByRole::<Table>::deserialize(deserializer)?;
+        let tables = ByRole::<Table>::deserialize(deserializer)?;
         let read = |role| {
             let Table { r#type, parameters } = tables.get(role);
             Policy::with_parameters(role, r#type, parameters).map_err(de::Error::custom)

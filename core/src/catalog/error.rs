@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::Role;
+use crate::model::Role;
 
 /// A value that a policy's parameter cannot have.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -10,8 +10,11 @@ use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::engine::{DiscoveryLayer, MutexLayer, SchedulerLayer, Sites};
-use crate::{Discovery, MutexPolicy, ParameterError, Role, Scheduler, Setup};
+use super::error::ParameterError;
+use super::layers::{DiscoveryLayer, Instances, MutexLayer, SchedulerLayer};
+use super::setup::Setup;
+use crate::model::Role;
+use crate::policy::{Discovery, MutexPolicy, Scheduler};
 
 /// Puts a policy in the [`catalog`](crate::catalog), so that scenarios and flags can name it.
 ///
@@ -142,7 +145,7 @@ macro_rules! factory {
 
         impl $built {
             pub fn new<P: $policy>(policies: Vec<P>) -> Self {
-                Self(Box::new(Sites::<P, P::Message, P::Timer>::new(policies)))
+                Self(Box::new(Instances::<P, P::Message, P::Timer>::new(policies)))
             }
         }
     };

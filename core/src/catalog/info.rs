@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
+use super::error::{ParameterError, PolicyError};
 use super::factory::Registration;
-use crate::{ParameterError, PolicyError, Role};
+use crate::model::Role;
 
 /// What the catalog knows of a policy. Its texts are the doc comments of its parameter struct.
 #[derive(Debug, Clone, PartialEq)]

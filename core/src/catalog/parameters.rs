@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 
+use super::error::ParameterError;
 use super::factory::Factory;
-use crate::{ParameterError, PolicyInfo};
+use super::info::PolicyInfo;
 
 /// The policy with `given` in place of its defaults.
 pub(super) fn read(

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use crate::{LockId, Roster, Site, SiteId, World};
+use crate::model::{LockId, Site, SiteId, World};
+use crate::policy::Roster;
 
 /// The federation as its administrators know it before any job runs.
 ///

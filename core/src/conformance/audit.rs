@@ -1,7 +1,9 @@
 //! The checks on one world.
 
-use super::Flaw;
-use crate::{Breach, BreachKind, Options, Outcome, Policies, Role, Time, World, simulate};
+use super::flaw::Flaw;
+use crate::catalog::{Breach, BreachKind, Policies};
+use crate::engine::{Options, Outcome, simulate};
+use crate::model::{Role, Time, World};
 
 /// Ample for worlds this small, and a stalled run is over in milliseconds.
 const PATIENCE: u64 = 200_000;

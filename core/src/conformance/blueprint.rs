@@ -3,9 +3,11 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Flaw, audit};
-use crate::{
-    Discipline, Fault, JobSpec, Network, Policies, Site, SiteId, Span, Time, World, WorldError,
+use super::audit;
+use super::flaw::Flaw;
+use crate::catalog::Policies;
+use crate::model::{
+    Discipline, Fault, JobSpec, Network, Site, SiteId, Span, Time, World, WorldError,
 };
 
 const SITES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];

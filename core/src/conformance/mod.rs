@@ -16,6 +16,7 @@
 mod audit;
 mod blueprint;
 mod failure;
+mod flaw;
 mod quiet;
 mod scenario;
 mod shrink;
@@ -27,9 +28,11 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
 use blueprint::Blueprint;
-pub use failure::{Failure, Flaw};
+pub use failure::Failure;
+pub use flaw::Flaw;
 
-use crate::{Policies, Policy, PolicyInfo, Role, World, catalog};
+use crate::catalog::{Policies, Policy, PolicyInfo, catalog};
+use crate::model::{Role, World};
 
 /// Runs of a given case. A policy that iterates a small hash table may repeat itself by luck.
 const REPLAYS: u32 = 32;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::blueprint::Blueprint;
-use crate::{Fault, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Time};
+use crate::model::{Fault, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Time};
 
 /// The version of the scenario format that the text is in.
 const FORMAT: u32 = 1;

@@ -1,8 +1,9 @@
 //! Taking from a failing world all that its flaw does not need.
 
-use super::Flaw;
 use super::blueprint::Blueprint;
-use crate::{Cores, FaultKind, JobSpec, Network, Policy, Role, Site, SiteId, Span, Time};
+use super::flaw::Flaw;
+use crate::catalog::Policy;
+use crate::model::{Cores, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Time};
 
 /// Enough runs to see a flaw that shows every other time, and few enough to lose one that is rare.
 const RUNS: u32 = 3;

@@ -2,7 +2,9 @@
 
 use std::sync::atomic::AtomicBool;
 
-use crate::{Detail, JobId, JobRecord, Metrics, StoryLine};
+use crate::metrics::{Detail, JobRecord, Metrics};
+use crate::model::{JobId, World};
+use crate::state::StoryLine;
 
 /// How to run. Start from [`Options::seeded`] or the default, and set the fields that differ.
 #[derive(Clone, Copy)]
@@ -44,6 +46,11 @@ impl Options<'_> {
             job_names: None,
             patience: 50_000_000,
         }
+    }
+
+    /// What stories and errors call a job.
+    pub(super) fn name_of(&self, world: &World, job: JobId) -> String {
+        self.job_names.map_or_else(|| (world.position(job) + 1).to_string(), |name| name(job))
     }
 }
 

@@ -1,134 +1,64 @@
 //! Crashes and partitions, as they begin, become known and end.
 
-use super::Kernel;
-use super::agenda::{Event, EventKind};
-use super::layers::Signal;
-use super::run::Engine;
-use crate::{Ending, Fault, FaultKind, JobId, RunError, SiteId, Time, World};
+use super::dispatch::Dispatcher;
+use super::events;
+use super::watchdog::Watchdog;
+use crate::catalog::RunError;
+use crate::catalog::layers::Signal;
+use crate::model::{FaultKind, SiteId};
+use crate::moves::running;
+use crate::state::agenda::{Event, EventKind};
+use crate::state::timeline::{Change, Phase};
 
-/// The steps of an outage, in the order in which those of one instant are taken.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
-    Begins,
-    IsNoticed,
-    Ends,
-    Heals,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Change {
-    at: Time,
-    phase: Phase,
-    fault: usize,
-}
-
-/// The changes that are still to come, the next one last.
-#[derive(Debug)]
-pub(super) struct Timeline(Vec<Change>);
-
-impl Timeline {
-    pub(super) fn new(world: &World) -> Self {
-        let detection = world.network().detection;
-        let outages = world.faults().iter().enumerate().filter(|(_, fault)| fault.is_outage());
-        let changes = outages.flat_map(|(fault, outage)| {
-            [
-                (outage.at, Phase::Begins),
-                (outage.at + detection, Phase::IsNoticed),
-                (outage.end(), Phase::Ends),
-                (outage.end() + detection, Phase::Heals),
-            ]
-            .map(|(at, phase)| Change { at, phase, fault })
-        });
-        let mut changes: Vec<Change> = changes.collect();
-        changes.sort_unstable_by(|a, b| b.cmp(a));
-        Self(changes)
-    }
-
-    #[inline]
-    pub(super) fn next_time(&self) -> Option<Time> {
-        self.0.last().map(|change| change.at)
-    }
-
-    #[inline]
-    pub(super) fn pop_due(&mut self, now: Time) -> Option<Change> {
-        self.0.pop_if(|change| change.at <= now)
+#[cold]
+pub(super) fn take(
+    run: &mut Dispatcher<'_>,
+    watchdog: &mut Watchdog<'_>,
+    change: Change,
+) -> Result<(), RunError> {
+    let fault = &run.world.faults()[change.fault];
+    let crashed = if let FaultKind::Crash(site) = fault.kind { Some(site) } else { None };
+    let state = &mut run.state;
+    state.progress += 1;
+    match change.phase {
+        Phase::Begins => {
+            state.links.cut(fault);
+            crashed.inspect(|&site| running::crash(state, site));
+            Ok(())
+        }
+        Phase::IsNoticed => {
+            let lost = state.links.up_across(fault);
+            state.links.notice(fault);
+            announce_links(run, &lost, false);
+            watchdog.take_steps(run)
+        }
+        Phase::Ends => crashed.map_or(Ok(()), |site| restart(run, watchdog, site)),
+        Phase::Heals => {
+            state.links.heal(fault, state.now, &mut state.agenda);
+            let regained = state.links.up_across(fault);
+            announce_links(run, &regained, true);
+            watchdog.take_steps(run)
+        }
     }
 }
 
-impl Kernel {
-    fn crash(&mut self, site: SiteId) {
-        let state = &mut self.sites[site.index()];
-        state.crashes += 1;
-        let running: Vec<JobId> = state.queue.running_jobs().collect();
-        let noticed = self.now + self.world.network().detection;
-        for job in running {
-            self.jobs[job].ending = Ending::Killed;
-            let attempt = self.stop(job);
-            let slot = self.killed.insert(attempt) as u32;
-            self.sites[site.index()].deferred.push(EventKind::Killed { job, slot });
-            self.agenda.add(noticed, self.world.job(job).home(), EventKind::Outcome { job });
-        }
-    }
-
-    /// The links that `fault` cuts and that seem to be up.
-    fn links_up_across(&self, fault: &Fault) -> Vec<(SiteId, SiteId)> {
-        let all = (0..self.sites.len()).map(SiteId::new);
-        let outside: Vec<SiteId> =
-            all.filter(|site| fault.sites().binary_search(site).is_err()).collect();
-        let links = fault.sites().iter().flat_map(|&a| outside.iter().map(move |&b| (a, b)));
-        links.filter(|&(a, b)| self.links.seems_up(a, b)).collect()
+fn announce_links(run: &mut Dispatcher<'_>, links: &[(SiteId, SiteId)], is_up: bool) {
+    for (site, peer) in links.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
+        events::deliver(run, Event { site, kind: EventKind::Link { peer, is_up } });
     }
 }
 
-impl Engine<'_> {
-    #[cold]
-    pub(super) fn change_links(&mut self, change: Change) -> Result<(), RunError> {
-        let fault = &self.world.faults()[change.fault];
-        let crashed = if let FaultKind::Crash(site) = fault.kind { Some(site) } else { None };
-        let kernel = &mut self.kernel;
-        kernel.progress += 1;
-        match change.phase {
-            Phase::Begins => {
-                kernel.links.broken.add(fault);
-                crashed.inspect(|&site| kernel.crash(site));
-                Ok(())
-            }
-            Phase::IsNoticed => {
-                let lost = kernel.links_up_across(fault);
-                kernel.links.known.add(fault);
-                self.announce_links(&lost, false)
-            }
-            Phase::Ends => crashed.map_or(Ok(()), |site| self.restart(site)),
-            Phase::Heals => {
-                kernel.links.broken.remove(fault);
-                kernel.links.known.remove(fault);
-                kernel.resend_parked();
-                let regained = kernel.links_up_across(fault);
-                self.announce_links(&regained, true)
-            }
-        }
+fn restart(
+    run: &mut Dispatcher<'_>,
+    watchdog: &mut Watchdog<'_>,
+    site: SiteId,
+) -> Result<(), RunError> {
+    let Some(deferred) = run.state.sites.recover(site) else { return Ok(()) };
+    run.state.mark_changed(site);
+    run.signal_all(site, Signal::Restart);
+    for kind in deferred {
+        watchdog.take_steps(run)?;
+        events::deliver(run, Event { site, kind });
     }
-
-    fn announce_links(&mut self, links: &[(SiteId, SiteId)], is_up: bool) -> Result<(), RunError> {
-        for (site, peer) in links.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
-            self.deliver(Event { site, kind: EventKind::Link { peer, is_up } });
-        }
-        self.take_steps()
-    }
-
-    fn restart(&mut self, site: SiteId) -> Result<(), RunError> {
-        let state = &mut self.kernel.sites[site.index()];
-        state.crashes -= 1;
-        if state.crashes > 0 {
-            return Ok(());
-        }
-        let deferred = std::mem::take(&mut state.deferred);
-        self.kernel.mark_changed(site);
-        self.signal_all(site, Signal::Restart);
-        for kind in deferred {
-            self.take_steps()?;
-            self.deliver(Event { site, kind });
-        }
-        self.take_steps()
-    }
+    watchdog.take_steps(run)
 }

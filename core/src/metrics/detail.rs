@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SiteId, Span, Time};
+use crate::model::{SiteId, Span, Time};
 
 /// The most bins that a load curve has. It has at least half as many, unless the run is short.
 const LOAD_BINS: usize = 128;

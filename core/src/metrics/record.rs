@@ -1,6 +1,6 @@
 //! What became of one job.
 
-use crate::{Ending, JobId, SiteId, Span, Time};
+use crate::model::{Ending, JobId, SiteId, Span, Time};
 
 /// A job's last attempt, and its totals over all attempts.
 #[derive(Debug, Clone, Copy, PartialEq)]

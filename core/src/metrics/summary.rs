@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Role;
+use crate::model::Role;
 
 /// The results of one run. Names that end in `_s` are seconds.
 ///

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
 
-use super::detail::{LoadMeter, histogram};
-use crate::{
-    Attempt, ByRole, Deadlines, Detail, Ending, Job, JobCounts, JobRecord, Loan, Mean, Messages,
-    Metrics, Options, Policies, SiteId, SiteMetrics, Span, Time, Waits, World,
-};
+use super::detail::{Detail, LoadMeter, Loan, histogram};
+use super::record::JobRecord;
+use super::summary::{ByRole, Deadlines, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits};
+use crate::model::{Attempt, Ending, Job, SiteId, Span, Time, World};
 
 /// Shorter jobs count as this long in the bounded slowdown.
 const SLOWDOWN_BOUND: Span = Span::from_secs(10);
@@ -69,7 +69,7 @@ impl Sample {
 }
 
 impl Tally {
-    pub(crate) fn new(world: &World, options: &Options<'_>) -> Self {
+    pub(crate) fn new(world: &World, keeps_records: bool, keeps_detail: bool) -> Self {
         let first = world.jobs().next().map_or(Time::ZERO, Job::submit);
         Self {
             from: first.max(world.warm_up()),
@@ -78,8 +78,8 @@ impl Tally {
             waits: Sample::default(),
             lock_waits: Sample::default(),
             deadlines: Deadlines::default(),
-            records: options.record_jobs.then(|| Vec::with_capacity(world.jobs().len())),
-            load: options.detail.then(|| LoadMeter::new(first)),
+            records: keeps_records.then(|| Vec::with_capacity(world.jobs().len())),
+            load: keeps_detail.then(|| LoadMeter::new(first)),
             loans: FxHashMap::default(),
         }
     }
@@ -186,9 +186,9 @@ impl Tally {
     pub(crate) fn into_metrics(
         mut self,
         world: &World,
-        policies: &Policies,
         seed: u64,
-        [scheduler, discovery, mutex]: [u64; 3],
+        (policies, parameters): (ByRole<String>, ByRole<Map<String, Value>>),
+        messages: Messages,
         policy_metrics: BTreeMap<String, f64>,
     ) -> Metrics {
         let makespan = self.last_end - self.from;
@@ -214,8 +214,8 @@ impl Tally {
         Metrics {
             format: Metrics::FORMAT,
             seed,
-            policies: ByRole::from_fn(|role| policies.get(role).name().to_owned()),
-            parameters: ByRole::from_fn(|role| policies.get(role).parameters().clone()),
+            policies,
+            parameters,
             jobs,
             bounded_slowdown: Mean { mean: ratio(sum(|site| site.slowdown), jobs.measured as f64) },
             utilization: ratio(sum(|site| site.busy), world.cores().core_seconds(makespan)),
@@ -225,12 +225,7 @@ impl Tally {
             wait_s: self.waits.summary(),
             lock_wait_s: self.lock_waits.summary(),
             fairness: jain_index(&sites),
-            messages: Messages {
-                total: scheduler + discovery + mutex,
-                scheduler,
-                discovery,
-                mutex,
-            },
+            messages,
             policy_metrics,
             sites,
         }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::job::{Needs, StoredJob};
-use super::world::Workload;
-use crate::{
-    Cores, Fault, FaultKind, JobSpec, LockId, Network, ServiceId, Site, SiteId, Span, Time, UserId,
-    World, WorldError,
-};
+use super::error::WorldError;
+use super::fault::{Fault, FaultKind};
+use super::ids::{Cores, LockId, ServiceId, SiteId, UserId};
+use super::job::{JobSpec, Needs, StoredJob};
+use super::network::Network;
+use super::site::Site;
+use super::time::{Span, Time};
+use super::world::{Workload, World};
 
 /// Collects the parts of a [`World`]. Nothing is checked until [`build`](Self::build).
 #[derive(Debug, Clone)]
@@ -45,8 +47,15 @@ impl Names {
     }
 }
 
+impl World {
+    /// Starts an empty world.
+    pub fn builder() -> WorldBuilder {
+        WorldBuilder::new()
+    }
+}
+
 impl WorldBuilder {
-    pub(super) fn new() -> Self {
+    fn new() -> Self {
         Self {
             sites: Vec::new(),
             jobs: Vec::new(),
@@ -158,7 +167,7 @@ impl WorldBuilder {
             services: self.services.in_order,
         };
         Ok(World {
-            sites: self.sites,
+            sites: self.sites.into(),
             workload: Arc::new(workload),
             network: self.network,
             faults: self.faults,

@@ -1,6 +1,7 @@
 //! What goes wrong in a world, and when.
 
-use crate::{SiteId, Span, Time};
+use super::ids::SiteId;
+use super::time::{Span, Time};
 
 /// Something that is wrong from `at` for `duration`. Faults may overlap.
 #[derive(Debug, Clone, PartialEq)]

@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Span;
+use super::time::Span;
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::{Cores, JobId, LockId, ServiceId, Site, SiteId, Span, Time, UserId};
+use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
+use super::site::Site;
+use super::time::{Span, Time};
 
 /// A job to add to a world. Start from [`JobSpec::new`] and set the fields that differ.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::{SiteId, Span};
+use super::ids::SiteId;
+use super::time::Span;
 
 /// How long messages take. Links keep their order, and lose messages only in a fault.
 #[derive(Debug, Clone, PartialEq, Eq)]

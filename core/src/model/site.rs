@@ -6,7 +6,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cores, Span, Time, WorldError};
+use super::error::WorldError;
+use super::ids::Cores;
+use super::time::{Span, Time};
 
 const HOUR: Span = Span::from_hours(1);
 const HOURS_PER_WEEK: usize = 168;

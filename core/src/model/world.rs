@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::job::{Needs, StoredJob};
-use crate::{
-    Cores, Fault, Job, JobId, JobSpec, LockId, Network, ServiceId, Site, SiteId, Span, Time,
-    UserId, WorldBuilder,
-};
+use super::fault::Fault;
+use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
+use super::job::{Job, JobSpec, Needs, StoredJob};
+use super::network::Network;
+use super::site::Site;
+use super::time::{Span, Time};
 
 /// Sites, their jobs, the network and the faults: everything about a run but its policies and seed.
 ///
@@ -14,7 +15,7 @@ use crate::{
 /// Methods that take an id panic if it is not of this world.
 #[derive(Debug, Clone)]
 pub struct World {
-    pub(super) sites: Vec<Site>,
+    pub(super) sites: Arc<[Site]>,
     pub(super) workload: Arc<Workload>,
     pub(super) network: Network,
     pub(super) faults: Vec<Fault>,
@@ -40,11 +41,6 @@ impl World {
     pub const MAX_JOBS: usize = 100_000_000;
     /// The highest resubmission limit.
     pub const MAX_RESUBMITS: u32 = 1000;
-
-    /// Starts an empty world.
-    pub fn builder() -> WorldBuilder {
-        WorldBuilder::new()
-    }
 
     /// Every site, in order of id.
     #[inline]
@@ -168,7 +164,7 @@ impl World {
             job.home = SiteId::new(0);
         }
         Self {
-            sites: vec![pool],
+            sites: Arc::new([pool]),
             workload: Arc::new(workload),
             network: Network::default(),
             faults: Vec::new(),

@@ -6,8 +6,13 @@ use std::marker::PhantomData;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
-use crate::engine::{Env, Kernel, Lending, Mail};
-use crate::{Job, JobId, Role, Roster, Site, SiteId, Span, Status, Time, World};
+use super::env::{Env, Lending, Mail};
+use super::roster::Roster;
+use crate::model::{Job, JobId, Role, Site, SiteId, Span, Time, World};
+use crate::moves::running;
+use crate::site::Status;
+use crate::state::State;
+use crate::state::agenda::EventKind;
 
 /// A policy's view of its own site, and its means to act.
 ///
@@ -16,7 +21,7 @@ use crate::{Job, JobId, Role, Roster, Site, SiteId, Span, Status, Time, World};
 /// which has these methods and those of its role. `M` and `T` are the policy's message and timer.
 pub struct Context<'a, R, M, T> {
     pub(super) world: &'a World,
-    pub(super) kernel: &'a mut Kernel,
+    pub(super) state: &'a mut State,
     pub(super) lending: &'a dyn Lending,
     pub(crate) mail: &'a mut Mail<M, T>,
     pub(super) here: SiteId,
@@ -27,14 +32,14 @@ pub struct Context<'a, R, M, T> {
 impl<'a, R, M, T> Context<'a, R, M, T> {
     #[inline]
     pub(crate) fn new(env: Env<'a>, role: Role, mail: &'a mut Mail<M, T>) -> Self {
-        let Env { world, kernel, lending, site } = env;
-        Self { world, kernel, lending, mail, here: site, role, marker: PhantomData }
+        let Env { world, state, lending, site } = env;
+        Self { world, state, lending, mail, here: site, role, marker: PhantomData }
     }
 
     /// The simulated time.
     #[inline]
     pub fn now(&self) -> Time {
-        self.kernel.now
+        self.state.now
     }
 
     /// The id of this site.
@@ -58,14 +63,14 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// A job that has been submitted. A message that names a job is taken to carry its description.
     #[inline]
     pub fn job(&self, id: JobId) -> Job<'a> {
-        assert!(self.kernel.jobs.was_submitted(id), "asked for a job that is not yet submitted");
+        assert!(self.state.jobs.was_submitted(id), "asked for a job that is not yet submitted");
         self.world.job(id)
     }
 
     /// The random stream of this site and role. No other source of chance repeats with the seed.
     #[inline]
     pub fn rng(&mut self) -> &mut Xoshiro256PlusPlus {
-        self.kernel.rng(self.here, self.role)
+        self.state.chance.of_policy(self.here, self.role)
     }
 
     /// One of `items`, uniformly at random.
@@ -78,16 +83,21 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// A message to this site itself arrives in the same instant and is not counted.
     #[inline]
     pub fn send(&mut self, to: SiteId, message: M) {
-        if let Some(arrival) = self.kernel.transmit(self.role, self.here, to) {
-            let slot = self.mail.messages.insert(message);
-            self.kernel.post(self.role, self.here, to, arrival, slot);
+        if let Some(arrival) = self.state.transmit(self.role, self.here, to) {
+            let slot = self.mail.messages.insert(message) as u32;
+            let kind = EventKind::Message { role: self.role, from: self.here, slot };
+            self.state.agenda.add_soon(arrival, to, kind);
         }
     }
 
     /// Has `on_timer` called after `delay`. Timers cannot be cancelled: ignore a stale one.
     pub fn set_timer(&mut self, delay: Span, timer: T) {
-        let slot = self.mail.timers.insert(timer);
-        self.kernel.set_timer(self.role, self.here, delay, slot);
+        let slot = self.mail.timers.insert(timer) as u32;
+        self.state.agenda.add(
+            self.now() + delay,
+            self.here,
+            EventKind::Timer { role: self.role, slot },
+        );
     }
 
     /// Like [`set_timer`](Self::set_timer), for upkeep that an idle site can do without.
@@ -95,29 +105,31 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// If no job waits here when it falls due, and none has come, started or ended here since it
     /// was set, it sleeps until one does. So periodic work costs nothing in a log's quiet months.
     pub fn set_background_timer(&mut self, delay: Span, timer: T) {
-        let slot = self.mail.timers.insert(timer);
-        self.kernel.set_background_timer(self.role, self.here, delay, slot);
+        let slot = self.mail.timers.insert(timer) as u32;
+        let (role, changes) = (self.role, self.state.sites.changes(self.here));
+        let kind = EventKind::BackgroundTimer { role, slot, changes };
+        self.state.agenda.add(self.now() + delay, self.here, kind);
     }
 
     /// Whether the link to `peer` is up, as far as this site has heard.
     #[inline]
     pub fn is_reachable(&self, peer: SiteId) -> bool {
-        self.kernel.links.seems_up(self.here, peer)
+        self.state.links.seems_up(self.here, peer)
     }
 
     /// This site's true load, once every job that can start now has started.
     pub fn status(&mut self) -> Status {
-        self.kernel.status(self.here)
+        running::status(self.state, self.here)
     }
 
     /// The load to tell peers: the true one, unless a fault makes this site overstate its offers.
     pub fn advertised_status(&mut self) -> Status {
-        self.kernel.advertised_status(self.here)
+        running::advertised_status(self.state, self.here)
     }
 
     /// Whether a fault makes this site overstate its offers now.
     pub fn overstates(&self) -> bool {
-        self.kernel.overstates(self.here)
+        self.state.sites.overstates(self.here, self.now())
     }
 
     /// Adds a line to a job's story, which `--explain` and `-v` show. It is formatted only then, so
@@ -125,6 +137,6 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     #[inline]
     pub fn note(&mut self, job: JobId, text: impl fmt::Display) {
         let role = self.role;
-        self.kernel.tell(job, self.here, |_| format!("{role}: {text}"));
+        self.state.tell(job, self.here, |_| format!("{role}: {text}"));
     }
 }

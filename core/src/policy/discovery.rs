@@ -2,64 +2,11 @@
 
 use std::sync::Arc;
 
-use super::role::Discovering;
-use crate::{Attempt, Context, Directory, Job, JobId, Reply, Report, SiteId, Status};
-
-/// A site that Discovery proposes.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Candidate {
-    /// The site.
-    pub site: SiteId,
-    /// How highly Discovery thinks of it, from 0 to 1; 1 by default.
-    pub weight: f64,
-    /// Its load, if Discovery has heard. [`Status::as_of`] gives the age.
-    pub status: Option<Status>,
-}
-
-impl Candidate {
-    /// A site of which nothing more is known.
-    #[inline]
-    pub fn new(site: SiteId) -> Self {
-        Self { site, weight: 1.0, status: None }
-    }
-
-    /// The candidate with that load.
-    #[inline]
-    pub fn with_status(self, status: Status) -> Self {
-        Self { status: Some(status), ..self }
-    }
-
-    /// The candidate with that weight.
-    #[inline]
-    pub fn with_weight(self, weight: f64) -> Self {
-        Self { weight, ..self }
-    }
-}
-
-/// A scheduler's question to Discovery. It can be kept, or put in a timer, until it is answered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Query {
-    pub(crate) job: Option<JobId>,
-    pub(crate) site: SiteId,
-    pub(crate) ticket: u32,
-    pub(crate) round: u32,
-}
-
-impl Query {
-    /// The job that needs a site, or none if the scheduler asks for peers in general.
-    #[inline]
-    pub fn job(self) -> Option<JobId> {
-        self.job
-    }
-
-    /// How many searches for this job have just come to nothing. A policy that can widen its
-    /// search does so as this grows.
-    #[inline]
-    pub fn round(self) -> u32 {
-        self.round
-    }
-}
+use super::context::Context;
+use super::marks::Discovering;
+use crate::model::{Attempt, Job, SiteId};
+use crate::moves::{publishing, searching};
+use crate::state::{Candidate, Directory, Query, Reply};
 
 /// Finds the sites that could take a job, and says whom this site lends to.
 ///
@@ -134,40 +81,39 @@ impl<M, T> Context<'_, Discovering, M, T> {
     /// just refused it.
     #[inline]
     pub fn answer(&mut self, query: Query, candidates: impl IntoIterator<Item = Candidate>) {
-        self.kernel.answer(self.world, self.here, query, candidates, false);
+        searching::answer(self.state, self.world, self.here, query, candidates, false);
     }
 
     /// Like [`answer`](Self::answer), and says that a later [round](Query::round) may find more.
     #[inline]
     pub fn answer_partly(&mut self, query: Query, candidates: impl IntoIterator<Item = Candidate>) {
-        self.kernel.answer(self.world, self.here, query, candidates, true);
+        searching::answer(self.state, self.world, self.here, query, candidates, true);
     }
 
     /// Whether `query` still awaits its answer.
     pub fn is_open(&self, query: Query) -> bool {
-        self.kernel.is_open(query)
+        self.state.searches.is_open(query, &self.state.jobs)
     }
 
     /// The sites that have refused the job of `query` since it was last queued or put off.
     pub fn refusers(&self, query: Query) -> &[SiteId] {
-        let live = query.job.and_then(|job| self.kernel.jobs.get(job));
-        live.map_or(&[], |live| &live.search.refused_by)
+        query.job.map_or(&[], |job| self.state.jobs.refusers(job))
     }
 
     /// Puts this site's advertised status in the directory, in one message.
     pub fn publish(&mut self) {
-        self.kernel.publish(self.here, None);
+        publishing::publish(self.state, self.here, None);
     }
 
     /// Like [`publish`](Self::publish), with numbers whose meaning is this policy's own.
     pub fn publish_record(&mut self, record: Arc<[f64]>) {
-        self.kernel.publish(self.here, Some(record));
+        publishing::publish(self.state, self.here, Some(record));
     }
 
     /// Reads the directory, in two messages. The answer comes to [`Discovery::on_directory`] with
     /// `token`, and holds all that was published up to now. The directory never fails.
     pub fn query_directory(&mut self, token: T) {
-        let slot = self.mail.timers.insert(token);
-        self.kernel.query_directory(self.here, slot);
+        let slot = self.mail.timers.insert(token) as u32;
+        publishing::query(self.state, self.here, slot);
     }
 }

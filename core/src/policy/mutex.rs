@@ -1,7 +1,9 @@
 //! The policy that hands out locks.
 
-use super::role::Locking;
-use crate::{Context, Job, JobId, Report, SiteId};
+use super::context::Context;
+use super::marks::Locking;
+use crate::model::{Job, JobId};
+use crate::moves::locking;
 
 /// Gets each job all its locks, so that no two jobs ever hold the same one.
 ///
@@ -28,12 +30,12 @@ pub type MutexContext<'a, P> =
 impl<M, T> Context<'_, Locking, M, T> {
     /// Whether a job of this site still waits for its locks.
     pub fn is_waiting(&self, job: JobId) -> bool {
-        self.kernel.awaits_locks(job, self.here)
+        self.state.jobs.awaits_locks(job, self.here)
     }
 
     /// Gives a job that [is waiting](Self::is_waiting) all its locks. For any other job it stops the
     /// run, as it does if one of the locks is held.
     pub fn grant(&mut self, job: JobId) {
-        self.kernel.grant(self.world.job(job), self.here);
+        locking::grant(self.state, self.world.job(job), self.here);
     }
 }

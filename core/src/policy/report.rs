@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Time;
+use crate::model::Time;
 
 /// Gathers a policy's own metrics from all sites. Results show them under `policy_metrics`.
 ///

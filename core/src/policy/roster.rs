@@ -1,6 +1,6 @@
 //! What every site knows of every other without asking.
 
-use crate::{Cores, Job, SiteId, Span, World};
+use crate::model::{Cores, Job, SiteId, Span, World};
 
 /// The federation's list of members: facts that never change. Load and prices are not in it.
 #[derive(Debug, Clone, Copy)]

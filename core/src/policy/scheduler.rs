@@ -1,31 +1,12 @@
 //! The policy that says where a job runs.
 
-use super::role::Scheduling;
-use crate::{Attempt, Candidate, Context, Job, JobId, Reply, Report, SiteId, Span, Status};
-
-/// What to do with a job that is in this site's hands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Placement {
-    /// Queue it here.
-    ///
-    /// A job that does not fit here is searched for again while Discovery can widen its search. If
-    /// a fault or a refusal stood in its way, it is tried again at growing intervals for nearly
-    /// three days. Failing that it is rejected.
-    Here,
-    /// Offer it to that site, which answers through [`Scheduler::on_accepted`] or
-    /// [`Scheduler::on_refused`]. An offer to this site is [`Here`](Self::Here).
-    Offer(SiteId),
-    /// Ask Discovery which sites could take it, then call [`Scheduler::place`]. Each repeat asks
-    /// for a wider search.
-    Discover,
-    /// Start afresh with [`Discover`](Self::Discover) after that long.
-    Later(Span),
-    /// Keep it out of the queue until this scheduler calls [`Context::place`].
-    Hold,
-    /// Give it up. It is counted as rejected.
-    Reject,
-}
+use super::context::Context;
+use super::marks::Scheduling;
+use crate::model::{Attempt, Job, JobId, SiteId, Span};
+use crate::moves::{placing, probing, running};
+use crate::site::Status;
+use crate::state::steps::Step;
+use crate::state::{Candidate, Placement, Reply};
 
 /// Decides where this site's jobs run, and which other sites' jobs run here.
 ///
@@ -156,13 +137,13 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// The jobs that wait in this site's queue, oldest first, once those that can start have.
     pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
         let world = self.world;
-        self.kernel.queued_jobs(self.here).map(move |id| world.job(id))
+        running::queued_jobs(self.state, self.here).map(move |id| world.job(id))
     }
 
     /// Whether a job is in this site's hands and can be placed: it is queued, held or being searched
     /// for here, and is neither running nor on offer.
     pub fn holds(&self, job: JobId) -> bool {
-        self.kernel.is_in_hand(job, self.here)
+        self.state.jobs.is_in_hand(job, self.here)
     }
 
     /// Places a job that this site [`holds`](Self::holds), its own or a guest, withdrawing it from
@@ -173,7 +154,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     pub fn place(&mut self, job: JobId, placement: Placement) -> bool {
         let holds = self.holds(job);
         if holds {
-            self.kernel.place(job, placement);
+            placing::place(self.state, job, placement);
         }
         holds
     }
@@ -184,7 +165,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// It does nothing for a job that this site does not hold.
     pub fn probe(&mut self, job: JobId, candidates: &[Candidate]) -> Placement {
         if self.holds(job) {
-            self.kernel.probe(job, candidates);
+            probing::probe(self.state, job, candidates);
         }
         Placement::Hold
     }
@@ -198,23 +179,24 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// [`Scheduler::admit`], or for a job that this site holds.
     pub fn charge(&mut self, job: JobId, price: f64) {
         assert!(price.is_finite() && price >= 0.0, "charged a price of {price}");
-        self.kernel.charge(job, self.here, price);
+        self.state.jobs.charge(job, self.here, price);
     }
 
     /// Whether Discovery may find more sites for `job` if it is asked again.
     pub fn can_widen(&self, job: JobId) -> bool {
-        self.kernel.jobs.get(job).is_some_and(|live| live.search.can_widen)
+        self.state.jobs.get(job).is_some_and(|live| live.search.can_widen)
     }
 
     /// The sites that have refused `job` since it was last queued or put off.
     pub fn refused_by(&self, job: JobId) -> &[SiteId] {
-        self.kernel.jobs.get(job).map_or(&[], |live| &live.search.refused_by)
+        self.state.jobs.refusers(job)
     }
 
     /// Asks Discovery for the sites that it knows, for no job in particular. The answer comes to
     /// [`Scheduler::on_peers`]. A call while an answer is awaited does nothing.
     pub fn find_peers(&mut self) {
-        self.kernel.find_peers(self.here);
+        let query = self.state.searches.ask_for_peers(self.here);
+        self.state.steps.extend(query.map(Step::Ask));
     }
 
     /// Whether this site would take a job whose home is `peer`, going by Discovery and by whether it

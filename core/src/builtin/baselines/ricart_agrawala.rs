@@ -1,0 +1,113 @@
+//! Ricart and Agrawala, "An Optimal Algorithm for Mutual Exclusion in Computer Networks", with a
+//! request for each job and a set of locks in each request.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Job, JobId, LockId, SiteId};
+use crate::policy::{MutexContext, MutexPolicy};
+
+/// A job asks every other site for leave, at 2(n - 1) messages. A site holds its leave back while an
+/// earlier job of its own wants one of the same locks.
+///
+/// While any site is unreachable, new requests wait for it.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+struct RicartAgrawala {
+    /// Lamport's clock.
+    #[serde(skip)]
+    clock: u64,
+    #[serde(skip)]
+    own: BTreeMap<JobId, Request>,
+    /// For each lock, this site's requests for it.
+    #[serde(skip)]
+    wanted: BTreeMap<LockId, BTreeSet<Stamp>>,
+}
+
+register!(mutex, "ricart-agrawala", RicartAgrawala);
+
+/// A request's place in the order that all sites agree on.
+type Stamp = (u64, JobId);
+
+#[derive(Clone)]
+struct Request {
+    clock: u64,
+    /// The sites whose leave it lacks, this one included.
+    awaited: BTreeSet<SiteId>,
+    /// The later requests that wait for it.
+    deferred: BTreeSet<Stamp>,
+}
+
+enum Message {
+    Ask(Stamp),
+    Leave(JobId),
+}
+
+impl RicartAgrawala {
+    /// Gives leave, or leaves that to the last of this site's earlier rivals.
+    fn consider(&mut self, cx: &mut MutexContext<Self>, stamp: Stamp) {
+        let job = cx.job(stamp.1);
+        let earlier = |lock| self.wanted.get(lock)?.range(..stamp).next_back();
+        let rival = job.locks().iter().filter_map(earlier).max();
+        if let Some(rival) = rival.and_then(|rival| self.own.get_mut(&rival.1)) {
+            rival.deferred.insert(stamp);
+        } else {
+            cx.send(job.home(), Message::Leave(job.id()));
+        }
+    }
+}
+
+impl MutexPolicy for RicartAgrawala {
+    type Message = Message;
+    type Timer = ();
+
+    fn acquire(&mut self, cx: &mut MutexContext<Self>, job: Job) {
+        self.clock += 1;
+        let stamp = (self.clock, job.id());
+        for &lock in job.locks() {
+            self.wanted.entry(lock).or_default().insert(stamp);
+        }
+        let awaited = cx.roster().sites().collect();
+        self.own
+            .insert(job.id(), Request { clock: self.clock, awaited, deferred: BTreeSet::new() });
+        for site in cx.roster().sites() {
+            cx.send(site, Message::Ask(stamp));
+        }
+    }
+
+    fn release(&mut self, cx: &mut MutexContext<Self>, job: Job) {
+        let Some(request) = self.own.remove(&job.id()) else { return };
+        for &lock in job.locks() {
+            self.wanted.entry(lock).or_default().remove(&(request.clock, job.id()));
+        }
+        for stamp in request.deferred {
+            self.consider(cx, stamp);
+        }
+    }
+
+    fn on_message(&mut self, cx: &mut MutexContext<Self>, from: SiteId, message: Message) {
+        match message {
+            Message::Ask(stamp) => {
+                self.clock = self.clock.max(stamp.0);
+                self.consider(cx, stamp);
+            }
+            Message::Leave(job) => {
+                if let Some(request) = self.own.get_mut(&job)
+                    && request.awaited.remove(&from)
+                    && request.awaited.is_empty()
+                {
+                    cx.grant(job);
+                }
+            }
+        }
+    }
+
+    fn on_reachable(&mut self, cx: &mut MutexContext<Self>, peer: SiteId) {
+        for (&job, request) in
+            self.own.iter().filter(|(_, request)| request.awaited.contains(&peer))
+        {
+            cx.send(peer, Message::Ask((request.clock, job)));
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The policies that come with this crate. They use only what it exports.
+
+mod baselines;
+mod standing_requests;

@@ -1,0 +1,223 @@
+//! All sites' instances of one policy behind one trait object.
+//!
+//! The layer owns its messages and timers, and events name them by slot. So policies have their own
+//! types with no downcast and no allocation per message.
+
+use crate::model::{Attempt, Job, Role, SiteId, World};
+use crate::policy::env::{Env, Lending, Mail};
+use crate::policy::{Context, Discovery, MutexPolicy, Report, Scheduler};
+use crate::state::{Candidate, Directory, Placement, Query, Reply};
+
+impl Lending for Option<Box<dyn DiscoveryLayer>> {
+    fn allows(&self, world: &World, site: SiteId, home: SiteId) -> bool {
+        site == home
+            || !world.site(site).free_rider
+                && self.as_ref().is_none_or(|layer| layer.lends_to(site, home))
+    }
+}
+
+pub(crate) struct Instances<P, M, T> {
+    policies: Vec<P>,
+    mail: Mail<M, T>,
+}
+
+impl<P, M, T> Instances<P, M, T> {
+    pub(crate) fn new(policies: Vec<P>) -> Self {
+        Self { policies, mail: Mail::new() }
+    }
+
+    #[inline]
+    fn at<'a, R>(&'a mut self, env: Env<'a>, role: Role) -> (&'a mut P, Context<'a, R, M, T>) {
+        (&mut self.policies[env.site.index()], Context::new(env, role, &mut self.mail))
+    }
+}
+
+/// A call that all three roles take.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Signal {
+    Start,
+    Message { from: SiteId, slot: u32 },
+    Timer { slot: u32 },
+    Restart,
+    Link { peer: SiteId, is_up: bool },
+}
+
+/// A call that a scheduler answers with a placement.
+pub(crate) enum Question<'a> {
+    Job,
+    Choice(&'a [Candidate]),
+    Refusal(&'a Reply),
+}
+
+/// What schedulers and discovery policies both hear of a job.
+#[derive(Clone, Copy)]
+pub(crate) enum News<'a> {
+    Hosted(&'a Attempt),
+    Outcome(&'a Attempt),
+}
+
+macro_rules! layer_methods {
+    () => {
+        fn signal(&mut self, env: Env<'_>, signal: Signal);
+        fn report(&self, report: &mut Report);
+        fn count(&self) -> usize;
+    };
+    ($role:expr) => {
+        fn signal(&mut self, env: Env<'_>, signal: Signal) {
+            let (policy, mut cx) = self.at(env, $role);
+            match signal {
+                Signal::Start => policy.on_start(&mut cx),
+                Signal::Message { from, slot } => {
+                    let message = cx.mail.messages.remove(slot as usize);
+                    policy.on_message(&mut cx, from, message);
+                }
+                Signal::Timer { slot } => {
+                    let timer = cx.mail.timers.remove(slot as usize);
+                    policy.on_timer(&mut cx, timer);
+                }
+                Signal::Restart => policy.on_restart(&mut cx),
+                Signal::Link { peer, is_up: true } => policy.on_reachable(&mut cx, peer),
+                Signal::Link { peer, is_up: false } => policy.on_unreachable(&mut cx, peer),
+            }
+        }
+
+        fn report(&self, report: &mut Report) {
+            self.policies.iter().for_each(|policy| policy.report(report));
+        }
+
+        fn count(&self) -> usize {
+            self.policies.len()
+        }
+    };
+}
+
+pub(crate) trait SchedulerLayer {
+    layer_methods!();
+    fn decide(&mut self, env: Env<'_>, job: Job<'_>, question: Question<'_>) -> Placement;
+    fn admit(&mut self, env: Env<'_>, job: Job<'_>, from: SiteId) -> bool;
+    fn on_accepted(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply);
+    fn on_started(&mut self, env: Env<'_>, job: Job<'_>);
+    fn on_news(&mut self, env: Env<'_>, job: Job<'_>, news: News<'_>);
+    fn on_change(&mut self, env: Env<'_>);
+    fn on_peers(&mut self, env: Env<'_>, peers: &[Candidate]);
+}
+
+impl<P: Scheduler> SchedulerLayer for Instances<P, P::Message, P::Timer> {
+    layer_methods!(Role::Scheduler);
+
+    fn decide(&mut self, env: Env<'_>, job: Job<'_>, question: Question<'_>) -> Placement {
+        let (policy, mut cx) = self.at(env, Role::Scheduler);
+        match question {
+            Question::Job => policy.on_job(&mut cx, job),
+            Question::Choice(candidates) => policy.place(&mut cx, job, candidates),
+            Question::Refusal(reply) => {
+                cx.mail.take_terms(job.id());
+                policy.on_refused(&mut cx, job, reply)
+            }
+        }
+    }
+
+    fn admit(&mut self, env: Env<'_>, job: Job<'_>, from: SiteId) -> bool {
+        let terms = self.mail.take_terms(job.id());
+        let (policy, mut cx) = self.at(env, Role::Scheduler);
+        policy.admit(&mut cx, job, from, terms)
+    }
+
+    fn on_accepted(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply) {
+        let (policy, mut cx) = self.at(env, Role::Scheduler);
+        policy.on_accepted(&mut cx, job, reply);
+    }
+
+    fn on_started(&mut self, env: Env<'_>, job: Job<'_>) {
+        let (policy, mut cx) = self.at(env, Role::Scheduler);
+        policy.on_started(&mut cx, job);
+    }
+
+    fn on_news(&mut self, env: Env<'_>, job: Job<'_>, news: News<'_>) {
+        let (policy, mut cx) = self.at(env, Role::Scheduler);
+        match news {
+            News::Hosted(attempt) => policy.on_hosted(&mut cx, job, attempt),
+            News::Outcome(attempt) => {
+                cx.mail.take_terms(job.id());
+                policy.on_outcome(&mut cx, job, attempt);
+            }
+        }
+    }
+
+    fn on_change(&mut self, env: Env<'_>) {
+        let (policy, mut cx) = self.at(env, Role::Scheduler);
+        policy.on_change(&mut cx);
+    }
+
+    fn on_peers(&mut self, env: Env<'_>, peers: &[Candidate]) {
+        let (policy, mut cx) = self.at(env, Role::Scheduler);
+        policy.on_peers(&mut cx, peers);
+    }
+}
+
+pub(crate) trait DiscoveryLayer {
+    layer_methods!();
+    fn discover(&mut self, env: Env<'_>, query: Query);
+    fn lends_to(&self, site: SiteId, home: SiteId) -> bool;
+    fn on_directory(&mut self, env: Env<'_>, slot: u32, directory: &Directory);
+    fn on_reply(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply);
+    fn on_news(&mut self, env: Env<'_>, job: Job<'_>, news: News<'_>);
+    fn on_change(&mut self, env: Env<'_>);
+}
+
+impl<P: Discovery> DiscoveryLayer for Instances<P, P::Message, P::Timer> {
+    layer_methods!(Role::Discovery);
+
+    fn discover(&mut self, env: Env<'_>, query: Query) {
+        let (policy, mut cx) = self.at(env, Role::Discovery);
+        policy.discover(&mut cx, query);
+    }
+
+    fn lends_to(&self, site: SiteId, home: SiteId) -> bool {
+        self.policies[site.index()].lends_to(home)
+    }
+
+    fn on_directory(&mut self, env: Env<'_>, slot: u32, directory: &Directory) {
+        let token = self.mail.timers.remove(slot as usize);
+        let (policy, mut cx) = self.at(env, Role::Discovery);
+        policy.on_directory(&mut cx, token, directory);
+    }
+
+    fn on_reply(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply) {
+        let (policy, mut cx) = self.at(env, Role::Discovery);
+        policy.on_reply(&mut cx, job, reply);
+    }
+
+    fn on_news(&mut self, env: Env<'_>, job: Job<'_>, news: News<'_>) {
+        let (policy, mut cx) = self.at(env, Role::Discovery);
+        match news {
+            News::Hosted(attempt) => policy.on_hosted(&mut cx, job, attempt),
+            News::Outcome(attempt) => policy.on_outcome(&mut cx, job, attempt),
+        }
+    }
+
+    fn on_change(&mut self, env: Env<'_>) {
+        let (policy, mut cx) = self.at(env, Role::Discovery);
+        policy.on_change(&mut cx);
+    }
+}
+
+pub(crate) trait MutexLayer {
+    layer_methods!();
+    fn acquire(&mut self, env: Env<'_>, job: Job<'_>);
+    fn release(&mut self, env: Env<'_>, job: Job<'_>);
+}
+
+impl<P: MutexPolicy> MutexLayer for Instances<P, P::Message, P::Timer> {
+    layer_methods!(Role::Mutex);
+
+    fn acquire(&mut self, env: Env<'_>, job: Job<'_>) {
+        let (policy, mut cx) = self.at(env, Role::Mutex);
+        policy.acquire(&mut cx, job);
+    }
+
+    fn release(&mut self, env: Env<'_>, job: Job<'_>) {
+        let (policy, mut cx) = self.at(env, Role::Mutex);
+        policy.release(&mut cx, job);
+    }
+}

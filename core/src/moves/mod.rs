@@ -1,0 +1,13 @@
+//! The changes that touch several parts of the state. None of them calls a policy.
+//!
+//! A policy's context makes these moves for it. Whatever then calls for a policy becomes a step or
+//! an event, which the engine carries out once the first has returned. So no policy is re-entered.
+
+pub(crate) mod locking;
+pub(crate) mod offers;
+pub(crate) mod placing;
+pub(crate) mod probing;
+pub(crate) mod publishing;
+pub(crate) mod queueing;
+pub(crate) mod running;
+pub(crate) mod searching;

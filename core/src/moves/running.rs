@@ -1,0 +1,130 @@
+//! Jobs starting and stopping at a site.
+
+use rand::RngExt;
+
+use crate::model::{Attempt, Ending, Job, JobId, SiteId};
+use crate::site::{Status, Waiting};
+use crate::state::State;
+use crate::state::agenda::EventKind;
+use crate::state::jobs::Stage;
+use crate::state::steps::Step;
+
+/// Starts every job that can start at the site. Gives whether a pass was due.
+#[inline]
+pub(crate) fn settle(state: &mut State, site: SiteId) -> bool {
+    let is_due = state.sites.take_pass(site);
+    if is_due {
+        let mut started = state.sites.take_buffer();
+        state.sites.queue(site).pass(state.now, &mut started);
+        for &waiting in &started {
+            start(state, site, waiting);
+        }
+        state.sites.return_buffer(started);
+    }
+    is_due
+}
+
+/// The share of a guest's work after which a dishonest site fails it, if it does.
+#[inline]
+fn draw_failure(state: &mut State, site: SiteId, job: JobId) -> Option<f64> {
+    let rate = state.sites.failure_rate(site, state.now);
+    if rate == 0.0 || state.world.job(job).home() == site {
+        return None;
+    }
+    let mut rng = state.chance.of_failure(job, state.jobs[job].resubmissions);
+    (rng.random::<f64>() < rate).then(|| rng.random())
+}
+
+#[inline]
+fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Waiting) {
+    let mut work = state.world.runtime(job);
+    let mut ending = Ending::Completed;
+    if let Some(share) = draw_failure(state, site, job) {
+        (work, ending) = (work.mul_f64(share), Ending::Failed);
+    }
+    let live = &mut state.jobs[job];
+    assert!(live.stage == Stage::Queued && live.at == site, "a job started twice");
+    let ticket = live.enter(Stage::Running);
+    (live.ending, live.start, live.expected_end) = (ending, state.now, state.now + duration);
+    state.ends.add(state.now + state.world.site(site).time_to_run(work, state.now), job, ticket);
+    state.sites.count_start(site, cores);
+    state.progress += 1;
+    state.steps.push_back(Step::Started { job, site });
+    let now = state.now;
+    state.tell(job, site, |world| format!("started after {}", now - world.job(job).submit()));
+}
+
+pub(crate) fn status(state: &mut State, site: SiteId) -> Status {
+    settle(state, site);
+    state.sites.queue(site).status(state.world.site(site), state.now)
+}
+
+#[inline]
+pub(crate) fn advertised_status(state: &mut State, site: SiteId) -> Status {
+    let status = status(state, site);
+    if state.sites.overstates(site, state.now) { status.idle() } else { status }
+}
+
+pub(crate) fn queued_jobs(
+    state: &mut State,
+    site: SiteId,
+) -> impl DoubleEndedIterator<Item = JobId> {
+    settle(state, site);
+    state.sites.queue(site).waiting_jobs()
+}
+
+/// Ends a running job's attempt, and frees its cores.
+#[inline]
+pub(crate) fn stop(state: &mut State, id: JobId) -> Attempt {
+    let live = &mut state.jobs[id];
+    live.enter(Stage::Returning);
+    live.end = state.now;
+    let (site, job) = (live.at, state.world.job(id));
+    state.sites.queue(site).finish(id, live.expected_end);
+    let agreed = live.price.take().filter(|&(seller, _)| seller == site);
+    let price = agreed.map_or(state.world.site(site).price, |(_, price)| price);
+    let attempt = attempt(state, job);
+    state.jobs[id].cost += price * attempt.core_seconds / 3600.0;
+    state.tally.add_attempt(job, &attempt);
+    state.sites.count_end(job.cores());
+    state.progress += 1;
+    state.mark_changed(site);
+    state.tell(id, site, |_| {
+        let ending = match attempt.ending {
+            Ending::Killed => "killed by a crash",
+            Ending::Failed => "failed by the site",
+            _ => "completed",
+        };
+        format!("{ending} after {}", attempt.end - attempt.start)
+    });
+    attempt
+}
+
+/// The attempt that has just ended.
+#[inline]
+pub(crate) fn attempt(state: &State, job: Job<'_>) -> Attempt {
+    let live = &state.jobs[job.id()];
+    let went_wrong = matches!(live.ending, Ending::Failed | Ending::Killed);
+    Attempt {
+        site: live.at,
+        ending: live.ending,
+        start: live.start,
+        end: live.end,
+        core_seconds: job.cores().core_seconds(live.end - live.start),
+        is_last: !went_wrong || live.resubmissions >= state.world.resubmit_limit(),
+    }
+}
+
+/// Takes a site down, and kills the jobs that run there.
+pub(crate) fn crash(state: &mut State, site: SiteId) {
+    state.sites.crash(site);
+    let running: Vec<JobId> = state.sites.queue(site).running_jobs().collect();
+    let noticed = state.now + state.world.network().detection;
+    for job in running {
+        state.jobs[job].ending = Ending::Killed;
+        let attempt = stop(state, job);
+        let slot = state.jobs.keep_killed(attempt);
+        state.sites.defer(site, EventKind::Killed { job, slot });
+        state.agenda.add(noticed, state.world.job(job).home(), EventKind::Outcome { job });
+    }
+}

@@ -1,0 +1,38 @@
+//! What stands behind a context: the run, and the policy's own mail.
+
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use crate::model::{JobId, SiteId, World};
+use crate::state::State;
+
+/// What a policy's context is made of.
+pub(crate) struct Env<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) state: &'a mut State,
+    pub(crate) lending: &'a dyn Lending,
+    pub(crate) site: SiteId,
+}
+
+pub(crate) trait Lending {
+    /// Whether `site` takes jobs whose home is `home`.
+    fn allows(&self, world: &World, site: SiteId, home: SiteId) -> bool;
+}
+
+pub(crate) struct Mail<M, T> {
+    pub(crate) messages: Slab<M>,
+    pub(crate) timers: Slab<T>,
+    /// What schedulers attached to their next offer of a job.
+    pub(crate) terms: FxHashMap<JobId, M>,
+}
+
+impl<M, T> Mail<M, T> {
+    pub(crate) fn new() -> Self {
+        Self { messages: Slab::new(), timers: Slab::new(), terms: FxHashMap::default() }
+    }
+
+    #[inline]
+    pub(crate) fn take_terms(&mut self, job: JobId) -> Option<M> {
+        if self.terms.is_empty() { None } else { self.terms.remove(&job) }
+    }
+}

@@ -1,0 +1,30 @@
+//! EASY backfilling: only the first job has a reservation.
+
+use super::backlog::{Backlog, Waiting};
+use super::pool::{Opening, Pool};
+use crate::model::{Span, Time};
+
+pub(super) fn backfill(
+    head: Waiting,
+    backlog: &mut Backlog,
+    pool: &mut Pool,
+    now: Time,
+    started: &mut Vec<Waiting>,
+) -> Opening {
+    let lacking = head.cores - pool.free();
+    let (shadow, mut spare) = pool.running().time_to_free(lacking, now);
+    let window = shadow - now;
+    let for_ever = Span::from_micros(u64::MAX);
+    let mut from = head.job;
+    while let Some(next) = backlog
+        .first_that_fits(from, pool.free(), |cores| if cores <= spare { for_ever } else { window })
+    {
+        if next.duration > window {
+            spare -= next.cores;
+        }
+        backlog.remove(next.job);
+        pool.start(next, now, started);
+        from = next.job;
+    }
+    Opening { until: shadow, spare }
+}

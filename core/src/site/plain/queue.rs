@@ -1,0 +1,121 @@
+//! The three parts of a plain queue, and one pass over them.
+
+use super::backlog::{Backlog, Waiting};
+use super::pool::{Opening, Pool};
+use super::{conservative, easy};
+use crate::model::{Cores, Discipline, JobId, Site, Time};
+use crate::site::status::Status;
+
+/// The least share of its speed that a status shows, so that forecasts stay finite.
+const LEAST_AVAILABILITY: f64 = 0.01;
+
+#[derive(Debug)]
+pub(crate) struct Queue {
+    discipline: Discipline,
+    /// Jobs that came since the last pass. Most start in it, and never enter the backlog's indexes.
+    arrived: Vec<Waiting>,
+    backlog: Backlog,
+    pool: Pool,
+    opening: Opening,
+}
+
+impl Queue {
+    pub(crate) fn new(site: &Site) -> Self {
+        Self {
+            discipline: site.queue,
+            arrived: Vec::new(),
+            backlog: Backlog::new(site.queue != Discipline::Fcfs),
+            pool: Pool::new(site.cores),
+            opening: Opening::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, waiting: Waiting) {
+        self.arrived.push(waiting);
+    }
+
+    pub(crate) fn withdraw(&mut self, job: JobId) {
+        self.arrived.retain(|waiting| waiting.job != job);
+        self.backlog.remove(job);
+    }
+
+    /// Frees the cores of a running job that was expected to end at `expected_end`.
+    #[inline]
+    pub(crate) fn finish(&mut self, job: JobId, expected_end: Time) {
+        self.pool.finish(job, expected_end);
+    }
+
+    /// The jobs that the last pass left waiting, oldest first.
+    pub(crate) fn waiting_jobs(&self) -> impl DoubleEndedIterator<Item = JobId> {
+        self.backlog.iter().map(|waiting| waiting.job)
+    }
+
+    pub(crate) fn running_jobs(&mut self) -> impl Iterator<Item = JobId> {
+        self.pool.running().iter().map(|running| running.job)
+    }
+
+    /// Starts every job that the discipline lets start, and adds them to `started`.
+    pub(crate) fn pass(&mut self, now: Time, started: &mut Vec<Waiting>) {
+        self.admit_arrivals(now, started);
+        self.opening = Opening::default();
+        while let Some(head) = self.backlog.head() {
+            if head.cores <= self.pool.free() {
+                self.backlog.remove(head.job);
+                self.pool.start(head, now, started);
+                continue;
+            }
+            match self.discipline {
+                _ if self.pool.free() == Cores(0) => {}
+                Discipline::Fcfs => {}
+                Discipline::Easy => {
+                    self.opening =
+                        easy::backfill(head, &mut self.backlog, &mut self.pool, now, started)
+                }
+                Discipline::Conservative => {
+                    self.opening =
+                        conservative::backfill(&mut self.backlog, &mut self.pool, now, started)
+                }
+            }
+            break;
+        }
+    }
+
+    fn admit_arrivals(&mut self, now: Time, started: &mut Vec<Waiting>) {
+        if self.arrived.is_empty() {
+            return;
+        }
+        let mut arrived = std::mem::take(&mut self.arrived);
+        arrived.sort_unstable_by_key(|waiting| waiting.job);
+        for waiting in arrived.drain(..) {
+            if self.backlog.count == 0 && waiting.cores <= self.pool.free() {
+                self.pool.start(waiting, now, started);
+            } else {
+                self.backlog.insert(waiting);
+            }
+        }
+        self.arrived = arrived;
+    }
+
+    /// The load as the last pass left it.
+    pub(crate) fn status(&mut self, site: &Site, now: Time) -> Status {
+        Status {
+            as_of: now,
+            cores: site.cores,
+            free: self.pool.free(),
+            queued_jobs: self.backlog.count,
+            queued_cores: Cores(u32::try_from(self.backlog.cores).unwrap_or(u32::MAX)),
+            queued_work: micros_to_seconds(self.backlog.core_micros),
+            running_work: micros_to_seconds(self.pool.core_micros_left(now)),
+            speed: site.speed * site.availability_at(now).max(LEAST_AVAILABILITY),
+            price: site.price,
+            window_end: self.opening.until,
+            spare: self.opening.spare,
+        }
+    }
+}
+
+fn micros_to_seconds(micros: u128) -> f64 {
+    // Converting a u128 is a library call, and nearly every value is small.
+    u64::try_from(micros).map_or_else(|_| micros as f64, |micros| micros as f64) / 1e6
+}

@@ -1,0 +1,192 @@
+//! What is due when.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::VecDeque;
+
+use dary_heap::QuaternaryHeap;
+
+use crate::model::{JobId, Role, SiteId, Time};
+
+/// Something that happens at a site. While the site is down, it waits for the restart.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Event {
+    pub(crate) site: SiteId,
+    pub(crate) kind: EventKind,
+}
+
+/// Larger payloads are in slabs, and an event holds their `slot`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum EventKind {
+    Message {
+        role: Role,
+        from: SiteId,
+        slot: u32,
+    },
+    Timer {
+        role: Role,
+        slot: u32,
+    },
+    /// A timer that sleeps if the site's count of changes is still `changes`.
+    BackgroundTimer {
+        role: Role,
+        slot: u32,
+        changes: u32,
+    },
+    Link {
+        peer: SiteId,
+        is_up: bool,
+    },
+    DirectoryAnswer {
+        slot: u32,
+    },
+    /// The oldest open query may be overdue. It concerns no site.
+    QueryAlarm,
+    SearchOverdue {
+        job: JobId,
+        ticket: u32,
+    },
+    PeersOverdue {
+        ticket: u32,
+    },
+    ProbesArrive {
+        slot: u32,
+    },
+    ProbesReturn {
+        slot: u32,
+    },
+    /// A job was submitted while its home was down.
+    Submit {
+        job: JobId,
+    },
+    Retry {
+        job: JobId,
+        ticket: u32,
+    },
+    Offer {
+        job: JobId,
+        from: SiteId,
+    },
+    Reply {
+        job: JobId,
+        slot: u32,
+    },
+    /// The site learns that its crash killed a job.
+    Killed {
+        job: JobId,
+        slot: u32,
+    },
+    Outcome {
+        job: JobId,
+    },
+}
+
+#[derive(Debug)]
+struct Entry {
+    time: Time,
+    sequence: u64,
+    event: Event,
+}
+
+impl Entry {
+    #[inline]
+    fn key(&self) -> u128 {
+        u128::from(self.time.as_micros()) << 64 | u128::from(self.sequence)
+    }
+}
+
+impl Ord for Entry {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.key().cmp(&self.key())
+    }
+}
+
+impl PartialOrd for Entry {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Entry {}
+
+/// Events in order of time, and within an instant in the order in which they were added.
+#[derive(Debug, Default)]
+pub(crate) struct Agenda {
+    /// Messages mostly arrive in the order in which they are sent, and then need no heap.
+    lane: VecDeque<Entry>,
+    heap: QuaternaryHeap<Entry>,
+    sequence: u64,
+}
+
+impl Agenda {
+    pub(crate) fn len(&self) -> usize {
+        self.lane.len() + self.heap.len()
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, time: Time, site: SiteId, kind: EventKind) {
+        self.sequence += 1;
+        self.heap.push(Entry { time, sequence: self.sequence, event: Event { site, kind } });
+    }
+
+    /// The same as `add`, and faster for an event that is a network's latency away.
+    #[inline]
+    pub(crate) fn add_soon(&mut self, time: Time, site: SiteId, kind: EventKind) {
+        if self.lane.back().is_some_and(|last| last.time > time) {
+            return self.add(time, site, kind);
+        }
+        self.sequence += 1;
+        self.lane.push_back(Entry { time, sequence: self.sequence, event: Event { site, kind } });
+    }
+
+    #[inline]
+    pub(crate) fn next_time(&self) -> Option<Time> {
+        match (self.lane.front(), self.heap.peek()) {
+            (Some(a), Some(b)) => Some(a.time.min(b.time)),
+            (a, b) => a.or(b).map(|entry| entry.time),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn pop_due(&mut self, now: Time) -> Option<Event> {
+        let in_lane = self.lane.front().filter(|entry| entry.time <= now);
+        let in_heap = self.heap.peek().filter(|entry| entry.time <= now);
+        let entry = match (in_lane, in_heap) {
+            (None, None) => None,
+            (Some(a), Some(b)) if b.sequence < a.sequence => self.heap.pop(),
+            (Some(_), _) => self.lane.pop_front(),
+            (None, Some(_)) => self.heap.pop(),
+        };
+        entry.map(|entry| entry.event)
+    }
+}
+
+/// When running jobs end. The entry of a job that was killed stays, and its ticket is stale.
+#[derive(Debug, Default)]
+pub(crate) struct Ends(QuaternaryHeap<Reverse<u128>>);
+
+impl Ends {
+    #[inline]
+    pub(crate) fn add(&mut self, time: Time, job: JobId, ticket: u32) {
+        let time = u128::from(time.as_micros());
+        self.0.push(Reverse(time << 64 | (job.index() as u128) << 32 | u128::from(ticket)));
+    }
+
+    #[inline]
+    pub(crate) fn next_time(&self) -> Option<Time> {
+        self.0.peek().map(|Reverse(key)| Time::from_micros((key >> 64) as u64))
+    }
+
+    #[inline]
+    pub(crate) fn pop_due(&mut self, now: Time) -> Option<(JobId, u32)> {
+        self.next_time().filter(|&time| time <= now)?;
+        self.0.pop().map(|Reverse(key)| (JobId::new((key >> 32) as u32 as usize), key as u32))
+    }
+}

@@ -1,0 +1,98 @@
+//! The one service that knows every site, at the price of counted messages.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use crate::model::{SiteId, Time};
+use crate::site::Status;
+
+/// What each site last published.
+#[derive(Debug)]
+pub struct Directory {
+    listings: Vec<Option<Listing>>,
+    listed: u64,
+}
+
+/// One site's entry in the [`Directory`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The site.
+    pub site: SiteId,
+    /// The load that it last advertised.
+    pub status: Status,
+    /// The record that it last published; empty if none.
+    pub record: Arc<[f64]>,
+}
+
+impl Directory {
+    pub(crate) fn new() -> Self {
+        Self { listings: Vec::new(), listed: 0 }
+    }
+
+    /// How many entries an answer carries.
+    pub(crate) fn listed(&self) -> u64 {
+        self.listed
+    }
+
+    /// A site's entry, if it has published.
+    #[inline]
+    pub fn get(&self, site: SiteId) -> Option<&Listing> {
+        self.listings.get(site.index())?.as_ref()
+    }
+
+    /// The entries of all sites that have published, in order of id.
+    #[inline]
+    pub fn listings(&self) -> impl Iterator<Item = &Listing> + Clone {
+        self.listings.iter().flatten()
+    }
+
+    fn enter(&mut self, Publication { site, status, record, .. }: Publication) {
+        if self.listings.len() <= site.index() {
+            self.listings.resize(site.index() + 1, None);
+        }
+        self.listed += u64::from(self.listings[site.index()].is_none());
+        let listing = self.listings[site.index()].get_or_insert_with(|| Listing {
+            site,
+            status,
+            record: Arc::default(),
+        });
+        listing.status = status;
+        if let Some(record) = record {
+            listing.record = record;
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Publication {
+    /// When the answer to a query that left with it comes back.
+    visible: Time,
+    site: SiteId,
+    status: Status,
+    record: Option<Arc<[f64]>>,
+}
+
+/// The updates that are on their way to the directory, oldest first.
+#[derive(Debug, Default)]
+pub(crate) struct Publications(VecDeque<Publication>);
+
+impl Publications {
+    pub(crate) fn add(
+        &mut self,
+        visible: Time,
+        site: SiteId,
+        status: Status,
+        record: Option<Arc<[f64]>>,
+    ) {
+        self.0.push_back(Publication { visible, site, status, record });
+    }
+
+    /// Enters those that an answer arriving `now` would show.
+    #[inline]
+    pub(crate) fn deliver(&mut self, now: Time, directory: &mut Directory) {
+        while let Some(publication) = self.0.pop_front_if(|next| next.visible <= now) {
+            directory.enter(publication);
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Which links work, which are thought to, and when a message arrives.
+//!
+//! An outage from `t0` to `t1` breaks its links from `t0` until `t1 + detection`, and both ends know
+//! of it from `t0 + detection` until then. So a link never loses a message after its ends have been
+//! told that it is back.
+
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+use rustc_hash::FxHashMap;
+
+use super::agenda::{Agenda, Event};
+use crate::metrics::Messages;
+use crate::model::{Fault, FaultKind, Network, Role, SiteId, Span, Time, World};
+
+/// A set of outages, which may overlap.
+#[derive(Debug)]
+struct Cuts {
+    count: usize,
+    /// For each site, how many of its crashes are in the set.
+    crashes: Vec<u32>,
+    partitions: Vec<Fault>,
+}
+
+impl Cuts {
+    fn new(sites: usize) -> Self {
+        Self { count: 0, crashes: vec![0; sites], partitions: Vec::new() }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    fn add(&mut self, fault: &Fault) {
+        self.count += 1;
+        match fault.kind {
+            FaultKind::Crash(site) => self.crashes[site.index()] += 1,
+            _ => self.partitions.push(fault.clone()),
+        }
+    }
+
+    fn remove(&mut self, fault: &Fault) {
+        self.count -= 1;
+        if let FaultKind::Crash(site) = fault.kind {
+            self.crashes[site.index()] -= 1;
+        } else if let Some(index) = self.partitions.iter().position(|other| other == fault) {
+            self.partitions.swap_remove(index);
+        }
+    }
+
+    #[inline]
+    fn separate(&self, a: SiteId, b: SiteId) -> bool {
+        self.count > 0
+            && a != b
+            && (self.crashes[a.index()] > 0
+                || self.crashes[b.index()] > 0
+                || self.partitions.iter().any(|fault| fault.separates(a, b)))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Links {
+    network: Network,
+    broken: Cuts,
+    known: Cuts,
+    jitter: Xoshiro256PlusPlus,
+    /// With jitter, the latest arrival on each link that was used lately, which keeps its order.
+    last_arrivals: FxHashMap<(SiteId, SiteId), Time>,
+    prune_at: usize,
+    /// News that must not be lost, with its sender, until its link heals.
+    parked: Vec<(SiteId, Event)>,
+    answer_timeout: Span,
+    /// The messages of each role.
+    sent: [u64; 3],
+}
+
+impl Links {
+    pub(crate) fn new(world: &World, jitter: Xoshiro256PlusPlus) -> Self {
+        let (network, sites) = (world.network().clone(), world.sites().len());
+        Self {
+            answer_timeout: network.detection + network.longest_round_trip(),
+            network,
+            broken: Cuts::new(sites),
+            known: Cuts::new(sites),
+            jitter,
+            last_arrivals: FxHashMap::default(),
+            prune_at: 0,
+            parked: Vec::new(),
+            sent: [0; 3],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn seems_up(&self, a: SiteId, b: SiteId) -> bool {
+        !self.known.separate(a, b)
+    }
+
+    #[inline]
+    pub(crate) fn are_all_whole(&self) -> bool {
+        self.broken.is_empty()
+    }
+
+    /// How long a site waits for an answer that does not come.
+    pub(crate) fn answer_timeout(&self) -> Span {
+        self.answer_timeout
+    }
+
+    /// An outage begins.
+    pub(crate) fn cut(&mut self, fault: &Fault) {
+        self.broken.add(fault);
+    }
+
+    /// Both ends of each link hear of an outage.
+    pub(crate) fn notice(&mut self, fault: &Fault) {
+        self.known.add(fault);
+    }
+
+    /// An outage's links work again, and the news that waited for them leaves.
+    pub(crate) fn heal(&mut self, fault: &Fault, now: Time, agenda: &mut Agenda) {
+        self.broken.remove(fault);
+        self.known.remove(fault);
+        let mut parked = std::mem::take(&mut self.parked);
+        parked.retain(|&(from, Event { site, kind })| {
+            let arrival = self.arrival(now, from, site);
+            arrival.inspect(|&arrival| agenda.add(arrival, site, kind)).is_none()
+        });
+        self.parked = parked;
+    }
+
+    /// The links that `fault` cuts and that seem to be up.
+    pub(crate) fn up_across(&self, fault: &Fault) -> Vec<(SiteId, SiteId)> {
+        let all = (0..self.known.crashes.len()).map(SiteId::new);
+        let outside: Vec<SiteId> =
+            all.filter(|site| fault.sites().binary_search(site).is_err()).collect();
+        let links = fault.sites().iter().flat_map(|&a| outside.iter().map(move |&b| (a, b)));
+        links.filter(|&(a, b)| self.seems_up(a, b)).collect()
+    }
+
+    /// Counts a message, and gives the time of its arrival unless it is lost.
+    #[inline]
+    pub(crate) fn transmit(
+        &mut self,
+        role: Role,
+        from: SiteId,
+        to: SiteId,
+        now: Time,
+    ) -> Option<Time> {
+        if from == to {
+            return Some(now);
+        }
+        let is_site = to.index() < self.known.crashes.len();
+        assert!(is_site, "addressed {to:?}, which is no site of the world");
+        self.count(role, 1);
+        self.arrival(now, from, to)
+    }
+
+    /// Keeps a message that was lost, to send it again, uncounted, when its link heals.
+    pub(crate) fn park(&mut self, from: SiteId, event: Event) {
+        self.parked.push((from, event));
+    }
+
+    #[inline]
+    pub(crate) fn count(&mut self, role: Role, messages: u64) {
+        self.sent[role as usize] += messages;
+    }
+
+    pub(crate) fn messages(&self) -> Messages {
+        let [scheduler, discovery, mutex] = self.sent;
+        Messages { total: scheduler + discovery + mutex, scheduler, discovery, mutex }
+    }
+
+    /// When a message that is sent `now` to another site arrives, unless it is lost.
+    #[inline]
+    fn arrival(&mut self, now: Time, from: SiteId, to: SiteId) -> Option<Time> {
+        if self.broken.separate(from, to) {
+            return None;
+        }
+        let network = &self.network;
+        let arrival = now + network.latency_between(from, to);
+        if network.jitter.is_zero() {
+            return Some(arrival);
+        }
+        let jitter = Span::from_micros(self.jitter.random_range(0..=network.jitter.as_micros()));
+        Some(self.keep_order(now, (from, to), arrival + jitter))
+    }
+
+    fn keep_order(&mut self, now: Time, link: (SiteId, SiteId), arrival: Time) -> Time {
+        if self.last_arrivals.len() >= self.prune_at {
+            self.last_arrivals.retain(|_, last| *last > now);
+            self.prune_at = 4 * self.last_arrivals.len() + 64;
+        }
+        let last = self.last_arrivals.entry(link).or_insert(arrival);
+        *last = arrival.max(*last);
+        *last
+    }
+}

@@ -1,0 +1,24 @@
+//! What changes during a run, in parts that each own their fields. No part knows of policies.
+
+pub(crate) mod agenda;
+mod chance;
+pub(crate) mod directory;
+pub(crate) mod jobs;
+mod links;
+pub(crate) mod locks;
+mod offers;
+mod placement;
+mod query;
+pub(crate) mod searches;
+mod sites;
+pub(crate) mod steps;
+pub(crate) mod story;
+pub(crate) mod timeline;
+mod whole;
+
+pub use directory::{Directory, Listing};
+pub use offers::{Reply, Verdict};
+pub use placement::Placement;
+pub use query::{Candidate, Query};
+pub use story::StoryLine;
+pub(crate) use whole::State;

@@ -1,0 +1,223 @@
+//! Each site's queue, whether it is up, and whether anything has happened there.
+
+use std::collections::VecDeque;
+
+use super::agenda::{Agenda, EventKind};
+use crate::model::{Cores, Fault, FaultKind, Role, SiteId, Time, World};
+use crate::site::{Queue, Waiting};
+
+#[derive(Debug)]
+struct SiteState {
+    queue: Queue,
+    /// How many crashes hold it down.
+    crashes: u32,
+    /// The jobs that are here and not running, in the queue or out of it.
+    waiting: u32,
+    /// Counts the jobs that came, started or ended here.
+    changes: u32,
+    needs_pass: bool,
+    /// Whether it is in the list of sites to tell of a change.
+    is_changed: bool,
+    /// Background timers that wait for a change.
+    sleeping: Vec<(Role, u32)>,
+    /// Events that wait for the restart.
+    deferred: Vec<EventKind>,
+    dishonesty: Vec<Fault>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Sites {
+    sites: Vec<SiteState>,
+    changed: VecDeque<SiteId>,
+    /// The crashes of all sites, so that a run with none need not look at each.
+    crashes: u32,
+    busy_cores: u64,
+    running_jobs: usize,
+    /// For the jobs that a pass starts, so that no pass allocates.
+    buffer: Vec<Waiting>,
+}
+
+impl Sites {
+    pub(crate) fn new(world: &World) -> Self {
+        let state = |site| SiteState {
+            queue: Queue::new(site),
+            crashes: 0,
+            waiting: 0,
+            changes: 0,
+            needs_pass: false,
+            is_changed: false,
+            sleeping: Vec::new(),
+            deferred: Vec::new(),
+            dishonesty: Vec::new(),
+        };
+        let mut sites: Vec<SiteState> = world.sites().iter().map(state).collect();
+        for fault in world.faults() {
+            if let FaultKind::Dishonest { site, .. } = fault.kind {
+                sites[site.index()].dishonesty.push(fault.clone());
+            }
+        }
+        Self {
+            sites,
+            changed: VecDeque::new(),
+            crashes: 0,
+            busy_cores: 0,
+            running_jobs: 0,
+            buffer: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn queue(&mut self, site: SiteId) -> &mut Queue {
+        &mut self.sites[site.index()].queue
+    }
+
+    #[inline]
+    pub(crate) fn busy_cores(&self) -> u64 {
+        self.busy_cores
+    }
+
+    #[inline]
+    pub(crate) fn running_jobs(&self) -> usize {
+        self.running_jobs
+    }
+
+    /// One more job is at the site and not running.
+    #[inline]
+    pub(crate) fn count_arrival(&mut self, site: SiteId) {
+        self.sites[site.index()].waiting += 1;
+    }
+
+    /// A job that was not running has left the site.
+    #[inline]
+    pub(crate) fn count_departure(&mut self, site: SiteId) {
+        self.sites[site.index()].waiting -= 1;
+    }
+
+    #[inline]
+    pub(crate) fn count_start(&mut self, site: SiteId, cores: Cores) {
+        self.count_departure(site);
+        self.busy_cores += u64::from(cores.0);
+        self.running_jobs += 1;
+    }
+
+    #[inline]
+    pub(crate) fn count_end(&mut self, cores: Cores) {
+        self.busy_cores -= u64::from(cores.0);
+        self.running_jobs -= 1;
+    }
+
+    /// The site's queue or running jobs have changed, so a pass is due.
+    #[inline]
+    pub(crate) fn mark_changed(&mut self, site: SiteId, now: Time, agenda: &mut Agenda) {
+        let state = &mut self.sites[site.index()];
+        state.needs_pass = true;
+        if !std::mem::replace(&mut state.is_changed, true) {
+            self.changed.push_back(site);
+        }
+        self.stir(site, now, agenda);
+    }
+
+    /// The next site to tell of a change. It cannot come up again before [`Self::mark_told`].
+    #[inline]
+    pub(crate) fn next_changed(&mut self) -> Option<SiteId> {
+        self.changed.pop_front()
+    }
+
+    #[inline]
+    pub(crate) fn mark_told(&mut self, site: SiteId) {
+        self.sites[site.index()].is_changed = false;
+    }
+
+    /// Whether a pass is due, and the site is up to make it. If so, it is taken as made.
+    #[inline]
+    pub(crate) fn take_pass(&mut self, site: SiteId) -> bool {
+        let state = &mut self.sites[site.index()];
+        state.crashes == 0 && std::mem::take(&mut state.needs_pass)
+    }
+
+    #[inline]
+    pub(crate) fn take_buffer(&mut self) -> Vec<Waiting> {
+        std::mem::take(&mut self.buffer)
+    }
+
+    #[inline]
+    pub(crate) fn return_buffer(&mut self, mut buffer: Vec<Waiting>) {
+        buffer.clear();
+        self.buffer = buffer;
+    }
+
+    /// A job has come to the site, or started or ended there, so its background timers wake.
+    #[inline]
+    pub(crate) fn stir(&mut self, site: SiteId, now: Time, agenda: &mut Agenda) {
+        let state = &mut self.sites[site.index()];
+        state.changes = state.changes.wrapping_add(1);
+        if !state.sleeping.is_empty() {
+            for (role, slot) in state.sleeping.drain(..) {
+                agenda.add(now, site, EventKind::Timer { role, slot });
+            }
+        }
+    }
+
+    /// A count that moves whenever the site is stirred.
+    pub(crate) fn changes(&self, site: SiteId) -> u32 {
+        self.sites[site.index()].changes
+    }
+
+    /// Puts a background timer to sleep if no job waits at the site, and its count of changes is
+    /// still `changes`. Gives whether it did.
+    #[inline]
+    pub(crate) fn lull(&mut self, site: SiteId, role: Role, slot: u32, changes: u32) -> bool {
+        let state = &mut self.sites[site.index()];
+        let is_idle = state.changes == changes && state.waiting == 0;
+        if is_idle {
+            state.sleeping.push((role, slot));
+        }
+        is_idle
+    }
+
+    #[inline]
+    pub(crate) fn is_down(&self, site: SiteId) -> bool {
+        self.crashes > 0 && self.sites[site.index()].crashes > 0
+    }
+
+    pub(crate) fn crash(&mut self, site: SiteId) {
+        self.crashes += 1;
+        self.sites[site.index()].crashes += 1;
+    }
+
+    /// Keeps an event for the site's restart.
+    pub(crate) fn defer(&mut self, site: SiteId, kind: EventKind) {
+        self.sites[site.index()].deferred.push(kind);
+    }
+
+    /// Ends one crash. If no other holds the site down, this gives the events that waited.
+    pub(crate) fn recover(&mut self, site: SiteId) -> Option<Vec<EventKind>> {
+        let state = &mut self.sites[site.index()];
+        self.crashes -= 1;
+        state.crashes -= 1;
+        (state.crashes == 0).then(|| std::mem::take(&mut state.deferred))
+    }
+
+    #[inline]
+    pub(crate) fn overstates(&self, site: SiteId, now: Time) -> bool {
+        self.dishonesty(site, now).any(|(overstates, _)| overstates)
+    }
+
+    /// The chance that the site fails a guest that starts now.
+    #[inline]
+    pub(crate) fn failure_rate(&self, site: SiteId, now: Time) -> f64 {
+        self.dishonesty(site, now).map(|(_, rate)| rate).fold(0.0, f64::max)
+    }
+
+    /// Whether it overstates, and its failure rate, for each fault that makes it dishonest now.
+    #[inline]
+    fn dishonesty(&self, site: SiteId, now: Time) -> impl Iterator<Item = (bool, f64)> {
+        let faults = self.sites[site.index()].dishonesty.iter();
+        faults.filter(move |fault| (fault.at..fault.end()).contains(&now)).filter_map(|fault| {
+            let FaultKind::Dishonest { overstates, failure_rate, .. } = fault.kind else {
+                return None;
+            };
+            Some((overstates, failure_rate))
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! The parts of a run's state, side by side.
+
+use std::collections::VecDeque;
+
+use slab::Slab;
+
+use super::agenda::{Agenda, Ends, Event, EventKind};
+use super::chance::Chance;
+use super::directory::Publications;
+use super::jobs::Jobs;
+use super::links::Links;
+use super::locks::Locks;
+use super::offers::Reply;
+use super::searches::Searches;
+use super::sites::Sites;
+use super::steps::Step;
+use super::story::{Story, StoryLine};
+use crate::metrics::Tally;
+use crate::model::{JobId, Role, SiteId, Time, World};
+
+/// All of a run's state but the policies'. What needs several of its parts is in `moves`.
+#[derive(Debug)]
+pub(crate) struct State {
+    pub(crate) world: World,
+    pub(crate) now: Time,
+    pub(crate) uses_discovery: bool,
+    /// Counts submissions, starts, ends and steps of faults.
+    pub(crate) progress: u64,
+
+    pub(crate) agenda: Agenda,
+    pub(crate) ends: Ends,
+    pub(crate) steps: VecDeque<Step>,
+    pub(crate) replies: Slab<Reply>,
+    pub(crate) publications: Publications,
+
+    pub(crate) sites: Sites,
+    pub(crate) jobs: Jobs,
+    pub(crate) links: Links,
+    pub(crate) locks: Locks,
+    pub(crate) searches: Searches,
+    pub(crate) chance: Chance,
+
+    pub(crate) tally: Tally,
+    pub(crate) story: Story,
+}
+
+impl State {
+    pub(crate) fn new(
+        world: &World,
+        seed: u64,
+        uses_discovery: bool,
+        tally: Tally,
+        story: Story,
+    ) -> Self {
+        let chance = Chance::new(world, seed);
+        Self {
+            world: world.clone(),
+            now: Time::ZERO,
+            uses_discovery,
+            progress: 0,
+            agenda: Agenda::default(),
+            ends: Ends::default(),
+            steps: VecDeque::new(),
+            replies: Slab::new(),
+            publications: Publications::default(),
+            sites: Sites::new(world),
+            jobs: Jobs::default(),
+            links: Links::new(world, chance.of_jitter()),
+            locks: Locks::new(world),
+            searches: Searches::new(world),
+            chance,
+            tally,
+            story,
+        }
+    }
+
+    /// Adds a line to a job's story, if anybody follows it.
+    #[inline]
+    pub(crate) fn tell(&mut self, job: JobId, site: SiteId, text: impl FnOnce(&World) -> String) {
+        if self.story.follows(job) {
+            self.story.add(job, StoryLine { at: self.now, site, text: text(&self.world) });
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mark_changed(&mut self, site: SiteId) {
+        self.sites.mark_changed(site, self.now, &mut self.agenda);
+    }
+
+    #[inline]
+    pub(crate) fn stir(&mut self, site: SiteId) {
+        self.sites.stir(site, self.now, &mut self.agenda);
+    }
+
+    /// Counts a message, and gives the time of its arrival unless it is lost.
+    #[inline]
+    pub(crate) fn transmit(&mut self, role: Role, from: SiteId, to: SiteId) -> Option<Time> {
+        self.links.transmit(role, from, to, self.now)
+    }
+
+    /// Sends the engine's own news, which waits for a broken link to heal and is counted once.
+    pub(crate) fn send_reliably(&mut self, from: SiteId, to: SiteId, kind: EventKind) {
+        match self.transmit(Role::Scheduler, from, to) {
+            Some(arrival) => self.agenda.add_soon(arrival, to, kind),
+            None => self.links.park(from, Event { site: to, kind }),
+        }
+    }
+
+    /// When the next job is submitted, if any is left.
+    #[inline]
+    pub(crate) fn next_submission(&self) -> Option<Time> {
+        self.world.stored_jobs().get(self.jobs.submitted()).map(|job| job.submit)
+    }
+}
