@@ -8,16 +8,16 @@ use gridweave_sharing as _;
 use gridweave_trust as _;
 
 mod cli;
-mod commands;
 pub mod compare;
 mod error;
 mod input;
 pub mod logs;
 mod output;
-mod parallel;
+mod papers;
 mod plot;
+mod ranking;
 mod report;
-mod reproduce;
+mod runs;
 pub mod scenario;
 mod stats;
 

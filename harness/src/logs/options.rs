@@ -6,71 +6,56 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::DateOrder;
 
 /// Which jobs of a log to keep, and what its content does not tell.
-#[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Reading logs", about = None, long_about = None)]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// Keep jobs submitted at or after this date, or this long after the log's start
-    #[arg(long, value_name = "WHEN")]
     #[serde(deserialize_with = "word", skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Word>")]
     pub from: Option<String>,
     /// Keep jobs submitted before this date, or less than this long after the log's start
-    #[arg(long, value_name = "WHEN")]
     #[serde(deserialize_with = "word", skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Word>")]
     pub until: Option<String>,
     /// Keep only the jobs of these partitions
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Words")]
     pub partition: Vec<String>,
     /// Keep only the jobs of these users
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Words")]
     pub user: Vec<String>,
     /// The Slurm licenses that one job may hold at a time
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Words")]
     pub locks: Vec<String>,
     /// What makes a site: each cluster (the default), or each partition
-    #[arg(long, value_name = "COLUMN")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site_by: Option<SiteBy>,
     /// The columns of a file without a header, as given to `sacct --format`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Words")]
     pub columns: Vec<String>,
     /// What was given to `sacct --delimiter`, if the file does not show it
-    #[arg(long, value_name = "TEXT")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delimiter: Option<String>,
     /// The time zone of dates without an offset, such as Europe/Prague; UTC by default
-    #[arg(long, value_name = "ZONE")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timezone: Option<String>,
     /// How to read a date such as 01/02/2024, if the file does not show it
-    #[arg(long, value_name = "ORDER")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date_order: Option<DateOrder>,
     /// The encoding of a file without a byte-order mark, such as latin2; UTF-8 by default
-    #[arg(long, value_name = "LABEL")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<String>,
     /// Stop at a row that is malformed or lacks a needed value, instead of skipping it
-    #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict: bool,
 }
 
 /// The column that names a job's home site.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum SiteBy {

@@ -6,8 +6,7 @@ use comfy_table::{CellAlignment, presets};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use super::{Format, text};
-use crate::Error;
+use super::text;
 use crate::stats::Estimate;
 
 /// Cells of mixed types, for [`Table::push`]: `row!["north", 128_u32, Cell::percent(0.7)]`.
@@ -172,15 +171,6 @@ impl Table {
         }
         let bytes = writer.into_inner().expect("memory takes every write");
         String::from_utf8(bytes).expect("every field is text")
-    }
-
-    /// Prints the table to standard output.
-    pub(crate) fn print(&self, format: Format) -> Result<(), Error> {
-        match format {
-            Format::Table => super::print(self),
-            Format::Csv => super::print_raw(&self.to_csv()),
-            Format::Json => super::print_json(self),
-        }
     }
 }
 

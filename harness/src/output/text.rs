@@ -29,7 +29,8 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     escape(text, |_| false)
 }
 
-pub(super) fn printable_lines(text: &str) -> String {
+/// The text with its control codes spelled out, but for line breaks and tabs.
+pub(crate) fn printable_lines(text: &str) -> String {
     escape(text, |character| matches!(character, '\n' | '\t')).into_owned()
 }
 
@@ -73,6 +74,11 @@ pub(super) fn fixed(value: f64, decimals: usize) -> String {
 /// A count with its thousands set apart: `103,656`.
 pub(crate) fn count(value: u64) -> String {
     grouped(&value.to_string())
+}
+
+/// `1 site`, `1,200 sites`.
+pub(crate) fn plural(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
 }
 
 fn grouped(digits: &str) -> String {

@@ -11,7 +11,7 @@ use crate::input::{Document, did_you_mean, quoted};
 
 /// A value for one parameter.
 #[derive(Debug, Clone)]
-pub(super) struct Assignment {
+pub(crate) struct Assignment {
     /// The name of a policy or of a role.
     target: String,
     pub(super) key: String,

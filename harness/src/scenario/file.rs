@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::compare_table::CompareTable;
 use super::faults::FaultTable;
 use super::inline::JobTable;
 use super::network::NetworkTable;
@@ -15,7 +16,6 @@ use super::schema::schema;
 use super::sites::SiteTable;
 use super::spelling::respell;
 use crate::Error;
-use crate::compare::Settings;
 use crate::input::{Document, KeyPath};
 
 /// The version of the format that is read and written.
@@ -57,7 +57,7 @@ pub(super) struct File {
     /// Single jobs.
     pub(super) job: Vec<JobTable>,
     /// What `gridweave compare` tries.
-    pub(super) compare: Settings,
+    pub(super) compare: CompareTable,
 }
 
 impl File {
@@ -84,7 +84,7 @@ impl File {
     }
 }
 
-pub(super) fn check_load_factor(factor: f64) -> Result<f64, String> {
+pub(crate) fn check_load_factor(factor: f64) -> Result<f64, String> {
     match factor {
         0.001..=1000.0 => Ok(factor),
         _ => Err(format!("must be from 0.001 to 1000, not {factor}")),

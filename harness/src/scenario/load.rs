@@ -4,11 +4,11 @@ use std::path::Path;
 
 use gridweave_core::World;
 
-use super::args::ScenarioArgs;
 use super::file::{File, Invalid};
 use super::generator::Source;
 use super::list::OneOrMore;
 use super::origin::Origin;
+use super::overrides::Overrides;
 use super::plan::Plan;
 use super::replay::{self, Replay};
 use super::sites::{Roster, SiteTable};
@@ -25,11 +25,11 @@ const USUAL_SITES: (usize, u32) = (4, 64);
 pub(super) fn workloads(
     origin: &Origin,
     file: &mut File,
-    args: &ScenarioArgs,
+    overrides: &Overrides,
 ) -> Result<Workloads, Error> {
     let mut workloads = Workloads::read(&origin.document, &file.workload, origin.folder())?;
-    if !args.trace.is_empty() {
-        let traces = args.trace.iter().map(|path| Trace::new(path)).collect();
+    if !overrides.trace.is_empty() {
+        let traces = overrides.trace.iter().map(|path| Trace::new(path)).collect();
         workloads = Workloads { traces, generators: Vec::new() };
         file.job.clear();
     }
@@ -41,12 +41,12 @@ pub(super) fn workloads(
     if files.filter(|&file| file == Path::new("-")).count() > 1 {
         return Err(Error::input("standard input (`-`) can be read only once"));
     }
-    if workloads.traces.is_empty() && args.read != ReadOptions::default() {
+    if workloads.traces.is_empty() && overrides.read != ReadOptions::default() {
         let cause = "the flags for reading logs have no effect, as the scenario has no log";
         return Err(origin.document.error_at(&KeyPath::root(), cause));
     }
-    if !args.cores.is_empty() {
-        impose_cores(&args.cores, file, &mut workloads)?;
+    if !overrides.cores.is_empty() {
+        impose_cores(&overrides.cores, file, &mut workloads)?;
     }
     Ok(workloads)
 }
@@ -98,7 +98,7 @@ pub(super) fn plan(
     document: &Document,
     file: &mut File,
     workloads: Workloads,
-    args: &ScenarioArgs,
+    overrides: &Overrides,
     notes: &mut Vec<String>,
 ) -> Result<Plan, Error> {
     if file.site.is_empty() && workloads.traces.is_empty() && !workloads.generators.is_empty() {
@@ -110,9 +110,9 @@ pub(super) fn plan(
     let locate = |invalid: Invalid| invalid.locate(document);
     let roster = Roster::declare(&file.site, file.queue.unwrap_or_default()).map_err(locate)?;
     let read = |trace: &Trace| {
-        let options = trace.options.clone().overridden_by(&args.read);
+        let options = trace.options.clone().overridden_by(&overrides.read);
         logs::read(&trace.trace, &options).map_err(|error| match error {
-            Error::Input(cause) if args.trace.is_empty() => {
+            Error::Input(cause) if overrides.trace.is_empty() => {
                 document.error_at(&trace.path.key("trace"), cause)
             }
             error => error,
@@ -120,7 +120,7 @@ pub(super) fn plan(
     };
     let logs = workloads.traces.iter().map(read).collect::<Result<Vec<_>, _>>()?;
     notes.extend(logs.iter().flat_map(Log::warnings).map(|warning| format!("warning: {warning}")));
-    assemble(file, workloads, logs, roster, args, notes).map_err(locate)
+    assemble(file, workloads, logs, roster, overrides, notes).map_err(locate)
 }
 
 fn assemble(
@@ -128,10 +128,10 @@ fn assemble(
     Workloads { traces, generators }: Workloads,
     logs: Vec<Log>,
     mut roster: Roster,
-    args: &ScenarioArgs,
+    overrides: &Overrides,
     notes: &mut Vec<String>,
 ) -> Result<Plan, Invalid> {
-    let clock = args.clock.or(file.clock).unwrap_or_default();
+    let clock = overrides.clock.or(file.clock).unwrap_or_default();
     let queue = file.queue.unwrap_or_default();
     let replays = Replay::arrange(&traces, &logs, clock, queue, &mut roster, notes)?;
     let sizes = sizing::size_sites(&replays, &logs, &mut roster)?;
@@ -143,7 +143,7 @@ fn assemble(
             "to replay the log on the one machine of its header, pass `--cores {cores}`"
         ));
     }
-    if let Some(queue) = args.queue {
+    if let Some(queue) = overrides.queue {
         roster.sites_mut().iter_mut().for_each(|site| site.queue = queue);
     }
     let mut sources = Vec::new();
@@ -167,6 +167,6 @@ fn assemble(
         logs: replays.into_iter().zip(logs).collect(),
         sources,
         resubmit_limit: file.resubmit_limit,
-        warm_up: args.warm_up.or(file.warm_up).unwrap_or_default(),
+        warm_up: overrides.warm_up.or(file.warm_up).unwrap_or_default(),
     })
 }

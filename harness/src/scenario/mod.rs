@@ -11,18 +11,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod args;
 mod assignment;
 mod builder;
+mod compare_table;
 mod faults;
 mod file;
 mod generator;
 mod inline;
 mod list;
 mod load;
+pub(crate) mod measure;
 mod name;
 mod network;
 mod origin;
+mod overrides;
 mod plan;
 mod policies;
 mod replay;
@@ -35,27 +37,32 @@ mod workload;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use gridweave_core::{JobId, Metrics, Options, Policies, World, simulate};
 
-pub(crate) use args::ScenarioArgs;
+pub(crate) use assignment::Assignment;
 pub use builder::ScenarioBuilder;
+pub(crate) use file::check_load_factor;
 pub use generator::Generator;
 pub use origin::BUILT_IN;
 pub(crate) use origin::built_in_text;
+pub(crate) use overrides::Overrides;
 pub(crate) use plan::JobLabel;
 pub(crate) use policies::policy_named;
-pub(crate) use results::{RecordedWaits, Results};
+pub(crate) use replay::Clock;
+pub(crate) use results::{RecordedWaits, RunResults};
 pub(crate) use schema::schema;
 pub(crate) use sizing::{Basis, ChosenSize, choose_sizes};
+pub(crate) use spelling::parse_span;
 
 use crate::Error;
-use crate::compare::Settings;
 use crate::input::{Document, KeyPath};
+use compare_table::CompareTable;
 use file::File;
 use origin::Origin;
 use plan::Plan;
-use policies::Choices;
+use policies::PolicySettings;
 
 /// A scenario whose logs have been read and whose parts have been checked. It gives a [`World`] for
 /// each seed.
@@ -67,21 +74,24 @@ pub struct Scenario {
     seed: u64,
     load_factor: f64,
     plan: Plan,
-    choices: Choices,
-    compare: Settings,
+    policy_settings: PolicySettings,
+    compare: CompareTable,
     recorded_waits: Option<RecordedWaits>,
     notes: Vec<String>,
+    /// Each of these takes a pass over all jobs, and a single run needs neither.
+    fingerprint: OnceLock<String>,
+    has_locks: OnceLock<bool>,
 }
 
 impl Scenario {
     /// Reads a scenario file, or else takes the [built-in](BUILT_IN) scenario of that name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::load(Origin::open(path.as_ref())?, &ScenarioArgs::default())
+        Self::load(Origin::open(path.as_ref())?, &Overrides::default())
     }
 
     /// Reads a scenario's text. The paths in it are relative to the current folder.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::load(Origin::parse("scenario", text)?, &ScenarioArgs::default())
+        Self::load(Origin::parse("scenario", text)?, &Overrides::default())
     }
 
     /// Starts a scenario in code.
@@ -89,25 +99,27 @@ impl Scenario {
         ScenarioBuilder::default()
     }
 
-    fn load(origin: Origin, args: &ScenarioArgs) -> Result<Self, Error> {
+    fn load(origin: Origin, overrides: &Overrides) -> Result<Self, Error> {
         let mut file = File::read(&origin.document)?;
-        let choices = Choices::read(&origin.document, &file, &args.set)?;
-        let workloads = load::workloads(&origin, &mut file, args)?;
+        let policy_settings = PolicySettings::read(&origin.document, &file, &overrides.set)?;
+        let workloads = load::workloads(&origin, &mut file, overrides)?;
         let traces = workloads.traces.iter().map(|trace| &trace.trace);
         let inputs = origin.file.iter().chain(traces).cloned().collect();
         let mut notes = Vec::new();
-        let plan = load::plan(&origin.document, &mut file, workloads, args, &mut notes)?;
+        let plan = load::plan(&origin.document, &mut file, workloads, overrides, &mut notes)?;
         Ok(Self {
             name: origin.document.name().to_owned(),
             document: origin.document,
             inputs,
-            seed: args.seed.or(file.seed).unwrap_or(1),
-            load_factor: args.load_factor.or(file.load_factor).unwrap_or(1.0),
+            seed: overrides.seed.or(file.seed).unwrap_or(1),
+            load_factor: overrides.load_factor.or(file.load_factor).unwrap_or(1.0),
             recorded_waits: plan.recorded_waits(),
             plan,
-            choices,
+            policy_settings,
             compare: file.compare,
             notes,
+            fingerprint: OnceLock::new(),
+            has_locks: OnceLock::new(),
         })
     }
 
@@ -180,19 +192,19 @@ impl Scenario {
 
     /// Whether any seed could give a job a lock.
     pub(crate) fn has_locks(&self) -> bool {
-        self.plan.has_locks()
+        *self.has_locks.get_or_init(|| self.plan.has_locks())
     }
 
     /// A digest of all that decides its worlds but the seed. Paths and comments are no part of it.
-    pub(crate) fn fingerprint(&self) -> String {
-        self.plan.fingerprint(self.load_factor)
+    pub(crate) fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| self.plan.fingerprint(self.load_factor))
     }
 
     pub(crate) fn recorded_waits(&self) -> Option<&RecordedWaits> {
         self.recorded_waits.as_ref()
     }
 
-    pub(crate) fn compare_settings(&self) -> &Settings {
+    pub(crate) fn compare_table(&self) -> &CompareTable {
         &self.compare
     }
 

@@ -11,12 +11,12 @@ use crate::input::{Document, KeyPath, did_you_mean, in_plain_words, quoted};
 
 /// What a scenario and `--set` say of policies.
 #[derive(Debug)]
-pub(super) struct Choices {
+pub(super) struct PolicySettings {
     named: ByRole<Option<Policy>>,
     assignments: Vec<Assignment>,
 }
 
-impl Choices {
+impl PolicySettings {
     pub(super) fn read(
         document: &Document,
         file: &File,
@@ -107,15 +107,17 @@ impl Scenario {
 
     /// The name that the file gives for `role`.
     pub(crate) fn named(&self, role: Role) -> Option<&'static str> {
-        self.choices.named.get(role).as_ref().map(Policy::name)
+        self.policy_settings.named.get(role).as_ref().map(Policy::name)
     }
 
     /// The policy with the parameters that the file and `--set` give it.
     pub(crate) fn policy(&self, role: Role, name: &str) -> Result<Policy, Error> {
-        let named = self.choices.named.get(role).clone().filter(|policy| policy.name() == name);
+        let named =
+            self.policy_settings.named.get(role).clone().filter(|policy| policy.name() == name);
         let mut policy = named.map_or_else(|| policy_named(role, name), Ok)?;
         let info = policy.info();
-        for assignment in self.choices.assignments.iter().filter(|set| set.applies_to(info)) {
+        for assignment in self.policy_settings.assignments.iter().filter(|set| set.applies_to(info))
+        {
             let changed = policy.with(&assignment.key, assignment.value.clone());
             policy =
                 changed.map_err(|error| assignment.error(in_plain_words(&error.to_string())))?;
@@ -135,7 +137,7 @@ impl Scenario {
                 chosen.push(info);
             }
         }
-        self.choices.assignments.iter().try_for_each(|set| set.check_is_used(&chosen))
+        self.policy_settings.assignments.iter().try_for_each(|set| set.check_is_used(&chosen))
     }
 
     /// A parameter that does not suit the world is bad input, and is placed where it was given.
@@ -148,7 +150,7 @@ impl Scenario {
             set.key == cause.key
                 && Policy::new(*role, name).is_ok_and(|policy| set.applies_to(policy.info()))
         };
-        match self.choices.assignments.iter().rfind(is_set) {
+        match self.policy_settings.assignments.iter().rfind(is_set) {
             Some(assignment) => assignment.error(&error),
             None if self.named(*role) == Some(name) => {
                 self.error_at(&KeyPath::root().key(role.name()).key(&cause.key), &cause.problem)

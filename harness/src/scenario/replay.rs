@@ -13,11 +13,9 @@ use crate::input::quoted;
 use crate::logs::{Log, LogSite};
 
 /// How several logs are lined up in time.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Clock {
+pub(crate) enum Clock {
     /// As they happened, by their dates
     #[default]
     Common,

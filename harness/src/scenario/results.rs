@@ -7,7 +7,7 @@ use super::Scenario;
 
 /// The engine's metrics, with what only the scenario knows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Results {
+pub(crate) struct RunResults {
     #[serde(flatten)]
     pub(crate) metrics: Metrics,
     pub(crate) load_factor: f64,
@@ -25,7 +25,7 @@ pub(crate) struct RecordedWaits {
     pub(crate) sites: Vec<Option<f64>>,
 }
 
-impl Results {
+impl RunResults {
     /// Recorded waits are left out at another load, of which they say nothing.
     pub(crate) fn new(scenario: &Scenario, load_factor: f64, metrics: Metrics) -> Self {
         let recorded_wait_s = scenario.recorded_waits().filter(|_| load_factor == 1.0).cloned();

@@ -15,7 +15,7 @@ pub(super) fn respell(document: &Value, schema: &Value) -> Result<Value, Invalid
 }
 
 /// A duration in any usual spelling.
-pub(super) fn parse_span(text: &str) -> Result<Span, String> {
+pub(crate) fn parse_span(text: &str) -> Result<Span, String> {
     let micros = u64::try_from(parse_duration(text)?.as_micros()).unwrap_or(u64::MAX);
     let span = Some(Span::from_micros(micros)).filter(|&span| span <= Span::LIMIT);
     span.ok_or_else(|| "must be at most 1,000 years".into())

@@ -1,0 +1,178 @@
+//! `gridweave init`.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::Error;
+use crate::cli::console::{self, Format};
+use crate::input::Document;
+use crate::logs::{self, Log, ReadOptions};
+use crate::output::{self, OutputFile, count, duration, printable};
+use crate::scenario::{ChosenSize, choose_sizes};
+
+const TOP: &str = r#"# A Gridweave scenario. Check each site's cores, then run:
+#
+#   gridweave compare THIS_FILE
+#
+# To use a setting that is commented out, remove its `#`.
+
+format = 1
+seed = 1
+# queue = "easy"      # how sites serve their queues: "fcfs", "easy" or "conservative"
+# load_factor = 1.2   # jobs arrive this many times as fast
+# warm_up = "2d"      # jobs submitted this soon after the first run, but are not measured
+"#;
+
+const CLOCK: &str = r#"# clock = "own"       # start the logs together, whatever their dates
+"#;
+
+const SITE_SETTINGS: &str = r#"# speed = 1.0         # a job's runtime here is its runtime divided by this
+# price = 1.0         # of a core-hour
+# queue = "fcfs"      # if it differs from the other sites
+"#;
+
+const BOTTOM: &str = r#"
+# [network]
+# latency = "20ms"
+
+# The policies of `gridweave run`. `gridweave list` shows all, with their parameters.
+# [scheduler]
+# type = "least-wait"
+
+# [discovery]
+# type = "directory"
+
+# [mutex]
+# type = "central"
+"#;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The logs to replay as one federation
+    #[arg(value_name = "LOG", required = true)]
+    logs: Vec<PathBuf>,
+    /// Write to this new file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long, requires = "out")]
+    force: bool,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
+    if format == Format::Csv {
+        return Err(Error::input("a scenario is not a table: use `--format json`, or no format"));
+    }
+    if args.logs.iter().filter(|&log| log == Path::new("-")).count() > 1 {
+        return Err(Error::input("standard input (`-`) can be read only once"));
+    }
+    let file = args.out.as_ref().map(|path| OutputFile::new(path, &args.logs)).transpose()?;
+    if let Some(path) = args.out.as_ref().filter(|path| path.is_file() && !args.force) {
+        let path = path.display();
+        return Err(Error::input(format!("{path} exists: choose another name, or pass `--force`")));
+    }
+    let logs = args.logs.iter().map(|path| logs::read(path, &args.read));
+    let logs = logs.collect::<Result<Vec<_>, _>>()?;
+    logs.iter().flat_map(Log::warnings).for_each(console::warn);
+    if args.logs.iter().any(|log| !log.is_file()) {
+        console::warn("a log came through a pipe: save it, and put its path in `trace`");
+    }
+    let mut text = scenario(&args, &logs)?;
+    if format == Format::Json {
+        text = output::to_json(Document::parse("the scenario", &text)?.value())?;
+    }
+    let Some(file) = file else { return console::print_raw(&text) };
+    file.write(text)?;
+    let path = file.path().display();
+    console::note(format!("wrote {path}: check its sites, then run `gridweave compare {path}`"));
+    Ok(())
+}
+
+fn scenario(args: &Args, logs: &[Log]) -> Result<String, Error> {
+    let mut text = TOP.to_owned();
+    if logs.len() > 1 {
+        text += CLOCK;
+    }
+    for (path, log) in args.logs.iter().zip(logs) {
+        text += &workload(&seen_from(args.out.as_deref(), path), log, &args.read)?;
+    }
+    let sizes = choose_sizes(logs)?;
+    for (index, ChosenSize { name, cores, basis }) in sizes.iter().enumerate() {
+        text += &format!("\n[[site]]\nname = {}\n", string(name));
+        text += &remarked(format!("cores = {cores}"), &format!("from {basis}"));
+        if index == 0 {
+            text += SITE_SETTINGS;
+        }
+    }
+    text += BOTTOM;
+    if let [first, _, ..] = &sizes[..] {
+        let name = string(&first.name);
+        text += &format!("\n# [[fault]]\n# at = \"1d\"\n# duration = \"2h\"\n# crash = {name}\n");
+    }
+    Ok(text)
+}
+
+fn workload(path: &Path, log: &Log, options: &ReadOptions) -> Result<String, Error> {
+    let path = path.to_str().ok_or_else(|| {
+        Error::input(format!("{}: a scenario holds only paths in UTF-8: rename it", log.name()))
+    })?;
+    let span = duration((log.last_submit() - log.first_submit()).as_secs_f64());
+    let start = log.date(log.first_submit());
+    let start = start.map_or(String::new(), |date| format!(" from {}", date.strftime("%F")));
+    let mut text = format!(
+        "\n# {}, {} jobs over {span}{start}. The path is relative to this file.\n\
+         [[workload]]\ntrace = {}\n",
+        log.kind(),
+        count(log.jobs().len() as u64),
+        string(path)
+    );
+    let given = serde_json::to_value(options).map_err(Error::failure)?;
+    for (key, value) in given.as_object().into_iter().flatten() {
+        text += &format!("{key} = {}\n", inline(value));
+    }
+    let mut offer = |key: &str, value: Value, remark: &str| {
+        if given.get(key).is_none() {
+            text += &remarked(format!("# {key} = {}", inline(&value)), remark);
+        }
+    };
+    offer("from", "0d".into(), "keep the jobs from this date, or this long after the start");
+    offer("until", "30d".into(), "and before this");
+    if log.licenses().next().is_some() {
+        offer("locks", log.licenses().collect(), "keep only those that have a single seat");
+    }
+    Ok(text)
+}
+
+fn remarked(setting: String, remark: &str) -> String {
+    format!("{:21} # {}\n", setting, printable(remark))
+}
+
+/// A value in TOML, on one line. JSON spells strings, lists and flags as TOML does.
+fn inline(value: &Value) -> String {
+    match value {
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
+        }
+        _ => output::printable_json(value.to_string()),
+    }
+}
+
+fn string(text: &str) -> String {
+    inline(&text.into())
+}
+
+/// The path of `log` from the folder of the scenario file, if there is one.
+fn seen_from(scenario: Option<&Path>, log: &Path) -> PathBuf {
+    let folder_of = |file: &Path| Path::new(".").join(file).parent()?.canonicalize().ok();
+    let relative = || {
+        let (from, to) = (folder_of(scenario?)?, folder_of(log)?);
+        let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+        let up = from.components().skip(shared).map(|_| Component::ParentDir);
+        let folder: PathBuf = up.chain(to.components().skip(shared)).collect();
+        Some(folder.join(log.file_name()?))
+    };
+    relative().filter(|_| log.is_relative() && log.is_file()).unwrap_or_else(|| log.to_owned())
+}

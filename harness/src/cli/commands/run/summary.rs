@@ -1,0 +1,184 @@
+//! The results of a run, for people and for spreadsheets.
+
+use gridweave_core::{JobCounts, Metrics, Policies, Role, SiteMetrics, Waits, World};
+
+use crate::output::{Cell, Table, count, duration, printable, row};
+use crate::scenario::{RunResults, Scenario};
+
+/// The most sites that a terminal is shown.
+const SHOWN_SITES: usize = 30;
+
+pub(super) fn page(
+    scenario: &Scenario,
+    policies: &Policies,
+    world: &World,
+    results: &RunResults,
+) -> String {
+    let mut facts = setting(scenario, policies, world, results);
+    facts.extend(figures(results));
+    let facts = facts.iter().map(|(name, fact)| format!("{name:<18}{}\n", printable(fact)));
+    format!("{}\n{}", String::from_iter(facts), sites(results))
+}
+
+fn setting(
+    scenario: &Scenario,
+    policies: &Policies,
+    world: &World,
+    results: &RunResults,
+) -> Vec<(&'static str, String)> {
+    let mut about = format!("{}, seed {}", scenario.name(), results.metrics.seed);
+    if results.load_factor != 1.0 {
+        about += &format!(", load factor {}", results.load_factor);
+    }
+    let used = Role::ALL.into_iter().filter(|&role| policies.uses(role, world));
+    let used: Vec<_> = used.map(|role| format!("{role} {}", policies.get(role))).collect();
+    let (sites, cores) = (count(world.sites().len() as u64), count(world.cores().0.into()));
+    vec![
+        ("Scenario", about),
+        ("Policies", used.join(", ")),
+        ("Sites", format!("{sites}, with {cores} core{}", if cores == "1" { "" } else { "s" })),
+    ]
+}
+
+fn figures(results: &RunResults) -> Vec<(&'static str, String)> {
+    let metrics = &results.metrics;
+    let Metrics { jobs, messages, deadlines, .. } = metrics;
+    let mut facts = vec![("Jobs", outcomes(jobs)), ("Wait", waits(&metrics.wait_s))];
+    if let Some(recorded) = &results.recorded_wait_s {
+        let (mean, jobs) = (seconds(recorded.mean), count(recorded.jobs));
+        let advice = match &*metrics.policies.scheduler {
+            "local" => "",
+            _ => "; compare it with the scheduler `local`",
+        };
+        facts.push(("Recorded wait", format!("mean {mean} over {jobs} jobs of the log{advice}")));
+    }
+    if metrics.lock_wait_s.max > 0.0 {
+        facts.push(("Lock wait", waits(&metrics.lock_wait_s)));
+    }
+    facts.extend([
+        ("Bounded slowdown", Cell::fixed(metrics.bounded_slowdown.mean, 2).to_string()),
+        (
+            "Utilization",
+            format!("{} over {}", Cell::percent(metrics.utilization), duration(metrics.makespan_s)),
+        ),
+        ("Cost", Cell::fixed(metrics.cost, 2).to_string()),
+    ]);
+    if deadlines.jobs > 0 {
+        facts.push((
+            "Deadlines",
+            format!("{} of {} missed", count(deadlines.missed), count(deadlines.jobs)),
+        ));
+    }
+    let by_role =
+        Role::ALL.into_iter().zip([messages.scheduler, messages.discovery, messages.mutex]);
+    let by_role = by_role.map(|(role, sent)| (sent, role.name()));
+    facts.push(("Messages", count(messages.total) + &parts(by_role)));
+    for (index, (name, &value)) in metrics.policy_metrics.iter().enumerate() {
+        let heading = if index == 0 { "Policy metrics" } else { "" };
+        facts.push((heading, format!("{name} {}", figure(value))));
+    }
+    facts
+}
+
+fn outcomes(jobs: &JobCounts) -> String {
+    let [submitted, completed, rejected, failed] =
+        [jobs.submitted, jobs.completed, jobs.rejected, jobs.failed].map(count);
+    let of_completed = parts([
+        (jobs.remote, "away from home"),
+        (jobs.completed - jobs.measured, "in the warm-up"),
+    ]);
+    let of_rejected = parts([(jobs.unfit, "fit no site")]);
+    format!(
+        "{submitted} submitted: {completed} completed{of_completed}, {rejected} rejected{of_rejected}, {failed} failed"
+    )
+}
+
+/// The counts that are not zero, in brackets.
+fn parts(counts: impl IntoIterator<Item = (u64, &'static str)>) -> String {
+    let counts = counts.into_iter().filter(|&(number, _)| number > 0);
+    let parts: Vec<_> = counts.map(|(number, what)| format!("{} {what}", count(number))).collect();
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+}
+
+fn waits(waits: &Waits) -> String {
+    let [p50, p95, p99, max] = [waits.p50, waits.p95, waits.p99, waits.max].map(duration);
+    format!("mean {}, median {p50}, p95 {p95}, p99 {p99}, max {max}", seconds(waits.mean))
+}
+
+fn seconds(value: f64) -> String {
+    let readable = if value < 120.0 { String::new() } else { format!(" ({})", duration(value)) };
+    format!("{} s{readable}", Cell::fixed(value, 2))
+}
+
+fn figure(value: f64) -> Cell {
+    Cell::fixed(value, if value.fract() == 0.0 { 0 } else { 3 })
+}
+
+/// Each site with the mean wait that its log recorded.
+fn recorded_sites(results: &RunResults) -> impl Iterator<Item = (&SiteMetrics, Option<f64>)> {
+    let recorded = |index: usize| results.recorded_wait_s.as_ref()?.sites[index];
+    results.metrics.sites.iter().enumerate().map(move |(index, site)| (site, recorded(index)))
+}
+
+fn sites(results: &RunResults) -> String {
+    let mut shown: Vec<_> = recorded_sites(results).collect();
+    let mut footer = String::new();
+    if shown.len() > SHOWN_SITES {
+        let total_wait = |site: &SiteMetrics| site.wait_s.mean * site.jobs.measured as f64;
+        shown.sort_by(|a, b| total_wait(b.0).total_cmp(&total_wait(a.0)));
+        footer = format!(
+            "\nThese are the {SHOWN_SITES} sites whose jobs waited most in all. `--format csv` has all {}.",
+            count(shown.len() as u64)
+        );
+        shown.truncate(SHOWN_SITES);
+    }
+    let has_recorded = results.recorded_wait_s.is_some();
+    let header = ["site", "cores", "jobs", "mean wait"]
+        .into_iter()
+        .chain(has_recorded.then_some("recorded"));
+    let mut table = Table::new(header.chain(["utilization", "lent core-h", "borrowed core-h"]));
+    for (site, recorded) in shown {
+        let wait = (site.jobs.measured > 0).then(|| Cell::duration(site.wait_s.mean));
+        let [lent, borrowed] =
+            [site.lent_core_s, site.borrowed_core_s].map(|s| Cell::fixed(s / 3600.0, 0));
+        let mut cells = row![&site.name, site.cores, site.jobs.submitted, wait];
+        cells.extend(has_recorded.then(|| recorded.map(Cell::duration).into()));
+        cells.extend([Cell::percent(site.utilization), lent, borrowed]);
+        table.push(cells);
+    }
+    format!("{table}{footer}")
+}
+
+/// A row for each site, with exact numbers.
+pub(super) fn rows(results: &RunResults) -> Table {
+    let mut table = Table::new([
+        "site",
+        "cores",
+        "submitted",
+        "completed",
+        "rejected",
+        "failed",
+        "mean_wait_s",
+        "bounded_slowdown",
+        "utilization",
+        "cost",
+        "lent_core_s",
+        "borrowed_core_s",
+        "recorded_wait_s",
+    ]);
+    for (site, recorded) in recorded_sites(results) {
+        let JobCounts { submitted, completed, rejected, failed, .. } = site.jobs;
+        let mut cells = row![&site.name, site.cores, submitted, completed, rejected, failed];
+        let figures = [
+            site.wait_s.mean,
+            site.bounded_slowdown.mean,
+            site.utilization,
+            site.cost,
+            site.lent_core_s,
+            site.borrowed_core_s,
+        ];
+        cells.extend(figures.into_iter().chain(recorded).map(figure));
+        table.push(cells);
+    }
+    table
+}

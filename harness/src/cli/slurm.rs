@@ -1,0 +1,140 @@
+//! Submitting a comparison to Slurm: an array of shards, and a merge that waits for them.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::Error;
+use crate::output::{self, OutputFile};
+use crate::runs::cache;
+
+/// A comparison that is ready for `sbatch`.
+pub(crate) struct Submission<'a> {
+    /// The arguments that repeat the comparison, from `compare` on.
+    pub(crate) arguments: &'a [String],
+    pub(crate) out: &'a Path,
+    /// Where finished runs are saved.
+    pub(crate) runs: &'a Path,
+    pub(crate) shards: usize,
+    /// For each shard. By default, the CPUs that Slurm gives it.
+    pub(crate) threads: Option<NonZeroUsize>,
+    /// The user's own options, for both jobs.
+    pub(crate) options: &'a [String],
+}
+
+/// Slurm's ids for the two jobs.
+pub(crate) struct Submitted {
+    pub(crate) array: String,
+    pub(crate) merge: String,
+}
+
+impl Submission<'_> {
+    /// Whether `submit` returns only after the merge has ended.
+    pub(crate) fn waits(&self) -> bool {
+        self.options.iter().any(|option| is_wait(option))
+    }
+
+    pub(crate) fn submit(&self) -> Result<Submitted, Error> {
+        let is_ours = |option: &&String| {
+            ["-a", "--array", "--wrap", "--test-only"].iter().any(|name| option.starts_with(name))
+        };
+        if let Some(option) = self.options.iter().find(is_ours) {
+            return Err(Error::input(format!(
+                "sbatch's `{option}` cannot be used with --slurm, which makes and submits the array \
+                 itself; --shards sets its size"
+            )));
+        }
+        let folder = self.new_folder()?;
+        let (shards, merge) = self.write_scripts(&folder)?;
+        // In the name of a log, Slurm reads `%` as the start of a pattern.
+        let logs = folder.to_string_lossy().replace('%', "%%");
+
+        let mut sbatch = Command::new("sbatch");
+        sbatch.args(["--job-name=gridweave", &format!("--output={logs}/shard-%a.log")]);
+        sbatch.args(self.threads.map(|threads| format!("--cpus-per-task={threads}")));
+        sbatch.args(self.options.iter().filter(|option| !is_wait(option)));
+        sbatch.arg(format!("--array=0-{}", self.shards - 1));
+        let array = job_id(&mut sbatch, &shards, &folder)?;
+
+        // After any ending, so that a lost shard is reported and no job is left pending for ever.
+        let mut sbatch = Command::new("sbatch");
+        sbatch.args(["--job-name=gridweave-merge", &format!("--output={logs}/merge.log")]);
+        sbatch.args(self.options).arg(format!("--dependency=afterany:{array}"));
+        let merge = job_id(&mut sbatch, &merge, &folder).map_err(|error| {
+            Error::failure(format!(
+                "{error}\nThe shards are job {array}. When they have ended, `sh {}` merges them.",
+                quote(&merge)
+            ))
+        })?;
+        Ok(Submitted { array, merge })
+    }
+
+    /// Each submission has its own folder, so that it disturbs none that is still in the queue.
+    fn new_folder(&self) -> Result<PathBuf, Error> {
+        output::create_folder(self.out)?;
+        let out = std::path::absolute(self.out).map_err(Error::failure)?;
+        let names = (1..).map(|number| out.join(format!("slurm-{number}")));
+        let folder = { names }.find(|folder| !folder.exists()).expect("the numbers do not end");
+        output::create_folder(&folder)?;
+        Ok(folder)
+    }
+
+    /// The jobs run a copy of this program, so that it may be rebuilt while they wait.
+    fn write_scripts(&self, folder: &Path) -> Result<(PathBuf, PathBuf), Error> {
+        let program = folder.join("gridweave");
+        cache::program_file().and_then(|own| fs::copy(own, &program)).map_err(|error| {
+            Error::failure(format!("cannot copy this program to {}: {error}", program.display()))
+        })?;
+        let here = std::env::current_dir().map_err(Error::failure)?;
+        let start = format!("#!/bin/sh\ncd {} || exit\nexec {}", quote(&here), quote(&program));
+        let write = |name: &str, arguments: String| {
+            let file = OutputFile::new(folder.join(name), &[])?;
+            file.write(format!("{start} {arguments}\n")).map(|()| file.path().to_owned())
+        };
+        let (out, runs, own) = (quote(self.out), quote(self.runs), quote(folder));
+        let arguments: Vec<_> = self.arguments.iter().map(quote).collect();
+        let threads =
+            self.threads.map_or("\"${SLURM_CPUS_PER_TASK:-1}\"".into(), |n| n.to_string());
+        let shards = format!(
+            "{} \\\n    --out={own} --runs={runs} \\\n    --threads={threads} --shard=\"$SLURM_ARRAY_TASK_ID/{}\"",
+            arguments.join(" "),
+            self.shards
+        );
+        Ok((write("shards.sh", shards)?, write("merge.sh", format!("merge {own} --out={out}"))?))
+    }
+}
+
+fn is_wait(option: &str) -> bool {
+    matches!(option, "--wait" | "-W")
+}
+
+/// One word for a POSIX shell.
+pub(crate) fn quote(word: impl AsRef<Path>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "+,-./:=@_".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.into_owned();
+    }
+    shlex::try_quote(&word).expect("an argument holds no NUL").into_owned()
+}
+
+/// Submits the script. What `sbatch` has to say goes straight to the user.
+fn job_id(sbatch: &mut Command, script: &Path, logs: &Path) -> Result<String, Error> {
+    sbatch.arg("--parsable").arg(script).stdin(Stdio::null()).stderr(Stdio::inherit());
+    let output = sbatch.output().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Error::failure("--slurm needs `sbatch`, which is not on the PATH"),
+        _ => Error::failure(format!("cannot run sbatch: {error}")),
+    })?;
+    // The id may be followed by the cluster's name, and a site's wrapper may print before it.
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let mut starts = printed.lines().rev().filter_map(|line| line.trim().split(';').next());
+    match (starts.find(|id| id.parse::<u64>().is_ok()), output.status.success()) {
+        (Some(id), true) => Ok(id.to_owned()),
+        (Some(id), false) => {
+            Err(Error::failure(format!("job {id} failed; the logs are in {}", logs.display())))
+        }
+        (None, _) => Err(Error::failure(format!("sbatch did not accept {}", script.display()))),
+    }
+}

@@ -1,0 +1,45 @@
+//! `reproduce pricing`: chapters 3 to 5 of Sonkusale and Tiwari (2009).
+
+mod figures;
+mod games;
+pub(crate) mod price;
+mod sweep;
+mod system;
+
+use self::sweep::Sweep;
+pub(crate) use self::system::Prices;
+use super::{Findings, Settings};
+use crate::Error;
+
+#[derive(Debug)]
+pub(crate) struct Options {
+    /// Where the prices come from.
+    pub(crate) prices: Prices,
+}
+
+pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Error> {
+    let mut findings = Findings::new(
+        "Sonkusale and Tiwari, Cost Based Optimization of job allocation in Computational Grids",
+    );
+    let seeds = settings.seeds(30, 3);
+    let sweep = Sweep::run(options.prices, &seeds, settings)?;
+    games::bargaining(&mut findings)?;
+    games::equilibrium(&sweep, &mut findings)?;
+    figures::cost_by_load(&sweep, &mut findings)?;
+    figures::share_by_price(&sweep, &mut findings)?;
+    figures::by_rate(&sweep, &mut findings)?;
+    findings.note(format!(
+        "The thesis gives only the size of its system: 20 servers, and 32 computers of eight rates. \
+         The rest is ours, and none of it is a fit: rates from 10 to 100, k = 1, {}, and three \
+         sites whose links are ten times as dear between them as within. Figures are means over {} \
+         random markets with 95% intervals.",
+        options.prices.describe(),
+        seeds.len(),
+    ));
+    findings.note(
+        "fill-first and fill-random are the thesis's FCFS and Random, with each computer filled to \
+         (1 + load) / 2 of its rate. Computers are in order from the slowest, so at light load \
+         fill-first uses only slow ones.",
+    );
+    Ok(findings)
+}

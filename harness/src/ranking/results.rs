@@ -1,0 +1,74 @@
+//! A finished comparison.
+
+use std::collections::BTreeSet;
+
+use gridweave_core::Metrics;
+
+use super::standings::Standings;
+use crate::runs::grid::design::{Design, Entry, Place};
+use crate::runs::grid::finished::{Failure, GridRuns, Provenance};
+use crate::runs::run::{Attempt, Run};
+use crate::scenario::RunResults;
+
+/// What a comparison found. It displays as the command's table, and serializes as `results.json`.
+#[derive(Debug, Clone)]
+pub struct Results {
+    pub(crate) design: Design,
+    pub(crate) provenance: Provenance,
+    /// In the order of their numbers.
+    attempts: Vec<Attempt>,
+    standings: Vec<Standings>,
+}
+
+impl Results {
+    /// The grid has every run of its design.
+    pub(crate) fn new(GridRuns { provenance, design, runs }: GridRuns) -> Self {
+        let attempts = runs.into_values().collect();
+        let mut results = Self { design, provenance, attempts, standings: Vec::new() };
+        let standings = results.design.loads.iter().enumerate().map(|(load, &factor)| {
+            Standings::new(&results.design, factor, |entry| {
+                let places =
+                    (0..results.design.seeds.len()).map(|seed| Place { load, seed, entry });
+                places.map(|place| Some(&results.run(place)?.results)).collect()
+            })
+        });
+        results.standings = standings.collect();
+        results
+    }
+
+    /// The ranking at each load factor. Without a sweep of the load there is one.
+    pub fn standings(&self) -> &[Standings] {
+        &self.standings
+    }
+
+    /// Every run of a combination that finished, by load factor, then seed, then combination.
+    pub fn runs(&self) -> impl Iterator<Item = &Metrics> {
+        self.runs_where(|entry| entry >= Entry::FIRST_COMBINATION).map(|run| &run.metrics)
+    }
+
+    /// Every run that did not finish.
+    pub fn failures(&self) -> Vec<Failure> {
+        let attempts = self.attempts.iter().enumerate();
+        attempts
+            .filter_map(|(number, attempt)| Failure::of(&self.design, number, attempt))
+            .collect()
+    }
+
+    pub(crate) fn runs_where(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = &RunResults> {
+        let attempts = self.attempts.iter().enumerate();
+        let attempts = attempts.filter(move |&(number, _)| wanted(self.design.place(number).entry));
+        attempts.filter_map(|(_, attempt)| Some(&attempt.as_ref().ok()?.results))
+    }
+
+    pub(crate) fn run(&self, place: Place) -> Option<&Run> {
+        self.attempts[self.design.number(place)].as_ref().ok()
+    }
+
+    /// What the engine and the policies warned of, each once.
+    pub(crate) fn warnings(&self) -> BTreeSet<&str> {
+        self.attempts.iter().flatten().flat_map(|run| &run.warnings).map(String::as_str).collect()
+    }
+}

@@ -1,0 +1,39 @@
+//! The files of a comparison in their folder.
+
+use std::path::{Path, PathBuf};
+
+use super::html;
+use crate::Error;
+use crate::output::{self, OutputFile};
+use crate::ranking::results::Results;
+
+pub(crate) struct Files {
+    json: OutputFile,
+    csv: OutputFile,
+    pub(crate) report: OutputFile,
+}
+
+impl Files {
+    pub(crate) fn new(folder: &Path, inputs: &[PathBuf]) -> Result<Self, Error> {
+        output::create_folder(folder)?;
+        let file = |name| OutputFile::new(folder.join(name), inputs);
+        Ok(Self {
+            json: file("results.json")?,
+            csv: file("results.csv")?,
+            report: file("report.html")?,
+        })
+    }
+
+    pub(crate) fn write(&self, results: &Results) -> Result<(), Error> {
+        self.json.write(output::to_json(results)?)?;
+        self.csv.write(results.to_csv())?;
+        self.report.write(html::page(results)?)
+    }
+}
+
+impl Results {
+    /// Writes `results.json`, `results.csv` and `report.html` into a folder, which it makes.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        Files::new(folder.as_ref(), &[])?.write(self)
+    }
+}

@@ -1,0 +1,63 @@
+//! The HTML report of a comparison: one file that needs no network.
+//!
+//! The answer and the ranking are plain HTML. A script draws the charts for the row that the reader
+//! picks, from data in the page.
+
+mod data;
+mod sweeps;
+
+use minijinja::{Environment, Value, context};
+
+use crate::Error;
+use crate::ranking::results::Results;
+use crate::ranking::standings::Standings;
+use crate::scenario::measure::Measure;
+
+const TEMPLATE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("style.css");
+const SCRIPT: &str = concat!(include_str!("charts.js"), include_str!("page.js"));
+
+const COLUMNS: [Measure; 9] = {
+    use Measure::*;
+    [Wait, P99, Slowdown, Cost, Fairness, Messages, DeadlineMisses, LockWait, Undone]
+};
+
+pub(crate) fn page(results: &Results) -> Result<String, Error> {
+    let provenance = &results.provenance;
+    let standings = results.standings();
+    let context = context! {
+        version => provenance.version.as_str(),
+        scenario => provenance.scenario.as_str(),
+        text => provenance.text.as_str(),
+        command => provenance.command.as_str(),
+        fingerprint => results.design.fingerprint.as_str(),
+        scope => results.scope(),
+        legend => standings.first().map(Standings::legend),
+        loads => standings.iter().map(load).collect::<Value>(),
+        failures => results.failures().iter().map(ToString::to_string).collect::<Value>(),
+        sweeps => sweeps::charts(results)?,
+        // With no `<` in it, no name can end the script element that holds it.
+        data => data::of(results).to_string().replace('<', r"\u003c"),
+        style => STYLE,
+        script => SCRIPT,
+    };
+    // The name's ending turns on the escaping of HTML.
+    let page = Environment::new().render_named_str("page.html", TEMPLATE, context);
+    page.map_err(|error| Error::failure(format!("cannot make the report: {error}")))
+}
+
+fn load(standings: &Standings) -> Value {
+    let table = standings.table(&COLUMNS);
+    let rows = standings.rows().zip(table.rows()).map(|(row, cells)| {
+        let cells =
+            cells.iter().map(|cell| context! { text => cell.to_string(), key => cell.as_number() });
+        context! { reference => row.rank().is_none(), cells => cells.collect::<Value>() }
+    });
+    context! {
+        factor => standings.load_factor().to_string(),
+        answer => standings.answer(),
+        remarks => standings.remarks(),
+        header => table.header().to_vec(),
+        rows => rows.collect::<Value>(),
+    }
+}

@@ -1,0 +1,123 @@
+//! Results for scripts: `results.json`.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::ranking::results::Results;
+use crate::ranking::row::Row;
+use crate::ranking::standings::Standings;
+use crate::ranking::verdict::SiteVerdict;
+use crate::runs::FORMAT;
+use crate::runs::grid::design::Entry;
+use crate::runs::grid::finished::Failure;
+use crate::scenario::RunResults;
+use crate::scenario::measure::Measure;
+use crate::stats::Estimate;
+
+/// It holds nothing about how the runs were made: no time, command, thread or shard.
+#[derive(Serialize)]
+struct Document<'a> {
+    format: u32,
+    fingerprint: &'a str,
+    seeds: &'a [u64],
+    load_factors: &'a [f64],
+    rank_by: Measure,
+    baseline: String,
+    answers: Vec<String>,
+    references: Vec<Line<'a>>,
+    ranking: Vec<Line<'a>>,
+    failures: Vec<Failure>,
+    runs: Vec<&'a RunResults>,
+    reference_runs: ReferenceRuns<'a>,
+}
+
+#[derive(Serialize)]
+struct ReferenceRuns<'a> {
+    alone: Vec<&'a RunResults>,
+    pooled: Vec<&'a RunResults>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Line<'a> {
+    pub(super) load_factor: f64,
+    pub(super) rank: Option<usize>,
+    tied: bool,
+    pub(super) name: &'a str,
+    policies: Value,
+    swept: &'a Map<String, Value>,
+    #[serde(flatten)]
+    measures: Map<String, Value>,
+    pub(super) difference: Option<Estimate>,
+    pub(super) versus_baseline: Option<&'static str>,
+    pub(super) share_of_pooling: Option<f64>,
+    demoted: bool,
+    pub(super) pareto: bool,
+    sites: &'a [SiteVerdict],
+}
+
+impl<'a> Line<'a> {
+    pub(super) fn new(results: &'a Results, standings: &Standings, row: &'a Row) -> Self {
+        let Entry { policies: [scheduler, discovery, mutex], swept, .. } =
+            &results.design.entries[row.entry];
+        let measures = Measure::ALL.map(|m| (m.key().to_owned(), json!(row.estimate(m))));
+        let difference = standings.difference(row);
+        Self {
+            load_factor: standings.load_factor(),
+            rank: row.rank(),
+            tied: row.tied,
+            name: row.name(),
+            policies: json!({"scheduler": scheduler, "discovery": discovery, "mutex": mutex}),
+            swept,
+            measures: measures.into_iter().collect(),
+            difference,
+            versus_baseline: difference.map(|difference| match difference.contains(0.0) {
+                true => "tie",
+                false if (difference.mean > 0.0) == standings.measure.more_is_better() => "better",
+                false => "worse",
+            }),
+            share_of_pooling: standings.share_of_pooling(row),
+            demoted: row.demoted,
+            pareto: row.pareto,
+            sites: &row.sites,
+        }
+    }
+}
+
+/// The form of `results.json`.
+impl Serialize for Results {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let design = &self.design;
+        let (ranking, references) = self.lines().partition(|line| line.rank.is_some());
+        let of_entry = |wanted| self.runs_where(move |entry| entry == wanted).collect();
+        let document = Document {
+            format: FORMAT,
+            fingerprint: &design.fingerprint,
+            seeds: &design.seeds,
+            load_factors: &design.loads,
+            rank_by: design.rank_by,
+            baseline: design.entries[design.baseline].name(),
+            answers: self.standings().iter().map(Standings::answer).collect(),
+            references,
+            ranking,
+            failures: self.failures(),
+            runs: self.runs_where(|entry| entry >= Entry::FIRST_COMBINATION).collect(),
+            reference_runs: ReferenceRuns {
+                alone: of_entry(Entry::ALONE),
+                pooled: of_entry(Entry::POOLED),
+            },
+        };
+        document.serialize(serializer)
+    }
+}
+
+impl Results {
+    pub(super) fn rows(&self) -> impl Iterator<Item = (&Standings, &Row)> {
+        self.standings()
+            .iter()
+            .flat_map(|standings| standings.rows().map(move |row| (standings, row)))
+    }
+
+    fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        self.rows().map(|(standings, row)| Line::new(self, standings, row))
+    }
+}

@@ -1,0 +1,79 @@
+//! Finished runs on disk, each under a digest of all that decided it.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::FORMAT;
+use super::run::Simulated;
+use crate::Error;
+use crate::output::{self, OutputFile};
+
+/// A folder of runs. Several processes may share one.
+pub(crate) struct Cache {
+    folder: PathBuf,
+    program: &'static str,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved<R> {
+    format: u32,
+    run: R,
+}
+
+impl Cache {
+    pub(crate) fn open(folder: &Path) -> Result<Self, Error> {
+        output::create_folder(folder)?;
+        Ok(Self { folder: folder.into(), program: program_digest()? })
+    }
+
+    /// A file that is missing or damaged is a run to repeat.
+    pub(super) fn load(&self, inputs: &str) -> Option<Simulated> {
+        let saved: Saved<Simulated> =
+            serde_json::from_slice(&fs::read(self.path(inputs)).ok()?).ok()?;
+        (saved.format == FORMAT).then_some(saved.run)
+    }
+
+    pub(super) fn save(&self, inputs: &str, run: &Simulated) -> Result<(), Error> {
+        OutputFile::new(self.path(inputs), &[])?
+            .write_with(|writer| Ok(serde_json::to_writer(writer, &Saved { format: FORMAT, run })?))
+    }
+
+    fn path(&self, inputs: &str) -> PathBuf {
+        let digest = Sha256::new_with_prefix(self.program).chain_update(inputs);
+        self.folder.join(hexadecimal(digest) + ".json")
+    }
+}
+
+/// The file that this process runs from, even if a new build has since taken its name.
+pub(crate) fn program_file() -> io::Result<PathBuf> {
+    let own = Path::new("/proc/self/exe");
+    if own.exists() { Ok(own.into()) } else { std::env::current_exe() }
+}
+
+/// A digest of the running program. An edited plugin changes it, though no version does.
+pub(super) fn program_digest() -> Result<&'static str, Error> {
+    static DIGEST: OnceLock<io::Result<String>> = OnceLock::new();
+    DIGEST.get_or_init(digest_of_program).as_deref().map_err(|error| {
+        Error::failure(format!("cannot read this program, to tell its runs by: {error}"))
+    })
+}
+
+fn digest_of_program() -> io::Result<String> {
+    let mut file = fs::File::open(program_file()?)?;
+    let (mut digest, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hexadecimal(digest)),
+            length => digest.update(&buffer[..length]),
+        }
+    }
+}
+
+fn hexadecimal(digest: Sha256) -> String {
+    digest.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}

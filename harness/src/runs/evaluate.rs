@@ -1,0 +1,121 @@
+//! The one way to get runs: from the cache, from a run that cannot differ, or by simulating.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gridweave_core::{Options, Span, World, simulate};
+
+use super::agenda::Agenda;
+use super::cache::Cache;
+use super::pool::{Lost, Pool, Progress, Work};
+use super::run::{Attempt, RunFailure, Simulated, Simulation};
+use super::trial::Trial;
+use crate::Error;
+use crate::scenario::Scenario;
+
+/// Where and how batches are run.
+pub(crate) struct Evaluator<'a> {
+    pub(crate) pool: &'a Pool,
+    /// Each run is saved here as it ends, and none that is here is repeated. So a task resumes by
+    /// giving the same batches again, and processes that share a cache may each take a part of one.
+    pub(crate) cache: Option<&'a Cache>,
+    /// How long one run may take by the wall clock.
+    pub(crate) timeout: Span,
+}
+
+impl Evaluator<'_> {
+    /// Hands `finished` each trial's index and outcome, once, in no fixed order. `label` names the
+    /// task for the pool's watcher.
+    ///
+    /// No outcome is kept, and a world lives only while its runs do, so memory grows with the threads.
+    /// The trials of one world start from the last, so put the quick ones first. A run that fails is
+    /// no error here; a world that cannot be built and a run that cannot be saved are.
+    pub(crate) fn evaluate(
+        &self,
+        label: &str,
+        batch: &[Trial<'_>],
+        mut finished: impl FnMut(usize, Attempt),
+    ) -> Result<(), Error> {
+        let agenda = Agenda::new(batch);
+        if let Some(cache) = self.cache {
+            self.resume(cache, &agenda, &mut finished);
+        }
+        let open: Vec<_> = agenda.open().collect();
+        let task = self.pool.begin(label, open.len());
+        let mut worlds = LatestWorld::default();
+        let pieces = open.into_iter().filter(|&piece| agenda.take(piece)).map(|piece| {
+            let trial = agenda.trial(piece);
+            Ok((piece, work(trial, worlds.get(trial)?)))
+        });
+        let timeout = Duration::from_micros(self.timeout.as_micros());
+        self.pool.execute(timeout, pieces, |piece, result| {
+            let simulation = result.unwrap_or_else(|lost| Err(self.failure(lost)));
+            if let (Some(cache), Ok(simulated)) = (self.cache, &simulation) {
+                cache.save(&agenda.trial(piece).inputs(), simulated)?;
+            }
+            (0..agenda.settle(piece, &simulation, &mut finished)).for_each(|_| task.advance());
+            Ok(())
+        })
+    }
+
+    fn resume(&self, cache: &Cache, agenda: &Agenda<'_>, finished: &mut dyn FnMut(usize, Attempt)) {
+        let mut saved = 0;
+        for piece in agenda.open() {
+            if let Some(simulated) = cache.load(&agenda.trial(piece).inputs()) {
+                agenda.take(piece);
+                saved += agenda.settle(piece, &Ok(simulated), finished);
+            }
+        }
+        if saved > 0 {
+            self.pool.tell(Progress::Resumed { saved, total: agenda.piece_count() });
+        }
+    }
+
+    fn failure(&self, lost: Lost) -> RunFailure {
+        match lost {
+            Lost::TimedOut => RunFailure::TimedOut(self.timeout),
+            Lost::Panicked(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
+                RunFailure::Panicked(text.unwrap_or("no message").into())
+            }
+        }
+    }
+}
+
+fn work(trial: &Trial<'_>, world: Arc<World>) -> Work<'static, Simulation> {
+    let (policies, seed, detail) = (trial.policies.clone(), trial.seed, trial.detail);
+    Box::new(move |stop| {
+        let mut options = Options::seeded(seed);
+        options.detail = detail;
+        options.cancel = Some(stop);
+        let outcome = simulate(&world, &policies, &options)
+            .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
+        Ok(Simulated {
+            metrics: outcome.metrics,
+            detail: outcome.detail.map(Arc::new),
+            warnings: outcome.warnings,
+            used_randomness: outcome.used_randomness,
+        })
+    })
+}
+
+/// Keeps the latest world, since runs come in the order of their worlds.
+#[derive(Default)]
+struct LatestWorld(Option<(WorldKey, Arc<World>)>);
+
+/// A setting, and the seed if that matters.
+type WorldKey = ((*const Scenario, u64), Option<u64>);
+
+impl LatestWorld {
+    fn get(&mut self, trial: &Trial<'_>) -> Result<Arc<World>, Error> {
+        let Trial { scenario, load_factor, seed, pooled, .. } = *trial;
+        let wanted = (trial.setting(), scenario.depends_on_seed().then_some(seed));
+        let world = match self.0.take().filter(|(key, _)| *key == wanted) {
+            Some((_, world)) => world,
+            None => Arc::new(scenario.world_at(seed, load_factor)?),
+        };
+        self.0 = Some((wanted, world.clone()));
+        Ok(if pooled { Arc::new(world.pooled()) } else { world })
+    }
+}

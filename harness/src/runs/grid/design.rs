@@ -1,0 +1,142 @@
+//! Which runs a comparison is made of: every entry, at every load factor and seed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::runs::run::Attempt;
+use crate::runs::shard::Shard;
+use crate::scenario::measure::Measure;
+
+/// A comparison before it has run. Shards of one comparison have equal designs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Design {
+    /// Of the scenario's sites, jobs, network and faults.
+    pub(crate) fingerprint: String,
+    pub(crate) sites: usize,
+    pub(crate) loads: Vec<f64>,
+    pub(crate) seeds: Vec<u64>,
+    /// The two references, then the combinations.
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) rank_by: Measure,
+    /// The entry that differences are taken from.
+    pub(crate) baseline: usize,
+}
+
+/// One row of the ranking: a combination of policies with its parameters, or a reference.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    /// The policies' names, as in `least-wait + directory`, or the reference's.
+    pub(crate) family: String,
+    /// The scheduler, the discovery policy and the mutex policy.
+    pub(crate) policies: [String; 3],
+    /// The values that sweeps gave it, by `policy.key`.
+    pub(crate) swept: Map<String, Value>,
+    /// What is simulated, with all parameters. Entries with equal recipes have equal results.
+    pub(crate) recipe: String,
+}
+
+/// Where a run stands in a design, as three indices.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub(crate) load: usize,
+    pub(crate) seed: usize,
+    pub(crate) entry: usize,
+}
+
+impl Entry {
+    /// Each site runs only its own jobs.
+    pub(crate) const ALONE: usize = 0;
+    /// All cores are in one machine.
+    pub(crate) const POOLED: usize = 1;
+    /// The index of the first entry that is no reference.
+    pub(crate) const FIRST_COMBINATION: usize = 2;
+
+    /// Unique in its design: `least-wait + random-k (k=4)`.
+    pub(crate) fn name(&self) -> String {
+        self.name_without("")
+    }
+
+    /// The name that it shares with the entries that differ from it only in that swept parameter.
+    pub(crate) fn name_without(&self, parameter: &str) -> String {
+        let swept = self.swept.iter().filter(|(name, _)| *name != parameter);
+        let settings: Vec<_> = swept.map(|(name, value)| setting(name, value)).collect();
+        match settings.join(", ") {
+            settings if settings.is_empty() => self.family.clone(),
+            settings => format!("{} ({settings})", self.family),
+        }
+    }
+
+    /// Whether it has all that `text` names: policies and settings, joined by `+` or commas.
+    pub(super) fn matches(&self, text: &str) -> bool {
+        let has = |word: &str| {
+            self.policies.iter().any(|name| name == word)
+                || self.swept.iter().any(|(name, value)| setting(name, value) == word)
+        };
+        let mut words = text.split(['+', ',', '/', '(', ')', ' ']).filter(|word| !word.is_empty());
+        words.clone().next().is_some() && words.all(has)
+    }
+}
+
+fn setting(name: &str, value: &Value) -> String {
+    let key = name.split_once('.').map_or(name, |(_, key)| key);
+    match value {
+        Value::String(text) => format!("{key}={text}"),
+        value => format!("{key}={value}"),
+    }
+}
+
+impl Design {
+    /// The most runs that a comparison may have.
+    pub(super) const MAX_RUNS: usize = 1_000_000;
+
+    pub(crate) fn run_count(&self) -> usize {
+        self.loads.len().saturating_mul(self.seeds.len()).saturating_mul(self.entries.len())
+    }
+
+    /// The names of the swept parameters.
+    pub(crate) fn swept(&self) -> Vec<&str> {
+        let names = self.entries.iter().flat_map(|entry| entry.swept.keys().map(String::as_str));
+        names.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Runs that share a world have neighboring numbers, so few worlds are in memory at once.
+    pub(crate) fn number(&self, Place { load, seed, entry }: Place) -> usize {
+        (load * self.seeds.len() + seed) * self.entries.len() + entry
+    }
+
+    pub(crate) fn place(&self, number: usize) -> Place {
+        let (world, entry) = (number / self.entries.len(), number % self.entries.len());
+        Place { load: world / self.seeds.len(), seed: world % self.seeds.len(), entry }
+    }
+
+    /// The numbers of a shard's runs, rising. Runs of one recipe in one world stay together.
+    pub(super) fn runs_of(&self, shard: Shard) -> impl Iterator<Item = usize> {
+        let mut recipes = BTreeMap::new();
+        let mut pieces = Vec::new();
+        for entry in &self.entries {
+            let next = recipes.len();
+            pieces.push(*recipes.entry(&entry.recipe).or_insert(next));
+        }
+        let distinct = recipes.len();
+        (0..self.run_count()).filter(move |number| {
+            shard.has(number / pieces.len() * distinct + pieces[number % pieces.len()])
+        })
+    }
+
+    /// Whether a design that was read from a file can be indexed.
+    pub(super) fn is_consistent(&self) -> bool {
+        self.entries.len() > Entry::FIRST_COMBINATION.max(self.baseline)
+            && (1..=Self::MAX_RUNS).contains(&self.run_count())
+    }
+
+    /// Whether a run that was read from a file has the shape that its number calls for.
+    pub(super) fn admits(&self, number: usize, attempt: &Attempt) -> bool {
+        let place = self.place(number);
+        let sites = if place.entry == Entry::POOLED { 1 } else { self.sites };
+        attempt.as_ref().map_or(true, |run| {
+            run.results.metrics.seed == self.seeds[place.seed] && run.has_sites(sites)
+        })
+    }
+}

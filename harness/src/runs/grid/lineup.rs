@@ -1,0 +1,212 @@
+//! From lists of policies and sweeps to the entries of a comparison.
+
+use std::collections::BTreeSet;
+
+use gridweave_core::{Policies, Policy, Role, catalog};
+use serde_json::{Map, Value};
+
+use super::design::{Design, Entry};
+use super::request::{Given, Request};
+use super::sweep::{Subject, Sweep};
+use crate::Error;
+use crate::input::{did_you_mean, quoted};
+use crate::runs::trial::recipe;
+use crate::scenario::{Scenario, policy_named};
+
+/// The scheduler beside which the other two roles are compared, unless another is named. It asks
+/// discovery about every job.
+const USUAL_SCHEDULER: &str = "least-wait";
+
+/// An entry, with the policies that run it.
+#[derive(Clone)]
+pub(super) struct Contender {
+    pub(super) policies: Policies,
+    swept: Map<String, Value>,
+}
+
+/// The two references, then every combination that was asked for.
+pub(super) fn lineup(scenario: &Scenario, request: &Request) -> Result<Vec<Contender>, Error> {
+    catalog().map_err(Error::failure)?;
+    let combinations = combinations(scenario, request)?;
+    scenario.check_settings_are_used(&combinations)?;
+    let mut contenders: Vec<_> = combinations.into_iter().map(Contender::new).collect();
+    for sweep in &request.sweeps {
+        contenders = apply(scenario, sweep, contenders)?;
+    }
+    let local = |mutex| scenario.policies(Some("local"), Some("directory"), mutex);
+    let references = [local(None)?, local(Some("central"))?].map(Contender::new);
+    Ok(references.into_iter().chain(contenders).collect())
+}
+
+pub(super) fn entries(scenario: &Scenario, contenders: &[Contender]) -> Vec<Entry> {
+    let combinations = contenders[Entry::FIRST_COMBINATION..].iter();
+    let combinations: BTreeSet<_> = combinations.map(|entry| names_of(&entry.policies)).collect();
+    let usual_mutex = contenders[Entry::ALONE].policies.get(Role::Mutex).name();
+    let entry = |(index, Contender { policies, swept }): (usize, &Contender)| {
+        let family = match index {
+            Entry::ALONE => "alone".into(),
+            Entry::POOLED => "pooled".into(),
+            _ => family(policies, &combinations, usual_mutex),
+        };
+        let recipe = recipe(scenario, policies, index == Entry::POOLED);
+        let (policies, swept) = (names_of(policies).map(String::from), swept.clone());
+        Entry { family, policies, swept, recipe }
+    };
+    contenders.iter().enumerate().map(entry).collect()
+}
+
+/// The policies' names. A discovery policy that is never asked, and the usual mutex policy, are left
+/// out unless they tell rows apart.
+fn family(policies: &Policies, combinations: &BTreeSet<[&str; 3]>, usual_mutex: &str) -> String {
+    let [scheduler, discovery, mutex] = names_of(policies);
+    let mut siblings = combinations.iter().filter(|other| other[0] == scheduler);
+    let mut parts = vec![scheduler];
+    if uses_discovery(policies) || siblings.clone().any(|other| other[1] != discovery) {
+        parts.push(discovery);
+    }
+    if siblings.any(|other| other[1] == discovery && other[2] != usual_mutex) {
+        parts.push(mutex);
+    }
+    parts.join(" + ")
+}
+
+fn names_of(policies: &Policies) -> [&'static str; 3] {
+    Role::ALL.map(|role| policies.get(role).name())
+}
+
+fn uses_discovery(policies: &Policies) -> bool {
+    policies.get(Role::Scheduler).info().uses_discovery
+}
+
+impl Contender {
+    fn new(policies: Policies) -> Self {
+        Self { policies, swept: Map::new() }
+    }
+}
+
+fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec<Policies>, Error> {
+    let [schedulers, discoveries, mutexes] = Role::ALL.map(|role| names(scenario, request, role));
+    let (mut schedulers, discoveries, mutexes) = (schedulers?, discoveries?, mutexes?);
+    let usual = scenario.named(Role::Scheduler).unwrap_or(USUAL_SCHEDULER);
+    if [&schedulers, &discoveries, &mutexes].iter().all(|names| names.is_empty()) {
+        return overview(scenario, usual);
+    }
+    if schedulers.is_empty() {
+        schedulers.push(usual);
+    }
+    // With no list, the scenario chooses, or else the scheduler's own partner is taken.
+    let choices = |names: Vec<_>| match names.is_empty() {
+        true => vec![None],
+        false => names.into_iter().map(Some).collect(),
+    };
+    let (discoveries, mutexes) = (choices(discoveries), choices(mutexes));
+    let mut combinations = Vec::new();
+    for &scheduler in &schedulers {
+        for &discovery in &discoveries {
+            for &mutex in &mutexes {
+                combinations.push(scenario.policies(Some(scheduler), discovery, mutex)?);
+            }
+        }
+    }
+    Ok(combinations)
+}
+
+/// Every scheduler with its own partner, then each other policy once. Mutex policies are left out
+/// if no job takes a lock, and discovery policies if the scenario names one.
+fn overview(scenario: &Scenario, usual: &str) -> Result<Vec<Policies>, Error> {
+    let paired = all(Role::Scheduler).map(|name| scenario.policies(Some(name), None, None));
+    let mut combinations = paired.collect::<Result<Vec<_>, _>>()?;
+    let usual = scenario.policies(Some(usual), None, None)?;
+    let discovery = scenario.named(Role::Discovery).is_none().then_some(Role::Discovery);
+    for role in discovery.into_iter().chain(scenario.has_locks().then_some(Role::Mutex)) {
+        for name in all(role) {
+            if combinations.iter().all(|policies| policies.get(role).name() != name) {
+                combinations.push(usual.clone().with(scenario.policy(role, name)?));
+            }
+        }
+    }
+    Ok(combinations)
+}
+
+fn all(role: Role) -> impl Iterator<Item = &'static str> {
+    catalog().into_iter().flatten().filter(move |info| info.role == role).map(|info| info.name)
+}
+
+/// The policies that are listed for a role, or else those that sweeps name.
+fn names(scenario: &Scenario, request: &Request, role: Role) -> Result<Vec<&'static str>, Error> {
+    let listed = &request.policies[role as usize];
+    let mut names = Vec::new();
+    for name in listed.value.iter().map(|name| name.trim()) {
+        match name {
+            "all" => names.extend(all(role)),
+            _ => {
+                names.push(policy_named(role, name).map_err(|e| listed.error(scenario, e))?.name())
+            }
+        }
+    }
+    if names.is_empty() {
+        let owners = request.sweeps.iter().filter_map(|sweep| sweep.value.owner());
+        for owner in owners {
+            names.extend(all(role).find(|&name| name == owner));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    names.retain(|&name| seen.insert(name));
+    Ok(names)
+}
+
+/// Gives each contender that has the parameter one successor for each value.
+fn apply(
+    scenario: &Scenario,
+    given: &Given<Sweep>,
+    contenders: Vec<Contender>,
+) -> Result<Vec<Contender>, Error> {
+    let Sweep { subject: Subject::Parameter { owner, key }, values } = &given.value else {
+        return Ok(contenders);
+    };
+    let (mut swept, mut keys, mut is_used) = (Vec::new(), Vec::new(), false);
+    let mut owners = Role::ALL.map(|role| role.name().to_owned()).to_vec();
+    for contender in contenders {
+        let policies = Role::ALL.map(|role| contender.policies.get(role));
+        owners.extend(policies.map(|policy| policy.name().to_owned()));
+        let is_owner = |policy: &&_| is_called(policy, owner);
+        let policy = policies.into_iter().find(is_owner);
+        keys.extend(policy.iter().flat_map(|policy| policy.parameters().keys().cloned()));
+        let Some(policy) = policy.filter(|policy| policy.parameters().contains_key(key)) else {
+            swept.push(contender);
+            continue;
+        };
+        is_used = true;
+        let name = format!("{}.{key}", policy.name());
+        if contender.swept.contains_key(&name) {
+            return Err(given.error(scenario, format!("{} is swept twice", quoted(&name))));
+        }
+        for value in values {
+            let changed = policy.with(key, value.clone());
+            let mut successor = contender.clone();
+            successor.policies.set(changed.map_err(|error| given.error(scenario, error))?);
+            successor.swept.insert(name.clone(), value.clone());
+            swept.push(successor);
+        }
+        if swept.len() > Design::MAX_RUNS {
+            return Err(given.error(scenario, "the sweeps make over 1,000,000 combinations"));
+        }
+    }
+    if is_used {
+        return Ok(swept);
+    }
+    for names in [&mut keys, &mut owners] {
+        names.sort_unstable();
+        names.dedup();
+    }
+    let cause = if owners.contains(owner) {
+        format!("{} has no parameter {}: {}", quoted(owner), quoted(key), did_you_mean(key, keys))
+    } else {
+        format!("{} is not among those compared: {}", quoted(owner), did_you_mean(owner, owners))
+    };
+    Err(given.error(scenario, cause))
+}
+
+fn is_called(policy: &Policy, name: &str) -> bool {
+    policy.name() == name || policy.role().name() == name
+}

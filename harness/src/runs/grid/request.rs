@@ -1,0 +1,130 @@
+//! What was asked for, by flags or else by the scenario's `[compare]` table.
+
+use std::fmt::Display;
+use std::num::NonZeroU32;
+
+use gridweave_core::{Role, Span};
+use serde_json::Value;
+
+use super::sweep::Sweep;
+use crate::Error;
+use crate::input::KeyPath;
+use crate::scenario::Scenario;
+use crate::scenario::measure::Measure;
+
+const DEFAULT_TIMEOUT: Span = Span::from_hours(1);
+
+/// What takes the place of the `[compare]` table's values. Each field is the flag of its name.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct GridOptions {
+    pub(crate) scheduler: Vec<String>,
+    pub(crate) discovery: Vec<String>,
+    pub(crate) mutex: Vec<String>,
+    pub(crate) seeds: Option<NonZeroU32>,
+    pub(crate) sweep: Vec<Sweep>,
+    pub(crate) rank_by: Option<Measure>,
+    pub(crate) baseline: Option<String>,
+    pub(crate) timeout: Option<Span>,
+}
+
+/// A value that remembers where it was given, for a message about it.
+#[derive(Debug)]
+pub(super) struct Given<T> {
+    pub(super) value: T,
+    source: Source,
+}
+
+#[derive(Debug)]
+enum Source {
+    Flag(&'static str),
+    Key(KeyPath),
+}
+
+impl<T> Given<T> {
+    fn either(name: &'static str, flag: Option<T>, in_file: T) -> Self {
+        match flag {
+            Some(value) => Self { value, source: Source::Flag(name) },
+            None => Self { value: in_file, source: Source::Key(table().key(name)) },
+        }
+    }
+
+    pub(super) fn error(&self, scenario: &Scenario, cause: impl Display) -> Error {
+        match &self.source {
+            Source::Flag(name) => Error::input(format!("--{name}: {cause}")),
+            Source::Key(path) => scenario.error_at(path, cause),
+        }
+    }
+}
+
+fn table() -> KeyPath {
+    KeyPath::root().key("compare")
+}
+
+/// The flags, with the scenario's table and the defaults filled in.
+#[derive(Debug)]
+pub(super) struct Request {
+    /// In the order of [`Role::ALL`].
+    pub(super) policies: [Given<Vec<String>>; 3],
+    pub(super) seeds: Given<NonZeroU32>,
+    pub(super) sweeps: Vec<Given<Sweep>>,
+    pub(super) rank_by: Measure,
+    pub(super) baseline: Given<String>,
+    pub(super) timeout: Span,
+}
+
+impl Request {
+    pub(super) fn new(scenario: &Scenario, flags: &GridOptions) -> Result<Self, Error> {
+        let file = scenario.compare_table();
+        let list = |role: Role, flag: &Vec<String>, in_file: &Vec<String>| {
+            Given::either(
+                role.name(),
+                Some(flag.clone()).filter(|f| !f.is_empty()),
+                in_file.clone(),
+            )
+        };
+        let timeout =
+            Given::either("timeout", flags.timeout, file.timeout.unwrap_or(DEFAULT_TIMEOUT));
+        if timeout.value.is_zero() {
+            return Err(timeout.error(scenario, "must be more than 0"));
+        }
+        let baseline = file.baseline.clone().unwrap_or_else(|| "alone".into());
+        Ok(Self {
+            policies: [
+                list(Role::Scheduler, &flags.scheduler, &file.scheduler),
+                list(Role::Discovery, &flags.discovery, &file.discovery),
+                list(Role::Mutex, &flags.mutex, &file.mutex),
+            ],
+            seeds: Given::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
+            sweeps: sweeps(scenario, &flags.sweep)?,
+            rank_by: flags.rank_by.or(file.rank_by).unwrap_or_default(),
+            baseline: Given::either("baseline", flags.baseline.clone(), baseline),
+            timeout: timeout.value,
+        })
+    }
+}
+
+/// The file's sweeps, but for those that a flag replaces, and then the flags'.
+fn sweeps(scenario: &Scenario, flags: &[Sweep]) -> Result<Vec<Given<Sweep>>, Error> {
+    let mut in_file = Vec::new();
+    for (name, values) in &scenario.compare_table().sweep {
+        let path = table().key("sweep").key(name);
+        // TOML reads `random-k.k = [2, 4]` as a table within a table.
+        match values {
+            Value::Object(keys) if !name.contains('.') => {
+                in_file.extend(keys.iter().map(|(k, v)| (format!("{name}.{k}"), v, path.key(k))));
+            }
+            values => in_file.push((name.clone(), values, path)),
+        }
+    }
+    let mut sweeps = Vec::new();
+    for (name, values, path) in in_file {
+        let value = Sweep::new(&name, values).map_err(|cause| scenario.error_at(&path, cause))?;
+        if flags.iter().all(|flag| flag.subject != value.subject) {
+            sweeps.push(Given { value, source: Source::Key(path) });
+        }
+    }
+    sweeps.extend(
+        flags.iter().map(|flag| Given { value: flag.clone(), source: Source::Flag("sweep") }),
+    );
+    Ok(sweeps)
+}

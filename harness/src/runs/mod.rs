@@ -1,0 +1,16 @@
+//! Getting runs: on several threads, from the saved ones, or in shards.
+//!
+//! Whatever needs many runs gives them to [`evaluate::Evaluator`] as a batch. A [`grid::Grid`] is
+//! the batch of a comparison.
+
+mod agenda;
+pub(crate) mod cache;
+pub(crate) mod evaluate;
+pub(crate) mod grid;
+pub(crate) mod pool;
+pub(crate) mod run;
+pub(crate) mod shard;
+pub(crate) mod trial;
+
+/// The version of `results.json`, `results.csv`, shards and saved runs.
+pub(crate) const FORMAT: u32 = 1;

@@ -1,0 +1,221 @@
+//! Independent pieces of work on several threads.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::io;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::Error;
+
+/// As much as the main thread usually has, so that what works in `run` works here.
+const STACK_BYTES: usize = 8 << 20;
+
+/// How many pieces of work run at once, and who hears of their progress.
+pub(crate) struct Pool {
+    threads: NonZeroUsize,
+    watcher: Box<dyn Fn(Progress<'_>) + Send + Sync>,
+}
+
+/// News for whoever waits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Progress<'a> {
+    /// So many of a batch's runs were found on disk.
+    Resumed { saved: usize, total: usize },
+    /// A task of so many steps has begun.
+    Began { label: &'a str, total: usize },
+    /// One more step is done.
+    Advanced,
+    /// The task is over, whether or not all its steps were done.
+    Ended,
+}
+
+/// A task that the watcher knows of. It ends when this is dropped.
+pub(super) struct Task<'a>(&'a Pool);
+
+/// A piece of work. It should stop soon after its flag is raised.
+pub(super) type Work<'a, T> = Box<dyn FnOnce(&AtomicBool) -> T + Send + 'a>;
+
+/// Why a piece of work gave nothing.
+#[derive(Debug)]
+pub(super) enum Lost {
+    Panicked(Box<dyn Any + Send>),
+    TimedOut,
+}
+
+impl Pool {
+    /// As many threads as were asked for, or else one for each core. Nobody watches it.
+    pub(crate) fn new(threads: Option<NonZeroUsize>) -> Self {
+        let threads = threads.or_else(|| thread::available_parallelism().ok());
+        Self { threads: threads.unwrap_or(NonZeroUsize::MIN), watcher: Box::new(|_| {}) }
+    }
+
+    pub(crate) fn watched(self, watcher: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        Self { watcher: Box::new(watcher), ..self }
+    }
+
+    pub(super) fn tell(&self, progress: Progress<'_>) {
+        (self.watcher)(progress);
+    }
+
+    pub(super) fn begin(&self, label: &str, total: usize) -> Task<'_> {
+        self.tell(Progress::Began { label, total });
+        Task(self)
+    }
+
+    /// Applies `work` to every item, and passes on a panic. The results are in the items' order on
+    /// any number of threads.
+    pub(crate) fn map<T: Sync, R: Send>(
+        &self,
+        label: &str,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+    ) -> Vec<R> {
+        let (task, work) = (self.begin(label, items.len()), &work);
+        let pieces = items.iter().map(|item| Box::new(move |_: &_| work(item)) as Work<'_, R>);
+        let mut results = BTreeMap::new();
+        let finished = |number, result| {
+            match result {
+                Ok(result) => results.insert(number, result),
+                Err(Lost::Panicked(panic)) => resume_unwind(panic),
+                Err(Lost::TimedOut) => unreachable!("there is no time limit"),
+            };
+            task.advance();
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let spawn = |body| builder().spawn_scoped(scope, body).map(drop);
+            self.dispatch(Duration::MAX, pieces.enumerate().map(Ok), spawn, finished)
+        })
+        .expect("the system has a thread to give");
+        results.into_values().collect()
+    }
+
+    /// Runs the numbered pieces, and hands each result to `finished` as it comes. A piece that
+    /// panics or hangs costs only itself.
+    ///
+    /// A piece that overruns `timeout` is told to stop and is given up. Nothing can stop a thread in
+    /// an endless loop, which is why the threads are not scoped: it lives on until the program ends.
+    pub(super) fn execute<T: Send + 'static>(
+        &self,
+        timeout: Duration,
+        pieces: impl Iterator<Item = Result<(usize, Work<'static, T>), Error>>,
+        finished: impl FnMut(usize, Result<T, Lost>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.dispatch(timeout, pieces, |body| builder().spawn(body).map(drop), finished)
+    }
+
+    /// Takes only one piece more than there are threads, so pieces may be large.
+    fn dispatch<'a, T: Send + 'a>(
+        &self,
+        timeout: Duration,
+        pieces: impl Iterator<Item = Result<(usize, Work<'a, T>), Error>>,
+        spawn: impl Fn(Box<dyn FnOnce() + Send + 'a>) -> io::Result<()>,
+        mut finished: impl FnMut(usize, Result<T, Lost>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (sender, receiver) = crossbeam::channel::unbounded();
+        let mut pieces = pieces.peekable();
+        let mut running = BTreeMap::new();
+        let mut ended = None;
+        loop {
+            while running.len() < self.threads.get()
+                && let Some(piece) = pieces.next()
+            {
+                let (number, work) = piece?;
+                let (since, flag) = (Instant::now(), Arc::new(AtomicBool::new(false)));
+                running.insert(number, Running { since, flag: flag.clone() });
+                let sender = sender.clone();
+                let body = move || {
+                    let result = catch_unwind(AssertUnwindSafe(|| work(&flag)));
+                    // A late piece is given up, however soon its lateness is noticed.
+                    if since.elapsed() <= timeout {
+                        let _ = sender.send((number, result.map_err(Lost::Panicked)));
+                    }
+                };
+                spawn(Box::new(body))
+                    .map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
+            }
+            // Saving a result and preparing the next piece happen while every thread has work.
+            if let Some((number, result)) = ended.take() {
+                finished(number, result)?;
+            }
+            pieces.peek();
+            let Some((&oldest, piece)) = running.iter().min_by_key(|(_, piece)| piece.since) else {
+                return Ok(());
+            };
+            let (number, result) = receiver
+                .recv_timeout(timeout.saturating_sub(piece.since.elapsed()))
+                .unwrap_or_else(|_| (oldest, Err(Lost::TimedOut)));
+            ended = running.remove(&number).map(|_| (number, result));
+        }
+    }
+}
+
+impl Task<'_> {
+    pub(super) fn advance(&self) {
+        self.0.tell(Progress::Advanced);
+    }
+}
+
+impl Drop for Task<'_> {
+    fn drop(&mut self) {
+        self.0.tell(Progress::Ended);
+    }
+}
+
+fn builder() -> thread::Builder {
+    thread::Builder::new().stack_size(STACK_BYTES)
+}
+
+struct Running {
+    since: Instant,
+    flag: Arc<AtomicBool>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.flag.store(true, Ordering::Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_keep_their_order_when_the_first_item_ends_last() {
+        let (sender, receiver) = crossbeam::channel::bounded(1);
+        let squares = Pool::new(NonZeroUsize::new(2)).map("", &[0, 1, 2, 3], |&item| {
+            match item {
+                0 => receiver.recv().unwrap(),
+                3 => sender.send(()).unwrap(),
+                _ => {}
+            }
+            item * item
+        });
+        assert_eq!(squares, [0, 1, 4, 9]);
+    }
+
+    #[test]
+    fn a_panic_and_a_hang_cost_only_their_own_results() {
+        let (release, hold) = crossbeam::channel::bounded::<u32>(0);
+        let pieces: [Work<'_, u32>; 3] = [
+            Box::new(|_| panic!("division by zero")),
+            Box::new(move |_| hold.recv().unwrap_or(0)),
+            Box::new(|_| 7),
+        ];
+        let mut results = Vec::new();
+        let pieces = pieces.into_iter().enumerate().map(Ok);
+        let finished = |_, result| {
+            results.push(result);
+            Ok(())
+        };
+        Pool::new(NonZeroUsize::new(1)).execute(Duration::from_secs(2), pieces, finished).unwrap();
+        drop(release);
+        assert!(matches!(results[..], [Err(Lost::Panicked(_)), Err(Lost::TimedOut), Ok(7)]));
+    }
+}

@@ -1,0 +1,126 @@
+//! The figures by which runs are compared.
+
+use gridweave_core::Metrics;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A figure to rank by. Less is better, but for utilization and fairness.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Measure {
+    /// The mean wait, in seconds.
+    #[default]
+    Wait,
+    /// The median wait, in seconds.
+    P50,
+    /// The 95th percentile of waits, in seconds.
+    P95,
+    /// The 99th percentile of waits, in seconds.
+    P99,
+    /// The longest wait, in seconds.
+    MaxWait,
+    /// The mean bounded slowdown.
+    Slowdown,
+    /// The share of all cores' time that was used.
+    Utilization,
+    /// Seconds from the first submission to the last end.
+    Makespan,
+    /// What all jobs paid.
+    Cost,
+    /// Jain's index of the sites' mean bounded slowdowns: 1 if all fare alike.
+    Fairness,
+    /// Messages for each job submitted.
+    Messages,
+    /// Jobs that missed their deadline.
+    DeadlineMisses,
+    /// The mean wait for locks, in seconds.
+    LockWait,
+    /// Jobs that were rejected or failed.
+    Undone,
+}
+
+impl Measure {
+    /// In the order of their declaration.
+    pub(crate) const ALL: [Self; 14] = [
+        Self::Wait,
+        Self::P50,
+        Self::P95,
+        Self::P99,
+        Self::MaxWait,
+        Self::Slowdown,
+        Self::Utilization,
+        Self::Makespan,
+        Self::Cost,
+        Self::Fairness,
+        Self::Messages,
+        Self::DeadlineMisses,
+        Self::LockWait,
+        Self::Undone,
+    ];
+
+    /// Those that span the Pareto front.
+    pub(crate) const FRONT: [Self; 4] = [Self::Wait, Self::Cost, Self::Fairness, Self::Messages];
+
+    pub(crate) fn of(self, metrics: &Metrics) -> f64 {
+        match self {
+            Self::Wait => metrics.wait_s.mean,
+            Self::P50 => metrics.wait_s.p50,
+            Self::P95 => metrics.wait_s.p95,
+            Self::P99 => metrics.wait_s.p99,
+            Self::MaxWait => metrics.wait_s.max,
+            Self::Slowdown => metrics.bounded_slowdown.mean,
+            Self::Utilization => metrics.utilization,
+            Self::Makespan => metrics.makespan_s,
+            // Its last digits depend on the order in which jobs end, and must not break a tie.
+            Self::Cost => format!("{:.9e}", metrics.cost).parse().unwrap_or(metrics.cost),
+            Self::Fairness => metrics.fairness,
+            Self::Messages => metrics.messages.total as f64 / metrics.jobs.submitted.max(1) as f64,
+            Self::DeadlineMisses => metrics.deadlines.missed as f64,
+            Self::LockWait => metrics.lock_wait_s.mean,
+            Self::Undone => (metrics.jobs.rejected + metrics.jobs.failed) as f64,
+        }
+    }
+
+    pub(crate) fn more_is_better(self) -> bool {
+        matches!(self, Self::Utilization | Self::Fairness)
+    }
+
+    pub(crate) fn is_in_seconds(self) -> bool {
+        self.key().ends_with("_s")
+    }
+
+    /// Its name in JSON and CSV.
+    pub(crate) fn key(self) -> &'static str {
+        self.names().0
+    }
+
+    /// Its name in a sentence.
+    pub(crate) fn title(self) -> &'static str {
+        self.names().1
+    }
+
+    /// Its name above a column.
+    pub(crate) fn heading(self) -> &'static str {
+        self.names().2
+    }
+
+    fn names(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Wait => ("wait_s", "mean wait", "mean wait (s)"),
+            Self::P50 => ("p50_wait_s", "median wait", "p50 (s)"),
+            Self::P95 => ("p95_wait_s", "95th percentile of waits", "p95 (s)"),
+            Self::P99 => ("p99_wait_s", "99th percentile of waits", "p99 (s)"),
+            Self::MaxWait => ("max_wait_s", "maximum wait", "max wait (s)"),
+            Self::Slowdown => ("bounded_slowdown", "bounded slowdown", "slowdown"),
+            Self::Utilization => ("utilization", "utilization", "utilization"),
+            Self::Makespan => ("makespan_s", "makespan", "makespan (s)"),
+            Self::Cost => ("cost", "cost", "cost"),
+            Self::Fairness => ("fairness", "fairness", "fairness"),
+            Self::Messages => ("messages_per_job", "count of messages a job", "msgs/job"),
+            Self::DeadlineMisses => ("deadline_misses", "count of missed deadlines", "missed"),
+            Self::LockWait => ("lock_wait_s", "mean wait for locks", "lock wait (s)"),
+            Self::Undone => ("undone", "count of jobs left undone", "undone"),
+        }
+    }
+}

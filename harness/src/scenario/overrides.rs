@@ -1,0 +1,42 @@
+//! Choosing a scenario, and what is said beside its text.
+
+use std::path::{Path, PathBuf};
+
+use gridweave_core::{Discipline, Span};
+
+use super::Scenario;
+use super::assignment::Assignment;
+use super::origin::Origin;
+use super::replay::Clock;
+use crate::Error;
+use crate::logs::ReadOptions;
+
+/// What takes the place of a scenario's own values. Each field is the flag of its name.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Overrides {
+    pub(crate) trace: Vec<PathBuf>,
+    pub(crate) cores: Vec<u32>,
+    pub(crate) queue: Option<Discipline>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) load_factor: Option<f64>,
+    pub(crate) warm_up: Option<Span>,
+    pub(crate) clock: Option<Clock>,
+    pub(crate) set: Vec<Assignment>,
+    pub(crate) read: ReadOptions,
+}
+
+impl Scenario {
+    /// Reads the scenario of that path or name. Without one it takes the logs alone, or else the
+    /// default scenario.
+    pub(crate) fn open_with(path: Option<&Path>, overrides: &Overrides) -> Result<Self, Error> {
+        let origin = match (path, &overrides.trace[..]) {
+            (Some(path), _) => Origin::open(path)?,
+            (None, []) => Origin::default_scenario()?,
+            (None, traces) => {
+                let names: Vec<_> = traces.iter().map(|trace| trace.to_string_lossy()).collect();
+                Origin::parse(&names.join(" + "), "")?
+            }
+        };
+        Self::load(origin, overrides)
+    }
+}
