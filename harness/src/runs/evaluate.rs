@@ -119,3 +119,59 @@ impl LatestWorld {
         Ok(if pooled { Arc::new(world.pooled()) } else { world })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use gridweave_core::Policies;
+
+    use super::*;
+
+    #[test]
+    fn a_batch_over_variants_is_answered_in_full_and_simulated_once() {
+        let text = "site = [{name = 'a', cores = 1}]\njob = [{runtime = 60}, {runtime = 60}, {runtime = 60}]";
+        let scenario = Scenario::parse(text).unwrap();
+        let sized =
+            |cores: u32| scenario.variant(|keys, _| keys["site"][0]["cores"] = cores.into());
+        let (variants, policies) =
+            ([1, 2, 3].map(|cores| sized(cores).unwrap()), Policies::default());
+        let trial = |scenario, seed| Trial {
+            scenario,
+            load_factor: 1.0,
+            seed,
+            policies: &policies,
+            pooled: false,
+            detail: false,
+        };
+        let batch: Vec<_> =
+            (1..=2).flat_map(|seed| variants.each_ref().map(|v| trial(v, seed))).collect();
+        let resumed = Arc::new(Mutex::new(Vec::new()));
+        let heard = resumed.clone();
+        let pool = Pool::new(std::num::NonZeroUsize::new(1)).watched(move |progress| {
+            if let Progress::Resumed { saved, total } = progress {
+                heard.lock().unwrap().push((saved, total));
+            }
+        });
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(folder.path()).unwrap();
+        let evaluator =
+            Evaluator { pool: &pool, cache: Some(&cache), timeout: Span::from_hours(1) };
+        let waits = |batch: &[Trial<'_>]| {
+            let mut waits = vec![None; batch.len()];
+            let keep = |index: usize, attempt: Attempt| {
+                let metrics = attempt.unwrap().results.metrics;
+                assert_eq!(metrics.seed, batch[index].seed);
+                assert!(waits[index].replace(metrics.wait_s.mean).is_none());
+            };
+            evaluator.evaluate("", batch, keep).unwrap();
+            waits
+        };
+        let expected = [60.0, 20.0, 0.0, 60.0, 20.0, 0.0].map(Some);
+        assert_eq!(waits(&batch[..3]), expected[..3]);
+        // Nothing draws from the seed, so the saved runs of the first answer the second too.
+        assert_eq!(waits(&batch), expected);
+        assert_eq!(*resumed.lock().unwrap(), [(6, 6)]);
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
+}

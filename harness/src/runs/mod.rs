@@ -1,7 +1,8 @@
 //! Getting runs: on several threads, from the saved ones, or in shards.
 //!
 //! Whatever needs many runs gives them to [`evaluate::Evaluator`] as a batch. A [`grid::Grid`] is
-//! the batch of a comparison.
+//! the batch of a comparison. To spread any batch over machines, give each process the trials that
+//! its [`shard::Shard`] has and one shared cache, and then evaluate the whole batch from that cache.
 
 mod agenda;
 pub(crate) mod cache;

@@ -8,7 +8,7 @@ use crate::scenario::{RunResults, Scenario};
 /// One run that is wanted.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Trial<'a> {
-    /// A batch may mix scenarios, such as variants of one.
+    /// A batch may mix scenarios, such as the [variants](Scenario::variant) of one.
     pub(crate) scenario: &'a Scenario,
     pub(crate) load_factor: f64,
     pub(crate) seed: u64,

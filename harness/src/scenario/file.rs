@@ -61,9 +61,10 @@ pub(super) struct File {
 }
 
 impl File {
-    pub(super) fn read(document: &Document) -> Result<Self, Error> {
+    /// `value` is the document's own, or an edited copy.
+    pub(super) fn read(document: &Document, value: &Value) -> Result<Self, Error> {
         let fail = |key, cause: &str| Err(document.error_at(&KeyPath::root().key(key), cause));
-        let value = respell(document.value(), schema()?).map_err(|bad| bad.locate(document))?;
+        let value = respell(value, schema()?).map_err(|bad| bad.locate(document))?;
         // The version comes first, since a newer file may have keys that are unknown here.
         if let Some(format) = value["format"].as_u64().filter(|&format| format != FORMAT) {
             return fail("format", &format!("this Gridweave reads format {FORMAT}, not {format}"));

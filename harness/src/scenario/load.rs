@@ -1,6 +1,7 @@
 //! From a scenario's text and the flags to a plan of its world.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use gridweave_core::World;
 
@@ -10,13 +11,14 @@ use super::list::OneOrMore;
 use super::origin::Origin;
 use super::overrides::Overrides;
 use super::plan::Plan;
+use super::reading::Reading;
 use super::replay::{self, Replay};
 use super::sites::{Roster, SiteTable};
 use super::workload::{Trace, Workloads};
 use super::{faults, sizing};
 use crate::Error;
 use crate::input::{Document, KeyPath};
-use crate::logs::{self, Log, ReadOptions};
+use crate::logs::{Log, ReadOptions};
 
 /// The sites of a scenario that has only generators: how many, and their cores.
 const USUAL_SITES: (usize, u32) = (4, 64);
@@ -99,6 +101,7 @@ pub(super) fn plan(
     file: &mut File,
     workloads: Workloads,
     overrides: &Overrides,
+    reading: &mut Reading,
     notes: &mut Vec<String>,
 ) -> Result<Plan, Error> {
     if file.site.is_empty() && workloads.traces.is_empty() && !workloads.generators.is_empty() {
@@ -109,16 +112,7 @@ pub(super) fn plan(
     }
     let locate = |invalid: Invalid| invalid.locate(document);
     let roster = Roster::declare(&file.site, file.queue.unwrap_or_default()).map_err(locate)?;
-    let read = |trace: &Trace| {
-        let options = trace.options.clone().overridden_by(&overrides.read);
-        logs::read(&trace.trace, &options).map_err(|error| match error {
-            Error::Input(cause) if overrides.trace.is_empty() => {
-                document.error_at(&trace.path.key("trace"), cause)
-            }
-            error => error,
-        })
-    };
-    let logs = workloads.traces.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let logs = reading.logs(document, &workloads.traces, overrides)?;
     notes.extend(logs.iter().flat_map(Log::warnings).map(|warning| format!("warning: {warning}")));
     assemble(file, workloads, logs, roster, overrides, notes).map_err(locate)
 }
@@ -126,7 +120,7 @@ pub(super) fn plan(
 fn assemble(
     file: &mut File,
     Workloads { traces, generators }: Workloads,
-    logs: Vec<Log>,
+    logs: Arc<[Log]>,
     mut roster: Roster,
     overrides: &Overrides,
     notes: &mut Vec<String>,
@@ -164,7 +158,8 @@ fn assemble(
         network: file.network.take().unwrap_or_default().resolve(&roster)?,
         faults: faults::resolve(&file.fault, &roster)?,
         sites: roster.into_sites(),
-        logs: replays.into_iter().zip(logs).collect(),
+        replays,
+        logs,
         sources,
         resubmit_limit: file.resubmit_limit,
         warm_up: overrides.warm_up.or(file.warm_up).unwrap_or_default(),

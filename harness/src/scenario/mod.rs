@@ -16,6 +16,7 @@ mod builder;
 mod compare_table;
 mod faults;
 mod file;
+mod fingerprint;
 mod generator;
 mod inline;
 mod list;
@@ -27,12 +28,14 @@ mod origin;
 mod overrides;
 mod plan;
 mod policies;
+mod reading;
 mod replay;
 mod results;
 mod schema;
 mod sites;
 mod sizing;
 mod spelling;
+mod variant;
 mod workload;
 
 use std::fmt::Display;
@@ -49,7 +52,7 @@ pub use origin::BUILT_IN;
 pub(crate) use origin::built_in_text;
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::JobLabel;
-pub(crate) use policies::policy_named;
+pub(crate) use policies::{policy_named, with_parameter};
 pub(crate) use replay::Clock;
 pub(crate) use results::{RecordedWaits, RunResults};
 pub(crate) use schema::schema;
@@ -57,19 +60,22 @@ pub(crate) use sizing::{Basis, ChosenSize, choose_sizes};
 pub(crate) use spelling::parse_span;
 
 use crate::Error;
-use crate::input::{Document, KeyPath};
+use crate::input::KeyPath;
 use compare_table::CompareTable;
 use file::File;
 use origin::Origin;
 use plan::Plan;
 use policies::PolicySettings;
+use reading::Reading;
 
 /// A scenario whose logs have been read and whose parts have been checked. It gives a [`World`] for
 /// each seed.
 #[derive(Debug)]
 pub struct Scenario {
-    name: String,
-    document: Document,
+    /// These three are what it was made from.
+    origin: Origin,
+    overrides: Overrides,
+    reading: Reading,
     inputs: Vec<PathBuf>,
     seed: u64,
     load_factor: f64,
@@ -100,16 +106,32 @@ impl Scenario {
     }
 
     fn load(origin: Origin, overrides: &Overrides) -> Result<Self, Error> {
-        let mut file = File::read(&origin.document)?;
+        Self::load_again(origin, overrides, Reading::default())
+    }
+
+    fn load_again(
+        origin: Origin,
+        overrides: &Overrides,
+        mut reading: Reading,
+    ) -> Result<Self, Error> {
+        let mut file = File::read(&origin.document, origin.value())?;
         let policy_settings = PolicySettings::read(&origin.document, &file, &overrides.set)?;
         let workloads = load::workloads(&origin, &mut file, overrides)?;
         let traces = workloads.traces.iter().map(|trace| &trace.trace);
         let inputs = origin.file.iter().chain(traces).cloned().collect();
         let mut notes = Vec::new();
-        let plan = load::plan(&origin.document, &mut file, workloads, overrides, &mut notes)?;
+        let plan = load::plan(
+            &origin.document,
+            &mut file,
+            workloads,
+            overrides,
+            &mut reading,
+            &mut notes,
+        )?;
         Ok(Self {
-            name: origin.document.name().to_owned(),
-            document: origin.document,
+            origin,
+            overrides: overrides.clone(),
+            reading,
             inputs,
             seed: overrides.seed.or(file.seed).unwrap_or(1),
             load_factor: overrides.load_factor.or(file.load_factor).unwrap_or(1.0),
@@ -125,7 +147,7 @@ impl Scenario {
 
     /// What messages call it: its path, or its name if it is built in.
     pub fn name(&self) -> &str {
-        &self.name
+        self.origin.document.name()
     }
 
     /// Its own seed.
@@ -173,7 +195,7 @@ impl Scenario {
 
     /// Empty if there are only flags.
     pub(crate) fn text(&self) -> &str {
-        self.document.text()
+        self.origin.document.text()
     }
 
     /// The files that it was read from. `-` is standard input.
@@ -224,6 +246,6 @@ impl Scenario {
 
     /// An error with the file, the line and the key.
     pub(crate) fn error_at(&self, path: &KeyPath, cause: impl Display) -> Error {
-        self.document.error_at(path, cause)
+        self.origin.document.error_at(path, cause)
     }
 }

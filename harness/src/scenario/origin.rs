@@ -1,6 +1,9 @@
 //! Where a scenario's text comes from.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
 
 use crate::Error;
 use crate::input::{Document, did_you_mean, quoted};
@@ -31,16 +34,18 @@ pub(crate) fn built_in_text(name: &str) -> Option<&'static str> {
 }
 
 /// A scenario's text, parsed.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Origin {
-    pub(super) document: Document,
+    pub(super) document: Arc<Document>,
+    /// What a variant has in place of the document's own value.
+    pub(super) edited: Option<Value>,
     /// The file that it was read from.
     pub(super) file: Option<PathBuf>,
 }
 
 impl Origin {
     pub(super) fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        Ok(Self { document: Document::parse(name, text)?, file: None })
+        Ok(Self { document: Document::parse(name, text)?.into(), edited: None, file: None })
     }
 
     /// Reads a file, or else takes the built-in scenario of that name.
@@ -57,7 +62,9 @@ impl Origin {
         }
         let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
         match Document::read(path) {
-            Ok(document) => Ok(Self { document, file: Some(path.to_owned()) }),
+            Ok(document) => {
+                Ok(Self { document: document.into(), edited: None, file: Some(path.to_owned()) })
+            }
             Err(error) if is_toml || !path.is_file() => Err(error),
             Err(error) => {
                 Err(Error::input(format!("{error}\nIf it is a log, pass it with `--trace`.")))
@@ -68,6 +75,10 @@ impl Origin {
     /// The default scenario, whatever files there are.
     pub(super) fn default_scenario() -> Result<Self, Error> {
         Self::parse(BUILT_IN[0], TEXTS[0])
+    }
+
+    pub(super) fn value(&self) -> &Value {
+        self.edited.as_ref().unwrap_or(self.document.value())
     }
 
     /// What the paths of logs are relative to.

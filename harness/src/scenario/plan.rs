@@ -1,9 +1,9 @@
 //! A world, but for its seed and load factor.
 
-use std::fmt::{self, Write};
+use std::fmt;
+use std::sync::Arc;
 
 use gridweave_core::{Fault, JobSpec, Network, Site, SiteId, Span, Time, World, WorldError};
-use sha2::{Digest, Sha256};
 
 use super::generator::Source;
 use super::inline::JobTable;
@@ -15,7 +15,10 @@ use crate::logs::Log;
 #[derive(Debug)]
 pub(super) struct Plan {
     pub(super) sites: Vec<Site>,
-    pub(super) logs: Vec<(Replay, Log)>,
+    /// One for each log.
+    pub(super) replays: Vec<Replay>,
+    /// Shared with the variants of the scenario.
+    pub(super) logs: Arc<[Log]>,
     pub(super) inline: Vec<(SiteId, JobTable)>,
     pub(super) sources: Vec<Source>,
     pub(super) network: Network,
@@ -51,7 +54,7 @@ impl Plan {
         if let Some(limit) = self.resubmit_limit {
             world.resubmit_limit(limit);
         }
-        let given = self.logs.iter().map(|(_, log)| log.jobs().len()).sum::<usize>();
+        let given = self.logs.iter().map(|log| log.jobs().len()).sum::<usize>();
         let generated: usize = self.sources.iter().map(Source::expected_jobs).sum();
         world.reserve_jobs(given + self.inline.len() + generated + generated / 16);
         for mut job in self.given_jobs() {
@@ -67,9 +70,13 @@ impl Plan {
         world.build()
     }
 
+    fn replayed(&self) -> impl Iterator<Item = (&Replay, &Log)> {
+        self.replays.iter().zip(self.logs.iter())
+    }
+
     /// The jobs that no seed decides.
-    fn given_jobs(&self) -> impl Iterator<Item = JobSpec<'_>> {
-        let logged = self.logs.iter().flat_map(|(replay, log)| replay.jobs(log));
+    pub(super) fn given_jobs(&self) -> impl Iterator<Item = JobSpec<'_>> {
+        let logged = self.replayed().flat_map(|(replay, log)| replay.jobs(log));
         logged.chain(self.inline.iter().map(|(home, job)| job.spec(*home)))
     }
 
@@ -88,7 +95,7 @@ impl Plan {
         if self.warm_up.is_zero() {
             return Time::ZERO;
         }
-        let logs = self.logs.iter().map(|(replay, log)| replay.time(log.first_submit()));
+        let logs = self.replayed().map(|(replay, log)| replay.time(log.first_submit()));
         let inline = self.inline.iter().map(|(home, job)| job.spec(*home).submit);
         let sources = self.sources.iter().map(|source| Time::ZERO + source.start());
         logs.chain(inline).chain(sources).min().unwrap_or_default() + self.warm_up
@@ -96,7 +103,7 @@ impl Plan {
 
     /// The label of the job at that [`World::position`].
     pub(super) fn label(&self, mut position: usize) -> JobLabel<'_> {
-        for (replay, log) in &self.logs {
+        for (replay, log) in self.replayed() {
             if position < log.jobs().len() {
                 return JobLabel { workload: &replay.name, id: log.job(position).id().to_string() };
             }
@@ -113,7 +120,7 @@ impl Plan {
     pub(super) fn recorded_waits(&self) -> Option<RecordedWaits> {
         let start = self.end_of_warm_up();
         let mut by_site = vec![(0_u64, 0.0); self.sites.len()];
-        for (replay, log) in &self.logs {
+        for (replay, log) in self.replayed() {
             for job in log.jobs().filter(|job| replay.time(job.submit()) >= start) {
                 if let Some(wait) = job.recorded_wait() {
                     let (jobs, total) = &mut by_site[replay.homes[job.site()].index()];
@@ -129,31 +136,5 @@ impl Plan {
             mean: mean(&all)?,
             sites: by_site.iter().map(mean).collect(),
         })
-    }
-
-    /// A digest of all that decides the worlds, in hexadecimal.
-    pub(super) fn fingerprint(&self, load_factor: f64) -> String {
-        let Self { sites, sources, network, faults, resubmit_limit, warm_up, logs: _, inline: _ } =
-            self;
-        let sources: Vec<_> = sources.iter().map(Source::description).collect();
-        let settings = (sites, sources, network, faults, resubmit_limit, warm_up, load_factor);
-        let mut digest = Sha256::new_with_prefix(format!("{settings:?}"));
-        let mut names = String::new();
-        for job in self.given_jobs() {
-            let numbers = [
-                job.home.index() as u64,
-                job.cores.0.into(),
-                job.submit.as_micros(),
-                job.runtime.as_micros(),
-                job.estimate.as_micros(),
-                job.deadline.unwrap_or(Time::NEVER).as_micros(),
-            ];
-            digest.update(numbers.map(u64::to_le_bytes).as_flattened());
-            names.clear();
-            write!(names, "{:?}", (job.user, job.service, job.tags, job.locks))
-                .expect("memory takes it");
-            digest.update(&names);
-        }
-        digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }

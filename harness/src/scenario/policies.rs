@@ -1,11 +1,13 @@
 //! The tables `[scheduler]`, `[discovery]` and `[mutex]`, and the flags that override them.
 
 use gridweave_core::{ByRole, Policies, Policy, PolicyError, PolicyInfo, Role, RunError, catalog};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Scenario;
 use super::assignment::Assignment;
 use super::file::File;
+use super::schema::schema;
+use super::spelling::respell;
 use crate::Error;
 use crate::input::{Document, KeyPath, did_you_mean, in_plain_words, quoted};
 
@@ -80,6 +82,20 @@ pub(crate) fn policy_named(role: Role, name: &str) -> Result<Policy, Error> {
     })
 }
 
+/// The policy with one parameter changed. The value may be spelled in any way that a file takes.
+pub(crate) fn with_parameter(
+    policy: &Policy,
+    key: &str,
+    value: &Value,
+) -> Result<Policy, PolicyError> {
+    let respelled = || {
+        let role = policy.role().name();
+        let table = json!({role: {"type": policy.name(), key: value}});
+        Some(respell(&table, schema().ok()?).ok()?[role].get(key)?.clone())
+    };
+    policy.with(key, value.clone()).or_else(|error| policy.with(key, respelled().ok_or(error)?))
+}
+
 impl Scenario {
     /// The policies that it names. Where it names none, they are the scheduler's partner and
     /// [`Policies::default`].
@@ -118,7 +134,7 @@ impl Scenario {
         let info = policy.info();
         for assignment in self.policy_settings.assignments.iter().filter(|set| set.applies_to(info))
         {
-            let changed = policy.with(&assignment.key, assignment.value.clone());
+            let changed = with_parameter(&policy, &assignment.key, &assignment.value);
             policy =
                 changed.map_err(|error| assignment.error(in_plain_words(&error.to_string())))?;
         }

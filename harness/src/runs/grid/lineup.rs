@@ -11,7 +11,7 @@ use super::sweep::{Subject, Sweep};
 use crate::Error;
 use crate::input::{did_you_mean, quoted};
 use crate::runs::trial::recipe;
-use crate::scenario::{Scenario, policy_named};
+use crate::scenario::{Scenario, policy_named, with_parameter};
 
 /// The scheduler beside which the other two roles are compared, unless another is named. It asks
 /// discovery about every job.
@@ -182,7 +182,7 @@ fn apply(
             return Err(given.error(scenario, format!("{} is swept twice", quoted(&name))));
         }
         for value in values {
-            let changed = policy.with(key, value.clone());
+            let changed = with_parameter(policy, key, value);
             let mut successor = contender.clone();
             successor.policies.set(changed.map_err(|error| given.error(scenario, error))?);
             successor.swept.insert(name.clone(), value.clone());

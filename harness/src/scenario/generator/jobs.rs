@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use gridweave_core::__private::Encode;
 use gridweave_core::{JobSpec, Site, SiteId, Span, Time, World, WorldBuilder};
 
 use super::arrivals::Arrivals;
@@ -84,11 +85,6 @@ impl Source {
 
     pub(in crate::scenario) fn has_locks(&self) -> bool {
         self.generator.lock_share > 0.0
-    }
-
-    /// Everything that decides its jobs, apart from the seed and the sites.
-    pub(in crate::scenario) fn description(&self) -> (usize, &Generator) {
-        (self.workload, &self.generator)
     }
 
     pub(in crate::scenario) fn generate(
@@ -183,6 +179,17 @@ impl Source {
         job.user = burst.user.as_deref();
         job.service = generator.services.get(burst.service).map(String::as_str);
         world.job(job);
+    }
+}
+
+/// Everything that decides its jobs, apart from the seed and the sites.
+impl Encode for Source {
+    fn encode(&self, out: &mut Vec<u8>) {
+        // The last two follow from the generator and the sites.
+        let Self { workload, generator, arrivals: _, locks: _ } = self;
+        out.extend(format!("({workload}, ").bytes());
+        generator.encode(out);
+        out.push(b')');
     }
 }
 

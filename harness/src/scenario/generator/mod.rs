@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod draw;
+mod encoding;
 mod jobs;
 
 use gridweave_core::{Span, World};

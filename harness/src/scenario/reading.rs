@@ -1,0 +1,58 @@
+//! Reading a scenario's logs, once for it and all its variants.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::overrides::Overrides;
+use super::workload::Trace;
+use crate::Error;
+use crate::input::Document;
+use crate::logs::{self, Log, ReadOptions};
+
+/// The logs that were last read, and how.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Reading {
+    asked: Vec<(PathBuf, ReadOptions)>,
+    logs: Arc<[Log]>,
+}
+
+impl Reading {
+    /// The logs of these workloads. They are read only if they are not those that it has.
+    pub(super) fn logs(
+        &mut self,
+        document: &Document,
+        traces: &[Trace],
+        overrides: &Overrides,
+    ) -> Result<Arc<[Log]>, Error> {
+        let ask =
+            |trace: &Trace| (trace.trace.clone(), trace.options.overridden_by(&overrides.read));
+        let asked: Vec<_> = traces.iter().map(ask).collect();
+        if asked != self.asked {
+            self.check_can_be_read_again(traces)?;
+            let read = |(trace, (path, options)): (&Trace, &(PathBuf, ReadOptions))| {
+                logs::read(path, options).map_err(|error| match error {
+                    Error::Input(cause) if overrides.trace.is_empty() => {
+                        document.error_at(&trace.path.key("trace"), cause)
+                    }
+                    error => error,
+                })
+            };
+            let logs = traces.iter().zip(&asked).map(read).collect::<Result<Vec<_>, _>>()?;
+            *self = Self { asked, logs: logs.into() };
+        }
+        Ok(self.logs.clone())
+    }
+
+    fn check_can_be_read_again(&self, traces: &[Trace]) -> Result<(), Error> {
+        let is_spent = |path: &Path| {
+            self.asked.iter().any(|(read, _)| read == path) && !path.is_file() && !path.is_dir()
+        };
+        match traces.iter().find(|trace| is_spent(&trace.trace)) {
+            None => Ok(()),
+            Some(Trace { trace, .. }) => Err(Error::input(format!(
+                "{} must be read again with other options, but is a stream: save it as a file first",
+                trace.display()
+            ))),
+        }
+    }
+}
