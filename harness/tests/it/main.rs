@@ -7,6 +7,7 @@ mod coterie;
 mod logs;
 mod pricing;
 mod reference;
+mod released;
 mod scenario;
 mod sharing;
 mod support;
