@@ -4,6 +4,9 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::{NamedTempFile, TempPath};
+
+use super::stream;
 use crate::Error;
 
 /// A path that may be written. Make it before the work starts, so that a bad path costs no time.
@@ -43,36 +46,91 @@ impl OutputFile {
         &self,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Error> {
-        self.replace(fill).map_err(|error| {
-            Error::failure(format!("cannot write {}: {error}", self.path.display()))
-        })
+        let draft = self.draft(fill).map_err(|error| self.failure(error))?;
+        draft.map_or(Ok(()), Draft::publish).map_err(|error| self.failure(error))
     }
 
-    fn replace(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    /// Writes files that belong together. If one cannot be written, all stay as they were.
+    pub(crate) fn write_together(files: &[(&Self, &str)]) -> Result<(), Error> {
+        let mut drafts = Vec::new();
+        for &(file, text) in files {
+            let draft = file.draft(|writer| writer.write_all(text.as_bytes()));
+            drafts.extend(draft.map_err(|error| file.failure(error))?.map(|draft| (file, draft)));
+        }
+        publish_all(drafts)
+    }
+
+    /// Writes the contents beside the path. A stream takes them at once, and has no draft.
+    fn draft(
+        &self,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Option<Draft>> {
         let fill = |file: &fs::File| {
             let mut writer = BufWriter::new(file);
             fill(&mut writer).and_then(|()| writer.flush())
         };
-        let existing = fs::metadata(&self.path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            // A device or a pipe must be written to, not replaced.
-            return match fill(&fs::File::options().write(true).open(&self.path)?) {
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-                other => other,
+        if let Some(stream) = stream::open(&self.path)? {
+            return match fill(&stream) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+                _ => Ok(None),
             };
         }
         let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
         // Opened by hand, since a temporary file would otherwise be private to its owner.
-        let draft = tempfile::Builder::new()
-            .prefix(".gridweave-")
-            .make_in(folder_of(&target), |path| fs::File::create_new(path))?;
-        if let Some(existing) = existing {
-            draft.as_file().set_permissions(existing.permissions())?;
+        let file = beside(&target, |path| fs::File::create_new(path))?;
+        if let Ok(existing) = fs::metadata(&target) {
+            file.as_file().set_permissions(existing.permissions())?;
         }
-        fill(draft.as_file())?;
-        draft.persist(target)?;
-        Ok(())
+        fill(file.as_file())?;
+        Ok(Some(Draft { file: file.into_temp_path(), target }))
     }
+
+    fn failure(&self, error: io::Error) -> Error {
+        Error::failure(format!("cannot write {}: {error}", self.path.display()))
+    }
+}
+
+/// Finished contents under a temporary name. They are deleted unless they are published.
+struct Draft {
+    file: TempPath,
+    target: PathBuf,
+}
+
+impl Draft {
+    fn publish(self) -> io::Result<()> {
+        Ok(self.file.persist(self.target)?)
+    }
+}
+
+/// If one cannot take its name, those before it are taken back.
+fn publish_all(drafts: Vec<(&OutputFile, Draft)>) -> Result<(), Error> {
+    let mut replaced: Vec<(PathBuf, Option<TempPath>)> = Vec::new();
+    for (file, draft) in drafts {
+        let target = draft.target.clone();
+        let keep = |path: &Path| {
+            fs::hard_link(&target, path).or_else(|_| fs::copy(&target, path).map(drop))
+        };
+        let old = beside(&target, keep).ok().map(NamedTempFile::into_temp_path);
+        if let Err(error) = draft.publish() {
+            for (target, old) in replaced {
+                // The first error is the one to tell.
+                let _ = match old {
+                    Some(file) => Draft { file, target }.publish(),
+                    None => fs::remove_file(target),
+                };
+            }
+            return Err(file.failure(error));
+        }
+        replaced.push((target, old));
+    }
+    Ok(())
+}
+
+fn beside<F>(
+    target: &Path,
+    make: impl FnMut(&Path) -> io::Result<F>,
+) -> io::Result<NamedTempFile<F>> {
+    tempfile::Builder::new().prefix(".gridweave-").make_in(folder_of(target), make)
 }
 
 /// Makes a folder for output, with its parents.
@@ -111,6 +169,21 @@ mod tests {
         assert!(failed.unwrap_err().to_string().ends_with("out.csv: disk full"));
         assert_eq!(fs::read_to_string(file.path()).unwrap(), "old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_file_that_cannot_take_its_name_takes_the_others_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["old", "absent", "blocked"]
+            .map(|name| OutputFile::new(folder.path().join(name), &[]).unwrap());
+        files[0].write("before").unwrap();
+        let drafts = files
+            .each_ref()
+            .map(|file| (file, file.draft(|writer| writer.write_all(b"after")).unwrap().unwrap()));
+        fs::create_dir(files[2].path()).unwrap();
+        assert!(publish_all(drafts.into()).unwrap_err().to_string().contains("blocked"));
+        assert_eq!(fs::read_to_string(files[0].path()).unwrap(), "before");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Tables, numbers and files. Users' text stays text on a terminal, in a spreadsheet and in a page.
 
 mod file;
+mod stream;
 mod table;
 mod text;
 

@@ -25,14 +25,14 @@ impl Files {
     }
 
     pub(crate) fn write(&self, results: &Results) -> Result<(), Error> {
-        self.json.write(output::to_json(results)?)?;
-        self.csv.write(results.to_csv())?;
-        self.report.write(html::page(results)?)
+        let (json, csv, page) = (output::to_json(results)?, results.to_csv(), html::page(results)?);
+        OutputFile::write_together(&[(&self.json, &json), (&self.csv, &csv), (&self.report, &page)])
     }
 }
 
 impl Results {
-    /// Writes `results.json`, `results.csv` and `report.html` into a folder, which it makes.
+    /// Writes `results.json`, `results.csv` and `report.html` into a folder, which it makes. If one
+    /// cannot be written, all three stay as they were.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
         Files::new(folder.as_ref(), &[])?.write(self)
     }

@@ -12,7 +12,7 @@ use crate::cli::flags::grid::GridArgs;
 use crate::cli::flags::results::{Presentation, check};
 use crate::cli::flags::scenario::ScenarioArgs;
 use crate::cli::slurm::{Submission, quote};
-use crate::output::{self, OutputFile, plural};
+use crate::output::{self, OutputFile, Table, plural, row};
 use crate::ranking::results::Results;
 use crate::runs::grid::finished::GridRuns;
 use crate::runs::grid::{Grid, shards};
@@ -68,7 +68,7 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     if let Some((shard, out)) = execution.shard.zip(out) {
         output::create_folder(out)?;
         let file = OutputFile::new(out.join(shard.file_name()), scenario.inputs())?;
-        return keep_shard(shard, grid.run_shard(shard, &pool, saved.as_deref())?, &file);
+        return keep_shard(shard, grid.run_shard(shard, &pool, saved.as_deref())?, &file, format);
     }
     let files = presentation.files(scenario.inputs())?;
     if let (true, Some((out, runs))) = (execution.slurm, out.zip(saved.as_deref())) {
@@ -88,11 +88,27 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     presentation.present(&Results::new(grid.run(&pool, saved.as_deref())?), files, format)
 }
 
-/// Writes a shard's file, and then fails if any run did.
-fn keep_shard(shard: Shard, part: GridRuns, file: &OutputFile) -> Result<(), Error> {
-    let (count, failures) = (plural(part.runs.len(), "run"), part.failures());
+/// Writes a shard's file and says where it is. Then it fails if any run did.
+fn keep_shard(
+    shard: Shard,
+    part: GridRuns,
+    file: &OutputFile,
+    format: Format,
+) -> Result<(), Error> {
+    let (runs, failures, path) = (part.runs.len(), part.failures(), file.path().to_string_lossy());
     shards::write(file, shard, part)?;
-    console::note(format!("shard {shard}, with {count}, is {}", file.path().display()));
+    console::note(format!("shard {shard}, with {}, is {path}", plural(runs, "run")));
+    match format {
+        Format::Table => {}
+        Format::Json => console::print_json(
+            &json!({"format": 1, "shard": shard, "file": path, "runs": runs, "failures": failures}),
+        )?,
+        Format::Csv => {
+            let mut table = Table::new(["shard", "file", "runs", "failures"]);
+            table.push(row![shard.to_string(), &*path, runs, failures.len()]);
+            console::print_table(&table, format)?;
+        }
+    }
     check(&failures)
 }
 

@@ -1,6 +1,7 @@
 //! `compare` and `merge`.
 
 mod failures;
+mod limits;
 mod matrix;
 mod ranking;
 mod real_logs;
@@ -8,6 +9,7 @@ mod resuming;
 mod shards;
 mod slurm;
 mod sweeps;
+mod writing;
 
 use std::fs;
 use std::path::PathBuf;
@@ -72,6 +74,14 @@ impl Lab {
 
     fn run(&self, line: &str) -> Finished {
         support::finish(&mut self.command(line))
+    }
+
+    /// Runs a script in which `gridweave` is the program.
+    fn shell(&self, script: &str) -> Finished {
+        let script = format!("gridweave() {{ \"$PROGRAM\" \"$@\"; }}\n{script}");
+        let mut shell = Command::new("sh");
+        shell.env("PROGRAM", env!("CARGO_BIN_EXE_gridweave")).env_remove("RUST_LOG");
+        support::finish(shell.current_dir(self.0.path()).args(["-c", &script]))
     }
 
     #[track_caller]

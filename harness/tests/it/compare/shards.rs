@@ -20,6 +20,19 @@ fn shards_merge_to_the_same_files_as_the_whole() {
 }
 
 #[test]
+fn a_shard_tells_a_script_what_it_wrote() {
+    let lab = Lab::new();
+    // Two references and one combination are dealt to two shards.
+    let line = "compare small.toml --scheduler random --out out --shard 0/2";
+    let expected = serde_json::json!({
+        "format": 1, "shard": "0/2", "file": "out/shard-0-of-2.json", "runs": 2, "failures": []
+    });
+    assert_eq!(lab.json(line), expected);
+    let csv = lab.run(&format!("{line} --format csv")).success();
+    assert_eq!(csv, "shard,file,runs,failures\n0/2,out/shard-0-of-2.json,2,0\n");
+}
+
+#[test]
 fn there_may_be_more_shards_than_runs() {
     let lab = Lab::new();
     let line = "compare small.toml --scheduler local";

@@ -83,3 +83,15 @@ fn a_mistake_in_the_table_has_its_line_and_key() {
         assert!(message.contains(&format!("bad.toml:2: {key}")), "{message}");
     }
 }
+
+#[test]
+fn flags_take_the_durations_that_files_take() {
+    let lab = Lab::new();
+    let runs = |flags: &str| {
+        lab.json(&format!("compare small.toml --scheduler nash {flags}"))["runs"].clone()
+    };
+    let expected = runs("--timeout 90m --set nash.window=2h --sweep nash.interval=10m,1d");
+    let clocks =
+        "--timeout 01:30:00 --set nash.window=PT2H --sweep nash.interval=00:10:00,1-00:00:00";
+    assert_eq!(runs(clocks), expected);
+}

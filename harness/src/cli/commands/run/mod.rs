@@ -62,9 +62,10 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
         simulate(&world, &policies, &options).map_err(|error| scenario.run_error(error))?;
     outcome.warnings.iter().for_each(console::warn);
 
-    if let Some(file) = jobs_out {
-        file.write_with(|writer| jobs_file::write(&scenario, &world, outcome.records, writer))?;
-    }
+    // The results are printed even if this fails.
+    let written = jobs_out.map_or(Ok(()), |file| {
+        file.write_with(|writer| jobs_file::write(&scenario, &world, outcome.records, writer))
+    });
     let results = RunResults::new(&scenario, scenario.load_factor(), outcome.metrics);
     let story = options.explain.map(|job| Story::new(&world, job, names(job), &outcome.story));
     match (format, story) {
@@ -75,7 +76,8 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
         (Format::Csv, None) => console::print_table(&summary::rows(&results), format),
         (Format::Csv, Some(story)) => console::print_table(&story.steps, format),
         (Format::Json, story) => console::print_json(&Explained { results, story }),
-    }
+    }?;
+    written
 }
 
 #[derive(serde::Serialize)]
