@@ -144,7 +144,7 @@ fn assemble(
     let mut job_count = logs.iter().map(|log| log.jobs().len()).sum::<usize>() + file.job.len();
     for (index, generator) in generators {
         let source = Source::new(generator, index, &roster)?;
-        job_count = job_count.saturating_add(source.expected_jobs());
+        job_count = job_count.saturating_add(source.room_for_jobs());
         if job_count > World::MAX_JOBS {
             let path = KeyPath::root().key("workload").index(index);
             return Err(Invalid::at(path, "takes the jobs above the limit of 100,000,000"));

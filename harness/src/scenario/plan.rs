@@ -55,8 +55,8 @@ impl Plan {
             world.resubmit_limit(limit);
         }
         let given = self.logs.iter().map(|log| log.jobs().len()).sum::<usize>();
-        let generated: usize = self.sources.iter().map(Source::expected_jobs).sum();
-        world.reserve_jobs(given + self.inline.len() + generated + generated / 16);
+        let generated: usize = self.sources.iter().map(Source::room_for_jobs).sum();
+        world.reserve_jobs(given + self.inline.len() + generated);
         for mut job in self.given_jobs() {
             if load_factor != 1.0 {
                 job.deadline = job.deadline.map(|at| scaled(job.submit) + (at - job.submit));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gridweave_core::{Policies, Policy, Role, catalog};
 use serde_json::{Map, Value};
 
-use super::design::{Design, Entry};
+use super::design::Entry;
 use super::request::{Given, Request};
 use super::sweep::{Subject, Sweep};
 use crate::Error;
@@ -24,10 +24,27 @@ pub(super) struct Contender {
     swept: Map<String, Value>,
 }
 
-/// The two references, then every combination that was asked for.
-pub(super) fn lineup(scenario: &Scenario, request: &Request) -> Result<Vec<Contender>, Error> {
-    catalog().map_err(Error::failure)?;
-    let combinations = combinations(scenario, request)?;
+/// How many contenders [`lineup`] gives.
+pub(super) fn count(combinations: &[Policies], request: &Request) -> usize {
+    let successors = |policies| {
+        let sweeps = request.sweeps.iter().map(|given| &given.value);
+        let own = sweeps.filter(|sweep| match &sweep.subject {
+            Subject::Parameter { owner, key } => {
+                called(policies, owner).is_some_and(|policy| policy.parameters().contains_key(key))
+            }
+            Subject::Load => false,
+        });
+        own.map(|sweep| sweep.values.len()).fold(1, usize::saturating_mul)
+    };
+    combinations.iter().map(successors).fold(Entry::FIRST_COMBINATION, usize::saturating_add)
+}
+
+/// The two references, then the combinations with every value of their sweeps.
+pub(super) fn lineup(
+    scenario: &Scenario,
+    request: &Request,
+    combinations: Vec<Policies>,
+) -> Result<Vec<Contender>, Error> {
     scenario.check_settings_are_used(&combinations)?;
     let mut contenders: Vec<_> = combinations.into_iter().map(Contender::new).collect();
     for sweep in &request.sweeps {
@@ -84,7 +101,9 @@ impl Contender {
     }
 }
 
-fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec<Policies>, Error> {
+/// The combinations that were asked for, before any sweep.
+pub(super) fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec<Policies>, Error> {
+    catalog().map_err(Error::failure)?;
     let [schedulers, discoveries, mutexes] = Role::ALL.map(|role| names(scenario, request, role));
     let (mut schedulers, discoveries, mutexes) = (schedulers?, discoveries?, mutexes?);
     let usual = scenario.named(Role::Scheduler).unwrap_or(USUAL_SCHEDULER);
@@ -169,8 +188,7 @@ fn apply(
     for contender in contenders {
         let policies = Role::ALL.map(|role| contender.policies.get(role));
         owners.extend(policies.map(|policy| policy.name().to_owned()));
-        let is_owner = |policy: &&_| is_called(policy, owner);
-        let policy = policies.into_iter().find(is_owner);
+        let policy = called(&contender.policies, owner);
         keys.extend(policy.iter().flat_map(|policy| policy.parameters().keys().cloned()));
         let Some(policy) = policy.filter(|policy| policy.parameters().contains_key(key)) else {
             swept.push(contender);
@@ -188,9 +206,6 @@ fn apply(
             successor.swept.insert(name.clone(), value.clone());
             swept.push(successor);
         }
-        if swept.len() > Design::MAX_RUNS {
-            return Err(given.error(scenario, "the sweeps make over 1,000,000 combinations"));
-        }
     }
     if is_used {
         return Ok(swept);
@@ -207,6 +222,8 @@ fn apply(
     Err(given.error(scenario, cause))
 }
 
-fn is_called(policy: &Policy, name: &str) -> bool {
-    policy.name() == name || policy.role().name() == name
+/// The policy of that name or role.
+fn called<'p>(policies: &'p Policies, name: &str) -> Option<&'p Policy> {
+    let mut policies = Role::ALL.into_iter().map(|role| policies.get(role));
+    policies.find(|policy| policy.name() == name || policy.role().name() == name)
 }

@@ -44,17 +44,22 @@ impl<'a> Grid<'a> {
         command: String,
     ) -> Result<Self, Error> {
         let request = Request::new(scenario, options)?;
-        let contenders = lineup::lineup(scenario, &request)?;
-        let entries = lineup::entries(scenario, &contenders);
+        let combinations = lineup::combinations(scenario, &request)?;
         let loads = loads(scenario, &request)?;
         let seeds = request.seeds.value.get();
-        let runs = (loads.len() * entries.len()).saturating_mul(seeds as usize);
+        // They are counted before they are made, since a short command line can ask for billions.
+        let runs = lineup::count(&combinations, &request)
+            .saturating_mul(loads.len())
+            .saturating_mul(seeds as usize);
         if runs > Design::MAX_RUNS {
+            let more = if runs == usize::MAX { "over " } else { "" };
             return Err(Error::input(format!(
-                "the policies, sweeps and seeds make {} runs, and the limit is 1,000,000",
+                "the policies, sweeps and seeds make {more}{} runs, and the limit is 1,000,000",
                 output::count(runs as u64)
             )));
         }
+        let contenders = lineup::lineup(scenario, &request, combinations)?;
+        let entries = lineup::entries(scenario, &contenders);
         if scenario.seed().checked_add(u64::from(seeds) - 1).is_none() {
             return Err(Error::input(format!(
                 "{seeds} seeds from {} go past the last seed",

@@ -1,9 +1,11 @@
 //! Lists of values to try, for the load factor or for a policy's parameter.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use serde_json::Value;
 
+use super::design::Design;
 use crate::input::quoted;
 
 /// The most values that a range may give.
@@ -36,6 +38,8 @@ pub(crate) enum SweepError {
     UnknownSubject(String),
     #[error("there are no values to try")]
     NoValues,
+    #[error("there are more values than the limit of 1,000,000 runs")]
+    TooManyValues,
     #[error("{0} is listed twice")]
     Repeated(Value),
     #[error("a load factor must be from 0.001 to 1000, not {0}")]
@@ -64,9 +68,10 @@ impl Sweep {
         if values.is_empty() {
             return Err(SweepError::NoValues);
         }
-        for (index, value) in values.iter().enumerate() {
-            let equals = |other: &Value| other == value || is_same_number(other, value);
-            if values[..index].iter().any(equals) {
+        let mut seen = HashSet::new();
+        for value in &values {
+            // 1 and 1.0 are one value.
+            if !seen.insert(value.as_f64().map_or_else(|| value.clone(), Value::from)) {
                 return Err(SweepError::Repeated(value.clone()));
             }
             if subject == Subject::Load && !matches!(value.as_f64(), Some(0.001..=1000.0)) {
@@ -93,10 +98,6 @@ impl FromStr for Sweep {
     }
 }
 
-fn is_same_number(first: &Value, second: &Value) -> bool {
-    first.is_number() && first.as_f64() == second.as_f64()
-}
-
 fn parse_values(text: &str) -> Result<Vec<Value>, SweepError> {
     // Values that are lists or tables hold commas of their own.
     if text.contains(['[', '{', '"']) {
@@ -113,6 +114,9 @@ fn parse_values(text: &str) -> Result<Vec<Value>, SweepError> {
                 "true" | "false" => (word == "true").into(),
                 _ => word.into(),
             })),
+        }
+        if values.len() > Design::MAX_RUNS {
+            return Err(SweepError::TooManyValues);
         }
     }
     Ok(values)

@@ -76,11 +76,18 @@ impl Source {
     }
 
     /// About how many jobs it makes, at any load factor.
-    pub(in crate::scenario) fn expected_jobs(&self) -> usize {
+    fn expected_jobs(&self) -> usize {
         match self.generator.duration {
             Some(duration) => (duration.as_secs_f64() * self.arrivals.job_rate()) as usize,
             None => self.generator.jobs.unwrap_or(USUAL_JOBS),
         }
+    }
+
+    /// How many jobs a world sets memory aside for, and so what counts against the limit. Chance
+    /// decides how many arrive within a duration, so that gets a sixteenth to spare.
+    pub(in crate::scenario) fn room_for_jobs(&self) -> usize {
+        let expected = self.expected_jobs();
+        expected.saturating_add(if self.generator.duration.is_some() { expected / 16 } else { 0 })
     }
 
     pub(in crate::scenario) fn has_locks(&self) -> bool {
