@@ -1,11 +1,12 @@
 //! Submitting a comparison to Slurm: an array of shards, and a merge that waits for them.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::console;
 use crate::Error;
 use crate::output::{self, OutputFile};
 use crate::runs::cache;
@@ -33,7 +34,17 @@ pub(crate) struct Submitted {
 impl Submission<'_> {
     /// Whether `submit` returns only after the merge has ended.
     pub(crate) fn waits(&self) -> bool {
-        self.options.iter().any(|option| is_wait(option))
+        self.separate_options().any(|option| is_wait(&option))
+    }
+
+    /// The user's options, with switches that are joined, as in `-QW`, taken apart.
+    fn separate_options(&self) -> impl Iterator<Item = String> {
+        self.options.iter().flat_map(|option| match option.strip_prefix('-') {
+            Some(letters) if letters.len() > 1 && letters.chars().all(|c| "HOQsvW".contains(c)) => {
+                letters.chars().map(|letter| format!("-{letter}")).collect()
+            }
+            _ => vec![option.clone()],
+        })
     }
 
     pub(crate) fn submit(&self) -> Result<Submitted, Error> {
@@ -48,21 +59,36 @@ impl Submission<'_> {
         }
         let folder = self.new_folder()?;
         let (shards, merge) = self.write_scripts(&folder)?;
-        // In the name of a log, Slurm reads `%` as the start of a pattern.
-        let logs = folder.to_string_lossy().replace('%', "%%");
+        let (shard_logs, merge_log) = log_options(&folder.to_string_lossy());
+        // With --quiet, sbatch would not tell the ids.
+        let options = || self.separate_options().filter(|option| !is_quiet(option));
 
         let mut sbatch = Command::new("sbatch");
-        sbatch.args(["--job-name=gridweave", &format!("--output={logs}/shard-%a.log")]);
+        sbatch.arg("--job-name=gridweave").args(shard_logs);
         sbatch.args(self.threads.map(|threads| format!("--cpus-per-task={threads}")));
-        sbatch.args(self.options.iter().filter(|option| !is_wait(option)));
-        sbatch.arg(format!("--array=0-{}", self.shards - 1));
-        let array = job_id(&mut sbatch, &shards, &folder)?;
+        sbatch.args(options().filter(|option| !is_wait(option)));
+        sbatch.arg(format!("--array=0-{}", self.shards - 1)).stderr(Stdio::piped());
+        let array = job_id(&mut sbatch, &shards).map_err(|error| match error {
+            SbatchError::ArrayTooLarge => Error::input(format!(
+                "Slurm does not take an array of {} jobs: lower --shards to at most its \
+                 MaxArraySize, which `scontrol show config` prints",
+                self.shards
+            )),
+            SbatchError::NoId => Error::failure(format!(
+                "{error}, so no merge was submitted\nWhen the shards have ended, `sh {}` merges them.",
+                quote(&merge)
+            )),
+            error => Error::failure(error),
+        })?;
 
         // After any ending, so that a lost shard is reported and no job is left pending for ever.
         let mut sbatch = Command::new("sbatch");
-        sbatch.args(["--job-name=gridweave-merge", &format!("--output={logs}/merge.log")]);
-        sbatch.args(self.options).arg(format!("--dependency=afterany:{array}"));
-        let merge = job_id(&mut sbatch, &merge, &folder).map_err(|error| {
+        sbatch.args(["--job-name=gridweave-merge", &merge_log]);
+        sbatch
+            .args(options())
+            .arg(format!("--dependency=afterany:{array}"))
+            .stderr(Stdio::inherit());
+        let merge = job_id(&mut sbatch, &merge).map_err(|error| {
             Error::failure(format!(
                 "{error}\nThe shards are job {array}. When they have ended, `sh {}` merges them.",
                 quote(&merge)
@@ -110,6 +136,25 @@ fn is_wait(option: &str) -> bool {
     matches!(option, "--wait" | "-W")
 }
 
+/// sbatch takes any start of a long option that fits no other.
+fn is_quiet(option: &str) -> bool {
+    matches!(option, "--quiet" | "--quie" | "--qui" | "--qu" | "-Q")
+}
+
+/// The options that put the shards' logs and the merge's log into `folder`.
+///
+/// In the name of a log, Slurm reads `%` as the start of a pattern, unless the name has a backslash.
+/// Then it fills in no pattern, so the shards share one log, and it drops each backslash that is not
+/// doubled.
+fn log_options(folder: &str) -> (Vec<String>, String) {
+    let (folder, shards, mode) = match folder.contains('\\') {
+        true => (folder.replace('\\', r"\\"), "shards", Some("--open-mode=append".into())),
+        false => (folder.replace('%', "%%"), "shard-%a", None),
+    };
+    let log = |name| format!("--output={folder}/{name}.log");
+    (std::iter::once(log(shards)).chain(mode).collect(), log("merge"))
+}
+
 /// One word for a POSIX shell.
 pub(crate) fn quote(word: impl AsRef<Path>) -> String {
     let word = word.as_ref().to_string_lossy();
@@ -120,21 +165,43 @@ pub(crate) fn quote(word: impl AsRef<Path>) -> String {
     shlex::try_quote(&word).expect("an argument holds no NUL").into_owned()
 }
 
-/// Submits the script. What `sbatch` has to say goes straight to the user.
-fn job_id(sbatch: &mut Command, script: &Path, logs: &Path) -> Result<String, Error> {
-    sbatch.arg("--parsable").arg(script).stdin(Stdio::null()).stderr(Stdio::inherit());
-    let output = sbatch.output().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => Error::failure("--slurm needs `sbatch`, which is not on the PATH"),
-        _ => Error::failure(format!("cannot run sbatch: {error}")),
+/// Why `sbatch` gave no job that is queued or has ended well.
+#[derive(Debug, thiserror::Error)]
+enum SbatchError {
+    #[error("--slurm needs `sbatch`, which is not on the PATH")]
+    Missing,
+    #[error("cannot run sbatch: {0}")]
+    NotStarted(io::Error),
+    #[error("sbatch did not accept {}", .0.display())]
+    Refused(PathBuf),
+    #[error("Slurm does not take so large an array")]
+    ArrayTooLarge,
+    #[error("sbatch succeeded but did not print the job's id")]
+    NoId,
+    #[error("job {id} failed; the logs are in {}", logs.display())]
+    JobFailed { id: String, logs: PathBuf },
+}
+
+/// Submits the script. What `sbatch` has to say is passed on to the user.
+fn job_id(sbatch: &mut Command, script: &Path) -> Result<String, SbatchError> {
+    let output = sbatch.arg("--parsable").arg(script).stdin(Stdio::null()).output();
+    let output = output.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => SbatchError::Missing,
+        _ => SbatchError::NotStarted(error),
     })?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    said.lines().for_each(console::note);
     // The id may be followed by the cluster's name, and a site's wrapper may print before it.
     let printed = String::from_utf8_lossy(&output.stdout);
     let mut starts = printed.lines().rev().filter_map(|line| line.trim().split(';').next());
     match (starts.find(|id| id.parse::<u64>().is_ok()), output.status.success()) {
         (Some(id), true) => Ok(id.to_owned()),
         (Some(id), false) => {
-            Err(Error::failure(format!("job {id} failed; the logs are in {}", logs.display())))
+            let logs = script.parent().unwrap_or(script).into();
+            Err(SbatchError::JobFailed { id: id.into(), logs })
         }
-        (None, _) => Err(Error::failure(format!("sbatch did not accept {}", script.display()))),
+        (None, true) => Err(SbatchError::NoId),
+        (None, false) if said.contains("Invalid job array") => Err(SbatchError::ArrayTooLarge),
+        (None, false) => Err(SbatchError::Refused(script.into())),
     }
 }

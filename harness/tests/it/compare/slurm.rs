@@ -60,6 +60,39 @@ fn on_slurm_a_refused_option_is_reported_in_its_words() {
 }
 
 #[test]
+#[ignore = "needs Slurm: run .ci/slurm.sh"]
+fn on_slurm_quiet_still_merges() {
+    let lab = Lab::new();
+    for (out, options) in [("a", "--quiet --wait"), ("b", "-QW")] {
+        let line = "compare small.toml --scheduler local --slurm --shards 1";
+        lab.run(&format!("{line} --out {out} -- {options}")).success();
+        assert!(lab.path(out).join("results.json").exists(), "{options}");
+    }
+}
+
+#[test]
+#[ignore = "needs Slurm: run .ci/slurm.sh"]
+fn on_slurm_the_folder_may_have_a_backslash() {
+    let lab = Lab::new();
+    let (line, out) = ("compare small.toml --scheduler random", r"a\b%j\\c");
+    lab.run(&format!("{line} --out {out} --slurm --shards 2 -- --wait")).success();
+    let whole = lab.run(&format!("{line} --format json")).success();
+    assert_eq!(lab.read(&format!("{out}/results.json")), whole);
+    let log = lab.read(&format!("{out}/slurm-1/shards.log"));
+    assert!(log.contains("shard 0/2") && log.contains("shard 1/2"), "{log}");
+    assert!(lab.read(&format!("{out}/slurm-1/merge.log")).contains("The report is"));
+}
+
+/// Slurm's MaxArraySize is 1,001 by default.
+#[test]
+#[ignore = "needs Slurm: run .ci/slurm.sh"]
+fn on_slurm_too_large_an_array_points_to_the_flag() {
+    let line = "compare small.toml --scheduler local --seeds 400 --out out --slurm --shards 1100";
+    let message = Lab::new().run(line).refusal();
+    assert!(message.contains("array of 1100 jobs: lower --shards"), "{message}");
+}
+
+#[test]
 fn what_slurm_cannot_do_is_said_plainly() {
     let lab = Lab::new();
     let run = |line| finish(lab.command(line).env("PATH", lab.path("")));
