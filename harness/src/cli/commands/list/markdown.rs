@@ -2,7 +2,7 @@
 
 use gridweave_core::PolicyInfo;
 
-use super::{by_role, shown};
+use super::{by_role, same_parameters, shown};
 
 const INTRODUCTION: &str = "\
 # Policies
@@ -19,7 +19,7 @@ pub(super) fn page(policies: &[&PolicyInfo]) -> String {
     let mut blocks = vec![INTRODUCTION.to_owned(), overview(policies)];
     for (heading, policies) in by_role(policies) {
         blocks.push(format!("## {heading}"));
-        blocks.extend(policies.into_iter().flat_map(entry));
+        blocks.extend((0..policies.len()).flat_map(|at| entry(policies[at], &policies[..at])));
     }
     blocks.join("\n\n")
 }
@@ -31,10 +31,13 @@ fn overview(policies: &[&PolicyInfo]) -> String {
     table(["Policy", "Role", "Crate"], rows)
 }
 
-fn entry(policy: &PolicyInfo) -> Vec<String> {
+/// Parameters that one of the `earlier` policies has too are not printed again.
+fn entry(policy: &PolicyInfo, earlier: &[&PolicyInfo]) -> Vec<String> {
     let mut blocks = vec![format!("### `{}`", policy.name), policy.description.clone()];
     blocks.extend(policy.partner.map(|name| format!("It goes with [`{name}`](#{name}).")));
-    if !policy.parameters.is_empty() {
+    if let Some(name) = same_parameters(policy, earlier) {
+        blocks.push(format!("It has the same parameters as [`{name}`](#{name})."));
+    } else if !policy.parameters.is_empty() {
         let rows = policy.parameters.iter().map(|parameter| {
             let default = format!("`{}`", shown(&parameter.default));
             [format!("`{}`", parameter.name), default, parameter.meaning.clone()]

@@ -103,6 +103,12 @@ fn by_role<'p>(policies: &[&'p PolicyInfo]) -> Vec<(&'static str, Vec<&'p Policy
     groups.map(|group| (heading(group[0].role), group.to_vec())).collect()
 }
 
+/// The first of the `earlier` policies that has just the parameters of this one, if it has any.
+fn same_parameters(policy: &PolicyInfo, earlier: &[&PolicyInfo]) -> Option<&'static str> {
+    let twin = earlier.iter().find(|other| other.parameters == policy.parameters);
+    twin.filter(|_| !policy.parameters.is_empty()).map(|twin| twin.name)
+}
+
 fn shown(default: &Value) -> String {
     if default.is_null() { "unset".to_owned() } else { default.to_string() }
 }

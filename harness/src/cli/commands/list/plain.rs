@@ -2,7 +2,7 @@
 
 use gridweave_core::PolicyInfo;
 
-use super::{by_role, shown};
+use super::{by_role, same_parameters, shown};
 
 const WIDTH: usize = 100;
 
@@ -11,12 +11,12 @@ pub(super) fn page(policies: &[&PolicyInfo], is_whole: bool) -> String {
     let mut blocks = Vec::new();
     for (heading, policies) in by_role(policies) {
         blocks.push(heading.to_owned());
-        blocks.extend(policies.iter().map(|policy| entry(policy, is_whole)));
+        blocks.extend((0..policies.len()).map(|at| entry(policies[at], &policies[..at], is_whole)));
     }
     blocks.join("\n\n")
 }
 
-fn entry(policy: &PolicyInfo, is_whole: bool) -> String {
+fn entry(policy: &PolicyInfo, earlier: &[&PolicyInfo], is_whole: bool) -> String {
     let partner = policy.partner.map(|name| format!(", goes with {name}")).unwrap_or_default();
     let mut lines = vec![format!("  {} ({}{partner})", policy.name, policy.package)];
     if is_whole {
@@ -25,6 +25,10 @@ fn entry(policy: &PolicyInfo, is_whole: bool) -> String {
         );
     } else {
         lines.extend(wrap(6, &policy.summary));
+    }
+    if let Some(name) = same_parameters(policy, earlier) {
+        lines.push(format!("      It has the same parameters as {name}."));
+        return lines.join("\n");
     }
     for parameter in &policy.parameters {
         lines.push(format!("      {} = {}", parameter.name, shown(&parameter.default)));
