@@ -14,8 +14,8 @@ mod site;
 mod state;
 
 pub use catalog::{
-    Breach, BreachKind, ParameterError, ParameterInfo, Policies, Policy, PolicyError, PolicyInfo,
-    RunError, Setup, catalog,
+    Breach, BreachKind, ParameterError, ParameterInfo, Plugin, Policies, Policy, PolicyError,
+    PolicyInfo, RunError, Setup, catalog,
 };
 pub use engine::{Options, Outcome, simulate};
 pub use metrics::{

@@ -54,6 +54,8 @@ pub enum BreachKind {
     Storm,
     /// Code panicked.
     Panic,
+    /// A policy read what its site cannot have heard. Only the conformance kit looks for this.
+    Trespass,
 }
 
 impl Breach {
@@ -80,6 +82,7 @@ impl fmt::Display for Breach {
             BreachKind::Stall => "made no progress",
             BreachKind::Storm => "caused a storm of events",
             BreachKind::Panic => "panicked",
+            BreachKind::Trespass => "used what its site cannot have heard",
         };
         write!(f, " {deed} at {} with seed {}: {}", self.at, self.seed, self.detail)
     }

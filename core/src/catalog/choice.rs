@@ -81,7 +81,7 @@ impl Policy {
 
 impl PartialEq for Policy {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.info, other.info) && self.parameters == other.parameters
+        self.info.is(other.info) && self.parameters == other.parameters
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::error::ParameterError;
 use super::layers::{DiscoveryLayer, Instances, MutexLayer, SchedulerLayer};
@@ -24,11 +24,12 @@ use crate::policy::{Discovery, MutexPolicy, Scheduler};
 /// gives the defaults, and `#[schemars(range(min = .., max = ..))]` on a field is enforced.
 ///
 /// As it stands, the struct is the policy itself, and each site gets a clone: mark its state
-/// `#[serde(skip)]`. Two options may follow, in this order:
+/// `#[serde(skip)]`. Three options may follow, in this order:
 ///
 /// - `build = path` names a `fn(&Parameters, &mut Setup) -> Result<Vec<P>, ParameterError>` that
 ///   makes one policy `P` for each site.
 /// - `partner = "name"` names the Discovery that a scheduler was designed for, or the reverse.
+/// - `baseline = true` marks a well-known policy that others are measured against.
 ///
 /// ```
 /// use gridweave_core::*;
@@ -87,12 +88,14 @@ macro_rules! register {
         $crate::register!(@ MutexFactory, Mutexes, mutex, $($rest)*);
     };
     (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty
-        $(, partner = $partner:literal)? $(,)?) => {
+        $(, partner = $partner:literal)? $(, baseline = $baseline:literal)? $(,)?) => {
         $crate::register!(@ $factory, $built, $role, $name, $parameters,
-            build = $crate::__private::clones::<$parameters> $(, partner = $partner)?);
+            build = $crate::__private::clones::<$parameters> $(, partner = $partner)?
+            $(, baseline = $baseline)?);
     };
     (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty,
-        build = $build:expr $(, partner = $partner:literal)? $(,)?) => {
+        build = $build:expr $(, partner = $partner:literal)?
+        $(, baseline = $baseline:literal)? $(,)?) => {
         const _: () = {
             use ::std::result::Result;
             use $crate::__private::{serde, typetag};
@@ -125,7 +128,7 @@ macro_rules! register {
                 $crate::__private::Registration {
                     name: $name,
                     package: env!("CARGO_PKG_NAME"),
-                    module: module_path!(),
+                    is_baseline: false $(|| $baseline)?,
                     partners: &[$($partner)?],
                     describe: || $crate::__private::Description::$role::<$parameters, _>($build),
                 }
@@ -162,9 +165,39 @@ pub(crate) enum Factory {
     Scheduler(Arc<dyn SchedulerFactory>),
     Discovery(Arc<dyn DiscoveryFactory>),
     Mutex(Arc<dyn MutexFactory>),
+    RunTime(RunTimeFactory),
+}
+
+/// One policy's instances at all sites.
+pub(crate) enum Built {
+    Scheduler(Box<dyn SchedulerLayer>),
+    Discovery(Box<dyn DiscoveryLayer>),
+    Mutex(Box<dyn MutexLayer>),
+}
+
+pub(crate) type RunTimeBuild =
+    dyn Fn(&Map<String, Value>, &mut Setup<'_>) -> Result<Built, ParameterError> + Send + Sync;
+
+/// A policy that was registered while the program ran. Its parameters stay a table.
+#[derive(Clone, Serialize)]
+pub(crate) struct RunTimeFactory {
+    pub(super) r#type: &'static str,
+    #[serde(flatten)]
+    pub(super) table: Map<String, Value>,
+    #[serde(skip)]
+    pub(super) build: &'static RunTimeBuild,
 }
 
 impl Factory {
+    pub(crate) fn build(&self, setup: &mut Setup<'_>) -> Result<Built, ParameterError> {
+        Ok(match self {
+            Self::Scheduler(factory) => Built::Scheduler(factory.build(setup)?.0),
+            Self::Discovery(factory) => Built::Discovery(factory.build(setup)?.0),
+            Self::Mutex(factory) => Built::Mutex(factory.build(setup)?.0),
+            Self::RunTime(factory) => (factory.build)(&factory.table, setup)?,
+        })
+    }
+
     /// Reads a table of parameters whose `type` names the policy.
     pub(crate) fn read(role: Role, table: Value) -> serde_json::Result<Self> {
         match role {
@@ -178,7 +211,7 @@ impl Factory {
 pub struct Registration {
     pub name: &'static str,
     pub package: &'static str,
-    pub module: &'static str,
+    pub is_baseline: bool,
     pub partners: &'static [&'static str],
     pub describe: fn() -> Description,
 }

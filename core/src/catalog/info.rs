@@ -1,11 +1,11 @@
 //! The list of registered policies.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Map, Value};
 
 use super::error::{ParameterError, PolicyError};
-use super::factory::Registration;
+use super::factory::{Description, Factory, Registration, RunTimeBuild, RunTimeFactory};
 use crate::model::Role;
 
 /// What the catalog knows of a policy. Its texts are the doc comments of its parameter struct.
@@ -31,6 +31,8 @@ pub struct PolicyInfo {
     /// A JSON Schema for a table of its parameters, with their defaults. None is required.
     pub schema: Value,
     is_baseline: bool,
+    /// Its place among the builders that were registered at run time.
+    builder: Option<usize>,
 }
 
 /// One parameter of a policy.
@@ -49,16 +51,39 @@ pub struct ParameterInfo {
 ///
 /// It fails if two policies of one role have the same name, and names both crates.
 pub fn catalog() -> Result<&'static [PolicyInfo], PolicyError> {
-    static CATALOG: LazyLock<Result<Vec<PolicyInfo>, PolicyError>> =
-        LazyLock::new(|| collect(inventory::iter::<Registration>));
-    CATALOG.as_deref().map_err(Clone::clone)
+    registry().policies.clone()
 }
 
-fn collect<'r>(
-    registrations: impl IntoIterator<Item = &'r Registration>,
-) -> Result<Vec<PolicyInfo>, PolicyError> {
-    let mut all = registrations.into_iter().map(PolicyInfo::new).collect::<Result<Vec<_>, _>>()?;
-    all.sort_by_key(|info| (info.role, !info.is_baseline(), info.package, info.name));
+/// What has been registered. Entries are never freed, since callers keep references to them.
+struct Registry {
+    policies: Result<&'static [PolicyInfo], PolicyError>,
+    builders: Vec<&'static RunTimeBuild>,
+}
+
+fn registry() -> MutexGuard<'static, Registry> {
+    static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
+        let linked = inventory::iter::<Registration>().map(PolicyInfo::new);
+        let policies = linked.collect::<Result<_, _>>().and_then(arrange);
+        Mutex::new(Registry { policies, builders: Vec::new() })
+    });
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Adds a policy, in place of one of its role and name that was added in this way before.
+pub(super) fn add(mut info: PolicyInfo, build: Box<RunTimeBuild>) -> Result<(), PolicyError> {
+    let mut registry = registry();
+    let mut all = registry.policies.clone()?.to_vec();
+    all.retain(|old| old.builder.is_none() || (old.role, old.name) != (info.role, info.name));
+    info.builder = Some(registry.builders.len());
+    all.push(info);
+    registry.policies = Ok(arrange(all)?);
+    registry.builders.push(Box::leak(build));
+    Ok(())
+}
+
+fn arrange(mut all: Vec<PolicyInfo>) -> Result<&'static [PolicyInfo], PolicyError> {
+    let is_foreign = |info: &PolicyInfo| info.package != env!("CARGO_PKG_NAME");
+    all.sort_by_key(|info| (info.role, is_foreign(info), info.package, info.name));
     for (index, info) in all.iter().enumerate() {
         let (role, name) = (info.role, info.name);
         if let Some(twin) = all[..index].iter().find(|twin| (twin.role, twin.name) == (role, name))
@@ -67,13 +92,21 @@ fn collect<'r>(
             return Err(PolicyError::Registration { role, name, problem });
         }
     }
-    Ok(all)
+    Ok(all.leak())
 }
 
 impl PolicyInfo {
     fn new(registration: &Registration) -> Result<Self, PolicyError> {
-        let &Registration { name, package, module, partners, describe } = registration;
-        let described = describe();
+        let &Registration { name, package, is_baseline, partners, describe } = registration;
+        let plain = Self::described(name, package, describe())?;
+        Ok(Self { partner: partners.first().copied(), is_baseline, ..plain })
+    }
+
+    pub(super) fn described(
+        name: &'static str,
+        package: &'static str,
+        described: Description,
+    ) -> Result<Self, PolicyError> {
         let role = described.role;
         let defaults = match described.defaults {
             Ok(Value::Object(defaults)) if !defaults.contains_key("type") => defaults,
@@ -96,17 +129,34 @@ impl PolicyInfo {
             package,
             summary: one_line(description.split("\n\n").next().unwrap_or_default()),
             description,
-            partner: partners.first().copied(),
+            partner: None,
             uses_discovery: described.uses_discovery,
             parameters: describe_parameters(&mut schema, &defaults),
             schema,
-            is_baseline: module.starts_with("gridweave_core::"),
+            is_baseline: false,
+            builder: None,
         })
     }
 
-    /// Whether it is one of this crate's own policies.
+    /// Whether it is a well-known policy that others are measured against.
     pub fn is_baseline(&self) -> bool {
         self.is_baseline
+    }
+
+    /// Reads a table of its parameters whose `type` is its name.
+    pub(super) fn factory(&self, mut table: Map<String, Value>) -> serde_json::Result<Factory> {
+        let Some(index) = self.builder else { return Factory::read(self.role, table.into()) };
+        table.shift_remove("type");
+        Ok(Factory::RunTime(RunTimeFactory {
+            r#type: self.name,
+            table,
+            build: registry().builders[index],
+        }))
+    }
+
+    /// Whether the two are one registration.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        (self.role, self.name, self.builder) == (other.role, other.name, other.builder)
     }
 
     pub(crate) fn find(role: Role, name: &str) -> Result<&'static Self, PolicyError> {
@@ -148,9 +198,11 @@ mod tests {
     #[test]
     fn a_name_that_is_taken_twice_is_an_error_that_names_both_crates() {
         let local = inventory::iter::<Registration>().find(|r| r.name == "local").unwrap();
-        let twin = Registration { package: "my-plugin", module: "my_plugin", ..*local };
+        let twin = Registration { package: "my-plugin", ..*local };
         assert_eq!(
-            collect([&twin, local]).unwrap_err().to_string(),
+            arrange([&twin, local].map(|r| PolicyInfo::new(r).unwrap()).into())
+                .unwrap_err()
+                .to_string(),
             "scheduler `local` is registered by both gridweave-core and my-plugin"
         );
     }

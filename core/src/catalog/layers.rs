@@ -3,6 +3,8 @@
 //! The layer owns its messages and timers, and events name them by slot. So policies have their own
 //! types with no downcast and no allocation per message.
 
+use std::any::Any;
+
 use crate::model::{Attempt, Job, Role, SiteId, World};
 use crate::policy::env::{Env, Lending, Mail};
 use crate::policy::{Context, Discovery, MutexPolicy, Report, Scheduler};
@@ -61,6 +63,8 @@ macro_rules! layer_methods {
         fn signal(&mut self, env: Env<'_>, signal: Signal);
         fn report(&self, report: &mut Report);
         fn count(&self) -> usize;
+        /// Takes one site's instance from another layer of the same policy.
+        fn adopt(&mut self, site: SiteId, other: Box<dyn Any>);
     };
     ($role:expr) => {
         fn signal(&mut self, env: Env<'_>, signal: Signal) {
@@ -88,10 +92,15 @@ macro_rules! layer_methods {
         fn count(&self) -> usize {
             self.policies.len()
         }
+
+        fn adopt(&mut self, site: SiteId, mut other: Box<dyn Any>) {
+            let other = other.downcast_mut::<Self>().expect("a factory builds one type");
+            std::mem::swap(&mut self.policies[site.index()], &mut other.policies[site.index()]);
+        }
     };
 }
 
-pub(crate) trait SchedulerLayer {
+pub(crate) trait SchedulerLayer: Any {
     layer_methods!();
     fn decide(&mut self, env: Env<'_>, job: Job<'_>, question: Question<'_>) -> Placement;
     fn admit(&mut self, env: Env<'_>, job: Job<'_>, from: SiteId) -> bool;
@@ -120,7 +129,10 @@ impl<P: Scheduler> SchedulerLayer for Instances<P, P::Message, P::Timer> {
     fn admit(&mut self, env: Env<'_>, job: Job<'_>, from: SiteId) -> bool {
         let terms = self.mail.take_terms(job.id());
         let (policy, mut cx) = self.at(env, Role::Scheduler);
-        policy.admit(&mut cx, job, from, terms)
+        cx.mail.admitting = Some(job.id());
+        let admits = policy.admit(&mut cx, job, from, terms);
+        cx.mail.admitting = None;
+        admits
     }
 
     fn on_accepted(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply) {
@@ -155,7 +167,7 @@ impl<P: Scheduler> SchedulerLayer for Instances<P, P::Message, P::Timer> {
     }
 }
 
-pub(crate) trait DiscoveryLayer {
+pub(crate) trait DiscoveryLayer: Any {
     layer_methods!();
     fn discover(&mut self, env: Env<'_>, query: Query);
     fn lends_to(&self, site: SiteId, home: SiteId) -> bool;
@@ -202,7 +214,7 @@ impl<P: Discovery> DiscoveryLayer for Instances<P, P::Message, P::Timer> {
     }
 }
 
-pub(crate) trait MutexLayer {
+pub(crate) trait MutexLayer: Any {
     layer_methods!();
     fn acquire(&mut self, env: Env<'_>, job: Job<'_>);
     fn release(&mut self, env: Env<'_>, job: Job<'_>);

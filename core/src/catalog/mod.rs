@@ -9,6 +9,7 @@ mod error;
 mod info;
 pub(crate) mod layers;
 mod parameters;
+mod plugin;
 mod setup;
 pub(crate) mod team;
 
@@ -16,4 +17,5 @@ pub use breach::{Breach, BreachKind, RunError};
 pub use choice::{Policies, Policy};
 pub use error::{ParameterError, PolicyError};
 pub use info::{ParameterInfo, PolicyInfo, catalog};
+pub use plugin::Plugin;
 pub use setup::Setup;

@@ -35,7 +35,7 @@ fn over_defaults<'v>(
     let defaults = info.parameters.iter().filter(|parameter| !parameter.default.is_null());
     table.extend(defaults.map(|parameter| (parameter.name.clone(), parameter.default.clone())));
     table.extend(given.into_iter().map(|(key, value)| (key.clone(), value.clone())));
-    Factory::read(info.role, table.into())
+    info.factory(table)
 }
 
 fn unknown(info: &PolicyInfo, key: &str) -> ParameterError {

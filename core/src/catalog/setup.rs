@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::model::{LockId, Site, SiteId, World};
 use crate::policy::Roster;
@@ -14,11 +15,22 @@ use crate::policy::Roster;
 pub struct Setup<'w> {
     world: &'w World,
     pub(crate) warnings: Vec<String>,
+    showed_sites: AtomicBool,
+    showed_lock_requests: AtomicBool,
 }
 
 impl<'w> Setup<'w> {
     pub(crate) fn new(world: &'w World) -> Self {
-        Self { world, warnings: Vec::new() }
+        let (showed_sites, showed_lock_requests) = Default::default();
+        Self { world, warnings: Vec::new(), showed_sites, showed_lock_requests }
+    }
+
+    pub(crate) fn showed_sites(&self) -> bool {
+        self.showed_sites.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn showed_lock_requests(&self) -> bool {
+        self.showed_lock_requests.load(Ordering::Relaxed)
     }
 
     /// The federation's members.
@@ -26,8 +38,10 @@ impl<'w> Setup<'w> {
         Roster { world: self.world }
     }
 
-    /// Every site, in order of id.
+    /// Every site, in order of id. A site's price is private to it: the conformance kit reports a
+    /// policy whose instance at one site depends on the price of another.
     pub fn sites(&self) -> &'w [Site] {
+        self.showed_sites.store(true, Ordering::Relaxed);
         self.world.sites()
     }
 
@@ -47,7 +61,11 @@ impl<'w> Setup<'w> {
     }
 
     /// For each site, the different sets of locks that its jobs ask for together.
+    ///
+    /// It stands for the administrators' list of who uses what, with which a mutex policy may be
+    /// configured. The conformance kit reports a policy of another role that reads it.
     pub fn lock_requests(&self) -> Vec<BTreeSet<&'w [LockId]>> {
+        self.showed_lock_requests.store(true, Ordering::Relaxed);
         let mut sets = self.each_site(|_| BTreeSet::new());
         for job in self.world.jobs().filter(|job| !job.locks().is_empty()) {
             sets[job.home().index()].insert(job.locks());

@@ -18,13 +18,22 @@ pub(super) fn examine(
     runs: u32,
 ) -> Result<(), Flaw> {
     let patience = PATIENCE.max(1000 * world.sites().len() as u64 * world.sites().len() as u64);
-    let options = Options { record_jobs: true, patience, ..Options::seeded(seed) };
+    let options = Options { record_jobs: true, patience, audits: true, ..Options::seeded(seed) };
     let first = simulate(world, policies, &options).map_err(Flaw::of)?;
     check_traffic(&first, policies, seed)?;
     let reread = write_and_read(policies)?;
     for _ in 1..runs {
         if simulate(world, &reread, &options).map_err(Flaw::of)? != first {
             return Err(Flaw::Nondeterminism(suspects(world, policies)));
+        }
+    }
+    for &role in &first.price_readers {
+        let blinded = simulate(world, policies, &Options { blinds: Some(role), ..options });
+        if !blinded.is_ok_and(|blinded| blinded.records == first.records) {
+            return Err(Flaw::Breach(Box::new(Breach {
+                detail: "it acts on other sites' prices, which it read from `Setup::sites`".into(),
+                ..Breach::new(BreachKind::Trespass, Some(role), policies, seed)
+            })));
         }
     }
     Ok(())

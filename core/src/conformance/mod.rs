@@ -2,8 +2,8 @@
 //!
 //! A seed derives sites, jobs, locks, a network, crashes, partitions and the policies of the other
 //! two roles. In that world the policy must keep every rule while the faults last, end every job once
-//! they have healed, send a sane number of messages, and do exactly the same when it is run again with
-//! its parameters written out and read back.
+//! they have healed, send a sane number of messages, use nothing that its site cannot have heard, and
+//! do exactly the same when it is run again with its parameters written out and read back.
 //!
 //! ```
 //! use gridweave_core::{Policy, Role, conformance};

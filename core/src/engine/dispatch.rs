@@ -103,6 +103,7 @@ impl<'a> Dispatcher<'a> {
     pub(super) fn show_directory(&mut self, site: SiteId, slot: u32) {
         self.update_directory();
         self.calls[Role::Discovery as usize] += 1;
+        self.state.links.count_entries(self.directory.listed());
         let directory = std::mem::replace(&mut self.directory, Directory::new());
         self.discovery(site, |layer, env| layer.on_directory(env, slot, &directory));
         self.directory = directory;

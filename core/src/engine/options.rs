@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use crate::metrics::{Detail, JobRecord, Metrics};
-use crate::model::{JobId, World};
+use crate::model::{JobId, Role, World};
 use crate::state::StoryLine;
 
 /// How to run. Start from [`Options::seeded`] or the default, and set the fields that differ.
@@ -26,6 +26,10 @@ pub struct Options<'a> {
     /// How many events may pass while no job is submitted, starts or ends before the engine looks
     /// for a stall or a storm; 50 million by default.
     pub patience: u64,
+    /// Whether to stop a policy that uses what its site cannot have heard.
+    pub(crate) audits: bool,
+    /// A role whose instances are each built with false prices for the other sites.
+    pub(crate) blinds: Option<Role>,
 }
 
 impl Default for Options<'_> {
@@ -45,6 +49,8 @@ impl Options<'_> {
             cancel: None,
             job_names: None,
             patience: 50_000_000,
+            audits: false,
+            blinds: None,
         }
     }
 
@@ -70,4 +76,6 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// False if every seed gives this outcome on this world.
     pub used_randomness: bool,
+    /// The roles whose factories saw every site, and so may have read its price.
+    pub(crate) price_readers: Vec<Role>,
 }

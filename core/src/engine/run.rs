@@ -9,10 +9,11 @@ use super::{events, outages, placing};
 use crate::catalog::breach::panic_text;
 use crate::catalog::layers::Signal;
 use crate::catalog::team::Team;
-use crate::catalog::{BreachKind, Policies, RunError};
+use crate::catalog::{Breach, BreachKind, Policies, RunError};
 use crate::metrics::{ByRole, Tally};
 use crate::model::{Cores, JobId, SiteId, Time, World};
 use crate::moves::running;
+use crate::state::hearsay::Hearsay;
 use crate::state::steps::Step;
 use crate::state::story::Story;
 use crate::state::timeline::Timeline;
@@ -27,10 +28,18 @@ pub fn simulate(
     policies: &Policies,
     options: &Options<'_>,
 ) -> Result<Outcome, RunError> {
-    let team = Team::build(world, policies, options.seed)?;
+    let team = Team::build(world, policies, options.seed, options.blinds)?;
+    if let Some(role) = team.foreseer.filter(|_| options.audits) {
+        let breach = Breach::new(BreachKind::Trespass, Some(role), policies, options.seed);
+        let detail = "it read `Setup::lock_requests`, which only a mutex policy may".into();
+        return Err(Box::new(Breach { detail, ..breach }).into());
+    }
     let tally = Tally::new(world, options.record_jobs, options.detail);
     let story = Story::new(options.explain);
-    let state = State::new(world, options.seed, team.discovery.is_some(), tally, story);
+    let mut state = State::new(world, options.seed, team.discovery.is_some(), tally, story);
+    let sites = world.sites().len();
+    state.hearsay =
+        (options.audits && sites <= Hearsay::MOST_SITES).then(|| Box::new(Hearsay::new(sites)));
     let timeline = Timeline::new(world);
     let mut engine = Engine {
         options,
@@ -63,6 +72,7 @@ pub fn simulate(
         ),
         story: story.into_lines(),
         warnings: engine.run.team.warnings,
+        price_readers: engine.run.team.price_readers,
         used_randomness: chance.was_used(),
     })
 }
@@ -87,7 +97,7 @@ impl Engine<'_> {
             let next = self.next_time();
             let state = &mut self.run.state;
             if state.jobs.count() == 0 && state.next_submission().is_none() {
-                return self.watchdog.check_locks(state);
+                return self.watchdog.check_rules(state);
             }
             let Some(next) = next else { return Err(self.watchdog.stall(state)) };
             let waiting = state.jobs.count() - state.sites.running_jobs();

@@ -7,6 +7,7 @@ use super::events;
 use super::options::Options;
 use crate::catalog::{Breach, BreachKind, Policies, RunError};
 use crate::model::{JobId, Role, Time};
+use crate::state::hearsay::Trespass;
 use crate::state::jobs::Stage;
 use crate::state::locks::Violation;
 use crate::state::{State, story};
@@ -66,7 +67,7 @@ impl<'a> Watchdog<'a> {
     #[cold]
     fn look(&mut self, run: &mut Dispatcher<'_>) -> Result<(), RunError> {
         let state = &run.state;
-        self.check_locks(state)?;
+        self.check_rules(state)?;
         if self.options.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(RunError::Cancelled);
         }
@@ -104,7 +105,7 @@ impl<'a> Watchdog<'a> {
 
     /// Jobs remain and nothing moves them. The mutex policy is to blame only if all wait for locks.
     pub(super) fn stall(&self, state: &State) -> RunError {
-        if let Err(violation) = self.check_locks(state) {
+        if let Err(violation) = self.check_rules(state) {
             return violation;
         }
         let jobs = &state.jobs;
@@ -126,7 +127,18 @@ impl<'a> Watchdog<'a> {
         self.breach(BreachKind::Stall, Some(role), state.now, stuck, format!("{plight}: {names}"))
     }
 
-    pub(super) fn check_locks(&self, state: &State) -> Result<(), RunError> {
+    pub(super) fn check_rules(&self, state: &State) -> Result<(), RunError> {
+        self.check_locks(state)?;
+        let trespass = state.hearsay.as_ref().and_then(|hearsay| hearsay.first_trespass());
+        let Some(Trespass { at, role, site, job, call }) = trespass else { return Ok(()) };
+        let (name, site) = (self.options.name_of(&state.world, job), &state.world.site(site).name);
+        let why =
+            if call == "job" { "no message can have told of it" } else { "another site has it" };
+        let detail = format!("at {site} it called `{call}` for job {name}, though {why}");
+        Err(self.breach(BreachKind::Trespass, Some(role), at, vec![job], detail))
+    }
+
+    fn check_locks(&self, state: &State) -> Result<(), RunError> {
         let Some(Violation { at, job, clash }) = state.locks.violation() else { return Ok(()) };
         let name = self.options.name_of(&state.world, job);
         let (kind, jobs, detail) = match clash {

@@ -162,6 +162,10 @@ pub struct Messages {
     pub discovery: u64,
     /// The mutex policy's.
     pub mutex: u64,
+    /// The entries that they carried: one for each site in a directory's answer, as many as a policy
+    /// [declares](crate::Context::send_entries), and else one. Zero in results that did not count them.
+    #[serde(default)]
+    pub entries: u64,
 }
 
 /// One site's results. Its jobs are those whose home it is.

@@ -172,6 +172,15 @@ impl World {
         }
     }
 
+    /// The same world, in which the prices of all sites but one are other and in the reverse order.
+    pub(crate) fn with_false_prices(&self, but: SiteId) -> Self {
+        let mut sites = self.sites.to_vec();
+        for (_, site) in sites.iter_mut().enumerate().filter(|&(index, _)| index != but.index()) {
+            site.price = 7.0 / (1.0 + site.price);
+        }
+        Self { sites: sites.into(), ..self.clone() }
+    }
+
     #[inline]
     pub(crate) fn stored_jobs(&self) -> &[StoredJob] {
         &self.workload.jobs

@@ -13,6 +13,7 @@ use crate::moves::running;
 use crate::site::Status;
 use crate::state::State;
 use crate::state::agenda::EventKind;
+use crate::state::hearsay::{Hearsay, Trespass};
 
 /// A policy's view of its own site, and its means to act.
 ///
@@ -61,10 +62,34 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     }
 
     /// A job that has been submitted. A message that names a job is taken to carry its description.
+    ///
+    /// The conformance kit reports a policy that asks for a job of which no message can have told it.
     #[inline]
     pub fn job(&self, id: JobId) -> Job<'a> {
         assert!(self.state.jobs.was_submitted(id), "asked for a job that is not yet submitted");
-        self.world.job(id)
+        let job = self.world.job(id);
+        self.audit(id, "job", |hearsay| hearsay.can_know(self.here, job, self.now()));
+        job
+    }
+
+    /// Tells the conformance kit, if it is watching, of a call about a job that `may` does not allow.
+    #[inline]
+    fn audit(&self, job: JobId, call: &'static str, may: impl FnOnce(&Hearsay) -> bool) {
+        if let Some(hearsay) = self.state.hearsay.as_deref().filter(|hearsay| !may(hearsay)) {
+            hearsay.report(Trespass {
+                at: self.now(),
+                role: self.role,
+                site: self.here,
+                job,
+                call,
+            });
+        }
+    }
+
+    /// The same for a call that only the site that has the job may make.
+    #[inline]
+    pub(super) fn audit_holder(&self, job: JobId, call: &'static str) {
+        self.audit(job, call, |_| self.state.jobs.get(job).is_none_or(|live| live.at == self.here));
     }
 
     /// The random stream of this site and role. No other source of chance repeats with the seed.
@@ -88,6 +113,16 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
             let kind = EventKind::Message { role: self.role, from: self.here, slot };
             self.state.agenda.add_soon(arrival, to, kind);
         }
+    }
+
+    /// Like [`send`](Self::send), for a message that lists that many sites, jobs or other entries.
+    /// Results add them up under `messages.entries`.
+    #[inline]
+    pub fn send_entries(&mut self, to: SiteId, message: M, entries: usize) {
+        if to != self.here {
+            self.state.links.count_entries(entries as u64);
+        }
+        self.send(to, message);
     }
 
     /// Has `on_timer` called after `delay`. Timers cannot be cancelled: ignore a stale one.

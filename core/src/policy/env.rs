@@ -24,11 +24,18 @@ pub(crate) struct Mail<M, T> {
     pub(crate) timers: Slab<T>,
     /// What schedulers attached to their next offer of a job.
     pub(crate) terms: FxHashMap<JobId, M>,
+    /// The job whose offer a scheduler is deciding on.
+    pub(crate) admitting: Option<JobId>,
 }
 
 impl<M, T> Mail<M, T> {
     pub(crate) fn new() -> Self {
-        Self { messages: Slab::new(), timers: Slab::new(), terms: FxHashMap::default() }
+        Self {
+            messages: Slab::new(),
+            timers: Slab::new(),
+            terms: FxHashMap::default(),
+            admitting: None,
+        }
     }
 
     #[inline]

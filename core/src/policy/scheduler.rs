@@ -172,6 +172,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
 
     /// Sends `terms` along with the next offer of `job`, at no extra message.
     pub fn attach(&mut self, job: JobId, terms: M) {
+        self.audit_holder(job, "attach");
         self.mail.terms.insert(job, terms);
     }
 
@@ -179,16 +180,21 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// [`Scheduler::admit`], or for a job that this site holds.
     pub fn charge(&mut self, job: JobId, price: f64) {
         assert!(price.is_finite() && price >= 0.0, "charged a price of {price}");
+        if self.mail.admitting != Some(job) {
+            self.audit_holder(job, "charge");
+        }
         self.state.jobs.charge(job, self.here, price);
     }
 
     /// Whether Discovery may find more sites for `job` if it is asked again.
     pub fn can_widen(&self, job: JobId) -> bool {
+        self.audit_holder(job, "can_widen");
         self.state.jobs.get(job).is_some_and(|live| live.search.can_widen)
     }
 
     /// The sites that have refused `job` since it was last queued or put off.
     pub fn refused_by(&self, job: JobId) -> &[SiteId] {
+        self.audit_holder(job, "refused_by");
         self.state.jobs.refusers(job)
     }
 

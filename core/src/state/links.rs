@@ -71,6 +71,8 @@ pub(crate) struct Links {
     answer_timeout: Span,
     /// The messages of each role.
     sent: [u64; 3],
+    /// The entries that messages carried beyond the first of each.
+    further_entries: u64,
 }
 
 impl Links {
@@ -86,6 +88,7 @@ impl Links {
             prune_at: 0,
             parked: Vec::new(),
             sent: [0; 3],
+            further_entries: 0,
         }
     }
 
@@ -163,9 +166,16 @@ impl Links {
         self.sent[role as usize] += messages;
     }
 
+    /// A message that is counted carries that many entries.
+    #[inline]
+    pub(crate) fn count_entries(&mut self, entries: u64) {
+        self.further_entries += entries.saturating_sub(1);
+    }
+
     pub(crate) fn messages(&self) -> Messages {
         let [scheduler, discovery, mutex] = self.sent;
-        Messages { total: scheduler + discovery + mutex, scheduler, discovery, mutex }
+        let total = scheduler + discovery + mutex;
+        Messages { total, scheduler, discovery, mutex, entries: total + self.further_entries }
     }
 
     /// When a message that is sent `now` to another site arrives, unless it is lost.

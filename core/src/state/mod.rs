@@ -3,6 +3,7 @@
 pub(crate) mod agenda;
 mod chance;
 pub(crate) mod directory;
+pub(crate) mod hearsay;
 pub(crate) mod jobs;
 mod links;
 pub(crate) mod locks;

@@ -7,6 +7,7 @@ use slab::Slab;
 use super::agenda::{Agenda, Ends, Event, EventKind};
 use super::chance::Chance;
 use super::directory::Publications;
+use super::hearsay::Hearsay;
 use super::jobs::Jobs;
 use super::links::Links;
 use super::locks::Locks;
@@ -42,6 +43,7 @@ pub(crate) struct State {
 
     pub(crate) tally: Tally,
     pub(crate) story: Story,
+    pub(crate) hearsay: Option<Box<Hearsay>>,
 }
 
 impl State {
@@ -71,6 +73,7 @@ impl State {
             chance,
             tally,
             story,
+            hearsay: None,
         }
     }
 
@@ -95,7 +98,11 @@ impl State {
     /// Counts a message, and gives the time of its arrival unless it is lost.
     #[inline]
     pub(crate) fn transmit(&mut self, role: Role, from: SiteId, to: SiteId) -> Option<Time> {
-        self.links.transmit(role, from, to, self.now)
+        let arrival = self.links.transmit(role, from, to, self.now)?;
+        if let Some(hearsay) = &mut self.hearsay {
+            hearsay.carry(from, to, self.now, arrival, self.jobs.submitted());
+        }
+        Some(arrival)
     }
 
     /// Sends the engine's own news, which waits for a broken link to heal and is counted once.

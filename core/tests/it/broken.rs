@@ -8,7 +8,7 @@ use gridweave_core::*;
 use crate::support::{plugin, policy};
 
 /// The first failure within 100 seeds, which must replay and be small.
-fn catch(name: &str) -> Box<Failure> {
+pub(crate) fn catch(name: &str) -> Box<Failure> {
     let partners =
         ["local", "random", "least-wait", "directory", "random-k", "central"].map(policy);
     let found = (1..=100).find_map(|seed| conformance::check(&policy(name), &partners, seed).err());
@@ -20,7 +20,7 @@ fn catch(name: &str) -> Box<Failure> {
     failure
 }
 
-fn kind(failure: &Failure) -> BreachKind {
+pub(crate) fn kind(failure: &Failure) -> BreachKind {
     let Flaw::Breach(breach) = failure.flaw() else { panic!("{failure}") };
     breach.kind
 }

@@ -7,7 +7,10 @@ use crate::support::{A, job, locking, policies, policy, sites};
 #[test]
 fn an_unknown_name_is_told_the_valid_ones() {
     let error = Policy::new(Role::Mutex, "centrl").unwrap_err().to_string();
-    assert!(error.starts_with("no mutex is named \"centrl\"; there are central, ricart-agrawala"));
+    assert!(
+        error
+            == "no mutex is named \"centrl\"; there are central, deadlocks, grants-twice, ricart-agrawala"
+    );
 }
 
 #[test]

@@ -4,13 +4,16 @@ use gridweave_core::*;
 
 use crate::support::recording;
 
-fn baselines(role: Role) -> Vec<&'static str> {
-    let infos = catalog().unwrap().iter().filter(|info| info.is_baseline() && info.role == role);
-    infos.map(|info| info.name).collect()
+fn built_in() -> impl Iterator<Item = &'static PolicyInfo> {
+    catalog().unwrap().iter().filter(|info| info.is_baseline() || info.name == "standing-requests")
+}
+
+fn names(role: Role) -> Vec<&'static str> {
+    built_in().filter(|info| info.role == role).map(|info| info.name).collect()
 }
 
 fn each_run(check: impl Fn(&World, &Outcome)) {
-    let names = Role::ALL.map(baselines);
+    let names = Role::ALL.map(names);
     for seed in 0..600 {
         let world = conformance::world(seed);
         let pick = |role: usize, step: usize| names[role][seed as usize / step % names[role].len()];
@@ -60,13 +63,38 @@ fn every_job_ends_once_and_a_completed_one_ran_whole_on_a_site_that_was_up() {
 }
 
 #[test]
-fn what_is_lent_is_borrowed_and_the_charts_hold_all_the_work() {
+fn what_each_site_lent_and_borrowed_is_what_the_records_add_up_to() {
+    let loans_seen = std::cell::Cell::new(0);
+    each_run(|world, outcome| {
+        // A record holds only a job's last attempt.
+        if outcome.metrics.jobs.resubmitted > 0 {
+            return;
+        }
+        let between = |lender: Option<SiteId>, borrower: Option<SiteId>| -> f64 {
+            let ran = outcome.records.iter().map(|record| (record, world.job(record.job)));
+            ran.filter(|(record, job)| record.site != job.home())
+                .filter(|(record, _)| lender.is_none_or(|site| site == record.site))
+                .filter(|(_, job)| borrower.is_none_or(|site| site == job.home()))
+                .map(|(record, job)| job.cores().core_seconds(record.end - record.start))
+                .sum()
+        };
+        for (index, site) in outcome.metrics.sites.iter().enumerate() {
+            let id = Some(SiteId::new(index));
+            assert!((site.lent_core_s - between(id, None)).abs() < 1e-6);
+            assert!((site.borrowed_core_s - between(None, id)).abs() < 1e-6);
+        }
+        for loan in &outcome.detail.as_ref().unwrap().loans {
+            assert!((loan.core_s - between(Some(loan.lender), Some(loan.borrower))).abs() < 1e-6);
+            loans_seen.set(loans_seen.get() + 1);
+        }
+    });
+    assert!(loans_seen.get() > 100);
+}
+
+#[test]
+fn the_charts_hold_all_the_work() {
     each_run(|world, outcome| {
         let (metrics, detail) = (&outcome.metrics, outcome.detail.as_ref().unwrap());
-        let lent: f64 = metrics.sites.iter().map(|site| site.lent_core_s).sum();
-        let borrowed: f64 = metrics.sites.iter().map(|site| site.borrowed_core_s).sum();
-        let loans: f64 = detail.loans.iter().map(|loan| loan.core_s).sum();
-        assert!((lent - borrowed).abs() < 1e-6 && (lent - loans).abs() < 1e-6);
         assert_eq!(detail.waits.iter().map(|bin| bin.jobs).sum::<u64>(), metrics.jobs.measured);
         let work = metrics.utilization * metrics.makespan_s * f64::from(world.cores().0);
         let charted = detail.load.busy_cores.iter().sum::<f64>() * detail.load.step_s;
@@ -75,8 +103,8 @@ fn what_is_lent_is_borrowed_and_the_charts_hold_all_the_work() {
 }
 
 #[test]
-fn every_baseline_conforms() {
-    for info in catalog().unwrap().iter().filter(|info| info.is_baseline()) {
+fn every_built_in_policy_conforms() {
+    for info in built_in() {
         conformance::assert_conforms(Policy::new(info.role, info.name).unwrap(), 300);
     }
 }

@@ -7,6 +7,7 @@ mod catalog;
 mod engine;
 mod faults;
 mod invariants;
+mod knowledge;
 mod metrics;
 mod queues;
 mod support;

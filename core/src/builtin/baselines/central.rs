@@ -19,7 +19,7 @@ struct Parameters {
     coordinator: Option<String>,
 }
 
-register!(mutex, "central", Parameters, build = build);
+register!(mutex, "central", Parameters, build = build, baseline = true);
 
 fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Central>, ParameterError> {
     let index = parameters.coordinator.as_ref().map_or(Ok(0), |name| {
@@ -128,7 +128,7 @@ impl MutexPolicy for Central {
 
     fn on_reachable(&mut self, cx: &mut MutexContext<Self>, peer: SiteId) {
         if peer == self.coordinator {
-            cx.send(peer, Message::Recap(self.own.clone()));
+            cx.send_entries(peer, Message::Recap(self.own.clone()), self.own.len());
         }
     }
 }

@@ -19,7 +19,7 @@ struct Everyone {
     is_update_due: bool,
 }
 
-register!(discovery, "directory", Everyone);
+register!(discovery, "directory", Everyone, baseline = true);
 
 impl Everyone {
     fn update(&mut self, cx: &mut DiscoveryContext<Self>) {

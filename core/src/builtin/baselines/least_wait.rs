@@ -25,7 +25,7 @@ struct LeastWait {
     sent: VecDeque<(Time, SiteId, JobId)>,
 }
 
-register!(scheduler, "least-wait", LeastWait);
+register!(scheduler, "least-wait", LeastWait, baseline = true);
 
 impl LeastWait {
     fn wait_at(&self, cx: &SchedulerContext<Self>, job: Job, candidate: &Candidate) -> Span {

@@ -11,7 +11,7 @@ use crate::state::{Candidate, Placement};
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct Local {}
 
-register!(scheduler, "local", Local);
+register!(scheduler, "local", Local, baseline = true);
 
 impl Scheduler for Local {
     type Message = ();

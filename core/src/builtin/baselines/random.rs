@@ -12,7 +12,7 @@ use crate::state::{Candidate, Placement};
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct Random {}
 
-register!(scheduler, "random", Random);
+register!(scheduler, "random", Random, baseline = true);
 
 impl Scheduler for Random {
     type Message = ();

@@ -24,7 +24,7 @@ impl Default for RandomK {
     }
 }
 
-register!(discovery, "random-k", RandomK);
+register!(discovery, "random-k", RandomK, baseline = true);
 
 impl Discovery for RandomK {
     type Message = ();

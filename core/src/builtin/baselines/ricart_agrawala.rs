@@ -25,7 +25,7 @@ struct RicartAgrawala {
     wanted: BTreeMap<LockId, BTreeSet<Stamp>>,
 }
 
-register!(mutex, "ricart-agrawala", RicartAgrawala);
+register!(mutex, "ricart-agrawala", RicartAgrawala, baseline = true);
 
 /// A request's place in the order that all sites agree on.
 type Stamp = (u64, JobId);

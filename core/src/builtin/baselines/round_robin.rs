@@ -15,7 +15,7 @@ struct RoundRobin {
     offset: usize,
 }
 
-register!(scheduler, "round-robin", RoundRobin);
+register!(scheduler, "round-robin", RoundRobin, baseline = true);
 
 impl Scheduler for RoundRobin {
     type Message = ();

@@ -24,7 +24,7 @@ impl Default for TwoChoices {
     }
 }
 
-register!(scheduler, "two-choices", TwoChoices);
+register!(scheduler, "two-choices", TwoChoices, baseline = true);
 
 impl Scheduler for TwoChoices {
     type Message = ();

@@ -50,7 +50,7 @@ impl Default for WorkStealing {
     }
 }
 
-register!(scheduler, "work-stealing", WorkStealing);
+register!(scheduler, "work-stealing", WorkStealing, baseline = true);
 
 impl WorkStealing {
     /// Looks for a victim if there are idle cores, and sets the time of the next try.

@@ -1,0 +1,116 @@
+//! Registering a policy while the program runs.
+
+use schemars::json_schema;
+use serde_json::{Map, Value, json};
+
+use super::error::{ParameterError, PolicyError};
+use super::factory::{Built, Description};
+use super::info;
+use super::info::PolicyInfo;
+use super::layers::Instances;
+use super::setup::Setup;
+use crate::model::Role;
+use crate::policy::{Discovery, MutexPolicy, Scheduler};
+
+/// A policy to put in the [`catalog`](crate::catalog) at run time, such as one that a script defines.
+///
+/// It takes the place of an earlier one of its role and name that was registered in this way. The name
+/// of a policy that [`register!`](crate::register) has linked in cannot be taken.
+///
+/// ```
+/// use gridweave_core::*;
+///
+/// struct Slow(Span);
+///
+/// impl Scheduler for Slow {
+///     type Message = ();
+///     type Timer = ();
+///
+///     fn on_job(&mut self, _: &mut SchedulerContext<Self>, _: Job) -> Placement {
+///         Placement::Later(self.0)
+///     }
+///
+///     fn place(&mut self, _: &mut SchedulerContext<Self>, _: Job, _: &[Candidate]) -> Placement {
+///         Placement::Here
+///     }
+/// }
+///
+/// Plugin::new("slow", "Keeps every job waiting for a while.")
+///     .parameter("delay_s", 60, "How long.")
+///     .scheduler(|parameters, setup| {
+///         let seconds = parameters["delay_s"].as_u64();
+///         let seconds = seconds.ok_or_else(|| ParameterError::new("delay_s", "must be whole"))?;
+///         Ok(setup.each_site(|_| Slow(Span::from_secs(seconds))))
+///     })?;
+/// assert_eq!(Policy::new(Role::Scheduler, "slow")?.parameters()["delay_s"], 60);
+/// # Ok::<(), PolicyError>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Plugin {
+    name: String,
+    description: String,
+    defaults: Map<String, Value>,
+    properties: Map<String, Value>,
+}
+
+/// What the catalog gives as the crate of these policies.
+const PACKAGE: &str = "run time";
+
+macro_rules! role {
+    ($(#[$doc:meta])* $method:ident, $policy:ident, $variant:ident, $uses_discovery:expr) => {
+        $(#[$doc])*
+        pub fn $method<P: $policy>(
+            self,
+            build: impl Fn(&Map<String, Value>, &mut Setup<'_>) -> Result<Vec<P>, ParameterError>
+            + Send
+            + Sync
+            + 'static,
+        ) -> Result<(), PolicyError> {
+            let info = self.info(Role::$variant, $uses_discovery)?;
+            info::add(
+                info,
+                Box::new(move |parameters, setup| {
+                    let instances = Instances::<P, P::Message, P::Timer>::new(build(parameters, setup)?);
+                    Ok(Built::$variant(Box::new(instances)))
+                }),
+            )
+        }
+    };
+}
+
+impl Plugin {
+    /// A policy with no parameters. The first paragraph of its description is its summary.
+    pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
+        let (name, description) = (name.into(), description.into());
+        Self { name, description, defaults: Map::new(), properties: Map::new() }
+    }
+
+    /// Adds a parameter. The function that builds the policy checks its value.
+    pub fn parameter(mut self, name: &str, default: impl Into<Value>, meaning: &str) -> Self {
+        self.defaults.insert(name.to_owned(), default.into());
+        self.properties.insert(name.to_owned(), json!({ "description": meaning }));
+        self
+    }
+
+    role! {
+        /// Registers it as a scheduler. For each run, `build` makes one instance for each site.
+        scheduler, Scheduler, Scheduler, P::USES_DISCOVERY
+    }
+
+    role! {
+        /// Registers it as a discovery policy. For each run, `build` makes one instance for each site.
+        discovery, Discovery, Discovery, false
+    }
+
+    role! {
+        /// Registers it as a mutex policy. For each run, `build` makes one instance for each site.
+        mutex, MutexPolicy, Mutex, false
+    }
+
+    fn info(self, role: Role, uses_discovery: bool) -> Result<PolicyInfo, PolicyError> {
+        let Self { name, description, defaults, properties } = self;
+        let schema = json_schema!({ "type": "object", "description": description, "properties": properties });
+        let described = Description { role, uses_discovery, schema, defaults: Ok(defaults.into()) };
+        PolicyInfo::described(name.leak(), PACKAGE, described)
+    }
+}
