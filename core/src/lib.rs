@@ -23,7 +23,9 @@ pub use metrics::{
     SiteMetrics, WaitBin, Waits,
 };
 pub use model::{
-    Attempt, Cores, Discipline, Ending, Fault, FaultKind, Job, JobId, JobSpec, LockId, Network,
+    Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline, Ending, Fault,
+    FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId, Memory, Milestone,
+    Network, Node, Outage, Partition, Passes, PreemptMode, Preemption, Qos, Request, Reservation,
     Role, ServiceId, Site, SiteId, Span, SpanError, Time, UserId, World, WorldBuilder, WorldError,
 };
 pub use policy::{
@@ -38,6 +40,7 @@ pub use state::{Candidate, Directory, Listing, Placement, Query, Reply, StoryLin
 pub mod __private {
     pub use {inventory, serde, typetag};
 
+    pub use crate::catalog::breach::panic_text;
     pub use crate::catalog::factory::*;
     pub use crate::model::encoding::Encode;
 }

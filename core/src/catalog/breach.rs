@@ -88,7 +88,8 @@ impl fmt::Display for Breach {
     }
 }
 
-pub(crate) fn panic_text(payload: &(dyn Any + Send)) -> String {
+/// The message of a panic.
+pub fn panic_text(payload: &(dyn Any + Send)) -> String {
     let text = payload.downcast_ref::<String>().map(String::as_str);
     text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
 }

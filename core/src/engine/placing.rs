@@ -3,14 +3,15 @@
 use super::dispatch::Dispatcher;
 use super::locks;
 use crate::catalog::layers::Question;
-use crate::model::{Cores, Job, JobId, Role, SiteId};
+use crate::model::fit::Misfits;
+use crate::model::{Job, JobId, Role, SiteId};
 use crate::moves::{self, searching};
 use crate::state::Query;
 use crate::state::agenda::EventKind;
 use crate::state::jobs::Stage;
 
 #[inline]
-pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, widest_sites: &[Cores]) {
+pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, misfits: &Misfits) {
     let (state, id, home) = (&mut run.state, job.id(), job.home());
     state.progress += 1;
     state.jobs.submit(home);
@@ -18,7 +19,7 @@ pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, widest_sites: &[Cor
         let unit = if job.cores().0 == 1 { "core" } else { "cores" };
         format!("submitted: {} {unit} for an estimated {}", job.cores(), job.estimate())
     });
-    if job.cores() > widest_sites[job.stored.needs as usize] {
+    if misfits.contains(run.world, job) {
         state.tell(id, home, |_| "rejected: no site has the cores and the tags".into());
         state.jobs.remove(id);
         return state.tally.add_unfit(job, state.now);

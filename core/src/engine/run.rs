@@ -11,7 +11,8 @@ use crate::catalog::layers::Signal;
 use crate::catalog::team::Team;
 use crate::catalog::{Breach, BreachKind, Policies, RunError};
 use crate::metrics::{ByRole, Tally};
-use crate::model::{Cores, JobId, SiteId, Time, World};
+use crate::model::fit::Misfits;
+use crate::model::{JobId, SiteId, Time, World};
 use crate::moves::running;
 use crate::state::hearsay::Hearsay;
 use crate::state::steps::Step;
@@ -46,7 +47,7 @@ pub fn simulate(
         run: Dispatcher::new(world, state, team),
         watchdog: Watchdog::new(policies, options, timeline.last_time()),
         timeline,
-        widest_sites: world.widest_site_by_needs(),
+        misfits: Misfits::new(world),
     };
     let reports = catch_unwind(AssertUnwindSafe(|| {
         engine.run()?;
@@ -82,7 +83,7 @@ struct Engine<'a> {
     run: Dispatcher<'a>,
     timeline: Timeline,
     watchdog: Watchdog<'a>,
-    widest_sites: Vec<Cores>,
+    misfits: Misfits,
 }
 
 impl Engine<'_> {
@@ -124,7 +125,7 @@ impl Engine<'_> {
         self.deliver_due()?;
         while self.run.state.next_submission().is_some_and(|submit| submit <= now) {
             let job = world.job(JobId::new(self.run.state.jobs.submitted()));
-            placing::submit(&mut self.run, job, &self.widest_sites);
+            placing::submit(&mut self.run, job, &self.misfits);
             self.take_steps()?;
         }
         self.deliver_due()?;

@@ -148,7 +148,7 @@ impl Tally {
         match record.ending {
             Ending::Completed => home.jobs.completed += 1,
             Ending::Rejected => home.jobs.rejected += 1,
-            Ending::Failed | Ending::Killed => home.jobs.failed += 1,
+            Ending::Failed | Ending::Killed | Ending::Evicted => home.jobs.failed += 1,
         }
         if job.submit() < self.from {
             return;

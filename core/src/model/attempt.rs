@@ -36,4 +36,6 @@ pub enum Ending {
     Killed,
     /// It never ran: a scheduler gave it up, or it fits no site that it may go to.
     Rejected,
+    /// Its site took its cores back for another job.
+    Evicted,
 }

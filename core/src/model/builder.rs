@@ -1,12 +1,15 @@
 //! Putting a world together and checking it whole.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::WorldError;
 use super::fault::{Fault, FaultKind};
-use super::ids::{Cores, LockId, ServiceId, SiteId, UserId};
+use super::gate;
+use super::gate::Gate;
+use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
 use super::job::{JobSpec, Needs, StoredJob};
 use super::network::Network;
 use super::site::Site;
@@ -20,6 +23,8 @@ pub struct WorldBuilder {
     jobs: Vec<StoredJob>,
     needs: Vec<Needs>,
     needs_by_value: FxHashMap<Needs, u32>,
+    /// By the positions of their jobs.
+    gates: Vec<(usize, Gate)>,
     locks: Names,
     users: Names,
     services: Names,
@@ -61,6 +66,7 @@ impl WorldBuilder {
             jobs: Vec::new(),
             needs: vec![Needs::default()],
             needs_by_value: FxHashMap::default(),
+            gates: Vec::new(),
             locks: Names::default(),
             users: Names::default(),
             services: Names::default(),
@@ -72,7 +78,10 @@ impl WorldBuilder {
     }
 
     /// Adds a site and gives its id.
-    pub fn site(&mut self, site: Site) -> SiteId {
+    pub fn site(&mut self, mut site: Site) -> SiteId {
+        if let Some(cluster) = site.cluster.as_ref().filter(|cluster| !cluster.nodes.is_empty()) {
+            site.cores = cluster.cores();
+        }
         self.sites.push(site);
         SiteId::new(self.sites.len() - 1)
     }
@@ -86,9 +95,16 @@ impl WorldBuilder {
     /// Adds a job. Jobs may come in any order; those of one submit time keep the order given.
     #[inline]
     pub fn job(&mut self, job: JobSpec<'_>) -> &mut Self {
-        let is_plain = job.service.is_none() && job.tags.is_empty() && job.locks.is_empty();
+        let is_plain = job.service.is_none()
+            && job.tags.is_empty()
+            && job.locks.is_empty()
+            && job.request.is_none()
+            && job.gate.is_none();
         let needs = if is_plain { 0 } else { self.intern_needs(&job) };
         let user = job.user.map(|name| UserId::new(self.users.index_of(name)));
+        if let Some(gate) = job.gate {
+            self.gates.push((self.jobs.len(), *gate));
+        }
         self.jobs.push(StoredJob {
             submit: job.submit,
             runtime: job.runtime,
@@ -107,11 +123,18 @@ impl WorldBuilder {
             service: job.service.map(|name| ServiceId::new(self.services.index_of(name))),
             tags: job.tags.iter().map(|&tag| tag.to_owned()).collect(),
             locks: job.locks.iter().map(|name| LockId::new(self.locks.index_of(name))).collect(),
+            request: job.request.clone(),
+            has_gate: job.gate.is_some(),
+            ..Needs::default()
         };
         needs.tags.sort_unstable();
         needs.tags.dedup();
         needs.locks.sort_unstable();
         needs.locks.dedup();
+        self.intern(needs)
+    }
+
+    fn intern(&mut self, needs: Needs) -> u32 {
         *self.needs_by_value.entry(needs).or_insert_with_key(|needs| {
             self.needs.push(needs.clone());
             (self.needs.len() - 1) as u32
@@ -152,14 +175,22 @@ impl WorldBuilder {
         self.check_network()?;
         self.check_faults()?;
         self.check_jobs()?;
+        gate::check(&self.gates, self.jobs.len())?;
         if self.resubmit_limit > World::MAX_RESUBMITS {
             let problem = format!("must be at most 1,000, not {}", self.resubmit_limit);
             return Err(WorldError::new("the world", "resubmit_limit", problem));
         }
         self.faults.sort_by_key(|fault| fault.at);
+        for (index, site) in self.sites.iter_mut().enumerate() {
+            site.derive(SiteId::new(index), |name| {
+                self.users.by_name.get(name).copied().map(UserId::new)
+            });
+        }
+        self.bind_requests();
         let positions = sort_by_submit(&mut self.jobs);
         let workload = Workload {
             jobs: self.jobs,
+            gates: gates_by_id(self.gates, &positions),
             positions,
             needs: self.needs,
             locks: self.locks.in_order,
@@ -174,6 +205,33 @@ impl WorldBuilder {
             resubmit_limit: self.resubmit_limit,
             warm_up: self.warm_up,
         })
+    }
+
+    /// Notes what each request means in this world, which depends on the sites.
+    fn bind_requests(&mut self) {
+        let clusters = || self.sites.iter().filter_map(|site| site.cluster.as_ref());
+        let licenses: FxHashSet<String> =
+            clusters().flat_map(|cluster| cluster.licenses.keys().cloned()).collect();
+        if clusters().next().is_none() {
+            return;
+        }
+        let mut bound = FxHashMap::default();
+        for index in 0..self.jobs.len() {
+            let StoredJob { needs, home, .. } = self.jobs[index];
+            let has_nodes = !self.sites[home.index()].nodes().is_empty();
+            self.jobs[index].needs = *bound.entry((needs, has_nodes)).or_insert_with(|| {
+                let mut own = self.needs[needs as usize].clone();
+                let Some(request) = &own.request else { return needs };
+                own.needs_nodes = has_nodes && (request.gpus > 0 || !request.features.is_empty());
+                own.site_licenses = request
+                    .licenses
+                    .clone()
+                    .into_iter()
+                    .filter(|(name, _)| licenses.contains(name))
+                    .collect();
+                self.intern(own)
+            });
+        }
     }
 
     fn check_sites(&self) -> Result<(), WorldError> {
@@ -245,6 +303,8 @@ impl WorldBuilder {
         if self.jobs.len() > World::MAX_JOBS {
             return Err(WorldError::new("the world", "job", "is given over 100,000,000 times"));
         }
+        let faults: Vec<_> =
+            self.needs.iter().map(|needs| needs.request.as_ref()?.fault()).collect();
         for (index, job) in self.jobs.iter().enumerate() {
             let (key, problem) = if job.home.index() >= self.sites.len() {
                 ("site", NO_SUCH_SITE)
@@ -256,6 +316,8 @@ impl WorldBuilder {
                 ("runtime", BEYOND_THE_LIMIT)
             } else if job.estimate > Span::LIMIT {
                 ("estimate", BEYOND_THE_LIMIT)
+            } else if let Some(fault) = faults[job.needs as usize] {
+                fault
             } else {
                 continue;
             };
@@ -267,6 +329,20 @@ impl WorldBuilder {
 
 const BEYOND_THE_LIMIT: &str = "is beyond the limit of 1,000 years";
 const NO_SUCH_SITE: &str = "names no site of the world";
+
+/// The gates with every position replaced by its job's id.
+fn gates_by_id(gates: Vec<(usize, Gate)>, positions: &[u32]) -> BTreeMap<JobId, Gate> {
+    let mut ids = vec![0; if gates.is_empty() { 0 } else { positions.len() }];
+    for (id, &position) in positions.iter().enumerate().take(ids.len()) {
+        ids[position as usize] = id;
+    }
+    let id = |position: usize| ids.get(position).copied().unwrap_or(position);
+    let renumber = |(position, mut gate): (usize, Gate)| {
+        gate.after.iter_mut().for_each(|(other, _)| *other = id(*other));
+        (JobId::new(id(position)), gate)
+    };
+    gates.into_iter().map(renumber).collect()
+}
 
 /// Sorts stably, and gives each job's position before the sort: nothing if no job moved.
 fn sort_by_submit(jobs: &mut [StoredJob]) -> Vec<u32> {

@@ -6,10 +6,15 @@
 
 use std::io::Write;
 
+use serde::Serialize;
+
+use super::defaults::is_default;
 use super::fault::{Fault, FaultKind};
+use super::gate::{Gate, Milestone};
 use super::ids::SiteId;
 use super::job::JobSpec;
 use super::network::Network;
+use super::request::Request;
 use super::site::{Discipline, Site};
 use super::time::{Span, Time};
 
@@ -23,6 +28,14 @@ macro_rules! put {
     ($out:expr, $($text:tt)*) => {
         write!($out, $($text)*).expect("memory takes every write")
     };
+}
+
+/// Writes a field that format 1 did not have, unless it has its default.
+fn later<T: Default + PartialEq + Serialize>(out: &mut Vec<u8>, name: &str, value: &T) {
+    if !is_default(value) {
+        put!(out, " {name}: ");
+        serde_json::to_writer(out, value).expect("memory takes every write");
+    }
 }
 
 impl<T: Encode> Encode for [T] {
@@ -62,11 +75,15 @@ impl Encode for Site {
             availability,
             queue,
             free_rider,
+            cluster,
+            priority,
+            derived: _,
         } = self;
         let queue = match queue {
             Discipline::Fcfs => "Fcfs",
             Discipline::Easy => "Easy",
             Discipline::Conservative => "Conservative",
+            Discipline::Slurm => "Slurm",
         };
         put!(
             out,
@@ -75,6 +92,8 @@ impl Encode for Site {
              utc_offset: {utc_offset:?}, availability: {availability:?}, queue: {queue}, \
              free_rider: {free_rider} }}"
         );
+        later(out, "cluster", cluster);
+        later(out, "priority", priority);
     }
 }
 
@@ -113,8 +132,20 @@ impl Encode for Fault {
 
 impl Encode for JobSpec<'_> {
     fn encode(&self, out: &mut Vec<u8>) {
-        let Self { home, submit, runtime, cores, estimate, deadline, user, service, tags, locks } =
-            self;
+        let Self {
+            home,
+            submit,
+            runtime,
+            cores,
+            estimate,
+            deadline,
+            user,
+            service,
+            tags,
+            locks,
+            request,
+            gate,
+        } = self;
         let numbers = [
             home.index() as u64,
             cores.0.into(),
@@ -125,6 +156,30 @@ impl Encode for JobSpec<'_> {
         ];
         out.extend(numbers.map(u64::to_le_bytes).as_flattened());
         put!(out, "({user:?}, {service:?}, {tags:?}, {locks:?})");
+        // Logs of format 1 held the rest of a request too, and only some worlds can see it.
+        if let Some(Request { movable, data, .. }) = request.as_deref() {
+            later(out, "movable", movable);
+            later(out, "data", data);
+        }
+        if let Some(Gate { after, not_before, throttle }) = gate.as_deref() {
+            for (other, milestone) in after {
+                let milestone = match milestone {
+                    Milestone::Start => "start",
+                    Milestone::End => "end",
+                    Milestone::Success => "success",
+                };
+                put!(out, " after {milestone}: {other}");
+            }
+            later(out, "not_before", &not_before.map(Time::as_micros));
+            later(out, "throttle", throttle);
+        }
+    }
+}
+
+/// A job's own encoding leaves out most of its request. Add this wherever a site or a policy can see it.
+impl Encode for Request {
+    fn encode(&self, out: &mut Vec<u8>) {
+        later(out, "request", self);
     }
 }
 

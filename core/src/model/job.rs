@@ -1,9 +1,12 @@
 //! A job: as it is described, as it is stored, and as a policy sees it.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
+use super::gate::Gate;
 use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
-use super::site::Site;
+use super::request::Request;
 use super::time::{Span, Time};
 
 /// A job to add to a world. Start from [`JobSpec::new`] and set the fields that differ.
@@ -30,6 +33,10 @@ pub struct JobSpec<'a> {
     pub tags: Vec<&'a str>,
     /// The resources that it must hold alone.
     pub locks: Vec<&'a str>,
+    /// What it asks for besides cores and time. Many jobs can share one.
+    pub request: Option<Arc<Request>>,
+    /// What it waits for before it is placed.
+    pub gate: Option<Box<Gate>>,
 }
 
 impl JobSpec<'_> {
@@ -47,6 +54,8 @@ impl JobSpec<'_> {
             service: None,
             tags: Vec::new(),
             locks: Vec::new(),
+            request: None,
+            gate: None,
         }
     }
 }
@@ -76,12 +85,18 @@ pub(crate) struct Needs {
     pub(crate) service: Option<ServiceId>,
     pub(crate) tags: Vec<String>,
     pub(crate) locks: Vec<LockId>,
+    pub(crate) request: Option<Arc<Request>>,
+    pub(crate) has_gate: bool,
+    /// The seats that it takes of the licenses that some site has.
+    pub(crate) site_licenses: Vec<(String, u32)>,
+    /// Whether it uses GPUs or features of its home's nodes, and so cannot run on bare cores.
+    pub(crate) needs_nodes: bool,
 }
 
 impl Needs {
     #[inline]
-    pub(crate) fn are_met_by(&self, site: &Site) -> bool {
-        self.tags.iter().all(|tag| site.tags.contains(tag))
+    pub(crate) fn are_met_by_cores_with(&self, tags: &BTreeSet<String>) -> bool {
+        !self.needs_nodes && self.tags.iter().all(|tag| tags.contains(tag))
     }
 }
 
@@ -160,10 +175,16 @@ impl<'w> Job<'w> {
         &self.needs.locks
     }
 
-    /// Whether `site` has the cores and the tags to run it at all.
+    /// What it asks for besides cores and time.
     #[inline]
-    pub fn fits(self, site: &Site) -> bool {
-        self.cores() <= site.cores && self.needs.are_met_by(site)
+    pub fn request(self) -> &'w Request {
+        self.needs.request.as_deref().unwrap_or_else(|| Request::none())
+    }
+
+    /// Whether it waited, or waits, for other jobs or for a time before it is placed.
+    #[inline]
+    pub fn has_gate(self) -> bool {
+        self.needs.has_gate
     }
 }
 

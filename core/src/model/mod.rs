@@ -2,24 +2,43 @@
 
 mod attempt;
 mod builder;
+mod bytes;
+mod choice;
+pub(crate) mod cluster;
+pub(crate) mod defaults;
 pub(crate) mod encoding;
 mod error;
 mod fault;
+pub(crate) mod fit;
+mod gate;
 mod ids;
-mod job;
+pub(crate) mod job;
+pub(crate) mod layout;
 mod network;
+mod pooled;
+mod request;
 mod role;
+pub(crate) mod shape;
 mod site;
+pub(crate) mod standing;
 mod time;
 mod world;
 
 pub use attempt::{Attempt, Ending};
 pub use builder::WorldBuilder;
+pub use bytes::{Bytes, BytesError};
+pub use choice::Choice;
+pub use cluster::{
+    Association, Cluster, GuestPriority, Limits, Node, Outage, Partition, Passes, PreemptMode,
+    Preemption, Qos, Reservation,
+};
 pub use error::WorldError;
 pub use fault::{Fault, FaultKind};
+pub use gate::{Gate, Milestone};
 pub use ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
 pub use job::{Job, JobSpec};
 pub use network::Network;
+pub use request::{Memory, Request};
 pub use role::Role;
 pub use site::{Discipline, Site};
 pub use time::{Span, SpanError, Time};

@@ -2,18 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::choice::Choice;
 use super::error::WorldError;
-use super::ids::Cores;
+use super::ids::{Cores, SiteId, UserId};
+use super::layout::Layout;
 use super::time::{Span, Time};
+use crate::model::cluster::{Cluster, Node};
 
 const HOUR: Span = Span::from_hours(1);
 const HOURS_PER_WEEK: usize = 168;
 
-/// How a site orders the starts of its queued jobs. In each, jobs stand in order of submit time.
+/// When a queued job may pass those that stand before it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -25,6 +29,8 @@ pub enum Discipline {
     Easy,
     /// A job may pass others if, by the estimates, it delays none of them.
     Conservative,
+    /// Slurm's main pass and its backfill pass, as [`Passes`](crate::Passes) sets them.
+    Slurm,
 }
 
 impl fmt::Display for Discipline {
@@ -33,6 +39,7 @@ impl fmt::Display for Discipline {
             Self::Fcfs => "fcfs",
             Self::Easy => "easy",
             Self::Conservative => "conservative",
+            Self::Slurm => "slurm",
         })
     }
 }
@@ -43,7 +50,7 @@ impl fmt::Display for Discipline {
 pub struct Site {
     /// Unique in its world.
     pub name: String,
-    /// From 1 to [`Site::MAX_CORES`].
+    /// From 1 to [`Site::MAX_CORES`]. If its cluster has nodes, a world sets this to their sum.
     pub cores: Cores,
     /// A job's runtime here is its runtime divided by this. From 0.001 to 1,000,000; 1 by default.
     pub speed: f64,
@@ -64,6 +71,30 @@ pub struct Site {
     pub queue: Discipline,
     /// Whether the site refuses every job but its own, whatever its policies say.
     pub free_rider: bool,
+    /// Its nodes, partitions, limits and calendar. With none, it has only cores.
+    pub cluster: Option<Arc<Cluster>>,
+    /// The [`QueuePolicy`](crate::QueuePolicy) that orders its queue. With none, jobs stand in order of
+    /// submit time.
+    pub priority: Option<Choice>,
+    pub(crate) derived: Derived,
+}
+
+/// What a world works out from a site's other fields when it is built.
+#[derive(Clone, Default)]
+pub(crate) struct Derived {
+    pub(crate) layout: Option<Arc<Layout>>,
+}
+
+impl PartialEq for Derived {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Derived {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Site {
@@ -84,6 +115,9 @@ impl Site {
             availability: Vec::new(),
             queue: Discipline::default(),
             free_rider: false,
+            cluster: None,
+            priority: None,
+            derived: Derived::default(),
         }
     }
 
@@ -169,7 +203,22 @@ impl Site {
         if hours > 0 && self.availability.iter().all(|&share| share < 1e-3) {
             return fail("availability", "must be at least 0.001 in some hour".into());
         }
-        Ok(())
+        self.cluster
+            .as_ref()
+            .map_or(Ok(()), |cluster| cluster.check())
+            .or_else(|(key, problem)| fail(key, problem))
+    }
+
+    /// Its nodes; none if it has only cores.
+    pub fn nodes(&self) -> &[Node] {
+        self.cluster.as_ref().map_or(&[], |cluster| &cluster.nodes)
+    }
+
+    /// Fills in what a world works out, for a site that is valid.
+    pub(super) fn derive(&mut self, id: SiteId, user_id: impl Fn(&str) -> Option<UserId>) {
+        let layout =
+            |cluster| Arc::new(Layout::new(cluster, (id, self.cores, &self.tags), user_id));
+        self.derived = Derived { layout: self.cluster.clone().map(layout) };
     }
 }
 

@@ -1,8 +1,10 @@
 //! A checked, unchanging world.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::fault::Fault;
+use super::gate::Gate;
 use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
 use super::job::{Job, JobSpec, Needs, StoredJob};
 use super::network::Network;
@@ -29,6 +31,8 @@ pub(super) struct Workload {
     /// Each job's position in the order in which jobs were added. Empty if that is its id.
     pub(super) positions: Vec<u32>,
     pub(super) needs: Vec<Needs>,
+    /// They name other jobs by the index of their id.
+    pub(super) gates: BTreeMap<JobId, Gate>,
     pub(super) locks: Vec<String>,
     pub(super) users: Vec<String>,
     pub(super) services: Vec<String>,
@@ -83,7 +87,8 @@ impl World {
         self.workload.positions.get(id.index()).map_or(id.index(), |&position| position as usize)
     }
 
-    /// A job as it was described, to add to another world.
+    /// A job as it was described, to add to another world. Its gate names other jobs by the index of
+    /// their id, which is right if all jobs are added in order.
     pub fn job_spec(&self, id: JobId) -> JobSpec<'_> {
         let job = self.job(id);
         JobSpec {
@@ -93,6 +98,8 @@ impl World {
             service: job.service().map(|service| self.service_name(service)),
             tags: job.tags().iter().map(String::as_str).collect(),
             locks: job.locks().iter().map(|&lock| self.lock_name(lock)).collect(),
+            request: job.needs.request.clone(),
+            gate: self.workload.gates.get(&id).cloned().map(Box::new),
             ..JobSpec::new(job.home(), job.submit(), self.runtime(id), job.cores())
         }
     }
@@ -139,39 +146,6 @@ impl World {
         self.warm_up
     }
 
-    /// The same jobs on one machine that has all the cores and all the tags, and no faults.
-    ///
-    /// Its speed, price and availability are the sites' means, weighted by cores. Its queue is
-    /// served as the first site's is.
-    pub fn pooled(&self) -> Self {
-        let cores = self.cores();
-        let mean = |value: &dyn Fn(&Site) -> f64| {
-            let weighted = self.sites.iter().map(|site| value(site) * f64::from(site.cores.0));
-            weighted.sum::<f64>() / f64::from(cores.0)
-        };
-        let mut pool = Site::new("pooled", cores);
-        pool.speed = mean(&|site| site.speed);
-        pool.price = mean(&|site| site.price);
-        pool.queue = self.sites[0].queue;
-        pool.tags = self.sites.iter().flat_map(|site| site.tags.iter().cloned()).collect();
-        if self.sites.iter().any(|site| !site.availability.is_empty()) {
-            let hours = (0..168).map(|hour| Time::ZERO + Span::from_hours(hour));
-            let share = |hour| mean(&|site| site.speed * site.availability_at(hour)) / pool.speed;
-            pool.availability = hours.map(share).collect();
-        }
-        let mut workload = Workload::clone(&self.workload);
-        for job in &mut workload.jobs {
-            job.home = SiteId::new(0);
-        }
-        Self {
-            sites: Arc::new([pool]),
-            workload: Arc::new(workload),
-            network: Network::default(),
-            faults: Vec::new(),
-            ..*self
-        }
-    }
-
     /// The same world, in which the prices of all sites but one are other and in the reverse order.
     pub(crate) fn with_false_prices(&self, but: SiteId) -> Self {
         let mut sites = self.sites.to_vec();
@@ -186,15 +160,13 @@ impl World {
         &self.workload.jobs
     }
 
-    /// For each entry of the jobs' needs, the cores of the widest site that meets it.
-    pub(crate) fn widest_site_by_needs(&self) -> Vec<Cores> {
-        let mut sites: Vec<&Site> = self.sites.iter().collect();
-        sites.sort_by_key(|site| std::cmp::Reverse(site.cores));
-        let widest = |needs: &Needs| sites.iter().find(|site| needs.are_met_by(site)).copied();
-        self.workload
-            .needs
-            .iter()
-            .map(|needs| widest(needs).map_or(Cores(0), |s| s.cores))
-            .collect()
+    pub(crate) fn gates(&self) -> &BTreeMap<JobId, Gate> {
+        &self.workload.gates
+    }
+
+    /// A job of a queue's own keeping, which need not be one of this world's.
+    #[inline]
+    pub(crate) fn job_from<'a>(&'a self, id: JobId, stored: &'a StoredJob) -> Job<'a> {
+        Job { id, stored, needs: &self.workload.needs[stored.needs as usize] }
     }
 }

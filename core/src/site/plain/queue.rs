@@ -68,7 +68,7 @@ impl Queue {
             match self.discipline {
                 _ if self.pool.free() == Cores(0) => {}
                 Discipline::Fcfs => {}
-                Discipline::Easy => {
+                Discipline::Easy | Discipline::Slurm => {
                     self.opening =
                         easy::backfill(head, &mut self.backlog, &mut self.pool, now, started)
                 }

@@ -1,0 +1,99 @@
+//! What a job asks of a cluster besides its cores.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::bytes::Bytes;
+use super::defaults::is_default;
+use super::ids::Cores;
+
+/// What a job asks for besides cores and time. Start from the default, and set the fields that differ.
+///
+/// A site with only cores ignores what concerns nodes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Request {
+    /// The nodes over which its cores and GPUs are spread evenly. With none, its cores may be anywhere.
+    #[serde(skip_serializing_if = "is_default")]
+    pub nodes: Option<u32>,
+    /// The cores that it asked for, where a log gives it more because it took whole nodes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cores: Option<Cores>,
+    /// Its memory. With none, it gets its partition's default.
+    #[serde(skip_serializing_if = "is_default")]
+    pub memory: Option<Memory>,
+    /// Its GPUs, on all its nodes together.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gpus: u32,
+    /// The type that those must have.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gpu_type: Option<String>,
+    /// Whether it shares its nodes with no other job.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exclusive: bool,
+    /// Each of its nodes must have one tag from each of these lists. Slurm's `(a|b)&c` is
+    /// `[[a, b], [c]]`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub features: Vec<Vec<String>>,
+    /// The partitions of its home that it may run in. With none, or elsewhere, the site chooses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub partitions: Vec<String>,
+    /// The account that it is charged to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub account: Option<String>,
+    /// Its quality of service at home.
+    #[serde(skip_serializing_if = "is_default")]
+    pub qos: Option<String>,
+    /// The reservation of its home that it runs in.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reservation: Option<String>,
+    /// The seats that it takes of each license. A license that the world does not have is ignored.
+    #[serde(skip_serializing_if = "is_default")]
+    pub licenses: BTreeMap<String, u32>,
+    /// Whether it may leave home. With none, its home's terms of sharing decide.
+    #[serde(skip_serializing_if = "is_default")]
+    pub movable: Option<bool>,
+    /// The input that must reach another site before it queues there.
+    #[serde(skip_serializing_if = "is_default")]
+    pub data: Bytes,
+}
+
+/// How a job asks for memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Memory {
+    /// This much on all its nodes together.
+    PerJob(Bytes),
+    /// This much on each of its nodes.
+    PerNode(Bytes),
+    /// This much for each of its cores.
+    PerCore(Bytes),
+}
+
+impl Request {
+    /// That of a job that asks for nothing more.
+    pub(crate) fn none() -> &'static Self {
+        static NONE: std::sync::LazyLock<Request> = std::sync::LazyLock::new(Request::default);
+        &NONE
+    }
+
+    /// The key whose value is out of range, and the range.
+    pub(super) fn fault(&self) -> Option<(&'static str, &'static str)> {
+        let (Memory::PerJob(memory) | Memory::PerNode(memory) | Memory::PerCore(memory)) =
+            self.memory.unwrap_or(Memory::PerJob(Bytes(0)));
+        let checks = [
+            (self.nodes == Some(0), ("nodes", "must be at least 1")),
+            (self.cores == Some(Cores(0)), ("cores", "must be at least 1")),
+            (memory > Bytes::LIMIT, ("memory", "must be at most 1024P")),
+            (self.data > Bytes::LIMIT, ("data", "must be at most 1024P")),
+            (
+                self.licenses.values().any(|&seats| seats == 0),
+                ("licenses", "must take at least 1 seat"),
+            ),
+        ];
+        checks.into_iter().find_map(|(is_wrong, fault)| is_wrong.then_some(fault))
+    }
+}
