@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gridweave_core::__private::panic_text;
 use gridweave_core::{Options, Span, World, simulate};
 
 use super::agenda::Agenda;
@@ -74,11 +75,7 @@ impl Evaluator<'_> {
     fn failure(&self, lost: Lost) -> RunFailure {
         match lost {
             Lost::TimedOut => RunFailure::TimedOut(self.timeout),
-            Lost::Panicked(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
-                RunFailure::Panicked(text.unwrap_or("no message").into())
-            }
+            Lost::Panicked(panic) => RunFailure::Panicked(panic_text(&*panic)),
         }
     }
 }
