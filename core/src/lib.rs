@@ -14,13 +14,13 @@ mod site;
 mod state;
 
 pub use catalog::{
-    Breach, BreachKind, ParameterError, ParameterInfo, Plugin, Policies, Policy, PolicyError,
-    PolicyInfo, RunError, Setup, catalog,
+    Breach, BreachKind, Extension, ExtensionInfo, ExtensionKind, ParameterError, ParameterInfo,
+    Plugin, Policies, Policy, PolicyError, PolicyInfo, RunError, Setup, catalog, extensions,
 };
 pub use engine::{Options, Outcome, simulate};
 pub use metrics::{
-    ByRole, Deadlines, Detail, JobCounts, JobRecord, LoadCurve, Loan, Mean, Messages, Metrics,
-    SiteMetrics, WaitBin, Waits,
+    Allocation, ByRole, Deadlines, Detail, Evictions, JobCounts, JobRecord, LoadCurve, Loan, Mean,
+    Messages, Metrics, SiteMetrics, WaitBin, Waits,
 };
 pub use model::{
     Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline, Ending, Fault,
@@ -32,7 +32,7 @@ pub use policy::{
     Context, Discovery, DiscoveryContext, MutexContext, MutexPolicy, Report, Roster, Scheduler,
     SchedulerContext,
 };
-pub use site::Status;
+pub use site::{QueuePolicy, QueuedJob, Refresh, Status};
 pub use state::{Candidate, Directory, Listing, Placement, Query, Reply, StoryLine, Verdict};
 
 /// What [`register!`] expands to, and what only the harness needs. It is no part of the API.
@@ -41,6 +41,7 @@ pub mod __private {
     pub use {inventory, serde, typetag};
 
     pub use crate::catalog::breach::panic_text;
+    pub use crate::catalog::extension_info::{ExtensionDescription, ExtensionRegistration, clone};
     pub use crate::catalog::factory::*;
     pub use crate::model::encoding::Encode;
 }

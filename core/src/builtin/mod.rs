@@ -1,4 +1,5 @@
 //! The policies that come with this crate. They use only what it exports.
 
 mod baselines;
+mod orders;
 mod standing_requests;

@@ -1,16 +1,15 @@
-//! A policy with its parameters, and one of each role.
+//! A policy with its parameters.
 
 use std::fmt;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::error::PolicyError;
 use super::factory::Factory;
 use super::info::PolicyInfo;
 use super::parameters;
-use crate::metrics::ByRole;
-use crate::model::{Role, World};
+use crate::model::Role;
 
 /// A registered policy with a value for each of its parameters.
 ///
@@ -35,7 +34,10 @@ impl Policy {
         parameters: &Map<String, Value>,
     ) -> Result<Self, PolicyError> {
         let info = PolicyInfo::find(role, name)?;
-        let factory = parameters::read(info, parameters).map_err(|error| info.blame(error))?;
+        let factory = parameters::read((&info.parameters, &info.schema), parameters, |table| {
+            info.factory(table)
+        })
+        .map_err(|error| info.blame(error))?;
         let Ok(Value::Object(mut parameters)) = serde_json::to_value(&factory) else {
             let problem = "has parameters that cannot be written as a table".to_owned();
             return Err(PolicyError::Registration { role, name: info.name, problem });
@@ -73,9 +75,7 @@ impl Policy {
 
     /// The parameters that differ from their defaults.
     pub fn changed_parameters(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.parameters.iter().filter(|&(key, value)| {
-            !self.info.parameters.iter().any(|known| known.name == *key && known.default == *value)
-        })
+        parameters::changed(&self.info.parameters, &self.parameters)
     }
 }
 
@@ -88,16 +88,7 @@ impl PartialEq for Policy {
 impl fmt::Display for Policy {
     /// The name, then the parameters that differ from their defaults: `random-k(k=5)`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |(key, value): (&String, &Value)| match value {
-            Value::String(text) => format!("{key}={text}"),
-            _ => format!("{key}={value}"),
-        };
-        let changed: Vec<String> = self.changed_parameters().map(show).collect();
-        if changed.is_empty() {
-            f.pad(self.name())
-        } else {
-            f.pad(&format!("{}({})", self.name(), changed.join(", ")))
-        }
+        f.pad(&parameters::label(self.name(), self.changed_parameters()))
     }
 }
 
@@ -110,94 +101,5 @@ impl fmt::Debug for Policy {
 impl Serialize for Policy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.factory.serialize(serializer)
-    }
-}
-
-/// One policy of each role. The default is `local`, `directory` and `central`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Policies {
-    scheduler: Policy,
-    discovery: Policy,
-    mutex: Policy,
-}
-
-impl Default for Policies {
-    /// # Panics
-    ///
-    /// If the [`catalog`](crate::catalog) fails, as it does when two plugins have one name.
-    fn default() -> Self {
-        Self::named("local", "directory", "central").unwrap_or_else(|error| panic!("{error}"))
-    }
-}
-
-impl Policies {
-    /// These three, with their default parameters.
-    pub fn named(scheduler: &str, discovery: &str, mutex: &str) -> Result<Self, PolicyError> {
-        Ok(Self {
-            scheduler: Policy::new(Role::Scheduler, scheduler)?,
-            discovery: Policy::new(Role::Discovery, discovery)?,
-            mutex: Policy::new(Role::Mutex, mutex)?,
-        })
-    }
-
-    /// The policy of one role.
-    pub fn get(&self, role: Role) -> &Policy {
-        match role {
-            Role::Scheduler => &self.scheduler,
-            Role::Discovery => &self.discovery,
-            Role::Mutex => &self.mutex,
-        }
-    }
-
-    /// Puts `policy` in place of the one that has its role.
-    pub fn set(&mut self, policy: Policy) {
-        match policy.role() {
-            Role::Scheduler => self.scheduler = policy,
-            Role::Discovery => self.discovery = policy,
-            Role::Mutex => self.mutex = policy,
-        }
-    }
-
-    /// These policies, with `policy` in place of the one that has its role.
-    pub fn with(mut self, policy: Policy) -> Self {
-        self.set(policy);
-        self
-    }
-
-    /// Whether the policy of `role` takes part in a run on `world`. One that does not is not built,
-    /// and cannot change the results.
-    pub fn uses(&self, role: Role, world: &World) -> bool {
-        match role {
-            Role::Scheduler => true,
-            Role::Discovery => self.scheduler.info.uses_discovery,
-            Role::Mutex => world.lock_count() > 0,
-        }
-    }
-}
-
-impl fmt::Display for Policies {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{} + {} + {}", self.scheduler, self.discovery, self.mutex))
-    }
-}
-
-impl<'de> Deserialize<'de> for Policies {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Table {
-            r#type: String,
-            #[serde(flatten)]
-            parameters: Map<String, Value>,
-        }
-        let tables = ByRole::<Table>::deserialize(deserializer)?;
-        let read = |role| {
-            let Table { r#type, parameters } = tables.get(role);
-            Policy::with_parameters(role, r#type, parameters).map_err(de::Error::custom)
-        };
-        Ok(Self {
-            scheduler: read(Role::Scheduler)?,
-            discovery: read(Role::Discovery)?,
-            mutex: read(Role::Mutex)?,
-        })
     }
 }

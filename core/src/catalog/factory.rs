@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -13,6 +12,7 @@ use serde_json::{Map, Value};
 use super::error::ParameterError;
 use super::layers::{DiscoveryLayer, Instances, MutexLayer, SchedulerLayer};
 use super::setup::Setup;
+use super::sheet;
 use crate::model::Role;
 use crate::policy::{Discovery, MutexPolicy, Scheduler};
 
@@ -68,6 +68,9 @@ use crate::policy::{Discovery, MutexPolicy, Scheduler};
 /// # Ok(()) }
 /// ```
 ///
+/// A [`QueuePolicy`](crate::QueuePolicy) is registered as `register!(priority, "name", Parameters)`.
+/// Its one option, `build = path`, names a `fn(&Parameters, &Site) -> Result<P, ParameterError>`.
+///
 /// A crate's policies are registered only if the program names the crate: `use my_plugin as _;`.
 ///
 /// The registry names a target that Rust 1.95 does not know. This in `Cargo.toml` stops the warning:
@@ -86,6 +89,18 @@ macro_rules! register {
     };
     (mutex, $($rest:tt)*) => {
         $crate::register!(@ MutexFactory, Mutexes, mutex, $($rest)*);
+    };
+    (priority, $name:literal, $parameters:ty $(,)?) => {
+        $crate::register!(priority, $name, $parameters, build = $crate::__private::clone::<$parameters>);
+    };
+    (priority, $name:literal, $parameters:ty, build = $build:expr $(,)?) => {
+        $crate::__private::inventory::submit! {
+            $crate::__private::ExtensionRegistration {
+                name: $name,
+                package: env!("CARGO_PKG_NAME"),
+                describe: || $crate::__private::ExtensionDescription::priority::<$parameters, _>($build),
+            }
+        }
     };
     (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty
         $(, partner = $partner:literal)? $(, baseline = $baseline:literal)? $(,)?) => {
@@ -241,11 +256,7 @@ impl Description {
     }
 
     fn of<T: Default + Serialize + JsonSchema>(role: Role) -> Self {
-        let settings = SchemaSettings::default().with(|settings| {
-            settings.inline_subschemas = true;
-            settings.meta_schema = None;
-        });
-        let schema = settings.into_generator().into_root_schema_for::<T>();
+        let schema = sheet::schema_of::<T>();
         Self { role, uses_discovery: false, schema, defaults: serde_json::to_value(T::default()) }
     }
 }

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::error::{ParameterError, PolicyError};
 use super::factory::{Description, Factory, Registration, RunTimeBuild, RunTimeFactory};
+use super::sheet::{ParameterInfo, Sheet};
 use crate::model::Role;
 
 /// What the catalog knows of a policy. Its texts are the doc comments of its parameter struct.
@@ -33,18 +34,6 @@ pub struct PolicyInfo {
     is_baseline: bool,
     /// Its place among the builders that were registered at run time.
     builder: Option<usize>,
-}
-
-/// One parameter of a policy.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct ParameterInfo {
-    /// Its key.
-    pub name: String,
-    /// Its value if none is given; null if it is optional.
-    pub default: Value,
-    /// What it means, on one line.
-    pub meaning: String,
 }
 
 /// Every registered policy: by role, with this crate's first, then by crate and name.
@@ -108,30 +97,18 @@ impl PolicyInfo {
         described: Description,
     ) -> Result<Self, PolicyError> {
         let role = described.role;
-        let defaults = match described.defaults {
-            Ok(Value::Object(defaults)) if !defaults.contains_key("type") => defaults,
-            _ => {
-                let problem = format!(
-                    "of {package} must keep its parameters in a struct with braces, \
-                     and none may be named `type`"
-                );
-                return Err(PolicyError::Registration { role, name, problem });
-            }
-        };
-        let mut schema = described.schema;
-        schema.remove("required");
-        schema.remove("title");
-        let mut schema = schema.to_value();
-        let description = schema["description"].as_str().unwrap_or_default().to_owned();
+        let sheet = Sheet::new(package, described.schema, described.defaults);
+        let Sheet { summary, description, parameters, schema } =
+            sheet.map_err(|problem| PolicyError::Registration { role, name, problem })?;
         Ok(Self {
             role,
             name,
             package,
-            summary: one_line(description.split("\n\n").next().unwrap_or_default()),
+            summary,
             description,
             partner: None,
             uses_discovery: described.uses_discovery,
-            parameters: describe_parameters(&mut schema, &defaults),
+            parameters,
             schema,
             is_baseline: false,
             builder: None,
@@ -143,15 +120,14 @@ impl PolicyInfo {
         self.is_baseline
     }
 
-    /// Reads a table of its parameters whose `type` is its name.
+    /// Reads a table of its parameters.
     pub(super) fn factory(&self, mut table: Map<String, Value>) -> serde_json::Result<Factory> {
-        let Some(index) = self.builder else { return Factory::read(self.role, table.into()) };
-        table.shift_remove("type");
-        Ok(Factory::RunTime(RunTimeFactory {
-            r#type: self.name,
-            table,
-            build: registry().builders[index],
-        }))
+        let Some(index) = self.builder else {
+            table.shift_insert(0, "type".to_owned(), self.name.into());
+            return Factory::read(self.role, table.into());
+        };
+        let build = registry().builders[index];
+        Ok(Factory::RunTime(RunTimeFactory { r#type: self.name, table, build }))
     }
 
     /// Whether the two are one registration.
@@ -171,24 +147,6 @@ impl PolicyInfo {
     pub(crate) fn blame(&self, error: ParameterError) -> PolicyError {
         PolicyError::Parameter { role: self.role, name: self.name, error }
     }
-}
-
-/// Lists the schema's properties, and writes their defaults into it.
-fn describe_parameters(schema: &mut Value, defaults: &Map<String, Value>) -> Vec<ParameterInfo> {
-    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
-    let describe = |(name, property): (&String, &mut Value)| {
-        let default = defaults.get(name).cloned().unwrap_or_default();
-        if let Some(property) = property.as_object_mut().filter(|_| !default.is_null()) {
-            property.insert("default".into(), default.clone());
-        }
-        let meaning = one_line(property["description"].as_str().unwrap_or_default());
-        ParameterInfo { name: name.clone(), default, meaning }
-    };
-    properties.into_iter().flatten().map(describe).collect()
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

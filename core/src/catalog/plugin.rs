@@ -1,16 +1,21 @@
 //! Registering a policy while the program runs.
 
-use schemars::json_schema;
+use std::sync::Arc;
+
+use schemars::{Schema, json_schema};
 use serde_json::{Map, Value, json};
 
 use super::error::{ParameterError, PolicyError};
+use super::extension_info::{ExtensionDescription, Maker};
 use super::factory::{Built, Description};
-use super::info;
 use super::info::PolicyInfo;
+use super::kind::ExtensionKind;
 use super::layers::Instances;
 use super::setup::Setup;
-use crate::model::Role;
+use super::{extension_info, info};
+use crate::model::{Role, Site};
 use crate::policy::{Discovery, MutexPolicy, Scheduler};
+use crate::site::QueuePolicy;
 
 /// A policy to put in the [`catalog`](crate::catalog) at run time, such as one that a script defines.
 ///
@@ -107,10 +112,45 @@ impl Plugin {
         mutex, MutexPolicy, Mutex, false
     }
 
+    /// Registers it as a queue order. For each run, `build` makes the instance of each site that uses it.
+    pub fn priority<P: QueuePolicy>(
+        self,
+        build: impl Fn(&Map<String, Value>, &Site) -> Result<P, ParameterError> + Send + Sync + 'static,
+    ) -> Result<(), PolicyError> {
+        let build = Arc::new(build);
+        self.extension(ExtensionKind::Priority, move |parameters| {
+            let build = build.clone();
+            Maker::Priority(Arc::new(move |site| Ok(Box::new(build(&parameters, site)?))))
+        })
+    }
+
+    fn extension(
+        self,
+        kind: ExtensionKind,
+        maker: impl Fn(Map<String, Value>) -> Maker + Send + Sync + 'static,
+    ) -> Result<(), PolicyError> {
+        let reader =
+            Box::new(move |table: Map<String, Value>| Ok((table.clone().into(), maker(table))));
+        let described = ExtensionDescription {
+            kind,
+            schema: self.schema(),
+            defaults: Ok(self.defaults.into()),
+            reader,
+        };
+        extension_info::add(self.name.leak(), PACKAGE, described)
+    }
+
     fn info(self, role: Role, uses_discovery: bool) -> Result<PolicyInfo, PolicyError> {
-        let Self { name, description, defaults, properties } = self;
-        let schema = json_schema!({ "type": "object", "description": description, "properties": properties });
-        let described = Description { role, uses_discovery, schema, defaults: Ok(defaults.into()) };
-        PolicyInfo::described(name.leak(), PACKAGE, described)
+        let described = Description {
+            role,
+            uses_discovery,
+            schema: self.schema(),
+            defaults: Ok(self.defaults.into()),
+        };
+        PolicyInfo::described(self.name.leak(), PACKAGE, described)
+    }
+
+    fn schema(&self) -> Schema {
+        json_schema!({ "type": "object", "description": self.description, "properties": self.properties })
     }
 }

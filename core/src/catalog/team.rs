@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::breach::{Breach, BreachKind, RunError, panic_text};
-use super::choice::{Policies, Policy};
+use super::choice::Policy;
 use super::error::ParameterError;
 use super::factory::Built;
 use super::layers::{DiscoveryLayer, MutexLayer, SchedulerLayer};
+use super::orders;
+use super::policies::Policies;
 use super::setup::Setup;
 use crate::model::{Role, SiteId, Time, World};
 use crate::policy::Report;
@@ -101,6 +103,7 @@ impl Policies {
     /// Builds the policies for `world` without running them, to find a parameter that does not suit
     /// it.
     pub fn check(&self, world: &World) -> Result<(), RunError> {
-        Team::build(world, self, 0, None).map(drop)
+        Team::build(world, self, 0, None)?;
+        orders::build(world, self, 0).map(drop)
     }
 }

@@ -36,6 +36,7 @@ pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
         }
         EventKind::ProbesReturn { slot } => probing::finish_probes(&mut run.state, slot),
         EventKind::Submit { job } => placing::begin(run, world.job(job)),
+        EventKind::Pass => run.state.sites.wake(site),
         EventKind::Retry { job, ticket } => moves::placing::retry(&mut run.state, job, ticket),
         EventKind::Reply { job, slot } => offers::receive_reply(run, world.job(job), site, slot),
         EventKind::Killed { job, slot } => {

@@ -5,7 +5,7 @@ use super::{locks, placing};
 use crate::catalog::layers::News;
 use crate::metrics::JobRecord;
 use crate::model::{Attempt, Ending, Job};
-use crate::moves::running;
+use crate::moves::{gating, running};
 use crate::state::agenda::EventKind;
 use crate::state::jobs::Search;
 
@@ -35,7 +35,8 @@ fn conclude(run: &mut Dispatcher<'_>, job: Job<'_>, attempt: &Attempt) {
     run.spread(home, job, News::Outcome(attempt));
     let live = &mut run.state.jobs[id];
     if !attempt.is_last {
-        live.resubmissions += 1;
+        live.resubmissions += u32::from(attempt.ending != Ending::Evicted);
+        run.state.tally.drop_allocation(id);
         (live.at, live.search, live.retries) = (home, Search::default(), 0);
         run.state.sites.count_arrival(home);
         run.state.tell(id, home, |_| "submitted again".into());
@@ -50,9 +51,11 @@ fn conclude(run: &mut Dispatcher<'_>, job: Job<'_>, attempt: &Attempt) {
         lock_wait: live.lock_wait,
         resubmissions: live.resubmissions,
         cost: live.cost,
+        evictions: live.evictions,
     };
     run.state.tally.add_job(job, record);
     run.state.jobs.remove(id);
+    gating::reach(&mut run.state, id, Some(attempt.ending));
     if !job.locks().is_empty() {
         locks::release_locks(run, job);
     }

@@ -1,8 +1,9 @@
 //! What a run is asked for, and what it gives.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
-use crate::metrics::{Detail, JobRecord, Metrics};
+use crate::metrics::{Allocation, Detail, JobRecord, Metrics};
 use crate::model::{JobId, Role, World};
 use crate::state::StoryLine;
 
@@ -68,6 +69,8 @@ pub struct Outcome {
     pub metrics: Metrics,
     /// Each job in order of id, if [`Options::record_jobs`] is set.
     pub records: Vec<JobRecord>,
+    /// What the jobs that last ran on a cluster held there, if [`Options::record_jobs`] is set.
+    pub allocations: BTreeMap<JobId, Allocation>,
     /// Data for charts, if [`Options::detail`] is set.
     pub detail: Option<Detail>,
     /// What happened to the job of [`Options::explain`], in order.

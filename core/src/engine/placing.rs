@@ -5,7 +5,7 @@ use super::locks;
 use crate::catalog::layers::Question;
 use crate::model::fit::Misfits;
 use crate::model::{Job, JobId, Role, SiteId};
-use crate::moves::{self, searching};
+use crate::moves::{self, gating, searching};
 use crate::state::Query;
 use crate::state::agenda::EventKind;
 use crate::state::jobs::Stage;
@@ -14,15 +14,19 @@ use crate::state::jobs::Stage;
 pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, misfits: &Misfits) {
     let (state, id, home) = (&mut run.state, job.id(), job.home());
     state.progress += 1;
-    state.jobs.submit(home);
+    state.jobs.submit(job);
     state.tell(id, home, |_| {
         let unit = if job.cores().0 == 1 { "core" } else { "cores" };
         format!("submitted: {} {unit} for an estimated {}", job.cores(), job.estimate())
     });
     if misfits.contains(run.world, job) {
-        state.tell(id, home, |_| "rejected: no site has the cores and the tags".into());
-        state.jobs.remove(id);
-        return state.tally.add_unfit(job, state.now);
+        let has_clusters = run.world.site(home).cluster.is_some();
+        let reason = if has_clusters {
+            "no site has the nodes, a partition and room in its limits"
+        } else {
+            "no site has the cores and the tags"
+        };
+        return gating::turn_away(state, job, true, reason);
     }
     state.sites.count_arrival(home);
     if state.sites.is_down(home) {
@@ -36,6 +40,9 @@ pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, misfits: &Misfits) 
 #[inline]
 pub(super) fn begin(run: &mut Dispatcher<'_>, job: Job<'_>) {
     run.state.stir(job.home());
+    if job.has_gate() && !gating::pass(&mut run.state, job) {
+        return;
+    }
     if job.locks().is_empty() {
         hand_to_scheduler(run, job)
     } else {

@@ -9,12 +9,14 @@ use super::{events, outages, placing};
 use crate::catalog::breach::panic_text;
 use crate::catalog::layers::Signal;
 use crate::catalog::team::Team;
-use crate::catalog::{Breach, BreachKind, Policies, RunError};
+use crate::catalog::{Breach, BreachKind, Extension, Policies, RunError, orders};
 use crate::metrics::{ByRole, Tally};
 use crate::model::fit::Misfits;
-use crate::model::{JobId, SiteId, Time, World};
+use crate::model::{Job, JobId, SiteId, Time, World};
 use crate::moves::running;
+use crate::site::Reason;
 use crate::state::hearsay::Hearsay;
+use crate::state::jobs::Stage;
 use crate::state::steps::Step;
 use crate::state::story::Story;
 use crate::state::timeline::Timeline;
@@ -29,15 +31,17 @@ pub fn simulate(
     policies: &Policies,
     options: &Options<'_>,
 ) -> Result<Outcome, RunError> {
-    let team = Team::build(world, policies, options.seed, options.blinds)?;
+    let mut team = Team::build(world, policies, options.seed, options.blinds)?;
     if let Some(role) = team.foreseer.filter(|_| options.audits) {
         let breach = Breach::new(BreachKind::Trespass, Some(role), policies, options.seed);
         let detail = "it read `Setup::lock_requests`, which only a mutex policy may".into();
         return Err(Box::new(Breach { detail, ..breach }).into());
     }
+    let orders = orders::build(world, policies, options.seed)?;
+    team.warnings.extend(ignored_gpus(world));
     let tally = Tally::new(world, options.record_jobs, options.detail);
     let story = Story::new(options.explain);
-    let mut state = State::new(world, options.seed, team.discovery.is_some(), tally, story);
+    let mut state = State::new(world, options.seed, team.discovery.is_some(), orders, tally, story);
     let sites = world.sites().len();
     state.hearsay =
         (options.audits && sites <= Hearsay::MOST_SITES).then(|| Box::new(Hearsay::new(sites)));
@@ -48,34 +52,61 @@ pub fn simulate(
         watchdog: Watchdog::new(policies, options, timeline.last_time()),
         timeline,
         misfits: Misfits::new(world),
+        reason: None,
     };
-    let reports = catch_unwind(AssertUnwindSafe(|| {
+    let reports: std::thread::Result<Result<_, RunError>> = catch_unwind(AssertUnwindSafe(|| {
         engine.run()?;
         Ok(engine.run.team.report(engine.run.state.now, &mut engine.run.active))
     }));
     let reports = reports.unwrap_or_else(|payload| {
         let (culprit, at, text) = (engine.run.active, engine.run.state.now, panic_text(&*payload));
-        Err(engine.watchdog.breach(BreachKind::Panic, culprit, at, Vec::new(), text))
+        let breach = Breach {
+            at,
+            detail: text,
+            ..Breach::new(BreachKind::Panic, culprit, policies, options.seed)
+        };
+        let ordering = engine
+            .run
+            .state
+            .sites
+            .in_queue_policy()
+            .and_then(|site| orders::of(world.site(site), policies).ok()?);
+        Err(Box::new(ordering.iter().fold(breach, Breach::by)).into())
     });
     engine.trace_stories();
     let State { mut tally, story, links, chance, .. } = engine.run.state;
     let names = ByRole::from_fn(|role| policies.get(role).name().to_owned());
     let parameters = ByRole::from_fn(|role| policies.get(role).parameters().clone());
+    let (records, allocations, detail) =
+        (tally.take_records(), tally.take_allocations(), tally.take_detail());
+    let mut metrics =
+        tally.into_metrics(world, options.seed, (names, parameters), links.messages(), reports?);
+    metrics.priority = policies.priority().map(Extension::choice);
     Ok(Outcome {
-        records: tally.take_records(),
-        detail: tally.take_detail(),
-        metrics: tally.into_metrics(
-            world,
-            options.seed,
-            (names, parameters),
-            links.messages(),
-            reports?,
-        ),
+        records,
+        allocations,
+        detail,
+        metrics,
         story: story.into_lines(),
         warnings: engine.run.team.warnings,
         price_readers: engine.run.team.price_readers,
         used_randomness: chance.was_used(),
     })
+}
+
+/// A warning if jobs ask for GPUs at a home that has only cores.
+fn ignored_gpus(world: &World) -> Option<String> {
+    if !world.has_requests() {
+        return None;
+    }
+    let is_ignored =
+        |job: &Job<'_>| job.request().gpus > 0 && world.site(job.home()).nodes().is_empty();
+    let first = world.jobs().find(is_ignored)?;
+    Some(format!(
+        "the GPUs that {} jobs ask for are ignored, since their sites, such as {:?}, have no `nodes`",
+        world.jobs().filter(is_ignored).count(),
+        world.site(first.home()).name
+    ))
 }
 
 struct Engine<'a> {
@@ -84,6 +115,8 @@ struct Engine<'a> {
     timeline: Timeline,
     watchdog: Watchdog<'a>,
     misfits: Misfits,
+    /// Why the job that is explained was last said to wait.
+    reason: Option<Reason>,
 }
 
 impl Engine<'_> {
@@ -167,14 +200,32 @@ impl Engine<'_> {
         while running::settle(&mut self.run.state, site) {
             self.take_steps()?;
         }
-        self.run.state.sites.mark_told(site);
-        if self.run.state.sites.is_down(site) {
+        if let Some(job) = self.options.explain {
+            self.explain_wait(job, site);
+        }
+        if !self.run.state.sites.mark_told(site) || self.run.state.sites.is_down(site) {
             return Ok(());
         }
         self.run.scheduler(site, |layer, env| layer.on_change(env));
         self.run.discovery(site, |layer, env| layer.on_change(env));
         self.run.update_directory();
         self.take_steps()
+    }
+
+    /// Tells why a job waits in the site's queue, if it does and the reason is new.
+    #[cold]
+    fn explain_wait(&mut self, job: JobId, site: SiteId) {
+        let state = &mut self.run.state;
+        if !state.jobs.get(job).is_some_and(|live| live.stage == Stage::Queued && live.at == site) {
+            return;
+        }
+        let reason = state.sites.queue(site).reason(job, state.now);
+        if let Some(Reason { text, other }) = reason.as_ref().filter(|_| reason != self.reason) {
+            let name =
+                other.map(|other| format!(" job {}", self.options.name_of(self.run.world, other)));
+            state.tell(job, site, |_| format!("waits for {text}{}", name.unwrap_or_default()));
+        }
+        self.reason = reason;
     }
 
     #[inline]

@@ -109,8 +109,9 @@ impl<'a> Watchdog<'a> {
             return violation;
         }
         let jobs = &state.jobs;
-        let is_deadlock = jobs.iter().all(|(_, live)| live.stage == Stage::Locking);
-        let stuck = jobs.iter().filter(|(_, live)| is_deadlock || live.stage != Stage::Locking);
+        let unblocked = || jobs.iter().filter(|(_, live)| live.stage != Stage::Blocked);
+        let is_deadlock = unblocked().all(|(_, live)| live.stage == Stage::Locking);
+        let stuck = unblocked().filter(|(_, live)| is_deadlock || live.stage != Stage::Locking);
         let stuck: Vec<JobId> = stuck.map(|(job, _)| job).collect();
         let names = story::list(stuck.iter().map(|&job| {
             format!(

@@ -6,6 +6,8 @@ mod summary;
 mod tally;
 
 pub use detail::{Detail, LoadCurve, Loan, WaitBin};
-pub use record::JobRecord;
-pub use summary::{ByRole, Deadlines, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits};
+pub use record::{Allocation, JobRecord};
+pub use summary::{
+    ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits,
+};
 pub(crate) use tally::Tally;

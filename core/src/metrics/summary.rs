@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::model::Role;
+use crate::model::{Choice, Role};
 
 /// The results of one run. Names that end in `_s` are seconds.
 ///
@@ -22,6 +22,9 @@ pub struct Metrics {
     pub policies: ByRole<String>,
     /// Their parameters, defaults included.
     pub parameters: ByRole<Map<String, Value>>,
+    /// The queue order that took the place of the sites' own, with its parameters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Choice>,
     /// Jobs by outcome.
     pub jobs: JobCounts,
     /// From a job's submission to the start of its last attempt.
@@ -30,10 +33,19 @@ pub struct Metrics {
     pub bounded_slowdown: Mean,
     /// The share of all cores that was busy over the makespan.
     pub utilization: f64,
+    /// The share of all GPUs that was held over the makespan, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu_utilization: Option<f64>,
+    /// The same for the memory of the nodes that count it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_utilization: Option<f64>,
     /// From the first submission, or the end of the warm-up, to the last end of a run.
     pub makespan_s: f64,
     /// Core-hours times their price, for every attempt.
     pub cost: f64,
+    /// What sites took back from running jobs, if they ever did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evictions: Option<Evictions>,
     /// How the jobs that have deadlines fared.
     pub deadlines: Deadlines,
     /// From submission to the grant, for the jobs that have locks.
@@ -91,7 +103,8 @@ pub struct JobCounts {
     pub completed: u64,
     /// Those that were given up, or fit no site that they could go to.
     pub rejected: u64,
-    /// Those that were killed or failed once more than they could be submitted again.
+    /// Those that were killed or failed once more than they could be submitted again, or were
+    /// cancelled to make room for another.
     pub failed: u64,
     /// The rejected jobs that fit no site at all, whatever the policies.
     pub unfit: u64,
@@ -114,6 +127,16 @@ impl JobCounts {
         self.resubmitted += other.resubmitted;
         self.measured += other.measured;
     }
+}
+
+/// The attempts that ended because a site took its cores back for another job.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evictions {
+    /// How many there were.
+    pub count: u64,
+    /// The core-seconds that they had used.
+    pub lost_core_s: f64,
 }
 
 /// A distribution of waits, in seconds. Percentiles are exact, by nearest rank.
@@ -184,6 +207,12 @@ pub struct SiteMetrics {
     pub bounded_slowdown: Mean,
     /// The share of its cores that was busy over the run's makespan.
     pub utilization: f64,
+    /// The share of its GPUs that was held over the makespan, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu_utilization: Option<f64>,
+    /// The same for the memory of the nodes that count it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_utilization: Option<f64>,
     /// What its jobs were billed.
     pub cost: f64,
     /// The core-seconds that other sites' jobs used here.

@@ -6,9 +6,11 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::detail::{Detail, LoadMeter, Loan, histogram};
-use super::record::JobRecord;
-use super::summary::{ByRole, Deadlines, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits};
-use crate::model::{Attempt, Ending, Job, SiteId, Span, Time, World};
+use super::record::{Allocation, JobRecord};
+use super::summary::{
+    ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits,
+};
+use crate::model::{Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time, World};
 
 /// Shorter jobs count as this long in the bounded slowdown.
 const SLOWDOWN_BOUND: Span = Span::from_secs(10);
@@ -22,6 +24,8 @@ pub(crate) struct Tally {
     waits: Sample,
     lock_waits: Sample,
     deadlines: Deadlines,
+    evictions: Option<Evictions>,
+    allocations: BTreeMap<JobId, Allocation>,
     records: Option<Vec<JobRecord>>,
     load: Option<LoadMeter>,
     loans: FxHashMap<(SiteId, SiteId), f64>,
@@ -33,6 +37,8 @@ struct SiteTally {
     wait_micros: u128,
     slowdown: f64,
     busy: f64,
+    gpu_s: f64,
+    byte_s: f64,
     cost: f64,
     lent: f64,
     borrowed: f64,
@@ -78,6 +84,8 @@ impl Tally {
             waits: Sample::default(),
             lock_waits: Sample::default(),
             deadlines: Deadlines::default(),
+            evictions: None,
+            allocations: BTreeMap::new(),
             records: keeps_records.then(|| Vec::with_capacity(world.jobs().len())),
             load: keeps_detail.then(|| LoadMeter::new(first)),
             loans: FxHashMap::default(),
@@ -94,14 +102,19 @@ impl Tally {
 
     /// A job has stopped running, for whatever reason.
     #[inline]
-    pub(crate) fn add_attempt(&mut self, job: Job<'_>, attempt: &Attempt) {
+    pub(crate) fn add_attempt(&mut self, job: Job<'_>, attempt: &Attempt, cores: Cores) {
         self.last_end = attempt.end;
         let host = &mut self.sites[attempt.site.index()];
         if job.submit() < self.from {
-            host.busy += job.cores().core_seconds(attempt.end - attempt.start.max(self.from));
+            host.busy += cores.core_seconds(attempt.end - attempt.start.max(self.from));
             return;
         }
         host.busy += attempt.core_seconds;
+        if attempt.ending == Ending::Evicted {
+            let evictions = self.evictions.get_or_insert_default();
+            evictions.count += 1;
+            evictions.lost_core_s += attempt.core_seconds;
+        }
         if attempt.site != job.home() {
             host.lent += attempt.core_seconds;
             self.sites[job.home().index()].borrowed += attempt.core_seconds;
@@ -111,9 +124,29 @@ impl Tally {
         }
     }
 
-    /// A job that fits no site has been rejected.
-    pub(crate) fn add_unfit(&mut self, job: Job<'_>, now: Time) {
-        self.sites[job.home().index()].jobs.unfit += 1;
+    /// What the attempt held of a cluster.
+    pub(crate) fn add_allocation(&mut self, job: JobId, attempt: &Attempt, held: Allocation) {
+        let seconds = (attempt.end - attempt.start.max(self.from)).as_secs_f64();
+        let host = &mut self.sites[attempt.site.index()];
+        host.gpu_s += f64::from(held.gpus) * seconds;
+        host.byte_s += held.memory.0 as f64 * seconds;
+        if self.records.is_some() {
+            self.allocations.insert(job, held);
+        }
+    }
+
+    /// Forgets where a job ran, since it is to run again.
+    pub(crate) fn drop_allocation(&mut self, job: JobId) {
+        self.allocations.remove(&job);
+    }
+
+    pub(crate) fn take_allocations(&mut self) -> BTreeMap<JobId, Allocation> {
+        std::mem::take(&mut self.allocations)
+    }
+
+    /// A job has been rejected before any policy saw it.
+    pub(crate) fn add_unseen(&mut self, job: Job<'_>, now: Time, is_unfit: bool) {
+        self.sites[job.home().index()].jobs.unfit += u64::from(is_unfit);
         let record = JobRecord {
             job: job.id(),
             ending: Ending::Rejected,
@@ -123,6 +156,7 @@ impl Tally {
             lock_wait: Span::ZERO,
             resubmissions: 0,
             cost: 0.0,
+            evictions: 0,
         };
         self.add_job(job, record);
     }
@@ -192,6 +226,12 @@ impl Tally {
         policy_metrics: BTreeMap<String, f64>,
     ) -> Metrics {
         let makespan = self.last_end - self.from;
+        let gpus = |site: &Site| site.nodes().iter().map(|node| f64::from(node.gpus)).sum::<f64>();
+        let memory = |site: &Site| {
+            site.nodes().iter().filter_map(|node| node.memory).map(|m| m.0 as f64).sum::<f64>()
+        };
+        let share =
+            |used: f64, all: f64| (all > 0.0).then(|| ratio(used, all * makespan.as_secs_f64()));
         let sites = self.sites.iter().zip(world.sites()).map(|(tally, site)| {
             let mean = |sum| Mean { mean: ratio(sum, tally.jobs.measured as f64) };
             SiteMetrics {
@@ -201,6 +241,8 @@ impl Tally {
                 wait_s: mean(tally.wait_micros as f64 / 1e6),
                 bounded_slowdown: mean(tally.slowdown),
                 utilization: ratio(tally.busy, site.cores.core_seconds(makespan)),
+                gpu_utilization: share(tally.gpu_s, gpus(site)),
+                memory_utilization: share(tally.byte_s, memory(site)),
                 cost: tally.cost,
                 lent_core_s: tally.lent,
                 borrowed_core_s: tally.borrowed,
@@ -219,6 +261,13 @@ impl Tally {
             jobs,
             bounded_slowdown: Mean { mean: ratio(sum(|site| site.slowdown), jobs.measured as f64) },
             utilization: ratio(sum(|site| site.busy), world.cores().core_seconds(makespan)),
+            gpu_utilization: share(sum(|site| site.gpu_s), world.sites().iter().map(gpus).sum()),
+            memory_utilization: share(
+                sum(|site| site.byte_s),
+                world.sites().iter().map(memory).sum(),
+            ),
+            priority: None,
+            evictions: self.evictions,
             makespan_s: makespan.as_secs_f64(),
             cost: sum(|site| site.cost),
             deadlines: self.deadlines,

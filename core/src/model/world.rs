@@ -160,6 +160,10 @@ impl World {
         &self.workload.jobs
     }
 
+    pub(crate) fn has_requests(&self) -> bool {
+        self.workload.needs.iter().any(|needs| needs.request.is_some())
+    }
+
     pub(crate) fn gates(&self) -> &BTreeMap<JobId, Gate> {
         &self.workload.gates
     }

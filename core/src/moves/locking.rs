@@ -10,8 +10,8 @@ pub(crate) fn grant(state: &mut State, job: Job<'_>, site: SiteId) {
     if !state.locks.take(job, state.jobs.awaits_locks(id, site), state.now) {
         return;
     }
-    let wait = state.now - job.submit();
     let live = &mut state.jobs[id];
+    let wait = state.now - live.eligible;
     live.enter(Stage::New);
     live.lock_wait = wait;
     state.tally.add_grant(job, wait);

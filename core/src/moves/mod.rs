@@ -3,6 +3,7 @@
 //! A policy's context makes these moves for it. Whatever then calls for a policy becomes a step or
 //! an event, which the engine carries out once the first has returned. So no policy is re-entered.
 
+pub(crate) mod gating;
 pub(crate) mod locking;
 pub(crate) mod offers;
 pub(crate) mod placing;

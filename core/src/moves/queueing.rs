@@ -1,7 +1,6 @@
 //! Jobs entering and leaving a site's queue without running.
 
 use crate::model::{Ending, JobId};
-use crate::site::Waiting;
 use crate::state::State;
 use crate::state::jobs::{Search, Stage};
 use crate::state::steps::Step;
@@ -11,9 +10,9 @@ pub(crate) fn enqueue(state: &mut State, job: JobId) {
     let live = &mut state.jobs[job];
     live.enter(Stage::Queued);
     live.search = Search::default();
-    let (site, stored) = (live.at, &state.world.stored_jobs()[job.index()]);
-    let duration = state.world.site(site).time_to_run(stored.estimate, state.now);
-    state.sites.queue(site).push(Waiting { job, cores: stored.cores, duration });
+    let (site, queued) = (live.at, state.world.job(job));
+    let duration = state.world.site(site).time_to_run(queued.estimate(), state.now);
+    state.sites.queue(site).push(queued, duration, live.eligible, state.now);
     state.mark_changed(site);
     state.tell(job, site, |_| "queued".into());
 }

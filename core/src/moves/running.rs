@@ -2,8 +2,9 @@
 
 use rand::RngExt;
 
+use super::gating;
 use crate::model::{Attempt, Ending, Job, JobId, SiteId};
-use crate::site::{Status, Waiting};
+use crate::site::{Decisions, Status, Stop, Waiting};
 use crate::state::State;
 use crate::state::agenda::EventKind;
 use crate::state::jobs::Stage;
@@ -14,14 +15,38 @@ use crate::state::steps::Step;
 pub(crate) fn settle(state: &mut State, site: SiteId) -> bool {
     let is_due = state.sites.take_pass(site);
     if is_due {
-        let mut started = state.sites.take_buffer();
-        state.sites.queue(site).pass(state.now, &mut started);
-        for &waiting in &started {
-            start(state, site, waiting);
+        let mut decisions = state.sites.take_buffer();
+        if let Some(time) = state.sites.queue(site).pass(state.now, &mut decisions) {
+            state.agenda.add(time, site, EventKind::Pass);
         }
-        state.sites.return_buffer(started);
+        carry_out(state, site, &decisions);
+        state.sites.return_buffer(decisions);
     }
     is_due
+}
+
+/// Stops and starts the jobs that a site's queue has decided on.
+#[inline]
+pub(crate) fn carry_out(state: &mut State, site: SiteId, decisions: &Decisions) {
+    for &(job, why) in &decisions.stopped {
+        let live = &mut state.jobs[job];
+        live.ending = if why == Stop::Outage { Ending::Killed } else { Ending::Evicted };
+        live.evictions += u32::from(why != Stop::Outage);
+        live.is_cancelled = why == Stop::Cancel;
+        close_attempt(state, job);
+        state.steps.push_back(Step::Ended(job));
+    }
+    for &waiting in &decisions.started {
+        start(state, site, waiting);
+    }
+}
+
+/// Makes a site's pass before its load is read, unless that would change who starts there.
+#[inline]
+fn settle_to_read(state: &mut State, site: SiteId) {
+    if state.sites.queue(site).is_settled_by_reading() {
+        settle(state, site);
+    }
 }
 
 /// The share of a guest's work after which a dishonest site fails it, if it does.
@@ -44,10 +69,12 @@ fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Wait
     }
     let live = &mut state.jobs[job];
     assert!(live.stage == Stage::Queued && live.at == site, "a job started twice");
+    live.cores = cores;
     let ticket = live.enter(Stage::Running);
     (live.ending, live.start, live.expected_end) = (ending, state.now, state.now + duration);
     state.ends.add(state.now + state.world.site(site).time_to_run(work, state.now), job, ticket);
     state.sites.count_start(site, cores);
+    gating::reach(state, job, None);
     state.progress += 1;
     state.steps.push_back(Step::Started { job, site });
     let now = state.now;
@@ -55,7 +82,7 @@ fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Wait
 }
 
 pub(crate) fn status(state: &mut State, site: SiteId) -> Status {
-    settle(state, site);
+    settle_to_read(state, site);
     state.sites.queue(site).status(state.world.site(site), state.now)
 }
 
@@ -69,30 +96,41 @@ pub(crate) fn queued_jobs(
     state: &mut State,
     site: SiteId,
 ) -> impl DoubleEndedIterator<Item = JobId> {
-    settle(state, site);
+    settle_to_read(state, site);
     state.sites.queue(site).waiting_jobs()
 }
 
 /// Ends a running job's attempt, and frees its cores.
 #[inline]
 pub(crate) fn stop(state: &mut State, id: JobId) -> Attempt {
+    let live = &state.jobs[id];
+    state.sites.queue(live.at).finish(id, live.expected_end, state.now);
+    close_attempt(state, id)
+}
+
+/// Ends the attempt of a job whose cores are free again.
+#[inline]
+fn close_attempt(state: &mut State, id: JobId) -> Attempt {
     let live = &mut state.jobs[id];
     live.enter(Stage::Returning);
     live.end = state.now;
-    let (site, job) = (live.at, state.world.job(id));
-    state.sites.queue(site).finish(id, live.expected_end);
+    let (site, cores, job) = (live.at, live.cores, state.world.job(id));
     let agreed = live.price.take().filter(|&(seller, _)| seller == site);
     let price = agreed.map_or(state.world.site(site).price, |(_, price)| price);
     let attempt = attempt(state, job);
     state.jobs[id].cost += price * attempt.core_seconds / 3600.0;
-    state.tally.add_attempt(job, &attempt);
-    state.sites.count_end(job.cores());
+    state.tally.add_attempt(job, &attempt, cores);
+    if let Some(held) = state.sites.queue(site).take_allocation(id) {
+        state.tally.add_allocation(id, &attempt, held);
+    }
+    state.sites.count_end(cores);
     state.progress += 1;
     state.mark_changed(site);
     state.tell(id, site, |_| {
         let ending = match attempt.ending {
             Ending::Killed => "killed by a crash",
             Ending::Failed => "failed by the site",
+            Ending::Evicted => "evicted for another job",
             _ => "completed",
         };
         format!("{ending} after {}", attempt.end - attempt.start)
@@ -104,21 +142,25 @@ pub(crate) fn stop(state: &mut State, id: JobId) -> Attempt {
 #[inline]
 pub(crate) fn attempt(state: &State, job: Job<'_>) -> Attempt {
     let live = &state.jobs[job.id()];
-    let went_wrong = matches!(live.ending, Ending::Failed | Ending::Killed);
+    let is_last = match live.ending {
+        Ending::Failed | Ending::Killed => live.resubmissions >= state.world.resubmit_limit(),
+        Ending::Evicted => live.is_cancelled,
+        Ending::Completed | Ending::Rejected => true,
+    };
     Attempt {
         site: live.at,
         ending: live.ending,
         start: live.start,
         end: live.end,
-        core_seconds: job.cores().core_seconds(live.end - live.start),
-        is_last: !went_wrong || live.resubmissions >= state.world.resubmit_limit(),
+        core_seconds: live.cores.core_seconds(live.end - live.start),
+        is_last,
     }
 }
 
 /// Takes a site down, and kills the jobs that run there.
 pub(crate) fn crash(state: &mut State, site: SiteId) {
     state.sites.crash(site);
-    let running: Vec<JobId> = state.sites.queue(site).running_jobs().collect();
+    let running = state.sites.queue(site).running_jobs();
     let noticed = state.now + state.world.network().detection;
     for job in running {
         state.jobs[job].ending = Ending::Killed;

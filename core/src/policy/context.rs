@@ -153,6 +153,9 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     }
 
     /// This site's true load, once every job that can start now has started.
+    ///
+    /// At a site with a cluster or a queue order, reading starts no job. One that has come in this
+    /// instant is counted as running if there is room for it.
     pub fn status(&mut self) -> Status {
         running::status(self.state, self.here)
     }

@@ -121,7 +121,11 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         if !job.fits(self.site()) {
             return Span::LIMIT;
         }
-        self.status_for(job).expected_wait(job, self.now())
+        let is_truthful = job.home() == self.here || !self.overstates();
+        let exact = self.state.sites.queue(self.here).expected_wait(job, self.state.now);
+        exact
+            .filter(|_| is_truthful)
+            .unwrap_or_else(|| self.status_for(job).expected_wait(job, self.now()))
     }
 
     /// The expected wait plus the time that this site takes over the job's estimate from then on.
@@ -134,7 +138,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         if job.home() == self.here { self.status() } else { self.advertised_status() }
     }
 
-    /// The jobs that wait in this site's queue, oldest first, once those that can start have.
+    /// The jobs that wait in this site's queue, in its order, once those that can start have.
     pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
         let world = self.world;
         running::queued_jobs(self.state, self.here).map(move |id| world.job(id))

@@ -1,8 +1,13 @@
 //! One site by itself: who waits, who runs, and who starts next.
 
+mod decisions;
 mod plain;
+mod queue;
+mod queue_policy;
 mod sorted;
 mod status;
 
-pub(crate) use plain::{Queue, Waiting};
+pub(crate) use decisions::{Decisions, Reason, Stop, Waiting};
+pub(crate) use queue::Queue;
+pub use queue_policy::{QueuePolicy, QueuedJob, Refresh};
 pub use status::Status;

@@ -54,10 +54,12 @@ pub(crate) enum EventKind {
     ProbesReturn {
         slot: u32,
     },
-    /// A job was submitted while its home was down.
+    /// A job was submitted while its home was down, or may now pass its gate.
     Submit {
         job: JobId,
     },
+    /// The site's queue asked for a pass at this time.
+    Pass,
     Retry {
         job: JobId,
         ticket: u32,

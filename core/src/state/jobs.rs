@@ -6,13 +6,15 @@ use std::ops::{Index, IndexMut};
 use slab::Slab;
 use smallvec::SmallVec;
 
-use crate::model::{Attempt, Ending, JobId, SiteId, Span, Time};
+use crate::model::{Attempt, Cores, Ending, Job, JobId, SiteId, Span, Time};
 
 /// Where a job is on its path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stage {
     /// Its home is down, or about to be told of it.
     New,
+    /// It waits at its gate for other jobs.
+    Blocked,
     Locking,
     /// With a scheduler: being decided on, held, put off or probed for.
     Held,
@@ -52,7 +54,13 @@ pub(crate) struct Live {
     pub(crate) price: Option<(SiteId, f64)>,
     pub(crate) cost: f64,
     pub(crate) lock_wait: Span,
-    /// These four describe the attempt that runs or has just ended.
+    /// When it passed its gate.
+    pub(crate) eligible: Time,
+    pub(crate) evictions: u32,
+    /// Whether its last eviction ends it.
+    pub(crate) is_cancelled: bool,
+    /// These five describe the attempt that runs or has just ended.
+    pub(crate) cores: Cores,
     pub(crate) ending: Ending,
     pub(crate) start: Time,
     pub(crate) end: Time,
@@ -100,11 +108,15 @@ impl Jobs {
 
     /// Adds the next job in order of id.
     #[inline]
-    pub(crate) fn submit(&mut self, home: SiteId) {
+    pub(crate) fn submit(&mut self, job: Job<'_>) {
         let slot = self.live.insert(Live {
             stage: Stage::New,
             ticket: 0,
-            at: home,
+            at: job.home(),
+            eligible: job.submit(),
+            evictions: 0,
+            is_cancelled: false,
+            cores: job.cores(),
             search: Search::default(),
             retries: 0,
             resubmissions: 0,

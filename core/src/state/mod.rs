@@ -3,6 +3,7 @@
 pub(crate) mod agenda;
 mod chance;
 pub(crate) mod directory;
+pub(crate) mod gates;
 pub(crate) mod hearsay;
 pub(crate) mod jobs;
 mod links;
@@ -11,7 +12,7 @@ mod offers;
 mod placement;
 mod query;
 pub(crate) mod searches;
-mod sites;
+pub(crate) mod sites;
 pub(crate) mod steps;
 pub(crate) mod story;
 pub(crate) mod timeline;

@@ -1,10 +1,13 @@
 //! Each site's queue, whether it is up, and whether anything has happened there.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::agenda::{Agenda, EventKind};
 use crate::model::{Cores, Fault, FaultKind, Role, SiteId, Time, World};
-use crate::site::{Queue, Waiting};
+use crate::site::{Decisions, Queue, QueuePolicy};
+
+/// The queue policies of the sites that have one.
+pub(crate) type Orders = BTreeMap<SiteId, Box<dyn QueuePolicy>>;
 
 #[derive(Debug)]
 struct SiteState {
@@ -18,6 +21,8 @@ struct SiteState {
     needs_pass: bool,
     /// Whether it is in the list of sites to tell of a change.
     is_changed: bool,
+    /// Whether more has happened than that the time for a pass came.
+    has_news: bool,
     /// Background timers that wait for a change.
     sleeping: Vec<(Role, u32)>,
     /// Events that wait for the restart.
@@ -33,14 +38,15 @@ pub(crate) struct Sites {
     crashes: u32,
     busy_cores: u64,
     running_jobs: usize,
-    /// For the jobs that a pass starts, so that no pass allocates.
-    buffer: Vec<Waiting>,
+    /// For what a pass decides, so that no pass allocates.
+    buffer: Decisions,
 }
 
 impl Sites {
-    pub(crate) fn new(world: &World) -> Self {
-        let state = |site| SiteState {
-            queue: Queue::new(site),
+    pub(crate) fn new(world: &World, mut orders: Orders) -> Self {
+        let state = |(index, site)| SiteState {
+            queue: Queue::new(world, site, orders.remove(&SiteId::new(index))),
+            has_news: false,
             crashes: 0,
             waiting: 0,
             changes: 0,
@@ -50,7 +56,7 @@ impl Sites {
             deferred: Vec::new(),
             dishonesty: Vec::new(),
         };
-        let mut sites: Vec<SiteState> = world.sites().iter().map(state).collect();
+        let mut sites: Vec<SiteState> = world.sites().iter().enumerate().map(state).collect();
         for fault in world.faults() {
             if let FaultKind::Dishonest { site, .. } = fault.kind {
                 sites[site.index()].dishonesty.push(fault.clone());
@@ -62,13 +68,18 @@ impl Sites {
             crashes: 0,
             busy_cores: 0,
             running_jobs: 0,
-            buffer: Vec::new(),
+            buffer: Decisions::default(),
         }
     }
 
     #[inline]
     pub(crate) fn queue(&mut self, site: SiteId) -> &mut Queue {
         &mut self.sites[site.index()].queue
+    }
+
+    /// The site whose queue policy was running when the run stopped.
+    pub(crate) fn in_queue_policy(&self) -> Option<SiteId> {
+        self.sites.iter().position(|site| site.queue.is_in_policy()).map(SiteId::new)
     }
 
     #[inline]
@@ -96,6 +107,7 @@ impl Sites {
     #[inline]
     pub(crate) fn count_start(&mut self, site: SiteId, cores: Cores) {
         self.count_departure(site);
+        self.sites[site.index()].has_news = true;
         self.busy_cores += u64::from(cores.0);
         self.running_jobs += 1;
     }
@@ -109,12 +121,19 @@ impl Sites {
     /// The site's queue or running jobs have changed, so a pass is due.
     #[inline]
     pub(crate) fn mark_changed(&mut self, site: SiteId, now: Time, agenda: &mut Agenda) {
+        self.sites[site.index()].has_news = true;
+        self.wake(site);
+        self.stir(site, now, agenda);
+    }
+
+    /// A pass is due, though nothing may have changed.
+    #[inline]
+    pub(crate) fn wake(&mut self, site: SiteId) {
         let state = &mut self.sites[site.index()];
         state.needs_pass = true;
         if !std::mem::replace(&mut state.is_changed, true) {
             self.changed.push_back(site);
         }
-        self.stir(site, now, agenda);
     }
 
     /// The next site to tell of a change. It cannot come up again before [`Self::mark_told`].
@@ -123,9 +142,12 @@ impl Sites {
         self.changed.pop_front()
     }
 
+    /// Gives whether there is anything to tell.
     #[inline]
-    pub(crate) fn mark_told(&mut self, site: SiteId) {
-        self.sites[site.index()].is_changed = false;
+    pub(crate) fn mark_told(&mut self, site: SiteId) -> bool {
+        let state = &mut self.sites[site.index()];
+        state.is_changed = false;
+        std::mem::take(&mut state.has_news)
     }
 
     /// Whether a pass is due, and the site is up to make it. If so, it is taken as made.
@@ -136,13 +158,14 @@ impl Sites {
     }
 
     #[inline]
-    pub(crate) fn take_buffer(&mut self) -> Vec<Waiting> {
+    pub(crate) fn take_buffer(&mut self) -> Decisions {
         std::mem::take(&mut self.buffer)
     }
 
     #[inline]
-    pub(crate) fn return_buffer(&mut self, mut buffer: Vec<Waiting>) {
-        buffer.clear();
+    pub(crate) fn return_buffer(&mut self, mut buffer: Decisions) {
+        buffer.started.clear();
+        buffer.stopped.clear();
         self.buffer = buffer;
     }
 

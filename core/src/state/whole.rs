@@ -7,13 +7,14 @@ use slab::Slab;
 use super::agenda::{Agenda, Ends, Event, EventKind};
 use super::chance::Chance;
 use super::directory::Publications;
+use super::gates::Gates;
 use super::hearsay::Hearsay;
 use super::jobs::Jobs;
 use super::links::Links;
 use super::locks::Locks;
 use super::offers::Reply;
 use super::searches::Searches;
-use super::sites::Sites;
+use super::sites::{Orders, Sites};
 use super::steps::Step;
 use super::story::{Story, StoryLine};
 use crate::metrics::Tally;
@@ -36,6 +37,7 @@ pub(crate) struct State {
 
     pub(crate) sites: Sites,
     pub(crate) jobs: Jobs,
+    pub(crate) gates: Gates,
     pub(crate) links: Links,
     pub(crate) locks: Locks,
     pub(crate) searches: Searches,
@@ -51,6 +53,7 @@ impl State {
         world: &World,
         seed: u64,
         uses_discovery: bool,
+        orders: Orders,
         tally: Tally,
         story: Story,
     ) -> Self {
@@ -65,7 +68,8 @@ impl State {
             steps: VecDeque::new(),
             replies: Slab::new(),
             publications: Publications::default(),
-            sites: Sites::new(world),
+            sites: Sites::new(world, orders),
+            gates: Gates::new(world),
             jobs: Jobs::default(),
             links: Links::new(world, chance.of_jitter()),
             locks: Locks::new(world),

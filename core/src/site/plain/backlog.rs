@@ -1,16 +1,8 @@
 //! A site's waiting jobs, indexed so that backfilling need not walk them.
 
 use crate::model::{Cores, JobId, Span};
+use crate::site::decisions::Waiting;
 use crate::site::sorted::{Item, SortedList};
-
-/// A job as its queue sees it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Waiting {
-    pub(crate) job: JobId,
-    pub(crate) cores: Cores,
-    /// How long it is expected to run at this site.
-    pub(crate) duration: Span,
-}
 
 impl Waiting {
     #[inline]

@@ -3,10 +3,11 @@
 //! Reservations matter only to a later job that could start now, and only if they could begin before
 //! it ends. They are drawn only as far as that takes.
 
-use super::backlog::{Backlog, Waiting};
+use super::backlog::Backlog;
 use super::plan::Plan;
 use super::pool::{Opening, Pool};
 use crate::model::{Cores, JobId, Time};
+use crate::site::decisions::Waiting;
 
 pub(super) fn backfill(
     backlog: &mut Backlog,

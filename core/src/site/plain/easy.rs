@@ -1,8 +1,9 @@
 //! EASY backfilling: only the first job has a reservation.
 
-use super::backlog::{Backlog, Waiting};
+use super::backlog::Backlog;
 use super::pool::{Opening, Pool};
 use crate::model::{Span, Time};
+use crate::site::decisions::Waiting;
 
 pub(super) fn backfill(
     head: Waiting,

@@ -11,5 +11,4 @@ mod pool;
 mod queue;
 mod running;
 
-pub(crate) use backlog::Waiting;
-pub(crate) use queue::Queue;
+pub(super) use queue::PlainQueue;

@@ -1,8 +1,8 @@
 //! The reservations of conservative backfilling: how many cores are free at each time to come.
 
-use super::backlog::Waiting;
 use super::running::Running;
 use crate::model::{Cores, Span, Time};
+use crate::site::decisions::Waiting;
 
 /// The least that any job is planned to last, so that it needs its cores at some instant.
 const INSTANT: Span = Span::from_micros(1);

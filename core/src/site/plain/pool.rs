@@ -1,8 +1,8 @@
 //! A site's cores, and the jobs that hold them.
 
-use super::backlog::Waiting;
 use super::running::{Running, RunningJobs};
 use crate::model::{Cores, JobId, Time};
+use crate::site::decisions::Waiting;
 use crate::site::sorted::SortedList;
 
 #[derive(Debug)]

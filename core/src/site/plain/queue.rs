@@ -1,16 +1,19 @@
 //! The three parts of a plain queue, and one pass over them.
 
-use super::backlog::{Backlog, Waiting};
+use super::backlog::Backlog;
 use super::pool::{Opening, Pool};
+use super::running::Running;
 use super::{conservative, easy};
 use crate::model::{Cores, Discipline, JobId, Site, Time};
+use crate::site::decisions::{Decisions, Stop, Waiting};
 use crate::site::status::Status;
+use rustc_hash::FxHashMap;
 
 /// The least share of its speed that a status shows, so that forecasts stay finite.
 const LEAST_AVAILABILITY: f64 = 0.01;
 
 #[derive(Debug)]
-pub(crate) struct Queue {
+pub(crate) struct PlainQueue {
     discipline: Discipline,
     /// Jobs that came since the last pass. Most start in it, and never enter the backlog's indexes.
     arrived: Vec<Waiting>,
@@ -19,7 +22,7 @@ pub(crate) struct Queue {
     opening: Opening,
 }
 
-impl Queue {
+impl PlainQueue {
     pub(crate) fn new(site: &Site) -> Self {
         Self {
             discipline: site.queue,
@@ -95,6 +98,46 @@ impl Queue {
             }
         }
         self.arrived = arrived;
+    }
+
+    /// Starts a waiting job at once, if stopping some of `victims` makes room. The first go first.
+    pub(crate) fn start_by_evicting(
+        &mut self,
+        job: JobId,
+        victims: &[JobId],
+        now: Time,
+        decisions: &mut Decisions,
+    ) -> bool {
+        let Some(waiting) =
+            self.backlog.iter_from(job).next().copied().filter(|first| first.job == job)
+        else {
+            return false;
+        };
+        let mut free = self.pool.free();
+        let held: FxHashMap<JobId, Running> =
+            self.pool.running().iter().map(|running| (running.job, *running)).collect();
+        let mut chosen = Vec::new();
+        for running in victims.iter().filter_map(|victim| held.get(victim)) {
+            if free < waiting.cores {
+                free += running.cores;
+                chosen.push(running);
+            }
+        }
+        if free < waiting.cores {
+            return false;
+        }
+        // A later victim may have made an earlier one needless.
+        for running in chosen.into_iter().rev() {
+            if free - running.cores >= waiting.cores {
+                free -= running.cores;
+            } else {
+                self.pool.finish(running.job, running.end);
+                decisions.stopped.push((running.job, Stop::Requeue));
+            }
+        }
+        self.backlog.remove(job);
+        self.pool.start(waiting, now, &mut decisions.started);
+        true
     }
 
     /// The load as the last pass left it.

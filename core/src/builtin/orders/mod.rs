@@ -1,0 +1,6 @@
+//! The orders in which a queue can stand.
+
+mod fair_tree;
+mod last_two;
+mod multifactor;
+mod simple;

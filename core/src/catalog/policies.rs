@@ -1,0 +1,118 @@
+//! The policies of one run.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::choice::Policy;
+use super::error::PolicyError;
+use super::extension::Extension;
+use super::kind::ExtensionKind;
+use crate::model::{Choice, Role, World};
+
+/// One policy of each role. The default is `local`, `directory` and `central`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Policies {
+    scheduler: Policy,
+    discovery: Policy,
+    mutex: Policy,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    priority: Option<Extension>,
+}
+
+impl Default for Policies {
+    /// # Panics
+    ///
+    /// If the [`catalog`](crate::catalog) fails, as it does when two plugins have one name.
+    fn default() -> Self {
+        Self::named("local", "directory", "central").unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
+impl Policies {
+    /// These three, with their default parameters.
+    pub fn named(scheduler: &str, discovery: &str, mutex: &str) -> Result<Self, PolicyError> {
+        Ok(Self {
+            scheduler: Policy::new(Role::Scheduler, scheduler)?,
+            discovery: Policy::new(Role::Discovery, discovery)?,
+            mutex: Policy::new(Role::Mutex, mutex)?,
+            priority: None,
+        })
+    }
+
+    /// The policy of one role.
+    pub fn get(&self, role: Role) -> &Policy {
+        match role {
+            Role::Scheduler => &self.scheduler,
+            Role::Discovery => &self.discovery,
+            Role::Mutex => &self.mutex,
+        }
+    }
+
+    /// Puts `policy` in place of the one that has its role.
+    pub fn set(&mut self, policy: Policy) {
+        match policy.role() {
+            Role::Scheduler => self.scheduler = policy,
+            Role::Discovery => self.discovery = policy,
+            Role::Mutex => self.mutex = policy,
+        }
+    }
+
+    /// These policies, with `policy` in place of the one that has its role.
+    pub fn with(mut self, policy: Policy) -> Self {
+        self.set(policy);
+        self
+    }
+
+    /// The queue order that takes the place of every site's own, if there is one.
+    pub fn priority(&self) -> Option<&Extension> {
+        self.priority.as_ref()
+    }
+
+    /// Orders every site's queue in this way or, with none, leaves each its own order. A site whose
+    /// own order has the same name keeps the parameters that this one leaves at their defaults.
+    pub fn set_priority(&mut self, priority: Option<Extension>) {
+        self.priority = priority.filter(|priority| priority.kind() == ExtensionKind::Priority);
+    }
+
+    /// Whether the policy of `role` takes part in a run on `world`. One that does not is not built,
+    /// and cannot change the results.
+    pub fn uses(&self, role: Role, world: &World) -> bool {
+        match role {
+            Role::Scheduler => true,
+            Role::Discovery => self.scheduler.info().uses_discovery,
+            Role::Mutex => world.lock_count() > 0,
+        }
+    }
+}
+
+impl fmt::Display for Policies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let priority = self.priority.as_ref().map_or(String::new(), |order| format!(" + {order}"));
+        f.pad(&format!("{} + {} + {}{priority}", self.scheduler, self.discovery, self.mutex))
+    }
+}
+
+impl<'de> Deserialize<'de> for Policies {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Tables {
+            scheduler: Choice,
+            discovery: Choice,
+            mutex: Choice,
+            priority: Option<Choice>,
+        }
+        let tables = Tables::deserialize(deserializer)?;
+        let read = |role, Choice { name, parameters }| {
+            Policy::with_parameters(role, &name, &parameters).map_err(de::Error::custom)
+        };
+        let priority =
+            tables.priority.map(|choice| Extension::chosen(ExtensionKind::Priority, &choice));
+        Ok(Self {
+            scheduler: read(Role::Scheduler, tables.scheduler)?,
+            discovery: read(Role::Discovery, tables.discovery)?,
+            mutex: read(Role::Mutex, tables.mutex)?,
+            priority: priority.transpose().map_err(de::Error::custom)?,
+        })
+    }
+}

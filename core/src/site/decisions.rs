@@ -1,0 +1,38 @@
+//! What goes into a queue, and what comes out of a pass over it.
+
+use crate::model::{Cores, JobId, Span};
+
+/// A job as its queue sees it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Waiting {
+    pub(crate) job: JobId,
+    pub(crate) cores: Cores,
+    /// How long it is expected to run at this site.
+    pub(crate) duration: Span,
+}
+
+/// What a pass did. The jobs that it stopped made room for those that it started.
+#[derive(Debug, Default)]
+pub(crate) struct Decisions {
+    /// Each with the cores that it holds, which on whole nodes are more than it asked for.
+    pub(crate) started: Vec<Waiting>,
+    pub(crate) stopped: Vec<(JobId, Stop)>,
+}
+
+/// Why a queue took a running job's cores away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// For another job. It is to be placed again.
+    Requeue,
+    /// For another job. It ends.
+    Cancel,
+    /// Its node went down.
+    Outage,
+}
+
+/// Why a job has not started, in words that the name of another job may complete.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Reason {
+    pub(crate) text: String,
+    pub(crate) other: Option<JobId>,
+}
