@@ -3,28 +3,22 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::DateTime;
+use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
-use super::{Fault, quoted};
+use super::notation::Fault;
+use super::wording::quoted;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+/// Dates besides ISO 8601 that read in one way. Only those who put the day first write dots.
+const DATES: &str = "%Y/%m/%d|%Y-%m-%d|%Y.%m.%d|%Y-%b-%d|%Y %b %d|%d. %m. %Y|%d. %m. %y|\
+    %d %B %Y|%d %b %Y|%d %b %y|%d. %B %Y|%d. %b %Y|%d-%B-%Y|%d-%b-%Y|%d-%b-%y|%d/%b/%Y|%d/%b/%y|\
+    %B %d %Y|%b %d %Y|%b %d %y|%b. %d %Y|%b-%d-%Y|%b %d %T %Y|%b %d %T %z %Y";
+/// With dashes and a short year, the year may as well be first.
+const DAY_FIRST: &str = "%d/%m/%Y|%d/%m/%y|%d-%m-%Y";
+const MONTH_FIRST: &str = "%m/%d/%Y|%m/%d/%y|%m-%d-%Y";
+const TIMES: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// How to read a date such as `01/02/2024`.
 #[derive(
@@ -44,159 +38,90 @@ pub enum DateOrder {
 pub(crate) enum Moment {
     /// So long after the file's own zero.
     After(Duration),
-    Date(Timestamp),
+    /// The earlier and the later reading, which differ only in the hour that autumn repeats.
+    Date(Timestamp, Timestamp),
 }
 
 /// The zone with an IANA name such as `Europe/Prague`, or a fixed offset such as `+01:00`.
 pub(crate) fn time_zone(name: &str) -> Result<TimeZone, String> {
-    offset(&name.to_lowercase())
-        .map(TimeZone::fixed)
-        .or_else(|| TimeZone::get(name).ok())
-        .ok_or_else(|| {
-            format!("{} is not a time zone such as `Europe/Prague` or `+01:00`", quoted(name))
-        })
+    offset(name).map(TimeZone::fixed).or_else(|| TimeZone::get(name).ok()).ok_or_else(|| {
+        format!("{} is not a time zone such as `Europe/Prague` or `+01:00`", quoted(name))
+    })
 }
 
 /// Reads a date with an optional time and offset. Without an offset it is in `zone`.
 ///
 /// `order` is asked only if the text does not show whether the day or the month is first.
-pub(crate) fn parse_date(
+pub(super) fn parse_date(
     text: &str,
     zone: &TimeZone,
     order: impl FnOnce() -> Option<DateOrder>,
-) -> Result<Timestamp, Fault> {
-    let bad =
-        || Fault::Bad(format!("{} is not a date such as `2024-01-31T08:00:00`", quoted(text)));
-    let (local, offset) = match Pieces::parse(text) {
-        Ok(pieces) => {
-            let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-            (local, pieces.to_numeric_offset())
+) -> Result<Moment, Fault> {
+    let written = match Pieces::parse(text) {
+        Ok(iso) => {
+            Some((iso.date().to_datetime(iso.time().unwrap_or_default()), iso.to_numeric_offset()))
         }
-        Err(_) => {
-            let parts = Parts::of(text).ok_or_else(bad)?;
-            let order = match parts.order() {
-                Some(shown) => shown,
-                None => order().ok_or_else(|| {
-                    Fault::Ambiguous(format!(
+        Err(_) => match (read(text, DAY_FIRST), read(text, MONTH_FIRST)) {
+            (Some(dmy), Some(mdy)) if dmy != mdy => match order() {
+                Some(order) => Some(if order == DateOrder::Dmy { dmy } else { mdy }),
+                None => {
+                    return Err(Fault::Ambiguous(format!(
                         "{} may have the day or the month first: say which with `--date-order dmy` \
                          or `mdy` (`date_order` in a scenario)",
                         quoted(text)
-                    ))
-                })?,
-            };
-            (parts.local(order).ok_or_else(bad)?, parts.offset)
-        }
+                    )));
+                }
+            },
+            (dmy, mdy) => dmy.or(mdy).or_else(|| read(text, DATES)),
+        },
     };
-    offset
-        .map_or_else(|| zone.to_timestamp(local), |offset| offset.to_timestamp(local))
-        .map_err(|_| bad())
+    let moment = written.and_then(|(local, offset)| {
+        let readings = offset.map_or(zone.clone(), TimeZone::fixed).to_ambiguous_timestamp(local);
+        let usual = readings.compatible().ok()?;
+        Some(Moment::Date(
+            usual,
+            if readings.is_ambiguous() { readings.later().ok()? } else { usual },
+        ))
+    });
+    moment.ok_or_else(|| {
+        Fault::Bad(format!("{} is not a date such as `2024-01-31T08:00:00`", quoted(text)))
+    })
 }
 
 /// The order that `text` proves, if it is a date such as `31/01/2024`.
 pub(super) fn order_shown(text: &str) -> Option<DateOrder> {
-    let parts =
-        Parts::of(text).filter(|parts| !parts.known_order && parts.pair[0] != parts.pair[1])?;
-    parts.order().filter(|&order| parts.local(order).is_some())
+    let shown = |formats, order| read(text, formats).map(|_| order);
+    shown(DAY_FIRST, DateOrder::Dmy).xor(shown(MONTH_FIRST, DateOrder::Mdy))
 }
 
-/// A date that is not in ISO 8601, taken apart.
-struct Parts {
-    year: i16,
-    /// The day and the month: in that order if `known_order`, else as written.
-    pair: [i8; 2],
-    known_order: bool,
-    time: Time,
-    offset: Option<Offset>,
+/// Reads a weekday if there is one, a date in one of `formats`, and then any time and offset.
+fn read(text: &str, formats: &str) -> Option<(DateTime, Option<Offset>)> {
+    let text = text.replace([',', '\u{a0}', '\u{202f}'], " ").replace(" UTC ", " +0000 ");
+    let weekdays = if text.starts_with(char::is_alphabetic) { &["%A ", "%a "][..] } else { &[] };
+    let text = weekdays.iter().find_map(|day| prefix(day, &text)).map_or(&*text, |(_, rest)| rest);
+    // A failed attempt is costly, so only formats with the right first separator are tried.
+    let separator = text.bytes().find(|byte| !byte.is_ascii_alphanumeric())?;
+    formats.split('|').filter(|format| format.as_bytes()[2] == separator).find_map(|format| {
+        let (date, rest) = prefix(format, text)?;
+        date.year()
+            .filter(|&year| year > 999 && !rest.starts_with(|c: char| c.is_ascii_digit()))?;
+        let clock = rest.trim_start_matches([' ', 'T', 't', '-']);
+        let (time, after) = TIMES.iter().find_map(|time| prefix(time, clock)).unzip();
+        let rest = after.unwrap_or(rest).trim();
+        let zone = if rest.is_empty() { date.offset() } else { Some(offset(rest)?) };
+        let time = time.as_ref().unwrap_or(&date).to_time().unwrap_or_default();
+        Some((date.to_date().ok()?.to_datetime(time), zone))
+    })
 }
 
-impl Parts {
-    fn of(text: &str) -> Option<Self> {
-        let mut text = text.to_lowercase();
-        let bytes = text.as_bytes();
-        let between_digits =
-            |at: usize| bytes[at - 1].is_ascii_digit() && bytes[at + 1].is_ascii_digit();
-        if let Some(at) =
-            (1..bytes.len().saturating_sub(1)).find(|&at| bytes[at] == b't' && between_digits(at))
-        {
-            text.replace_range(at..=at, " ");
-        }
-        let text = text.replace("am", " am").replace("pm", " pm");
-        let (mut numbers, mut month, mut time, mut zone) = (Vec::new(), None, None::<Time>, None);
-        for word in text.split(|c: char| c.is_whitespace() || c == ',').filter(|w| !w.is_empty()) {
-            if let Some(clock) = time.filter(|_| word == "am" || word == "pm") {
-                let hour = Some(clock.hour()).filter(|hour| (1..=12).contains(hour))?;
-                time = Some(
-                    clock
-                        .with()
-                        .hour(hour % 12 + if word == "pm" { 12 } else { 0 })
-                        .build()
-                        .ok()?,
-                );
-            } else if let Some(offset) = offset(word) {
-                zone = Some(offset);
-            } else if word.contains(':') && time.is_none() {
-                let padding = if word.find(':') == Some(1) { "0" } else { "" };
-                let (clock, rest) = word.split_at(word.find(['+', '-', 'z']).unwrap_or(word.len()));
-                time = Some(format!("{padding}{clock}").parse().ok()?);
-                zone = if rest.is_empty() { zone } else { Some(offset(rest)?) };
-            } else {
-                for piece in word.split(['/', '-', '.']).filter(|piece| !piece.is_empty()) {
-                    let named = |name: &&str| piece.len() >= 3 && name.starts_with(piece);
-                    if let Some(index) = MONTHS.iter().position(named) {
-                        month = Some(index as i8 + 1);
-                    } else if !WEEKDAYS.iter().any(named) {
-                        numbers.push((piece.parse::<i16>().ok()?, piece.len()));
-                    }
-                }
-            }
-        }
-        let small = |number: i16| i8::try_from(number).ok();
-        let ((year, digits), pair, known_order) = match (month, &numbers[..]) {
-            (Some(month), &[year @ (_, 4), (day, _)] | &[(day, _), year]) => {
-                (year, [small(day)?, month], true)
-            }
-            (None, &[year @ (_, 4), (month, _), (day, _)]) => {
-                (year, [small(day)?, small(month)?], true)
-            }
-            // With dashes and a short year, the year may as well be first.
-            (None, &[_, _, (_, 2)]) if !text.contains(['/', '.']) => return None,
-            // Only those who put the day first write dots.
-            (None, &[(first, _), (second, _), year]) => {
-                let dots = text.split_whitespace().next()?.contains('.');
-                (year, [small(first)?, small(second)?], dots)
-            }
-            _ => return None,
-        };
-        let year = match digits {
-            4 => year,
-            2 => year + if year < 69 { 2000 } else { 1900 },
-            _ => return None,
-        };
-        Some(Self { year, pair, known_order, time: time.unwrap_or_default(), offset: zone })
-    }
-
-    fn order(&self) -> Option<DateOrder> {
-        match self.pair {
-            [first, second] if self.known_order || first > 12 || first == second => {
-                Some(DateOrder::Dmy)
-            }
-            [_, 13..=i8::MAX] => Some(DateOrder::Mdy),
-            _ => None,
-        }
-    }
-
-    fn local(&self, order: DateOrder) -> Option<DateTime> {
-        let [day, month] = match order {
-            DateOrder::Dmy => self.pair,
-            DateOrder::Mdy => [self.pair[1], self.pair[0]],
-        };
-        Some(Date::new(self.year, month, day).ok()?.to_datetime(self.time))
-    }
+fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
+    let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+    Some((parsed, text.get(length..)?))
 }
 
-/// Reads `utc`, `+01`, `+0100` or `-05:30`.
+/// Reads `UTC`, `+01`, `+0100` or `-05:30`.
 fn offset(word: &str) -> Option<Offset> {
-    if matches!(word, "z" | "utc" | "gmt") {
+    if ["z", "utc", "gmt"].iter().any(|name| name.eq_ignore_ascii_case(word)) {
         return Some(Offset::UTC);
     }
     let signed = word.starts_with(['+', '-']).then(|| format!("2000-01-01T00:00{word}"))?;
@@ -208,7 +133,10 @@ mod tests {
     use super::*;
 
     fn seconds(text: &str, order: Option<DateOrder>) -> Result<i64, Fault> {
-        parse_date(text, &TimeZone::UTC, || order).map(|date| date.as_second())
+        parse_date(text, &TimeZone::UTC, || order).map(|moment| match moment {
+            Moment::Date(date, _) => date.as_second(),
+            Moment::After(_) => unreachable!(),
+        })
     }
 
     #[test]

@@ -3,16 +3,16 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde_json::Value;
 use serde_path_to_error::Segment;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
 
-use super::key_path::Step;
-use super::wording::printable;
-use super::{KeyPath, Text, json, quoted};
-use crate::Error;
+use super::key_path::{KeyPath, Step};
+use super::text::Text;
+use super::tree::Tree;
+use super::wording::quoted;
+use crate::error::Error;
+use crate::output::printable;
 
 /// The largest document, in bytes.
 const MAX_SIZE: usize = 64 << 20;
@@ -29,18 +29,24 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    /// Reads a file in any encoding, or standard input for `-`.
+    /// Reads a file, or standard input for `-`.
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        let text = Text::open(path)?;
-        let name = text.name().to_owned();
-        Self::parse(&name, &text.into_string(MAX_SIZE)?)
+        let (mut file, mut text) = (Text::open(path)?, String::new());
+        while text.len() <= MAX_SIZE {
+            match file.next_chunk()? {
+                "" => return Self::parse(file.name(), &text),
+                chunk => text.push_str(chunk),
+            }
+        }
+        Err(file.error(format!("the file is larger than the limit of {} MiB", MAX_SIZE >> 20)))
     }
 
     /// Parses `text`, which messages call `name`.
     pub(crate) fn parse(name: &str, text: &str) -> Result<Self, Error> {
         let parse = |text: String| {
             let mut document = Self { name: name.to_owned(), text, value: Value::Null };
-            document.value = if document.is_json() { document.json()? } else { document.toml()? };
+            let value = document.walk(None);
+            document.value = value.map_err(|(line, cause)| document.syntax_error(line, cause))?;
             Ok(document)
         };
         let text = without_surroundings(text);
@@ -59,6 +65,21 @@ impl Document {
     /// The decoded text.
     pub(crate) fn text(&self) -> &str {
         &self.text
+    }
+
+    /// A warning about the first line with a name that did not decode.
+    pub(crate) fn warning(&self) -> Option<String> {
+        let is_damaged = |line: &str| {
+            line.split_once(char::REPLACEMENT_CHARACTER)
+                .is_some_and(|(before, _)| !before.contains('#'))
+        };
+        let (line, text) = (1..).zip(self.text.lines()).find(|(_, text)| is_damaged(text))?;
+        let advice = "save this file as UTF-8, since `--encoding` is for logs";
+        Some(format!(
+            "{}:{line}: {} has bytes that are not UTF-8: {advice}",
+            self.name,
+            quoted(text)
+        ))
     }
 
     /// The whole document.
@@ -101,20 +122,20 @@ impl Document {
         self.text.trim_start().starts_with('{')
     }
 
-    fn json(&self) -> Result<Value, Error> {
-        json::parse(&self.text).map_err(|error| {
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            self.syntax_error(error.line(), format!("{cause} at column {}", error.column()))
+    /// The document's value, or the line and the cause of a failure. It fails on reaching `goal`.
+    fn walk(&self, goal: Option<&[Step]>) -> Result<Value, (usize, String)> {
+        if self.is_json() {
+            let mut json = serde_json::Deserializer::from_str(&self.text);
+            let value = Tree(goal).deserialize(&mut json);
+            return value.and_then(|value| json.end().map(|()| value)).map_err(|error| {
+                (error.line(), error.to_string().replace(&format!("line {} ", error.line()), ""))
+            });
+        }
+        let toml = toml::Deserializer::parse(&self.text);
+        toml.and_then(|toml| Tree(goal).deserialize(toml)).map_err(|error| {
+            let before = self.text.bytes().take(error.span().map_or(0, |span| span.start));
+            (1 + before.filter(|&byte| byte == b'\n').count(), printable(error.message()).into())
         })
-    }
-
-    fn toml(&self) -> Result<Value, Error> {
-        let table = DeTable::parse(&self.text).map_err(|error| {
-            let line = self.line_at(error.span().map_or(0, |span| span.start));
-            self.syntax_error(line, printable(error.message()))
-        })?;
-        self.convert_table(table.get_ref())
     }
 
     fn syntax_error(&self, line: usize, cause: impl Display) -> Error {
@@ -126,54 +147,9 @@ impl Document {
         Error::input(format!("{}:{line}: not valid {syntax}: {cause}{shown}", self.name))
     }
 
-    fn convert_table(&self, table: &DeTable<'_>) -> Result<Value, Error> {
-        let mut entries: Vec<_> = table.iter().collect();
-        entries.sort_by_key(|(key, _)| key.span().start);
-        let entries = entries.into_iter();
-        let entries =
-            entries.map(|(key, value)| Ok((key.get_ref().to_string(), self.convert(value)?)));
-        entries.collect::<Result<Map<_, _>, Error>>().map(Value::Object)
-    }
-
-    fn convert(&self, value: &Spanned<DeValue<'_>>) -> Result<Value, Error> {
-        let bad = |cause| self.syntax_error(self.line_at(value.span().start), cause);
-        match value.get_ref() {
-            DeValue::String(text) => Ok(text.as_ref().into()),
-            DeValue::Boolean(flag) => Ok((*flag).into()),
-            DeValue::Datetime(date) => Ok(date.to_string().into()),
-            DeValue::Integer(digits) => i128::from_str_radix(digits.as_str(), digits.radix())
-                .ok()
-                .and_then(serde_json::Number::from_i128)
-                .map(Value::Number)
-                .ok_or_else(|| bad("the number is too large")),
-            DeValue::Float(digits) => match digits.as_str().parse::<f64>() {
-                Ok(number) if number.is_finite() => Ok(json::number(number)),
-                _ => Err(bad("a number must be finite")),
-            },
-            DeValue::Array(items) => items.iter().map(|item| self.convert(item)).collect(),
-            DeValue::Table(table) => self.convert_table(table),
-        }
-    }
-
+    /// Only failures carry a position, so the search for a value ends with one.
     fn line_of(&self, path: &[Step]) -> Option<usize> {
-        if self.is_json() {
-            return json::line_of(&self.text, path);
-        }
-        let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
-        let (mut value, mut offset) = (&root, None);
-        for step in path {
-            let child = match step {
-                Step::Key(key) => value.get(key.as_str()),
-                Step::Index(index) => value.get(*index),
-            };
-            let Some(child) = child else { break };
-            (value, offset) = (child.get_ref(), Some(child.span().start));
-        }
-        offset.map(|offset| self.line_at(offset))
-    }
-
-    fn line_at(&self, offset: usize) -> usize {
-        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+        (1..=path.len()).rev().find_map(|depth| Some(self.walk(Some(&path[..depth])).err()?.0))
     }
 }
 
@@ -280,7 +256,7 @@ mod tests {
                 "{\"site\": [\n{\"cores\": 1},\n{\"cores\": \"x\"}\n]}",
                 "f:3: site[1].cores: invalid type",
             ),
-            ("{\"site\": [\n{\"cores\": 1},\n{\n}]}", "f:4: site[1]: missing key"),
+            ("{\"site\": [\n{\"cores\": 1},\n{\n}]}", "f:3: site[1]: missing key"),
             ("{\"site\": [],\n\"site\": []}", "f:2: not valid JSON: duplicate key `site`"),
         ] {
             let error = read(text).unwrap_err();

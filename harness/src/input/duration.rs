@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{quoted, trim};
+use super::text::trim;
+use super::wording::quoted;
 
 const DAY: u64 = 86_400;
 
@@ -20,13 +21,9 @@ pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
         ));
     }
     let lower = text.to_lowercase();
-    parse_clock(text)
-        .or_else(|| days_and_clock(&lower))
-        .or_else(|| with_units(&lower))
-        .or_else(|| iso_8601(text))
-        .ok_or_else(|| {
-            format!("{} is not a duration such as `90s`, `2h 30m` or `01:30:00`", quoted(text))
-        })
+    parse_clock(text).or_else(|| with_units(&lower)).or_else(|| span(&lower)).ok_or_else(|| {
+        format!("{} is not a duration such as `90s`, `2h 30m` or `01:30:00`", quoted(text))
+    })
 }
 
 /// Seconds as a duration, or why they are none.
@@ -63,21 +60,16 @@ pub(crate) fn parse_clock(text: &str) -> Option<Duration> {
     })
 }
 
-/// `1 day, 2:00:00` and `0 days 01:00:00`, as Python and pandas write them.
-fn days_and_clock(text: &str) -> Option<Duration> {
-    let (days, clock) =
-        text.rsplit_once(' ').filter(|(_, clock)| clock.matches(':').count() == 2)?;
-    with_units(days.trim_end_matches(','))?.checked_add(parse_clock(clock)?)
-}
-
 fn with_units(text: &str) -> Option<Duration> {
     // Numbers of this length could overflow inside the library, and nobody means them.
     let sane = text.split(|c: char| !c.is_ascii_digit()).all(|digits| digits.len() <= 15);
     sane.then(|| humantime::parse_duration(&text.replace(", ", " ")).ok())?
 }
 
-fn iso_8601(text: &str) -> Option<Duration> {
-    let span: jiff::Span = text.starts_with(['P', 'p']).then(|| text.parse().ok())??;
+/// ISO 8601, or days and a clock as Python and pandas write them.
+fn span(text: &str) -> Option<Duration> {
+    let span: jiff::Span =
+        (text.starts_with('p') || text.contains('d')).then(|| text.parse().ok())??;
     span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
 }
 

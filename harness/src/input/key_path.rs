@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::wording::printable;
+use crate::output::printable;
 
 /// The keys and indices that lead to a value, shown as `site[2].cores`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 
-use super::date::order_shown;
-use super::duration::from_seconds;
-use super::{DateOrder, Moment, decode, parse_date, parse_duration, quoted, split_quoted};
+use super::date::{DateOrder, Moment, order_shown, parse_date};
+use super::duration::{from_seconds, parse_clock, parse_duration};
+use super::wording::quoted;
 
 /// Why a value could not be read.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl fmt::Display for Fault {
 /// Reads a file's values. Where one could mean two things, the file's first rows decide.
 #[derive(Debug)]
 pub(crate) struct Notation {
-    sample: Vec<u8>,
+    sample: Vec<String>,
     delimiter: char,
     zone: TimeZone,
     decimal_mark: OnceCell<Option<char>>,
@@ -47,10 +47,17 @@ pub(crate) struct Notation {
 }
 
 impl Notation {
-    /// For a file that starts with `sample`. Dates are in UTC.
-    pub(crate) fn new(sample: &[u8], delimiter: char) -> Self {
+    /// For a file whose first numbers and dates are `sample`. Dates are in UTC.
+    pub(crate) fn new(sample: &[&str], delimiter: char) -> Self {
+        let telling = sample.iter().filter(|cell| cell.contains(['.', ',', '/', '-']));
         let (decimal_mark, date_order) = Default::default();
-        Self { sample: sample.to_vec(), delimiter, zone: TimeZone::UTC, decimal_mark, date_order }
+        Self {
+            sample: telling.map(|&cell| cell.into()).collect(),
+            delimiter,
+            zone: TimeZone::UTC,
+            decimal_mark,
+            date_order,
+        }
     }
 
     /// Sets the zone of dates without an offset, and the order of day and month if it is known.
@@ -107,7 +114,7 @@ impl Notation {
                 .map_err(|cause| Fault::Bad(format!("{} {cause}", quoted(text)))),
             Err(Fault::Bad(_)) => parse_duration(text)
                 .or_else(|cause| parse_duration(&text.replace(',', ".")).map_err(|_| cause))
-                .map_err(|cause| match super::parse_clock(text) {
+                .map_err(|cause| match parse_clock(text) {
                     Some(_) => Fault::Ambiguous(cause),
                     None => Fault::Bad(cause),
                 }),
@@ -121,10 +128,10 @@ impl Notation {
             parse_date(text, &self.zone, || *self.date_order.get_or_init(|| self.vote(order_shown)))
         };
         if text.as_bytes().get(4) == Some(&b'-') && text.len() >= 10 {
-            return date().map(Moment::Date);
+            return date();
         }
         match self.duration(text, unit) {
-            Err(Fault::Bad(_)) if self.number(text).is_err() => date().map(Moment::Date),
+            Err(Fault::Bad(_)) if self.number(text).is_err() => date(),
             other => other.map(Moment::After),
         }
     }
@@ -144,17 +151,8 @@ impl Notation {
 
     /// What all cells of the sample that show anything agree on.
     fn vote<T: PartialEq>(&self, shown: impl Fn(&str) -> Option<T>) -> Option<T> {
-        let (mut cells, mut verdict) = (Vec::new(), None);
-        for line in decode(&self.sample).lines() {
-            let count = split_quoted(line, self.delimiter, &mut cells).unwrap_or(0);
-            for vote in cells[..count].iter().filter_map(|cell| shown(cell)) {
-                if verdict.as_ref().is_some_and(|earlier| *earlier != vote) {
-                    return None;
-                }
-                verdict = Some(vote);
-            }
-        }
-        verdict
+        let mut votes = self.sample.iter().filter_map(|cell| shown(cell));
+        votes.next().filter(|first| votes.all(|vote| vote == *first))
     }
 }
 
@@ -200,30 +198,29 @@ mod tests {
             "1.2345E3",
             "１２３４.５",
         ] {
-            assert_eq!(Notation::new(b"", ',').number(text), Ok(1234.5), "{text}");
+            assert_eq!(Notation::new(&[], ',').number(text), Ok(1234.5), "{text}");
         }
         for text in ["", "nan", "inf", "1e999", "1,23,4", "12 34", "1.2.3", "about 4"] {
-            assert!(matches!(Notation::new(b"", ',').number(text), Err(Fault::Bad(_))), "{text}");
+            assert!(matches!(Notation::new(&[], ',').number(text), Err(Fault::Bad(_))), "{text}");
         }
     }
 
     #[test]
     fn three_digits_after_a_mark_are_read_as_the_rest_of_the_file_shows() {
-        let number = |sample: &str, delimiter, text| {
-            Notation::new(sample.as_bytes(), delimiter).number(text)
-        };
+        let number =
+            |sample: &str, delimiter, text| Notation::new(&[sample], delimiter).number(text);
         assert_eq!(number("", ',', "1.234"), Ok(1.234));
         assert_eq!(number("", ';', "1,234"), Ok(1.234));
-        assert_eq!(number("a;0,5", ';', "1.234"), Ok(1234.0));
-        assert_eq!(number("a;0.5", ';', "1.234"), Ok(1.234));
-        assert_eq!(number("a,0.5", ',', "1,234"), Ok(1234.0));
+        assert_eq!(number("0,5", ';', "1.234"), Ok(1234.0));
+        assert_eq!(number("0.5", ';', "1.234"), Ok(1.234));
+        assert_eq!(number("0.5", ',', "1,234"), Ok(1234.0));
         assert!(matches!(number("", ';', "1.234"), Err(Fault::Ambiguous(_))));
         assert!(matches!(number("", ',', "1,234"), Err(Fault::Ambiguous(_))));
     }
 
     #[test]
     fn a_count_is_whole() {
-        let notation = Notation::new(b"", ',');
+        let notation = Notation::new(&[], ',');
         for text in ["1200", "1200.0", "1,200", "1.2e3"] {
             assert_eq!(notation.count(text), Ok(1200), "{text}");
         }
@@ -234,10 +231,11 @@ mod tests {
 
     #[test]
     fn one_telling_date_settles_the_order_of_the_others() {
-        let moment = |sample: &str| Notation::new(sample.as_bytes(), ',').moment("01/02/1970", 1.0);
-        let day = |day: i64| Ok(Moment::Date(jiff::Timestamp::from_second(day * 86_400).unwrap()));
-        assert_eq!(moment("a,13/02/1970"), day(31));
-        assert_eq!(moment("a,02/13/1970"), day(1));
-        assert!(matches!(moment("a,02/02/1970"), Err(Fault::Ambiguous(_))));
+        let moment = |sample: &str| Notation::new(&[sample], ',').moment("01/02/1970", 1.0);
+        let date = |day: i64| jiff::Timestamp::from_second(day * 86_400).unwrap();
+        let day = |day| Ok(Moment::Date(date(day), date(day)));
+        assert_eq!(moment("13/02/1970"), day(31));
+        assert_eq!(moment("02/13/1970"), day(1));
+        assert!(matches!(moment("02/02/1970"), Err(Fault::Ambiguous(_))));
     }
 }

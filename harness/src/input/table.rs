@@ -1,153 +1,45 @@
-//! CSV as spreadsheets and people write it.
-//!
-//! Lines are split here and not by the `csv` crate, which takes `a, "b,c"` for three cells and lets
-//! one stray quote swallow the rest of a file without a word.
+//! The rows of CSV as spreadsheets and people write it.
 
 use std::fmt::Display;
 use std::time::Duration;
 
-use super::{Fault, Moment, Notation, Text, decode, quoted, trim};
-use crate::Error;
+use super::cells::Cells;
+use super::date::Moment;
+use super::header::{Column, Header, Measure, bare, header_key, seconds_in};
+use super::notation::{Fault, Notation};
+use super::text::Text;
+use super::wording::quoted;
+use crate::error::Error;
 
-const DELIMITERS: [char; 5] = [',', ';', '\t', '|', ' '];
-/// How far down the header may be.
-const MAX_TITLE_LINES: usize = 200;
 /// How many lines one quoted cell may span.
 const MAX_CELL_LINES: u64 = 50;
 
-/// A column that a reader wants, named in lower case. Case, spaces and punctuation in a header do not matter.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Column {
-    name: &'static str,
-    aliases: &'static [&'static str],
-    required: bool,
-}
-
-impl Column {
-    pub(crate) const fn required(name: &'static str) -> Self {
-        Self { name, aliases: &[], required: true }
-    }
-
-    pub(crate) const fn optional(name: &'static str) -> Self {
-        Self { name, aliases: &[], required: false }
-    }
-
-    /// Other names that serve where the file lacks the first.
-    pub(crate) const fn or(self, aliases: &'static [&'static str]) -> Self {
-        Self { aliases, ..self }
-    }
-
-    fn names(&self) -> impl Iterator<Item = &'static str> {
-        [self.name].into_iter().chain(self.aliases.iter().copied())
-    }
-
-    fn find(&self, keys: &[String]) -> Option<usize> {
-        self.names().find_map(|name| {
-            let letters = name.bytes().filter(u8::is_ascii_alphanumeric);
-            let is_name = |key: &String| key.bytes().eq(letters.clone());
-            keys.iter().position(|key| key.len() <= name.len() && is_name(key))
-        })
-    }
-}
-
-/// A header cell in lower case, without spaces, punctuation or a unit in brackets.
-pub(crate) fn header_key(cell: &str) -> String {
-    let name = cell.split(['(', '[']).next().unwrap_or(cell);
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// Where the wanted columns are.
-struct Header {
-    /// How many lines of the file it and its title take.
-    lines: usize,
-    delimiter: char,
-    cells: Vec<String>,
-    positions: Vec<Option<usize>>,
-}
-
-impl Header {
-    fn new(lines: usize, delimiter: char, cells: Vec<String>, columns: &[Column]) -> Self {
-        let keys: Vec<_> = cells.iter().map(|cell| header_key(cell)).collect();
-        let positions = columns.iter().map(|column| column.find(&keys)).collect();
-        Self { lines, delimiter, cells, positions }
-    }
-
-    /// The first of the lines that name the most columns, required ones before others.
-    fn find(sample: &str, columns: &[Column]) -> Option<Self> {
-        let lines = sample.lines().take(MAX_TITLE_LINES).enumerate();
-        let candidates = lines.flat_map(|(index, line)| {
-            DELIMITERS.into_iter().filter_map(move |delimiter| {
-                let mut cells = Vec::new();
-                split_quoted(line, delimiter, &mut cells)?;
-                // Words of a sentence may be column names too, so spaces must part nothing else.
-                let header = Self::new(index + 1, delimiter, cells, columns);
-                let named = header.positions.iter().flatten().count();
-                (named > 0 && (delimiter != ' ' || 2 * named > header.cells.len()))
-                    .then_some(header)
-            })
-        });
-        candidates.min_by_key(|header| {
-            let absent = header.positions.iter().filter(|position| position.is_none()).count();
-            (header.missing(columns).len(), header.delimiter == ' ', absent)
-        })
-    }
-
-    fn missing(&self, columns: &[Column]) -> Vec<String> {
-        let absent =
-            columns.iter().zip(&self.positions).filter(|(c, at)| c.required && at.is_none());
-        absent.map(|(column, _)| quoted(column.name)).collect()
-    }
-}
-
-/// The rows below a header. Columns are addressed by their index in the reader's own list.
+/// The rows below a header.
 pub(crate) struct Table {
     text: Text,
     columns: Vec<Column>,
     header: Header,
-    /// The seconds in one unit of each column, or the unit that is none of time.
-    units: Vec<Result<f64, String>>,
+    /// The seconds in one unit of each column, unless its unit is none of time.
+    seconds: Vec<Option<f64>>,
     notation: Notation,
     record: String,
-    cells: Vec<String>,
-    rows_read: u64,
+    cells: Cells,
+    has_begun: bool,
 }
 
 impl Table {
     /// Finds the header in `text`.
     pub(crate) fn new(text: Text, columns: &[Column]) -> Result<Self, Error> {
-        match Header::find(&decode(text.ahead()), columns) {
-            Some(header) => Self::below(text, columns, header),
-            None => Err(text.error(format!("no header row: {}", needed(columns)))),
-        }
+        let header = Header::find(text.sample(), columns);
+        let header = header.unwrap_or_else(|| Header::new(0, b',', Vec::new(), columns));
+        Self::below(text, columns, header)
     }
 
-    /// Reads a file that has no header, as if it had `names`.
-    pub(crate) fn headless(
-        text: Text,
-        columns: &[Column],
-        names: &[String],
-    ) -> Result<Self, Error> {
-        let sample = decode(text.ahead());
-        let fitting = |&delimiter: &char| {
-            let fits =
-                |line: &&str| split_quoted(line, delimiter, &mut Vec::new()) == Some(names.len());
-            std::cmp::Reverse(sample.lines().take(MAX_TITLE_LINES).filter(fits).count())
-        };
-        let delimiter = DELIMITERS.into_iter().min_by_key(fitting).unwrap_or(',');
-        Self::below(text, columns, Header::new(0, delimiter, names.to_vec(), columns))
-    }
-
-    /// How many required columns the likeliest header in `sample` has.
-    pub(crate) fn required_in(sample: &str, columns: &[Column]) -> usize {
-        let required = columns.iter().filter(|column| column.required).count();
-        Header::find(sample, columns).map_or(0, |header| required - header.missing(columns).len())
-    }
-
-    fn below(mut text: Text, columns: &[Column], header: Header) -> Result<Self, Error> {
-        let line = header.lines.max(1) as u64;
-        let missing = header.missing(columns);
+    pub(crate) fn below(mut text: Text, columns: &[Column], header: Header) -> Result<Self, Error> {
+        let line = header.line.max(1) as u64;
+        let missing: Vec<_> = header.missing(columns).map(quoted).collect();
         if !missing.is_empty() {
-            let cause = format!("no column {}: {}", missing.join(" or "), needed(columns));
+            let cause = format!("no column {}: the header must name it", missing.join(" or "));
             return Err(text.error_at(line, cause));
         }
         for cell in header.positions.iter().flatten().map(|&at| &header.cells[at]) {
@@ -156,18 +48,21 @@ impl Table {
                 return Err(text.error_at(line, format!("two columns are named {}", quoted(cell))));
             }
         }
-        text.skip_lines(header.lines)?;
-        let unit = |at: &Option<usize>| {
-            let bracketed = at.and_then(|at| header.cells[at].split_once(['(', '[']));
-            bracketed.map_or(Ok(1.0), |(_, unit)| seconds_in(unit).ok_or(unit.to_owned()))
-        };
+        text.skip_lines(header.line)?;
+        let rows = header.rows(text.sample());
+        let figures =
+            columns.iter().zip(&header.positions).filter(|(c, _)| c.measure != Measure::Text);
+        let figures = figures.flat_map(|(_, at)| rows.iter().filter_map(|row| row.get((*at)?)));
         Ok(Self {
-            units: header.positions.iter().map(unit).collect(),
-            notation: Notation::new(text.ahead(), header.delimiter),
+            notation: Notation::new(
+                &figures.map(|cell| &**cell).collect::<Vec<_>>(),
+                header.delimiter.into(),
+            ),
+            seconds: header.units.iter().map(|unit| seconds_in(unit)).collect(),
             columns: columns.to_vec(),
             record: String::new(),
-            cells: Vec::new(),
-            rows_read: 0,
+            cells: Cells::new(header.delimiter),
+            has_begun: false,
             text,
             header,
         })
@@ -178,31 +73,19 @@ impl Table {
         &mut self.notation
     }
 
-    /// The header's unused cells that look like the name of an absent column, each with that name.
-    pub(crate) fn near_misses(&self) -> Vec<(String, &'static str)> {
-        let Header { cells, positions, .. } = &self.header;
-        let absent = || self.columns.iter().zip(positions).filter(|(_, at)| at.is_none());
-        let unused = cells.iter().enumerate().filter(|(at, _)| !positions.contains(&Some(*at)));
-        let miss = |(_, cell): (usize, &String)| {
-            let is_near =
-                |name: &&str| strsim::jaro_winkler(&header_key(cell), &header_key(name)) > 0.85;
-            let meant = absent().find_map(|(column, _)| column.names().find(is_near))?;
-            Some((cell.clone(), meant))
-        };
-        unused.filter_map(miss).collect()
-    }
-
     /// The next row. Blank rows, comments, rules, a row of units and repeated headers are none.
     pub(crate) fn next_row(&mut self) -> Result<Option<Row<'_>>, Error> {
         while let Some((line, count)) = self.next_record()? {
-            let cells = &self.cells[..count];
-            let is_rule = |cell: &String| cell.chars().all(|c| matches!(c, '-' | '=' | ':'));
+            let is_rule = |cell: &str| cell.chars().all(|c| matches!(c, '-' | '=' | ':'));
             let is_remark = self.record.starts_with("# ") || self.record.starts_with("```");
-            if is_remark || cells.iter().all(is_rule) || cells == self.header.cells {
+            if is_remark
+                || self.cells.iter().all(is_rule)
+                || self.cells.iter().eq(&self.header.cells)
+            {
                 continue;
             }
-            self.rows_read += 1;
-            if self.rows_read > 1 || !self.take_units(count) {
+            if self.has_begun || !self.take_heading() {
+                self.has_begun = true;
                 return Ok(Some(Row { table: self, line, count }));
             }
         }
@@ -211,40 +94,53 @@ impl Table {
 
     /// Splits the next line, and more while a quote is open. Returns its number and its cell count.
     fn next_record(&mut self) -> Result<Option<(u64, usize)>, Error> {
-        self.record.clear();
-        let mut first = None;
-        while let Some(line) = self.text.next_line()? {
-            let start = *first.get_or_insert(line.number);
-            self.record.push_str(&decode(line.bytes));
-            if let Some(count) = split_quoted(&self.record, self.header.delimiter, &mut self.cells)
-            {
-                return Ok(Some((start, count)));
-            }
-            if line.number - start >= MAX_CELL_LINES {
-                break;
-            }
-            self.record.push('\n');
+        let Some(line) = self.text.next_line()? else { return Ok(None) };
+        let (first, width) = (line.number, self.header.cells.len());
+        line.text.clone_into(&mut self.record);
+        if let Some(count) = self.cells.split(&self.record) {
+            return Ok(Some((first, count)));
         }
-        first.map_or(Ok(None), |line| {
-            Err(self.text.error_at(line, "a quote opens here and never closes"))
-        })
+        let looks_whole = self.record.split(char::from(self.header.delimiter)).count() >= width;
+        while let Some(line) = self.text.next_line()?.filter(|l| l.number <= first + MAX_CELL_LINES)
+        {
+            let is_row = self.cells.split(line.text).is_some_and(|count| count >= width)
+                && has_figures(&self.cells, &self.columns, &self.header).all(|has| has);
+            self.record.extend(["\n", line.text]);
+            match self.cells.split(&self.record) {
+                // The last line of a cell at the left looks like a row, but its first does not.
+                Some(count) if !(is_row && looks_whole) => return Ok(Some((first, count))),
+                None if !is_row => {}
+                _ => break,
+            }
+        }
+        Err(self.text.error_at(first, "a quote opens here and does not close before the next row"))
     }
 
-    /// Takes the units from the row just read, if units are all that it holds.
-    fn take_units(&mut self, count: usize) -> bool {
-        let cells = &self.cells[..count];
-        let is_units = !cells.iter().any(|cell| cell.contains(|c: char| c.is_ascii_digit()))
-            && cells.iter().skip(1).any(|cell| !cell.is_empty() && seconds_in(cell).is_some());
-        if is_units {
-            for (unit, at) in self.units.iter_mut().zip(&self.header.positions) {
-                if let Some(cell) = at.and_then(|at| cells.get(at)).filter(|cell| !cell.is_empty())
-                {
-                    *unit = seconds_in(cell).ok_or_else(|| cell.clone());
-                }
+    /// Tells whether the row just read holds units, which it takes, or a header that was replaced.
+    fn take_heading(&mut self) -> bool {
+        let is_units = !self.record.contains(|c: char| c.is_ascii_digit())
+            && self
+                .cells
+                .iter()
+                .skip(1)
+                .any(|cell| !cell.is_empty() && seconds_in(bare(cell)).is_some());
+        for (column, at) in self.header.positions.iter().enumerate().filter(|_| is_units) {
+            if let Some(unit) = at.and_then(|at| self.cells.get(at)).filter(|cell| !cell.is_empty())
+            {
+                self.seconds[column] = seconds_in(bare(unit));
+                bare(unit).clone_into(&mut self.header.units[column]);
             }
         }
         is_units
+            || (self.header.line == 0
+                && !has_figures(&self.cells, &self.columns, &self.header).any(|has| has))
     }
+}
+
+/// For each required column that the row has, whether its cell holds a digit.
+fn has_figures(cells: &Cells, columns: &[Column], header: &Header) -> impl Iterator<Item = bool> {
+    let required = columns.iter().zip(&header.positions).filter(|(column, _)| column.required);
+    required.filter_map(|(_, at)| Some(cells.get((*at)?)?.contains(|c: char| c.is_ascii_digit())))
 }
 
 /// One row of a [`Table`]. A value is `None` if its cell is empty or its column is absent.
@@ -262,7 +158,7 @@ impl<'a> Row<'a> {
 
     /// The cell at the left, whichever column it is in.
     pub(crate) fn first_cell(&self) -> &'a str {
-        &self.table.cells[0]
+        self.table.cells.get(0).unwrap_or_default()
     }
 
     /// An error about this row.
@@ -273,17 +169,17 @@ impl<'a> Row<'a> {
     /// Fails if the row has values beyond the header's, for then they may all be shifted.
     pub(crate) fn check_width(&self) -> Result<(), Fault> {
         let (found, width) = (self.count, self.table.header.cells.len());
-        if self.table.cells[..found].iter().skip(width).all(String::is_empty) {
+        if (width..found).all(|at| self.table.cells.get(at) == Some("")) {
             return Ok(());
         }
-        let delimiter = quoted(&self.table.header.delimiter.to_string());
+        let delimiter = quoted(&char::from(self.table.header.delimiter).to_string());
         Err(Fault::Bad(format!(
             "{found} values for {width} columns: put quotes around any that holds {delimiter}"
         )))
     }
 
     pub(crate) fn text(&self, column: usize) -> Option<&'a str> {
-        let cell = self.table.cells[..self.count].get(self.table.header.positions[column]?)?;
+        let cell = self.table.cells.get(self.table.header.positions[column]?)?;
         // An apostrophe before a formula is how a writer keeps a spreadsheet from running it.
         let guarded = |rest: &&str| rest.trim_start_matches('\'').starts_with(['=', '+', '-', '@']);
         Some(cell.strip_prefix('\'').filter(guarded).unwrap_or(cell))
@@ -301,25 +197,30 @@ impl<'a> Row<'a> {
 
     /// Plain numbers are seconds, unless the header gives another unit.
     pub(crate) fn duration(&self, column: usize) -> Result<Option<Duration>, Fault> {
-        self.value(column, |notation, text| notation.duration(text, self.unit(column, text)?))
+        self.value(column, |notation, text| notation.duration(text, self.seconds(column, text)?))
     }
 
     pub(crate) fn moment(&self, column: usize) -> Result<Option<Moment>, Fault> {
-        self.value(column, |notation, text| notation.moment(text, self.unit(column, text)?))
+        self.value(column, |notation, text| notation.moment(text, self.seconds(column, text)?))
     }
 
-    fn unit(&self, column: usize, text: &str) -> Result<f64, Fault> {
-        match &self.table.units[column] {
-            Ok(seconds) => Ok(*seconds),
-            Err(_) if self.table.notation.number(text).is_err() => Ok(1.0),
-            Err(unit) => Err(Fault::Ambiguous(format!(
-                "{} in the header is not a unit of time such as `s`, `min` or `h`",
-                quoted(unit.trim_matches(['(', '[', ']', ')']))
-            ))),
-        }
+    /// The unit that the header gives the column, or nothing.
+    pub(crate) fn unit(&self, column: usize) -> &'a str {
+        &self.table.header.units[column]
     }
 
-    fn value<T>(
+    fn seconds(&self, column: usize, text: &str) -> Result<f64, Fault> {
+        let has_own_unit = || self.table.notation.number(text).is_err().then_some(1.0);
+        self.table.seconds[column].or_else(has_own_unit).ok_or_else(|| {
+            let unit = quoted(self.unit(column));
+            Fault::Ambiguous(format!(
+                "{unit} in the header is not a unit of time such as `s` or `h`"
+            ))
+        })
+    }
+
+    /// What `read` makes of the cell, unless it is empty or a word for that.
+    pub(crate) fn value<T>(
         &self,
         column: usize,
         read: impl FnOnce(&Notation, &str) -> Result<T, Fault>,
@@ -334,66 +235,15 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Splits `line` into the first cells of `cells`, trimmed and unquoted, and returns how many there
-/// are, or `None` if a quote is left open. With a space as the delimiter, a run of them is one.
-pub(crate) fn split_quoted(line: &str, delimiter: char, cells: &mut Vec<String>) -> Option<usize> {
-    let mut rest = if delimiter == ' ' { line.trim() } else { line };
-    for count in 0.. {
-        if cells.len() == count {
-            cells.push(String::new());
-        }
-        let cell = &mut cells[count];
-        cell.clear();
-        rest = rest.trim_start_matches([' ', '\u{feff}']);
-        if rest.starts_with('"') {
-            while let Some(inside) = rest.strip_prefix('"') {
-                let (part, after) = inside.split_once('"')?;
-                cell.push_str(part);
-                if after.starts_with('"') {
-                    cell.push('"');
-                }
-                rest = after;
-            }
-        }
-        let next = rest.split_once(delimiter);
-        cell.push_str(next.map_or(rest, |(unquoted, _)| unquoted));
-        if trim(cell).len() != cell.len() {
-            *cell = trim(cell).to_owned();
-        }
-        match next {
-            Some((_, after)) => rest = after,
-            None => return Some(count + 1),
-        }
-    }
-    None
-}
-
-/// The seconds in a unit of time such as `[min]`. No unit at all is seconds.
-fn seconds_in(unit: &str) -> Option<f64> {
-    match unit.trim_matches(['(', '[', ']', ')', ' ']) {
-        "" | "-" | "UTC" | "epoch" => Some(1.0),
-        unit if unit.starts_with(char::is_alphabetic) => {
-            super::parse_duration(&format!("1{unit}")).ok().map(|one| one.as_secs_f64())
-        }
-        _ => None,
-    }
-}
-
-fn needed(columns: &[Column]) -> String {
-    let required = columns.iter().filter(|column| column.required);
-    let names: Vec<_> = required.map(|column| column.name).collect();
-    format!("the header must name the columns `{}`", names.join(","))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     const COLUMNS: [Column; 2] =
-        [Column::required("site_name"), Column::required("time").or(&["length"])];
+        [Column::required("site_name"), Column::required("time").or(&["length"]).of(Measure::Time)];
 
     fn read(text: &'static str) -> Result<Vec<(String, f64)>, Error> {
-        let mut table = Table::new(Text::new("f", text.as_bytes())?, &COLUMNS)?;
+        let mut table = Table::new(Text::new("f", text.as_bytes(), None)?, &COLUMNS)?;
         let mut rows = Vec::new();
         while let Some(row) = table.next_row()? {
             let time = row.duration(1).map_err(|fault| row.error(fault))?;
@@ -409,6 +259,7 @@ mod tests {
             "Time by site name\n\nTIME;Site Name;other\n90,0;a, b;x\n;;\n",
             "sep=,\nsite_name, length,\n\n \"a, b\", 90,\nsite_name,length,\n",
             "site_name\ttime (min)\na, b\t1.5",
+            "site_name,Time in Minutes\n\"a, b\",1.5",
             "site_name,time\n,[min]\n\"a, b\",1.5",
             "```\n| site_name | time |\n|---|---|\n| a, b | 1m 30s |\n```",
             "site_name   time\n# a remark\n\"a, b\"   90\n",

@@ -1,5 +1,7 @@
 //! Showing users' text in messages.
 
+use crate::output::printable;
+
 /// The most characters of a value that a message repeats.
 const SHOWN: usize = 60;
 
@@ -7,19 +9,6 @@ const SHOWN: usize = 60;
 pub(crate) fn quoted(text: &str) -> String {
     let more = if text.chars().nth(SHOWN).is_some() { "..." } else { "" };
     format!("`{}{more}`", printable(&text.chars().take(SHOWN).collect::<String>()))
-}
-
-/// `text` with its control codes escaped.
-pub(super) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 /// What to say after an unknown name: the nearest valid one, if any is near, and the valid ones.

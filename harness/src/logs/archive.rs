@@ -4,13 +4,17 @@
 
 use std::collections::BTreeMap;
 
-use gridweave_core::{Cores, Site, Span};
+use gridweave_core::{Cores, Memory, Request, Site, Span};
+use rustc_hash::FxHashMap;
 
-use super::Kind;
-use super::collector::{Collector, Entry, span};
+use super::clock::span;
+use super::collector::{Collector, Entry};
+use super::extras::{Extras, ExtrasId, memory, name};
 use super::fields::{Fields, digits};
-use crate::Error;
-use crate::input::{Fault, Notation, Text, decode};
+use super::log::Kind;
+use super::skipped::Reason;
+use crate::error::Error;
+use crate::input::{Fault, Notation, Text};
 
 const SWF_FIELDS: usize = 18;
 const GWF_FIELDS: usize = 29;
@@ -23,7 +27,11 @@ const RUNTIME: usize = 3;
 const ALLOCATED: usize = 4;
 const REQUESTED: usize = 7;
 const ESTIMATE: usize = 8;
+const MEMORY: usize = 9;
+const STATUS: usize = 10;
 const USER: usize = 11;
+const GROUP: usize = 12;
+const QUEUE: usize = 14;
 const PARTITION: usize = 15;
 const ORIGIN: usize = 16;
 
@@ -33,7 +41,7 @@ pub(super) struct Shape(usize);
 
 impl Shape {
     /// The commonest shape among the first rows, if they are an archive's.
-    pub(super) fn of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+    pub(super) fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Self> {
         let (mut fields, mut votes) = (Fields::new(), BTreeMap::new());
         for line in lines.filter(|line| !is_remark(line)).take(200) {
             fields.split_at_tabs(line.trim_ascii_end());
@@ -41,7 +49,7 @@ impl Shape {
                 fields.split_at_blanks(line);
             }
             let is_number =
-                |index| decode(fields.get(line, index)).replace(',', ".").parse::<f64>().is_ok();
+                |index| fields.get(line, index).replace(',', ".").parse::<f64>().is_ok();
             if fields.len() >= SWF_FIELDS && (SUBMIT..=ALLOCATED).all(is_number) {
                 let length = (SWF_FIELDS..fields.len()).find(|&at| is_remark(fields.get(line, at)));
                 let length = if fields.len() >= GWF_FIELDS { None } else { length };
@@ -57,7 +65,7 @@ impl Shape {
 
     /// Splits `line`, and tells whether it has this shape. A remark may follow the last field.
     #[inline]
-    fn split(self, line: &[u8], fields: &mut Fields) -> bool {
+    fn split(self, line: &str, fields: &mut Fields) -> bool {
         let fits = |fields: &Fields| {
             fields.len() == self.0 || (fields.len() > self.0 && is_remark(fields.get(line, self.0)))
         };
@@ -72,23 +80,24 @@ impl Shape {
     }
 }
 
-fn is_remark(text: &[u8]) -> bool {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+fn is_remark(text: &str) -> bool {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text).as_bytes();
     matches!(text.trim_ascii_start(), [] | [b';' | b'#' | b'`' | 0 | 0x1a, ..])
 }
 
 pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
-    let notation = Notation::new(b"", ' ');
+    let notation = Notation::new(&[], ' ');
     let (mut fields, mut header, mut begun) = (Fields::new(), Header::default(), false);
+    let (mut parts, mut last_request) = (Parts::default(), None);
     while let Some(line) = text.next_line()? {
-        let fits = shape.split(line.bytes, &mut fields);
-        let first = if fields.len() > 0 { fields.get(line.bytes, 0) } else { &[] };
-        let is_numbered = first.first().is_some_and(u8::is_ascii_digit);
-        if !is_numbered && is_remark(line.bytes) {
-            header.note(&decode(line.bytes), line.number, begun, jobs)?;
+        let fits = shape.split(line.text, &mut fields);
+        let first = if fields.len() > 0 { fields.get(line.text, 0) } else { "" };
+        let is_numbered = first.as_bytes().first().is_some_and(u8::is_ascii_digit);
+        if !is_numbered && is_remark(line.text) {
+            header.note(line.text, line.number, begun, jobs)?;
             continue;
         }
-        let row = Row { line: line.bytes, fields: &fields, notation: &notation };
+        let row = Row { line: line.text, fields: &fields, notation: &notation };
         let entry = match fits {
             true => row.entry(shape.kind()),
             false => {
@@ -98,7 +107,13 @@ pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Re
         match entry {
             Ok(mut entry) => {
                 entry.submit = entry.submit.map(|submit| submit + header.shift);
-                jobs.add(line.number, entry)?;
+                entry.extras = row.extras(&mut last_request, jobs);
+                match row.text(STATUS) {
+                    status @ ("2" | "3" | "4") if shape.kind() == Kind::Swf => {
+                        parts.add(line.number, entry, status == "2", header.has_summaries, jobs)?;
+                    }
+                    _ => jobs.add(line.number, entry)?,
+                }
             }
             // A title, a prompt or the names of the columns.
             Err(_) if !begun && !is_numbered => continue,
@@ -109,11 +124,47 @@ pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Re
     Ok(shape.kind())
 }
 
+/// The jobs that were preempted, and have a row for each part: of status 2, and 3 or 4 for the last.
+#[derive(Default)]
+struct Parts {
+    /// The position and the runtime so far of each job that has more parts to come.
+    open: FxHashMap<String, (usize, Span)>,
+}
+
+impl Parts {
+    #[cold]
+    fn add(
+        &mut self,
+        line: u64,
+        part: Entry<'_>,
+        goes_on: bool,
+        has_summaries: bool,
+        jobs: &mut Collector<'_>,
+    ) -> Result<(), Error> {
+        let (id, runtime) = (part.id, part.runtime.unwrap_or_default());
+        let job = match self.open.remove(id) {
+            Some((position, so_far)) => {
+                let whole = (so_far + runtime).min(Span::LIMIT);
+                jobs.amend(position, None, whole);
+                jobs.skip(line, Reason::Part, None).map(|()| Some((position, whole)))?
+            }
+            None if has_summaries || jobs.last_id_is(id) => {
+                return jobs.skip(line, Reason::Part, None);
+            }
+            None => jobs.add_placed(line, part)?.map(|position| (position, runtime)),
+        };
+        self.open.extend(job.filter(|_| goes_on && !id.is_empty()).map(|job| (id.to_owned(), job)));
+        Ok(())
+    }
+}
+
 /// Reads the comments that mean something.
 #[derive(Default)]
 struct Header {
     /// How much later than the first header's the zero of the current rows is, in joined logs.
     shift: Span,
+    /// Whether a preempted job has a row for the whole besides those of its parts.
+    has_summaries: bool,
 }
 
 impl Header {
@@ -127,10 +178,11 @@ impl Header {
         let Some((key, value)) = comment.split_once(':') else { return Ok(()) };
         let mut words = value.split_whitespace();
         let Some(first) = words.next() else { return Ok(()) };
-        let number = digits(first.as_bytes());
+        let number = digits(first);
         let cores = number.filter(|count| (1..=Site::MAX_CORES.0.into()).contains(count));
         let cores = cores.map(|count| Cores(count as u32));
         match key.trim_matches([';', '#', ' ', '\t']).to_ascii_lowercase().as_str() {
+            "preemption" => self.has_summaries = first.eq_ignore_ascii_case("double"),
             "maxprocs" => jobs.facts.cores = cores.or(jobs.facts.cores),
             "maxnodes" => jobs.facts.cores = jobs.facts.cores.or(cores),
             "unixstarttime" => match (number.map(Span::from_secs), jobs.facts.epoch) {
@@ -144,7 +196,7 @@ impl Header {
             "partition" if number.is_some() => {
                 // A description of several words is no name.
                 if let (Some(title), None) = (words.next(), words.next())
-                    && digits(title.as_bytes()).is_none()
+                    && digits(title).is_none()
                 {
                     jobs.name_partition(first, title);
                 }
@@ -156,7 +208,7 @@ impl Header {
 }
 
 struct Row<'a, 'r> {
-    line: &'a [u8],
+    line: &'a str,
     fields: &'r Fields,
     notation: &'r Notation,
 }
@@ -178,15 +230,44 @@ impl<'a> Row<'a, '_> {
             site: if kind == Kind::Gwf { self.text(ORIGIN) } else { partition },
             partition,
             user: self.text(USER),
-            extras: None,
+            ..Entry::default()
+        })
+    }
+
+    /// What the job asked for. `last` has the fields of the row before, which most rows repeat.
+    #[inline]
+    fn extras(&self, last: &mut Option<(String, ExtrasId)>, jobs: &mut Collector<'_>) -> ExtrasId {
+        let fields = self.fields.stretch(self.line, MEMORY, QUEUE);
+        match last {
+            Some((known, id)) if known == fields => *id,
+            _ => {
+                let id = self.intern_extras(jobs);
+                let (known, last_id) = last.get_or_insert_default();
+                fields.clone_into(known);
+                *last_id = id;
+                id
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn intern_extras(&self, jobs: &mut Collector<'_>) -> ExtrasId {
+        let cells @ [kibibytes, group, queue] =
+            [MEMORY, GROUP, QUEUE].map(|index| self.text(index));
+        jobs.extras.intern(&cells, &[], || {
+            let mut request = Request::default();
+            request.memory = memory(kibibytes, "K").map(Memory::PerCore);
+            request.account = name(group);
+            request.partitions.extend(name(queue));
+            Extras::of(request)
         })
     }
 
     /// Empty if the value is missing.
     #[inline]
-    fn text(&self, index: usize) -> &'a [u8] {
+    fn text(&self, index: usize) -> &'a str {
         match self.fields.get(self.line, index) {
-            b"-1" | b"-1.0" | b"-1.00" => &[],
+            "-1" | "-1.0" | "-1.00" => "",
             field => field,
         }
     }
@@ -222,11 +303,11 @@ impl<'a> Row<'a, '_> {
         index: usize,
         read: impl Fn(&str) -> Result<T, Fault>,
     ) -> Result<Option<T>, Fault> {
-        let text = decode(self.text(index));
+        let text = self.text(index);
         let value = self
             .notation
-            .number(&text)
-            .and_then(|number| (number >= 0.0).then(|| read(&text)).transpose());
+            .number(text)
+            .and_then(|number| (number >= 0.0).then(|| read(text)).transpose());
         value.map_err(|fault| fault.of(&format!("field {}", index + 1)))
     }
 }

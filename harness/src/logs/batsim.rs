@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::collector::{Collector, Entry};
 use super::json::{count, number, seconds, text};
 use super::skipped::Reason;
-use crate::Error;
+use crate::error::Error;
 use crate::input::{Fault, quoted};
 
 /// How deep sequences may nest.
@@ -66,7 +66,7 @@ impl Workload {
         let mut runtimes = Runtimes { profiles: &self.profiles, known: FxHashMap::default() };
         for job in &self.jobs {
             let runtime = match runtimes.of(&job.profile, 0) {
-                Ok(runtime) => runtime,
+                Ok(run) => run.length,
                 Err(cause) => {
                     jobs.skip(job.line, Reason::NoRuntime, Some(cause))?;
                     continue;
@@ -78,7 +78,7 @@ impl Workload {
                 );
             }
             let entry = Entry {
-                id: job.id.as_bytes(),
+                id: &job.id,
                 submit: job.submit,
                 runtime: Some(runtime),
                 cores: job.cores,
@@ -91,14 +91,22 @@ impl Workload {
     }
 }
 
+/// What running a profile comes to.
+#[derive(Clone, Copy)]
+struct Run {
+    length: Span,
+    /// Whether it returns other than 0, which ends every sequence that it is in.
+    fails: bool,
+}
+
 struct Runtimes<'a> {
     profiles: &'a Map<String, Value>,
-    known: FxHashMap<String, Result<Span, String>>,
+    known: FxHashMap<String, Result<Run, String>>,
 }
 
 impl Runtimes<'_> {
     /// How long a profile takes, or why that cannot be said.
-    fn of(&mut self, name: &str, depth: usize) -> Result<Span, String> {
+    fn of(&mut self, name: &str, depth: usize) -> Result<Run, String> {
         if let Some(known) = self.known.get(name) {
             return known.clone();
         }
@@ -107,15 +115,18 @@ impl Runtimes<'_> {
         runtime
     }
 
-    fn work_out(&mut self, name: &str, depth: usize) -> Result<Span, String> {
+    fn work_out(&mut self, name: &str, depth: usize) -> Result<Run, String> {
         let wrong = |cause: &str| format!("the profile {} {cause}", quoted(name));
         let faulty = |fault: Fault| wrong(&format!("has a bad {fault}"));
         let profile =
             self.profiles.get(name).ok_or_else(|| wrong("is not among the `profiles`"))?;
         let kind = text(&profile["type"]);
+        let fails = profile["ret"].as_f64().is_some_and(|code| code != 0.0);
         if kind.to_lowercase().starts_with("delay") {
             let delay = seconds(&profile["delay"], "delay", 1.0).map_err(faulty)?;
-            return delay.ok_or_else(|| wrong("has no `delay`"));
+            return delay
+                .map(|length| Run { length, fails })
+                .ok_or_else(|| wrong("has no `delay`"));
         }
         let Some(parts) = profile["seq"].as_array() else {
             return Err(wrong(&format!(
@@ -126,11 +137,19 @@ impl Runtimes<'_> {
         if depth == MAX_DEPTH {
             return Err(wrong(&format!("holds itself, or nests beyond the limit of {MAX_DEPTH}")));
         }
-        let once = parts.iter().try_fold(Span::ZERO, |sum, part| {
-            self.of(&text(part), depth + 1).map(|part| sum + part)
-        })?;
-        let repeat = number(&profile["repeat"], "repeat").map_err(faulty)?.unwrap_or(1.0);
+        // Batsim 2 and older call it `nb`.
+        let key = if profile["repeat"].is_null() { "nb" } else { "repeat" };
+        let repeat = number(&profile[key], key).map_err(faulty)?.unwrap_or(1.0);
+        let mut once = Span::ZERO;
+        for part in parts.iter().filter(|_| repeat > 0.0) {
+            let part = self.of(&text(part), depth + 1)?;
+            once = (once + part.length).min(Span::LIMIT + Span::from_secs(1));
+            if part.fails && once <= Span::LIMIT {
+                return Ok(Run { length: once, fails: true });
+            }
+        }
         Span::try_from_secs_f64(once.as_secs_f64() * repeat)
+            .map(|length| Run { length, fails })
             .map_err(|_| wrong("takes over 1,000 years"))
     }
 }

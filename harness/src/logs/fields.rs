@@ -20,7 +20,8 @@ impl Fields {
 
     /// Splits at runs of blanks. It looks at 64 bytes at a time, without a branch for each.
     #[inline]
-    pub(super) fn split_at_blanks(&mut self, line: &[u8]) {
+    pub(super) fn split_at_blanks(&mut self, line: &str) {
+        let line = line.as_bytes();
         let (blocks, rest) = line.as_chunks::<BLOCK>();
         let mut last = [b' '; BLOCK];
         last[..rest.len()].copy_from_slice(rest);
@@ -47,7 +48,8 @@ impl Fields {
     }
 
     /// Splits at each tab, so that a field may be empty or hold spaces.
-    pub(super) fn split_at_tabs(&mut self, line: &[u8]) {
+    pub(super) fn split_at_tabs(&mut self, line: &str) {
+        let line = line.as_bytes();
         let mut start = 0;
         self.count = 0;
         for end in memchr::memchr_iter(b'\t', line).chain([line.len()]).take(MAX_FIELDS + 1) {
@@ -67,17 +69,23 @@ impl Fields {
 
     /// A field of the line that was split last.
     #[inline]
-    pub(super) fn get<'a>(&self, line: &'a [u8], index: usize) -> &'a [u8] {
+    pub(super) fn get<'a>(&self, line: &'a str, index: usize) -> &'a str {
         &line[self.edges[2 * index] as usize..self.edges[2 * index + 1] as usize]
+    }
+
+    /// The fields from `first` to `last`, with what is between them.
+    #[inline]
+    pub(super) fn stretch<'a>(&self, line: &'a str, first: usize, last: usize) -> &'a str {
+        &line[self.edges[2 * first] as usize..self.edges[2 * last + 1] as usize]
     }
 
     /// The value of a field of one to eight digits, read all at once. It misses those that start
     /// in the last seven bytes of the line.
     #[inline]
-    pub(super) fn short_number(&self, line: &[u8], index: usize) -> Option<u64> {
+    pub(super) fn short_number(&self, line: &str, index: usize) -> Option<u64> {
         let (start, end) = (self.edges[2 * index], self.edges[2 * index + 1]);
         let unused = 8_u32.checked_sub(end - start).filter(|&unused| unused < 8)?;
-        let word = u64::from_le_bytes(*line.get(start as usize..)?.first_chunk()?);
+        let word = u64::from_le_bytes(*line.as_bytes().get(start as usize..)?.first_chunk()?);
         let digits = (word ^ (0x30 * EACH)) << (8 * unused);
         // Adding 0x76 carries into a byte's top bit from 10 on.
         if (digits.wrapping_add(0x76 * EACH) | digits) & (0x80 * EACH) != 0 {
@@ -105,11 +113,11 @@ fn filled_bytes(block: &[u8; BLOCK]) -> u64 {
 
 /// The value of up to ten decimal digits: few enough to be a valid number of seconds.
 #[inline]
-pub(super) fn digits(field: &[u8]) -> Option<u64> {
+pub(super) fn digits(field: &str) -> Option<u64> {
     if !(1..=10).contains(&field.len()) {
         return None;
     }
-    field.iter().try_fold(0, |value, byte| {
+    field.bytes().try_fold(0, |value, byte| {
         let digit = byte.wrapping_sub(b'0');
         (digit < 10).then(|| 10 * value + u64::from(digit))
     })
@@ -126,16 +134,16 @@ mod tests {
         fn a_word_of_digits_reads_as_single_digits_do(field in "[0-9]{0,9}[/:éa0]?[0-9]?") {
             let line = format!("x\t{field}\t12345678");
             let mut fields = Fields::new();
-            fields.split_at_tabs(line.as_bytes());
-            let expected = digits(field.as_bytes()).filter(|_| field.len() <= 8);
-            prop_assert_eq!(fields.short_number(line.as_bytes(), 1), expected);
+            fields.split_at_tabs(&line);
+            let expected = digits(&field).filter(|_| field.len() <= 8);
+            prop_assert_eq!(fields.short_number(&line, 1), expected);
         }
 
         #[test]
         fn blocks_split_as_single_bytes_do(
-            line in prop::collection::vec(prop_oneof![Just(b' '), Just(b'1'), any::<u8>()], 0..400)
+            line in "([ 1]|[ 1]|(?s).){0,400}"
         ) {
-            let expected: Vec<_> = line.split(|&byte| byte <= b' ').filter(|f| !f.is_empty()).collect();
+            let expected: Vec<_> = line.split(|c| c <= ' ').filter(|f| !f.is_empty()).collect();
             let mut fields = Fields::new();
             fields.split_at_blanks(&line);
             let found: Vec<_> = (0..fields.len()).map(|index| fields.get(&line, index)).collect();

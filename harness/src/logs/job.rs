@@ -4,20 +4,22 @@ use std::fmt;
 
 use gridweave_core::{Cores, JobSpec, SiteId, Span, Time};
 
-use super::Log;
+use super::log::Log;
 use super::record::{Packed, Record};
+use super::strays::is_overlong;
 
 /// A job of a [`Log`].
 #[derive(Clone, Copy)]
 pub struct LogJob<'a> {
     pub(super) log: &'a Log,
     pub(super) record: &'a Record,
+    pub(super) position: usize,
 }
 
 impl<'a> LogJob<'a> {
     /// What the log calls it; its line if the log has no ids.
     pub fn id(self) -> impl fmt::Display + 'a {
-        fmt::from_fn(move |f| self.log.ids.write(self.record.id, f))
+        self.log.ids.get(self.record.id)
     }
 
     /// Its home, as an index into [`Log::sites`].
@@ -49,6 +51,12 @@ impl<'a> LogJob<'a> {
         Some(self.log.spans.get(self.record.estimate)).filter(|estimate| !estimate.is_zero())
     }
 
+    /// Whether its runtime is so doubtful that the size of no site should rest on it.
+    #[inline]
+    pub(crate) fn is_outlier(self) -> bool {
+        self.log.has_outliers && is_overlong(self.runtime(), self.recorded_estimate())
+    }
+
     /// Its width.
     #[inline]
     pub fn cores(self) -> Cores {
@@ -68,13 +76,26 @@ impl<'a> LogJob<'a> {
     }
 
     /// The whole job, ready for a world in which its home is `home`.
+    ///
+    /// Its gate names other jobs by their positions in [`Log::jobs`]. Shift them or drop it, unless
+    /// the world starts with all the jobs of this log.
     #[inline]
     pub fn spec(self, home: SiteId) -> JobSpec<'a> {
+        self.spec_with(home, true)
+    }
+
+    /// Without `is_whole`, it has neither a gate nor licenses.
+    #[inline]
+    pub(crate) fn spec_with(self, home: SiteId, is_whole: bool) -> JobSpec<'a> {
         let mut spec = JobSpec::new(home, self.submit(), self.runtime(), self.cores());
         spec.estimate = self.estimate();
         spec.user = self.user();
-        if let Some(extras) = self.log.extras.get(self.record.extras as usize) {
-            spec.deadline = extras.deadline.map(|deadline| Time::ZERO + (deadline - self.log.zero));
+        if let Some(ties) = self.log.ties.of(self.position) {
+            spec.deadline = ties.deadline.map(|deadline| Time::ZERO + (deadline - self.log.zero));
+            spec.gate = if is_whole { ties.gate(self.log.zero) } else { None };
+        }
+        if let Some(extras) = self.record.extras.among(&self.log.extras) {
+            spec.request = if is_whole { &extras.request } else { &extras.unlicensed }.clone();
             spec.service = extras.service.as_deref();
             spec.tags = extras.tags.iter().map(String::as_str).collect();
             spec.locks = extras.locks.iter().map(String::as_str).collect();

@@ -10,26 +10,27 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde_json::{Map, Value};
 
 use super::collector::Collector;
-use super::{Kind, batsim, sacct};
-use crate::Error;
-use crate::input::{Fault, Text, decode, quoted};
+use super::log::Kind;
+use super::{batsim, sacct};
+use crate::error::Error;
+use crate::input::{Fault, Text, quoted};
 
 /// Whether the file is JSON, perhaps below a prompt or a title.
-pub(super) fn opens(sample: &[u8]) -> bool {
+pub(super) fn opens(sample: &str) -> bool {
     lines_above(sample).is_some()
 }
 
-fn lines_above(sample: &[u8]) -> Option<usize> {
-    let lines = sample.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).enumerate();
+fn lines_above(sample: &str) -> Option<usize> {
+    let lines = sample.lines().map(|line| line.as_bytes().trim_ascii()).enumerate();
     let mut lines = lines.filter(|(_, line)| !line.is_empty()).take(4);
     let is_start = |line: &[u8]| matches!(line, [b'{', rest @ ..] if matches!(rest.trim_ascii(), [] | [b'"' | b'}', ..]));
     lines.find(|(_, line)| is_start(line)).map(|(index, _)| index)
 }
 
 pub(super) fn read(mut text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
-    let above = lines_above(text.ahead()).unwrap_or(0);
+    let above = lines_above(text.sample()).unwrap_or(0);
     text.skip_lines(above)?;
-    let line = Cell::new(0);
+    let line = Cell::new(above as u64 + 1);
     let mut source = Source { text, piece: Vec::new(), at: 0, line: &line, failure: None };
     let mut log = Contents {
         jobs,
@@ -82,7 +83,7 @@ pub(super) fn read(mut text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Err
     }
 }
 
-/// The file as UTF-8, with the number of the line that is being read.
+/// The file, with the number of the line that is being read.
 struct Source<'a> {
     text: Text,
     piece: Vec<u8>,
@@ -95,13 +96,18 @@ impl Source<'_> {
     /// Tells whether there is anything left to read.
     fn fill(&mut self) -> Result<bool, Error> {
         if self.at == self.piece.len() {
-            let Some(piece) = self.text.next_piece()? else { return Ok(false) };
-            self.line.set(piece.number);
-            self.piece.clear();
-            self.piece.extend_from_slice(decode(piece.bytes).as_bytes());
+            self.text.next_chunk()?.as_bytes().clone_into(&mut self.piece);
             self.at = 0;
         }
-        Ok(true)
+        Ok(!self.piece.is_empty())
+    }
+
+    #[inline]
+    fn take_byte(&mut self) -> u8 {
+        let byte = self.piece[self.at];
+        self.at += 1;
+        self.line.set(self.line.get() + u64::from(byte == b'\n'));
+        byte
     }
 
     /// Goes to the next `{`, and tells whether there is one.
@@ -110,7 +116,7 @@ impl Source<'_> {
             if self.piece[self.at] == b'{' {
                 return Ok(true);
             }
-            self.at += 1;
+            self.take_byte();
         }
         Ok(false)
     }
@@ -122,8 +128,7 @@ impl Read for Source<'_> {
         match (self.fill(), into) {
             // The parser asks for one byte at a time.
             (Ok(true), [byte, ..]) => {
-                *byte = self.piece[self.at];
-                self.at += 1;
+                *byte = self.take_byte();
                 Ok(1)
             }
             (filled, _) => {

@@ -6,9 +6,13 @@ use gridweave_core::{Cores, Span, Time};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::record::{Extras, Ids, Record, Spans};
-use super::{LogJob, Skipped};
-use crate::Error;
+use super::extras::Extras;
+use super::job::LogJob;
+use super::record::{Ids, Record, Spans};
+use super::site::LogSite;
+use super::skipped::Skipped;
+use super::ties::AllTies;
+use crate::error::Error;
 
 /// The format of a log.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -25,6 +29,8 @@ pub enum Kind {
     Batsim,
     /// Gridweave's own job file.
     Csv,
+    /// The accounting log of PBS Pro, OpenPBS or Torque.
+    Pbs,
 }
 
 impl fmt::Display for Kind {
@@ -35,6 +41,7 @@ impl fmt::Display for Kind {
             Self::Sacct => "sacct",
             Self::Batsim => "Batsim",
             Self::Csv => "CSV",
+            Self::Pbs => "PBS",
         })
     }
 }
@@ -51,11 +58,16 @@ pub struct Log {
     pub(super) zero: Span,
     pub(super) users: Vec<String>,
     pub(super) extras: Vec<Extras>,
+    pub(super) ties: AllTies,
     pub(super) sites: Vec<LogSite>,
     pub(super) facts: Facts,
     pub(super) submits: [Span; 2],
     pub(super) skipped: Vec<Skipped>,
     pub(super) remarks: Vec<String>,
+    /// Warnings that start with their own file and line.
+    pub(super) doubts: Vec<String>,
+    /// Whether a few of the jobs ran for far longer than they can have.
+    pub(super) has_outliers: bool,
 }
 
 /// What a reader learns besides jobs.
@@ -64,6 +76,8 @@ pub(super) struct Facts {
     pub(super) epoch: Option<Span>,
     pub(super) cores: Option<Cores>,
     pub(super) steps: u64,
+    /// Whether a line stands in for the id of some job.
+    pub(super) lacks_ids: bool,
     pub(super) licenses: std::collections::BTreeSet<String>,
 }
 
@@ -80,7 +94,11 @@ impl Log {
 
     /// Its jobs, in the order of the file.
     pub fn jobs(&self) -> impl ExactSizeIterator<Item = LogJob<'_>> + Clone {
-        self.records.iter().map(|record| LogJob { log: self, record })
+        self.records.iter().enumerate().map(|(position, record)| LogJob {
+            log: self,
+            record,
+            position,
+        })
     }
 
     /// The job at `position` in [`jobs`](Self::jobs).
@@ -88,7 +106,7 @@ impl Log {
     /// # Panics
     /// If there are not that many jobs.
     pub fn job(&self, position: usize) -> LogJob<'_> {
-        LogJob { log: self, record: &self.records[position] }
+        LogJob { log: self, record: &self.records[position], position }
     }
 
     /// The sites that have jobs: numbered ones by number, then the others by name.
@@ -131,16 +149,24 @@ impl Log {
     /// What the user should hear before trusting a result, one line each.
     pub fn warnings(&self) -> Vec<String> {
         let skipped = self.skipped.iter().filter(|skipped| !skipped.was_asked_for());
-        let skipped =
-            skipped.map(|skipped| format!("{}:{}: {skipped}", self.name, skipped.first_line()));
+        let skipped = skipped.map(|rows| {
+            format!("{}:{}: {rows}", rows.file.as_ref().unwrap_or(&self.name), rows.first_line())
+        });
         let remarks = self.remarks.iter().map(|remark| format!("{}: {remark}", self.name));
-        skipped.chain(remarks).collect()
+        skipped.chain(self.doubts.iter().cloned()).chain(remarks).collect()
     }
 
     /// The date of a time on the log's clock, if the log has dates.
     pub(crate) fn date(&self, time: Time) -> Option<Timestamp> {
         let micros = (time + self.facts.epoch?).as_micros();
         Timestamp::from_microsecond(micros.try_into().ok()?).ok()
+    }
+
+    /// The time on the log's clock of a date, if the log has dates. Earlier dates give its zero.
+    #[allow(dead_code, reason = "for reservations and outages, which have dates")]
+    pub(crate) fn time_of(&self, date: Timestamp) -> Option<Time> {
+        let since_1970 = Span::from_micros(date.as_microsecond().try_into().unwrap_or(0));
+        Some(Time::ZERO + (since_1970 - self.facts.epoch?))
     }
 
     /// How many users have jobs.
@@ -176,43 +202,9 @@ impl Log {
     }
 }
 
-/// A site of a [`Log`], and what was submitted there.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct LogSite {
-    /// As the rows have it.
-    pub(super) key: String,
-    /// As the header has it.
-    pub(super) title: Option<String>,
-    pub(super) jobs: u64,
-    pub(super) widest: Cores,
-    pub(super) core_micros: u128,
-}
-
-impl LogSite {
-    /// Its name, or `None` for the jobs to which the log gives no site.
-    ///
-    /// An SWF partition has the name that the header gives it, or else its number.
-    pub fn name(&self) -> Option<&str> {
-        Some(self.title.as_deref().unwrap_or(&self.key)).filter(|name| !name.is_empty())
-    }
-
-    /// Whether `name` is its name, or its number in an SWF log.
-    pub fn is_called(&self, name: &str) -> bool {
-        !name.is_empty() && (self.key == name || self.title.as_deref() == Some(name))
-    }
-
-    /// How many jobs it has.
-    pub fn jobs(&self) -> u64 {
-        self.jobs
-    }
-
-    /// The width of its widest job.
-    pub fn widest(&self) -> Cores {
-        self.widest
-    }
-
-    /// The cores times the runtime of all its jobs.
-    pub fn core_seconds(&self) -> f64 {
-        self.core_micros as f64 / 1e6
-    }
+/// Removes the jobs that are not kept.
+pub(super) fn retain(records: &mut Vec<Record>, ties: &mut AllTies, is_kept: &[bool]) {
+    let mut verdicts = is_kept.iter();
+    records.retain(|_| verdicts.next() == Some(&true));
+    ties.retain(is_kept);
 }

@@ -3,44 +3,40 @@
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::input::{decode, did_you_mean, quoted};
+use crate::input::{did_you_mean, quoted};
 
 /// Numbers names in the order in which they first appear.
 #[derive(Debug, Default)]
 pub(super) struct Names {
     in_order: Vec<String>,
-    by_bytes: FxHashMap<Box<[u8]>, u32>,
+    indices: FxHashMap<Box<str>, u32>,
     /// The last name of up to seven bytes, as a number, and its index. Rows often repeat a name.
     last: (u64, u32),
 }
 
 impl Names {
     #[inline]
-    pub(super) fn index_of(&mut self, bytes: &[u8]) -> u32 {
-        if bytes.len() >= size_of::<u64>() {
-            return self.look_up(bytes);
+    pub(super) fn index_of(&mut self, name: &str) -> u32 {
+        if name.len() >= size_of::<u64>() {
+            return self.look_up(name);
         }
-        let short = bytes.iter().fold(1, |short, &byte| short << 8 | u64::from(byte));
+        let short = name.bytes().fold(1, |short, byte| short << 8 | u64::from(byte));
         if short != self.last.0 {
-            self.last = (short, self.look_up(bytes));
+            self.last = (short, self.look_up(name));
         }
         self.last.1
     }
 
     #[inline(never)]
-    fn look_up(&mut self, bytes: &[u8]) -> u32 {
-        self.by_bytes.get(bytes).copied().unwrap_or_else(|| self.add(bytes))
+    fn look_up(&mut self, name: &str) -> u32 {
+        self.indices.get(name).copied().unwrap_or_else(|| self.add(name))
     }
 
     #[cold]
-    fn add(&mut self, bytes: &[u8]) -> u32 {
-        // One name may come in two encodings.
-        let name = decode(bytes);
-        let index = *self.by_bytes.entry(name.as_bytes().into()).or_insert_with(|| {
-            self.in_order.push(name.to_string());
-            (self.in_order.len() - 1) as u32
-        });
-        self.by_bytes.insert(bytes.into(), index);
+    fn add(&mut self, name: &str) -> u32 {
+        let index = self.in_order.len() as u32;
+        self.in_order.push(name.to_owned());
+        self.indices.insert(name.into(), index);
         index
     }
 
@@ -68,6 +64,15 @@ pub(super) fn look_alikes<'a>(noun: &str, names: impl Iterator<Item = &'a str>) 
     ))
 }
 
+/// A remark on the first of `names` that has bytes which did not decode.
+pub(super) fn undecoded<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let name = quoted(names.find(|name| name.contains(char::REPLACEMENT_CHARACTER))?);
+    Some(format!(
+        "the name {name} has bytes that do not decode, and names that differ only there count as \
+         one: give the file's encoding, as in `--encoding latin2` (`encoding` in a scenario)"
+    ))
+}
+
 /// Lets through the wanted names, or all if none is wanted.
 #[derive(Debug)]
 pub(super) struct Filter {
@@ -90,22 +95,27 @@ impl Filter {
     }
 
     #[inline]
-    pub(super) fn admits(&mut self, name: &[u8]) -> bool {
+    pub(super) fn admits(&mut self, name: &str) -> bool {
         self.wanted.is_empty() || self.is_wanted(name)
     }
 
     #[inline(never)]
-    fn is_wanted(&mut self, name: &[u8]) -> bool {
+    fn is_wanted(&mut self, name: &str) -> bool {
         let index = self.seen.index_of(name) as usize;
         self.wanted.iter().any(|(_, in_rows)| *in_rows == self.seen.in_order[index])
     }
 
+    /// The names that rows had, if any is wanted.
+    pub(super) fn seen(&self) -> impl Iterator<Item = &str> {
+        self.seen.in_order.iter().map(String::as_str).filter(|name| !name.is_empty())
+    }
+
     /// A remark on each wanted name that no row had.
     pub(super) fn misses(&self, noun: &str) -> impl Iterator<Item = String> {
-        let seen = || self.seen.in_order.iter().filter(|name| !name.is_empty());
-        let missed = self.wanted.iter().filter(move |(_, key)| !seen().any(|name| name == key));
+        let missed =
+            self.wanted.iter().filter(move |(_, key)| !self.seen().any(|name| name == key));
         missed.map(move |(name, _)| {
-            format!("no job has the {noun} {}: {}", quoted(name), did_you_mean(name, seen()))
+            format!("no job has the {noun} {}: {}", quoted(name), did_you_mean(name, self.seen()))
         })
     }
 }

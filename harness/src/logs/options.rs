@@ -1,9 +1,9 @@
 //! How to read a log, as flags and as the keys of a scenario's workload.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::DateOrder;
+use crate::input::{DateOrder, OneOrMore, Word, word, words};
 
 /// Which jobs of a log to keep, and what its content does not tell.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,22 +20,22 @@ pub struct ReadOptions {
     pub until: Option<String>,
     /// Keep only the jobs of these partitions
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
-    #[schemars(with = "Words")]
+    #[schemars(with = "OneOrMore<Word>")]
     pub partition: Vec<String>,
     /// Keep only the jobs of these users
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
-    #[schemars(with = "Words")]
+    #[schemars(with = "OneOrMore<Word>")]
     pub user: Vec<String>,
     /// The Slurm licenses that one job may hold at a time
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
-    #[schemars(with = "Words")]
+    #[schemars(with = "OneOrMore<Word>")]
     pub locks: Vec<String>,
     /// What makes a site: each cluster (the default), or each partition
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site_by: Option<SiteBy>,
     /// The columns of a file without a header, as given to `sacct --format`
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
-    #[schemars(with = "Words")]
+    #[schemars(with = "OneOrMore<Word>")]
     pub columns: Vec<String>,
     /// What was given to `sacct --delimiter`, if the file does not show it
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -103,42 +103,6 @@ impl ReadOptions {
             strict: flags.strict || self.strict,
         }
     }
-}
-
-/// A text, or a number that stands for its digits.
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "must be a text in quotes or a number")]
-enum Word {
-    Text(String),
-    Number(f64),
-}
-
-/// A list of names, or names separated by commas.
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "must be a name in quotes or a list of names")]
-enum Words {
-    One(Word),
-    Many(Vec<Word>),
-}
-
-impl From<Word> for String {
-    fn from(word: Word) -> Self {
-        match word {
-            Word::Text(text) => text,
-            Word::Number(number) => number.to_string(),
-        }
-    }
-}
-
-fn word<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(Option::<Word>::deserialize(deserializer)?.map(String::from))
-}
-
-fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    Ok(match Words::deserialize(deserializer)? {
-        Words::One(word) => String::from(word).split(',').map(String::from).collect(),
-        Words::Many(words) => words.into_iter().map(String::from).collect(),
-    })
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use std::fmt;
 
 use gridweave_core::{Cores, Span, World};
 
+use super::extras::ExtrasId;
 use super::fields::digits;
-use crate::input::decode;
 
 /// A job in 36 bytes.
 #[derive(Debug, Clone, Copy)]
@@ -21,25 +21,7 @@ pub(super) struct Record {
     pub(super) id: u32,
     pub(super) site: u32,
     pub(super) user: u32,
-    /// An index into the log's [`Extras`], or beyond them.
-    pub(super) extras: u32,
-}
-
-/// What few jobs have.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(super) struct Extras {
-    /// On the clock of the submit time.
-    pub(super) deadline: Option<Span>,
-    pub(super) service: Option<String>,
-    pub(super) tags: Vec<String>,
-    pub(super) locks: Vec<String>,
-}
-
-impl Extras {
-    /// These extras, unless there are none.
-    pub(super) fn if_any(self) -> Option<Box<Self>> {
-        (self != Self::default()).then(|| Box::new(self))
-    }
+    pub(super) extras: ExtrasId,
 }
 
 /// A span that [`Spans`] has taken in.
@@ -95,8 +77,8 @@ impl Ids {
     const FIRST_TEXT: u32 = 1_000_000_000;
 
     #[inline]
-    pub(super) fn add(&mut self, id: &[u8]) -> u32 {
-        let is_plain = matches!(id, [b'1'..=b'9', ..] | b"0") && id.len() <= 9;
+    pub(super) fn add(&mut self, id: &str) -> u32 {
+        let is_plain = matches!(id.as_bytes(), [b'1'..=b'9', ..] | b"0") && id.len() <= 9;
         match digits(id) {
             Some(number) if is_plain => number as u32,
             _ => self.add_text(id),
@@ -104,18 +86,42 @@ impl Ids {
     }
 
     #[inline(never)]
-    fn add_text(&mut self, id: &[u8]) -> u32 {
-        self.text.push_str(&decode(id));
+    fn add_text(&mut self, id: &str) -> u32 {
+        self.text.push_str(id);
         self.ends.push(self.text.len());
         Self::FIRST_TEXT + (self.ends.len() - 1) as u32
     }
 
-    pub(super) fn write(&self, id: u32, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(index) = id.checked_sub(Self::FIRST_TEXT).map(|index| index as usize) else {
-            return fmt::Display::fmt(&id, f);
-        };
+    /// The first id with bytes that did not decode.
+    pub(super) fn undecoded(&self) -> Option<&str> {
+        let at = self.text.find(char::REPLACEMENT_CHARACTER)?;
+        Some(self.text_of(self.ends.partition_point(|&end| end <= at)))
+    }
+
+    pub(super) fn get(&self, id: u32) -> Id<'_> {
+        id.checked_sub(Self::FIRST_TEXT)
+            .map_or(Id::Number(id), |at| Id::Text(self.text_of(at as usize)))
+    }
+
+    fn text_of(&self, index: usize) -> &str {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        f.pad(&self.text[start..self.ends[index]])
+        &self.text[start..self.ends[index]]
+    }
+}
+
+/// What a log calls a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Id<'a> {
+    Number(u32),
+    Text(&'a str),
+}
+
+impl fmt::Display for Id<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => f.pad(text),
+        }
     }
 }
 

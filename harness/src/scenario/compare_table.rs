@@ -5,10 +5,11 @@ use std::num::NonZeroU32;
 
 use gridweave_core::Span;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::measure::Measure;
+use crate::input::{OneOrMore, one_or_many};
 
 /// What `compare` runs on this scenario. Its flags of the same names override these.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -16,16 +17,16 @@ use super::measure::Measure;
 #[schemars(rename = "Compare")]
 pub(crate) struct CompareTable {
     /// The schedulers to compare, or "all".
-    #[serde(deserialize_with = "names")]
-    #[schemars(with = "Names")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMore<String>")]
     pub(crate) scheduler: Vec<String>,
     /// The discovery policies to compare, or "all".
-    #[serde(deserialize_with = "names")]
-    #[schemars(with = "Names")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMore<String>")]
     pub(crate) discovery: Vec<String>,
     /// The mutex policies to compare, or "all".
-    #[serde(deserialize_with = "names")]
-    #[schemars(with = "Names")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMore<String>")]
     pub(crate) mutex: Vec<String>,
     /// How many seeds to run, counting up from the scenario's.
     pub(crate) seeds: Option<NonZeroU32>,
@@ -37,18 +38,4 @@ pub(crate) struct CompareTable {
     pub(crate) timeout: Option<Span>,
     /// Lists of values to try: for `load`, or for a parameter, as in `random-k.k = [2, 4]`.
     pub(crate) sweep: BTreeMap<String, Value>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a policy's name, a list of names or \"all\"")]
-enum Names {
-    One(String),
-    Many(Vec<String>),
-}
-
-fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    Ok(match Names::deserialize(deserializer)? {
-        Names::One(name) => vec![name],
-        Names::Many(names) => names,
-    })
 }

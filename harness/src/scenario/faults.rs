@@ -5,10 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::file::Invalid;
-use super::list::OneOrMore;
 use super::name::Name;
 use super::sites::Roster;
-use crate::input::KeyPath;
+use crate::input::{KeyPath, OneOrMore};
 
 /// The most faults, where one that names several sites or repeats counts for each.
 const MAX_FAULTS: usize = 1_000_000;
@@ -24,7 +23,7 @@ pub(super) struct FaultTable {
     /// Sites or groups that go down, and restart afterwards.
     crash: Option<OneOrMore<Name>>,
     /// Sites or groups that are cut off, together, from the rest.
-    #[serde(default, deserialize_with = "super::list::values")]
+    #[serde(default, deserialize_with = "crate::input::one_or_many")]
     #[schemars(with = "OneOrMore<Name>")]
     partition: Vec<Name>,
     /// Sites or groups that treat other sites' jobs badly.

@@ -7,7 +7,6 @@ use gridweave_core::World;
 
 use super::file::{File, Invalid};
 use super::generator::Source;
-use super::list::OneOrMore;
 use super::origin::Origin;
 use super::overrides::Overrides;
 use super::plan::Plan;
@@ -17,7 +16,7 @@ use super::sites::{Roster, SiteTable};
 use super::workload::{Trace, Workloads};
 use super::{faults, sizing};
 use crate::Error;
-use crate::input::{Document, KeyPath};
+use crate::input::{Document, KeyPath, OneOrMore};
 use crate::logs::{Log, ReadOptions};
 
 /// The sites of a scenario that has only generators: how many, and their cores.
@@ -114,6 +113,14 @@ pub(super) fn plan(
     let roster = Roster::declare(&file.site, file.queue.unwrap_or_default()).map_err(locate)?;
     let logs = reading.logs(document, &workloads.traces, overrides)?;
     notes.extend(logs.iter().flat_map(Log::warnings).map(|warning| format!("warning: {warning}")));
+    notes.extend(document.warning().map(|warning| format!("warning: {warning}")));
+    for log in logs.iter().filter(|log| !overrides.cores.is_empty() && log.sites().len() > 1) {
+        notes.push(format!(
+            "`--cores` merges the {} sites of {} into one",
+            log.sites().len(),
+            log.name()
+        ));
+    }
     assemble(file, workloads, logs, roster, overrides, notes).map_err(locate)
 }
 

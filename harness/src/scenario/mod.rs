@@ -19,7 +19,6 @@ mod file;
 mod fingerprint;
 mod generator;
 mod inline;
-mod list;
 mod load;
 pub(crate) mod measure;
 mod name;

@@ -60,6 +60,10 @@ impl Plan {
         for mut job in self.given_jobs() {
             if load_factor != 1.0 {
                 job.deadline = job.deadline.map(|at| scaled(job.submit) + (at - job.submit));
+                if let Some(gate) = &mut job.gate {
+                    gate.not_before =
+                        gate.not_before.map(|at| scaled(job.submit) + (at - job.submit));
+                }
                 job.submit = scaled(job.submit);
             }
             world.job(job);
@@ -76,7 +80,7 @@ impl Plan {
 
     /// The jobs that no seed decides.
     pub(super) fn given_jobs(&self) -> impl Iterator<Item = JobSpec<'_>> {
-        let logged = self.replayed().flat_map(|(replay, log)| replay.jobs(log));
+        let logged = self.replayed().flat_map(|(replay, log)| replay.jobs(log, &self.sites));
         logged.chain(self.inline.iter().map(|(home, job)| job.spec(*home)))
     }
 

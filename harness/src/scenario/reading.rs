@@ -37,7 +37,9 @@ impl Reading {
                     error => error,
                 })
             };
-            let logs = traces.iter().zip(&asked).map(read).collect::<Result<Vec<_>, _>>()?;
+            let mut logs = traces.iter().zip(&asked).map(read).collect::<Result<Vec<_>, _>>()?;
+            let homes: Vec<_> = traces.iter().map(|trace| trace.site.as_deref()).collect();
+            logs::count_once(&mut logs, &homes);
             *self = Self { asked, logs: logs.into() };
         }
         Ok(self.logs.clone())

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gridweave_core::{Discipline, JobSpec, SiteId, Span, Time};
+use gridweave_core::{Discipline, JobSpec, Site, SiteId, Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use super::file::Invalid;
 use super::sites::Roster;
 use super::workload::Trace;
 use crate::input::quoted;
-use crate::logs::{Log, LogSite};
+use crate::logs::{Kind, Log, LogSite};
 
 /// How several logs are lined up in time.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +32,8 @@ pub(super) struct Replay {
     pub(super) homes: Vec<SiteId>,
     /// The log's first submit time, on its own clock and on the scenario's.
     first: (Time, Time),
+    /// How many jobs the logs before it have.
+    jobs_before: usize,
 }
 
 impl Replay {
@@ -46,7 +48,7 @@ impl Replay {
     ) -> Result<Vec<Self>, Invalid> {
         let is_declared = !roster.sites().is_empty();
         let zero = logs.iter().filter_map(Log::epoch).min().unwrap_or_default();
-        let mut replays = Vec::new();
+        let (mut replays, mut jobs_before) = (Vec::new(), 0);
         for ((trace, log), name) in traces.iter().zip(logs).zip(names(traces)) {
             let homes = match &trace.site {
                 Some(site) if is_declared => {
@@ -65,7 +67,8 @@ impl Replay {
                 }
                 Clock::Own => Time::ZERO,
             };
-            replays.push(Self { name, homes, first: (log.first_submit(), first) });
+            replays.push(Self { name, homes, first: (log.first_submit(), first), jobs_before });
+            jobs_before += log.jobs().len();
         }
         notes.extend(lonely_log(&replays, logs));
         Ok(replays)
@@ -78,9 +81,25 @@ impl Replay {
     }
 
     /// The log's jobs in the order of the file.
-    pub(super) fn jobs<'a>(&'a self, log: &'a Log) -> impl Iterator<Item = JobSpec<'a>> {
+    ///
+    /// What a batch system's jobs waited for, and their licenses, count only at a home with a cluster.
+    pub(super) fn jobs<'a>(
+        &'a self,
+        log: &'a Log,
+        sites: &'a [Site],
+    ) -> impl Iterator<Item = JobSpec<'a>> {
         log.jobs().map(|recorded| {
-            let mut job = recorded.spec(self.homes[recorded.site()]);
+            let home = self.homes[recorded.site()];
+            let is_whole = log.kind() == Kind::Csv || sites[home.index()].cluster.is_some();
+            let mut job = recorded.spec_with(home, is_whole);
+            if let Some(gate) = &mut job.gate {
+                gate.after.iter_mut().for_each(|(other, _)| *other += self.jobs_before);
+                gate.not_before = gate.not_before.map(|time| self.time(time));
+                // Each log numbers its arrays from zero.
+                gate.throttle = gate
+                    .throttle
+                    .map(|(array, limit)| (array | (self.jobs_before as u64) << 32, limit));
+            }
             job.submit = self.time(job.submit);
             job.deadline = job.deadline.map(|deadline| self.time(deadline));
             job

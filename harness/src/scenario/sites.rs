@@ -9,9 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::file::{Invalid, is_default};
-use super::list::OneOrMore;
 use super::name::Name;
-use crate::input::{KeyPath, did_you_mean, quoted};
+use crate::input::{KeyPath, OneOrMore, did_you_mean, quoted};
 
 /// A site, or a group of like sites. Where a group is given a list, its sites take the values in turn.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

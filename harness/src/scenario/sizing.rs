@@ -1,5 +1,6 @@
 //! Choosing the cores of a site from its jobs.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
@@ -22,6 +23,7 @@ pub(crate) struct ChosenSize {
     pub(crate) name: String,
     pub(crate) cores: Cores,
     pub(crate) basis: Basis,
+    widest: Cores,
 }
 
 /// What a size was chosen from, best first.
@@ -30,6 +32,8 @@ pub(crate) enum Basis {
     Header,
     Peak,
     Load,
+    /// Less than its peak or its load would give, since the partitions of a log share one machine.
+    Share,
 }
 
 impl fmt::Display for Basis {
@@ -38,6 +42,7 @@ impl fmt::Display for Basis {
             Self::Header => "the log's header",
             Self::Peak => "recorded peak use",
             Self::Load => "widest job and 70% load",
+            Self::Share => "shares of the header's machine",
         })
     }
 }
@@ -89,8 +94,11 @@ pub(super) fn size_sites(
             if usage.logs.last() != Some(&index) {
                 usage.logs.push(index);
             }
-            usage.jobs += 1;
             usage.widest = usage.widest.max(job.cores());
+            if job.is_outlier() {
+                continue;
+            }
+            usage.jobs += 1;
             usage.core_seconds += job.cores().core_seconds(job.runtime());
             if let Some(wait) = job.recorded_wait().filter(|_| needs_peak) {
                 let (start, cores) = (replay.time(job.submit()) + wait, i64::from(job.cores().0));
@@ -106,12 +114,50 @@ pub(super) fn size_sites(
                 "missing key `cores`: no log has jobs to size this site by",
             ));
         }
-        let site = &mut roster.sites_mut()[id.index()];
+        let (name, widest) = (roster.sites()[id.index()].name.clone(), usage.widest);
         let (cores, basis) = usage.size(id, replays, logs);
-        site.cores = cores.min(Site::MAX_CORES);
-        Ok(ChosenSize { name: site.name.clone(), cores: site.cores, basis })
+        Ok((id, ChosenSize { name, cores: cores.min(Site::MAX_CORES), basis, widest }))
     };
-    sizeless.into_iter().map(size).collect()
+    let mut sizes = sizeless.into_iter().map(size).collect::<Result<Vec<_>, _>>()?;
+    for (replay, log) in replays.iter().zip(logs) {
+        let homes: BTreeSet<_> = replay.homes.iter().collect();
+        // The header of an archive's log tells nothing of a site that another machine's jobs use too.
+        let is_shared = |(other, its): (&Replay, &Log)| {
+            its.header_cores() != log.header_cores()
+                && other.homes.iter().any(|home| homes.contains(home))
+        };
+        if let Some(machine) = log.header_cores().filter(|_| homes.len() > 1)
+            && !replays.iter().zip(logs).any(is_shared)
+        {
+            let parts = sizes.iter_mut().filter(|(id, _)| homes.contains(id));
+            share(machine, parts.map(|(_, size)| size).collect());
+        }
+    }
+    sizes.iter().for_each(|(id, size)| roster.sites_mut()[id.index()].cores = size.cores);
+    Ok(sizes.into_iter().map(|(_, size)| size).collect())
+}
+
+/// Shrinks the partitions of one machine until they fit in it. Each keeps room for its widest job if
+/// all can, and the rest goes in proportion to what each would have had beyond that.
+fn share(machine: Cores, parts: Vec<&mut ChosenSize>) {
+    let total = |cores: fn(&ChosenSize) -> Cores| {
+        parts.iter().map(|part| u64::from(cores(part).0)).sum::<u64>()
+    };
+    let (machine, wanted, widest) =
+        (u64::from(machine.0), total(|part| part.cores), total(|part| part.widest));
+    if wanted <= machine {
+        return;
+    }
+    let fits = widest <= machine;
+    let least = if fits { widest } else { parts.len() as u64 };
+    let (mut spare, mut beyond) = (machine.saturating_sub(least), wanted - least);
+    for part in parts {
+        let floor = if fits { part.widest.0 } else { 1 };
+        let more = u64::from(part.cores.0 - floor);
+        let given = (spare * more).checked_div(beyond).unwrap_or(0);
+        (spare, beyond) = (spare - given, beyond - more);
+        (part.cores, part.basis) = (Cores(floor + given as u32), Basis::Share);
+    }
 }
 
 impl Usage {
@@ -148,19 +194,28 @@ impl Usage {
 
 /// A line for each basis, with the sizes that were chosen by it.
 pub(super) fn describe(sizes: &[ChosenSize]) -> impl Iterator<Item = String> {
-    [Basis::Header, Basis::Peak, Basis::Load].into_iter().filter_map(|basis| {
-        let sizes: Vec<_> = sizes.iter().filter(|size| size.basis == basis).collect();
-        let each: Vec<_> =
-            sizes.iter().map(|size| format!("{} = {}", size.name, size.cores)).collect();
-        let total = count(sizes.iter().map(|size| u64::from(size.cores.0)).sum());
-        match sizes[..] {
-            [] => None,
-            [only] => Some(format!("sized site {} by {basis}: {total} cores", only.name)),
-            _ => Some(format!(
-                "sized {} sites by {basis}, {total} cores in all: {}",
-                sizes.len(),
-                each.join(", ")
-            )),
-        }
-    })
+    let narrow = sizes.iter().find(|size| size.basis == Basis::Share && size.cores < size.widest);
+    let warning = narrow.map(|ChosenSize { name, cores, widest, .. }| {
+        format!(
+            "warning: the log's partitions share nodes, so as sites they cannot hold all their jobs: \
+             {name} has {cores} cores and a job of {widest}"
+        )
+    });
+    let lines =
+        [Basis::Header, Basis::Peak, Basis::Load, Basis::Share].into_iter().filter_map(|basis| {
+            let sizes: Vec<_> = sizes.iter().filter(|size| size.basis == basis).collect();
+            let each: Vec<_> =
+                sizes.iter().map(|size| format!("{} = {}", size.name, size.cores)).collect();
+            let total = count(sizes.iter().map(|size| u64::from(size.cores.0)).sum());
+            match sizes[..] {
+                [] => None,
+                [only] => Some(format!("sized site {} by {basis}: {total} cores", only.name)),
+                _ => Some(format!(
+                    "sized {} sites by {basis}, {total} cores in all: {}",
+                    sizes.len(),
+                    each.join(", ")
+                )),
+            }
+        });
+    lines.chain(warning)
 }

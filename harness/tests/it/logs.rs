@@ -1,11 +1,17 @@
 //! Reading logs, `inspect` and `init`.
 
+mod csv;
+mod doubts;
+mod encodings;
 mod formats;
 mod init;
 mod inspect;
+mod misread;
+mod pbs;
 mod properties;
 mod real;
 mod refusals;
+mod requests;
 mod sacct;
 mod selection;
 mod study;

@@ -75,9 +75,10 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
         return Err(Error::input(format!("{path} exists: choose another name, or pass `--force`")));
     }
     let logs = args.logs.iter().map(|path| logs::read(path, &args.read));
-    let logs = logs.collect::<Result<Vec<_>, _>>()?;
+    let mut logs = logs.collect::<Result<Vec<_>, _>>()?;
+    logs::count_once(&mut logs, &vec![None; args.logs.len()]);
     logs.iter().flat_map(Log::warnings).for_each(console::warn);
-    if args.logs.iter().any(|log| !log.is_file()) {
+    if args.logs.iter().any(|log| !log.is_file() && !log.is_dir()) {
         console::warn("a log came through a pipe: save it, and put its path in `trace`");
     }
     let mut text = scenario(&args, &logs)?;
@@ -100,7 +101,7 @@ fn scenario(args: &Args, logs: &[Log]) -> Result<String, Error> {
         text += &workload(&seen_from(args.out.as_deref(), path), log, &args.read)?;
     }
     let sizes = choose_sizes(logs)?;
-    for (index, ChosenSize { name, cores, basis }) in sizes.iter().enumerate() {
+    for (index, ChosenSize { name, cores, basis, .. }) in sizes.iter().enumerate() {
         text += &format!("\n[[site]]\nname = {}\n", string(name));
         text += &remarked(format!("cores = {cores}"), &format!("from {basis}"));
         if index == 0 {

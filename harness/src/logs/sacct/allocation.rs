@@ -1,12 +1,14 @@
 //! Which of Slurm's records are jobs, whatever form they came in.
 
 use gridweave_core::Span;
-use rustc_hash::FxHashSet;
 
-use crate::Error;
+use super::asked::{Asked, Waits, is_called};
+use super::runs::{Ending, Run, Runs};
+use crate::error::Error;
 use crate::input::{Fault, did_you_mean, quoted};
+use crate::logs::clock::{DECADE, is_unset};
 use crate::logs::collector::{Collector, Entry};
-use crate::logs::record::Extras;
+use crate::logs::extras::Extras;
 use crate::logs::skipped::Reason;
 
 /// The start or the end of an allocation.
@@ -17,6 +19,12 @@ pub(super) enum Event {
     /// It has not happened.
     Never,
     At(Span),
+}
+
+impl Event {
+    fn time(self) -> Option<Span> {
+        if let Self::At(time) = self { Some(time) } else { None }
+    }
 }
 
 /// A record that is not a job step.
@@ -32,9 +40,10 @@ pub(super) struct Allocation<'a> {
     pub(super) start: Event,
     pub(super) end: Event,
     pub(super) elapsed: Option<Span>,
+    pub(super) suspended: Span,
     pub(super) limit: Option<Span>,
     pub(super) cores: Option<u64>,
-    pub(super) licenses: Vec<&'a str>,
+    pub(super) asked: Asked<'a>,
 }
 
 impl Allocation<'_> {
@@ -44,27 +53,49 @@ impl Allocation<'_> {
             (None, Event::At(start), Event::At(end)) if end < start => Err(Fault::Bad(
                 "it ends before it starts: if the clocks changed, give `--timezone`".into(),
             )),
-            (None, Event::At(start), Event::At(end)) => Ok(Some(end - start)),
+            (None, Event::At(start), Event::At(end)) => Ok(Some(end - start - self.suspended)),
             (elapsed, ..) => Ok(elapsed),
+        }
+    }
+
+    fn is(&self, states: &[&str]) -> bool {
+        let state = self.state.split([' ', '+']).next().unwrap_or_default();
+        states.iter().any(|name| name.eq_ignore_ascii_case(state))
+    }
+
+    /// `--truncate` ends a job that is still queued with the window, but keeps its later start.
+    fn starts_after_its_window(&self) -> bool {
+        let (Event::At(start), Event::At(end)) = (self.start, self.end) else { return false };
+        let is_on_the_hour = matches!(end.as_micros() / 1_000_000 % 3600, 0 | 3599);
+        end < start && self.elapsed.map_or(is_on_the_hour, Span::is_zero)
+    }
+
+    fn ending(&self) -> Ending {
+        if self.end == Event::Never || self.is(&["RUNNING", "R", "SUSPENDED", "S"]) {
+            Ending::Running
+        } else if self.is(&["RESIZING", "RS"]) {
+            Ending::Resized
+        } else if self.is(&["REQUEUED", "RQ", "NODE_FAIL", "NF", "PREEMPTED", "PR"]) {
+            Ending::Requeued
+        } else {
+            Ending::Final
         }
     }
 
     /// Why this is not an allocation that ran and ended.
     fn unfinished(&self, runtime: Option<Span>) -> Option<Reason> {
-        let state = self.state.split([' ', '+']).next().unwrap_or_default();
-        let is = |states: &[&str]| states.iter().any(|name| name.eq_ignore_ascii_case(state));
-        let stopped = is(&["CANCELLED", "CA", "DEADLINE", "DL", "REVOKED", "RV"]);
+        let stopped = self.is(&["CANCELLED", "CA", "DEADLINE", "DL", "REVOKED", "RV"]);
         // Some versions of Slurm give a job that is cancelled in the queue its end as its start.
         let had_no_nodes = match self.nodes {
             "" => stopped || self.cores == Some(0),
             nodes => nodes.starts_with("None"),
         };
-        if is(&["PENDING", "PD"]) {
+        if self.is(&["PENDING", "PD"]) {
             Some(Reason::Pending)
         } else if self.start == Event::Never {
             let ended = stopped || matches!(self.end, Event::At(_));
             Some(if ended { Reason::NeverStarted } else { Reason::Pending })
-        } else if self.end == Event::Never || is(&["RUNNING", "R", "SUSPENDED", "S"]) {
+        } else if self.ending() == Ending::Running {
             Some(Reason::Running)
         } else {
             (runtime == Some(Span::ZERO) && had_no_nodes).then_some(Reason::NeverStarted)
@@ -75,58 +106,83 @@ impl Allocation<'_> {
 /// Turns allocations into jobs.
 #[derive(Debug, Default)]
 pub(in crate::logs) struct Allocations {
-    /// Exports of adjacent periods both hold the jobs that span the boundary.
-    seen: FxHashSet<(String, Option<Span>, Option<Span>)>,
+    runs: Runs,
+    waits: Waits,
 }
 
 impl Allocations {
     pub(super) fn add(
         &mut self,
         line: u64,
-        job: Allocation<'_>,
+        mut job: Allocation<'_>,
         jobs: &mut Collector<'_>,
     ) -> Result<(), Error> {
+        if job.starts_after_its_window() {
+            return jobs.skip(line, Reason::Pending, None);
+        }
+        if job.start.time().zip(job.submit).is_some_and(|(start, submit)| is_unset(start, submit)) {
+            if job.elapsed.is_none_or(|elapsed| elapsed > DECADE) {
+                return jobs.skip(line, Reason::StrayTime, Some("it starts in 1970".into()));
+            }
+            jobs.doubt(line, "a job starts in 1970, so its wait is not known");
+            job.start = Event::Untold;
+        }
         let runtime = match job.runtime() {
             Ok(runtime) => runtime,
             Err(fault) => return jobs.reject(line, fault),
         };
-        if let Some(reason) = job.unfinished(runtime) {
-            return jobs.skip(line, reason, None);
-        }
-        let start = if let Event::At(start) = job.start { Some(start) } else { None };
+        let unfinished = job.unfinished(runtime);
+        let position = match unfinished {
+            Some(reason) => jobs.skip(line, reason, None).map(|()| None)?,
+            None => self.add_finished(line, &job, runtime, jobs)?,
+        };
+        let (start, end) = (job.start.time(), job.end.time());
         let has_whole_id = !job.id.is_empty() && !job.id.ends_with('+');
-        if has_whole_id && !self.seen.insert(([job.cluster, job.id].join(" "), job.submit, start)) {
-            return jobs.skip(line, Reason::Duplicate, None);
+        if let (Some(submit), Some(runtime), true) = (job.submit, runtime, has_whole_id)
+            && (position.is_some() || (unfinished == Some(Reason::Running) && end.is_some()))
+        {
+            let run = Run { submit, start, end, runtime, ending: job.ending(), position };
+            self.runs.add(job.cluster, job.id, run);
         }
-        for license in &job.licenses {
-            if !jobs.facts.licenses.contains(*license) {
-                jobs.facts.licenses.insert(license.to_string());
-            }
-        }
-        let named = jobs.options.locks.iter().map(|lock| lock.trim());
-        let held = named.filter(|lock| job.licenses.iter().any(|license| is_called(license, lock)));
-        let extras = Extras { locks: held.map(String::from).collect(), ..Extras::default() };
+        Ok(())
+    }
+
+    fn add_finished(
+        &mut self,
+        line: u64,
+        job: &Allocation<'_>,
+        runtime: Option<Span>,
+        jobs: &mut Collector<'_>,
+    ) -> Result<Option<usize>, Error> {
         jobs.dated = true;
         let entry = Entry {
-            id: job.id.as_bytes(),
+            id: job.id,
             submit: job.submit,
             runtime,
             cores: job.cores,
             estimate: job.limit,
-            wait: start
+            wait: job
+                .start
+                .time()
                 .zip(job.submit)
                 .filter(|(start, submit)| start >= submit)
                 .map(|(start, submit)| start - submit),
-            site: job.cluster.as_bytes(),
-            partition: job.partition.as_bytes(),
-            user: job.user.as_bytes(),
-            extras: extras.if_any(),
+            site: job.cluster,
+            partition: job.partition,
+            user: job.user,
+            extras: job.asked.extras(job.partition, job.cores.unwrap_or(0), jobs),
+            ties: self.waits.ties(&job.asked, [job.cluster, job.id, job.user]),
         };
-        jobs.add(line, entry)
+        let position = jobs.add_placed(line, entry)?;
+        jobs.completed
+            .extend(position.filter(|_| job.is(&["COMPLETED", "CD"])).map(|at| at as u32));
+        Ok(position)
     }
 
-    /// Warns of each lock that is no license of the log.
+    /// Joins the records that belong together, and warns of each lock that is no license of the log.
     pub(in crate::logs) fn finish(self, jobs: &mut Collector<'_>) {
+        self.runs.join(jobs);
+        jobs.facts.licenses = jobs.extras.all.iter().flat_map(Extras::licenses).cloned().collect();
         for lock in jobs.options.locks.iter().map(|lock| lock.trim()) {
             let licenses = &jobs.facts.licenses;
             if !licenses.iter().any(|license| is_called(license, lock)) {
@@ -138,16 +194,4 @@ impl Allocations {
             }
         }
     }
-}
-
-/// A remote license, `name@server`, also goes by its name alone.
-fn is_called(license: &str, name: &str) -> bool {
-    license.eq_ignore_ascii_case(name)
-        || license.split_once('@').is_some_and(|(local, _)| local.eq_ignore_ascii_case(name))
-}
-
-/// The names in a list such as `tape:1,display`.
-pub(super) fn license_names(list: &str) -> impl Iterator<Item = &str> {
-    let names = list.split([',', ';', '|']).filter_map(|item| item.split([':', '*']).next());
-    names.map(str::trim).filter(|name| !name.is_empty())
 }

@@ -16,6 +16,7 @@ pub(super) enum Field {
     End,
     Elapsed,
     ElapsedSeconds,
+    Suspended,
     Limit,
     LimitMinutes,
     Cpus,
@@ -25,8 +26,15 @@ pub(super) enum Field {
     Licenses,
     State,
     Nodes,
+    Eligible,
+    NodeCount,
+    RequestedNodes,
+    Account,
+    Qos,
+    Reservation,
+    Memory,
+    Gres,
     // The rest are not used, but show where a row's cells belong.
-    OtherTime,
     OtherCount,
     OtherName,
     /// Items separated by commas.
@@ -38,10 +46,14 @@ pub(super) enum Field {
     Unknown,
 }
 
+/// `--format` takes a width after a name.
+fn key(name: &str) -> String {
+    header_key(name.split('%').next().unwrap_or(name))
+}
+
 impl Field {
     fn named(name: &str) -> Self {
-        // `--format` takes a width after a name.
-        match header_key(name.split('%').next().unwrap_or(name)).as_str() {
+        match key(name).as_str() {
             "jobid" => Self::Id,
             "jobidraw" => Self::RawId,
             "cluster" => Self::Cluster,
@@ -53,6 +65,7 @@ impl Field {
             "end" => Self::End,
             "elapsed" => Self::Elapsed,
             "elapsedraw" => Self::ElapsedSeconds,
+            "suspended" => Self::Suspended,
             "timelimit" => Self::Limit,
             // A fixed width cuts the header too.
             "timelimitraw" | "timelimitra" | "timelimitr" => Self::LimitMinutes,
@@ -63,14 +76,17 @@ impl Field {
             "licenses" => Self::Licenses,
             "state" => Self::State,
             "nodelist" => Self::Nodes,
-            "eligible" => Self::OtherTime,
-            "nnodes" | "allocnodes" | "ntasks" | "gid" | "cputimeraw" | "priority" => {
-                Self::OtherCount
-            }
-            "account" | "group" | "qos" | "exitcode" | "reqmem" | "maxrss" | "cputime" => {
-                Self::OtherName
-            }
-            "flags" | "reqgres" | "allocgres" => Self::OtherList,
+            "eligible" => Self::Eligible,
+            "nnodes" | "allocnodes" => Self::NodeCount,
+            "reqnodes" => Self::RequestedNodes,
+            "account" => Self::Account,
+            "qos" => Self::Qos,
+            "reservation" => Self::Reservation,
+            "reqmem" => Self::Memory,
+            "reqgres" => Self::Gres,
+            "ntasks" | "gid" | "cputimeraw" | "priority" => Self::OtherCount,
+            "group" | "exitcode" | "maxrss" | "cputime" => Self::OtherName,
+            "flags" | "allocgres" => Self::OtherList,
             "jobname" | "comment" | "admincomment" | "systemcomment" | "constraints" | "extra"
             | "submitline" | "workdir" | "wckey" | "container" | "stdin" | "stdout" | "stderr" => {
                 Self::FreeText
@@ -81,12 +97,35 @@ impl Field {
         }
     }
 
+    /// Whether its values are numbers, dates or durations that are read.
+    pub(super) fn is_figure(self) -> bool {
+        use Field::{
+            Cpus, Elapsed, ElapsedSeconds, End, Limit, LimitMinutes, RequestedCpus, Start, Submit,
+            Suspended,
+        };
+        matches!(
+            self,
+            Submit
+                | Start
+                | End
+                | Elapsed
+                | ElapsedSeconds
+                | Suspended
+                | Limit
+                | LimitMinutes
+                | Cpus
+                | RequestedCpus
+        )
+    }
+
     /// Whether a value may hold `delimiter`.
     pub(super) fn may_hold(self, delimiter: &str) -> bool {
         match self {
             Self::FreeText => true,
             Self::Licenses => matches!(delimiter, "," | ";" | "|"),
-            Self::AllocatedTres | Self::RequestedTres | Self::OtherList => delimiter == ",",
+            Self::AllocatedTres | Self::RequestedTres | Self::Gres | Self::OtherList => {
+                delimiter == ","
+            }
             Self::Nodes => matches!(delimiter, "," | " "),
             Self::State => delimiter == " ",
             _ => false,
@@ -98,6 +137,10 @@ impl Field {
 #[derive(Debug, Clone)]
 pub(super) struct Columns {
     pub(super) fields: Vec<Field>,
+    /// Where the free text that is read is: `JobName`, `Constraints` and `SubmitLine`.
+    pub(super) texts: [Option<usize>; 3],
+    /// Whether a name is spelled as sacct spells none.
+    has_underscores: bool,
     positions: Box<[Option<usize>; Field::Unknown as usize + 1]>,
 }
 
@@ -108,12 +151,16 @@ impl Columns {
         alloctres,timelimit,nodelist,jobname";
 
     pub(super) fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let names: Vec<_> = names.into_iter().collect();
+        let has_underscores = names.iter().any(|name| name.contains('_'));
+        let texts = ["jobname", "constraints", "submitline"]
+            .map(|text| names.iter().position(|name| key(name) == text));
         let fields: Vec<_> = names.into_iter().map(Field::named).collect();
         let mut positions = Box::new([None; _]);
         for (position, &field) in fields.iter().enumerate().rev() {
             positions[field as usize] = Some(position);
         }
-        Self { fields, positions }
+        Self { fields, texts, has_underscores, positions }
     }
 
     pub(super) fn position(&self, field: Field) -> Option<usize> {
@@ -135,7 +182,7 @@ impl Columns {
         let is_shared = |field: &&Field| {
             matches!(field, Id | Submit | User | Cluster | Partition | Blank | Unknown)
         };
-        self.fields.iter().filter(|field| !is_shared(field)).count() >= 2
+        !self.has_underscores && self.fields.iter().filter(|field| !is_shared(field)).count() >= 2
     }
 
     /// What a replay needs and these columns lack.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::columns::Columns;
-use crate::input::{Fault, trim};
+use crate::input::{Fault, parse_clock, trim};
 
 /// How many lines show where the gaps between columns are.
 const SAMPLE_LINES: usize = 2000;
@@ -51,8 +51,16 @@ impl Layout {
 
     /// The fixed layout of `lines`, if just `width - 1` gaps run through them all.
     pub(super) fn aligned<'a>(lines: impl Iterator<Item = &'a str>, width: usize) -> Option<Self> {
+        let lines: Vec<_> = lines.take(SAMPLE_LINES).filter(|line| line.is_ascii()).collect();
+        // A row in which a value overflowed is longer than the others, and out of line with them.
+        let shortest = lines.iter().map(|line| line.len()).filter(|&length| length > width).min();
+        let usual = lines.iter().copied().filter(|line| Some(line.len()) == shortest);
+        Self::through(lines.iter().copied(), width).or_else(|| Self::through(usual, width))
+    }
+
+    fn through<'a>(lines: impl Iterator<Item = &'a str>, width: usize) -> Option<Self> {
         let mut filled = Vec::new();
-        for line in lines.take(SAMPLE_LINES).filter(|line| line.is_ascii()) {
+        for line in lines {
             filled.resize(filled.len().max(line.len()), false);
             filled.iter_mut().zip(line.bytes()).for_each(|(filled, byte)| *filled |= byte != b' ');
         }
@@ -64,6 +72,18 @@ impl Layout {
             at += run.len();
         }
         (gaps.len() + 1 == width).then_some(Self::Fixed(gaps))
+    }
+
+    /// The cells of a row as far as they are plain to see.
+    pub(super) fn cells<'a>(&self, line: &'a str) -> Vec<&'a str> {
+        match self {
+            Self::Delimited(delimiter) => {
+                line.split(delimiter).map(|cell| trim(cell).trim_matches('"')).collect()
+            }
+            Self::Fixed(gaps) => {
+                cut(line, gaps).unwrap_or_else(|_| line.split_whitespace().collect())
+            }
+        }
     }
 
     /// The layout of rows that have `width` columns and no header.
@@ -100,24 +120,40 @@ pub(super) fn split<'a>(line: &'a str, delimiter: &str, width: usize) -> Vec<Opt
 }
 
 /// Cuts a row of a fixed layout. sacct pads by bytes, and other tools by characters.
+///
+/// sacct cuts text to the width of its column, but not a number or a duration, which pushes the rest
+/// of its row to the right.
 pub(super) fn cut<'a>(line: &'a str, gaps: &[Range<usize>]) -> Result<Vec<&'a str>, Fault> {
     let cut_by = |offset: &dyn Fn(usize) -> usize| {
-        let (mut cells, mut start) = (Vec::with_capacity(gaps.len() + 1), 0);
+        let (mut cells, mut start, mut shift) = (Vec::with_capacity(gaps.len() + 1), 0, 0);
+        let is_blank = |place| line.as_bytes().get(offset(place)).is_none_or(|&byte| byte == b' ');
         for gap in gaps {
-            let mut places = gap.clone().map(|place| offset(place).min(line.len()));
-            let end =
-                places.find(|&at| line.as_bytes().get(at).is_none_or(|&byte| byte == b' '))?;
-            cells.push(trim(&line[start..end]));
+            let place = (gap.start + shift..).find(|&place| is_blank(place))?;
+            let end = offset(place).clamp(start, line.len());
+            let cell = trim(&line[start..end]);
+            let overflows = place > gap.start + shift
+                && !line.as_bytes()[offset(gap.start + shift - 1)].is_ascii_whitespace()
+                && (cell.parse::<u64>().is_ok() || parse_clock(cell).is_some());
+            if overflows {
+                shift = place - gap.start;
+            } else if place >= gap.end + shift {
+                return None;
+            }
+            cells.push(cell);
             start = end;
         }
         cells.push(trim(&line[start..]));
-        Some(cells)
+        Some((shift, cells))
     };
     let by_characters = || {
         let offsets: Vec<_> = line.char_indices().map(|(at, _)| at).collect();
         cut_by(&|place| offsets.get(place).copied().unwrap_or(line.len()))
     };
-    cut_by(&|place| place).or_else(by_characters).ok_or_else(|| {
+    let cells = match cut_by(&|place| place) {
+        Some((0, cells)) => return Ok(cells),
+        by_bytes => by_bytes.into_iter().chain(by_characters()).min_by_key(|&(shift, _)| shift),
+    };
+    cells.map(|(_, cells)| cells).ok_or_else(|| {
         Fault::Bad("the values are not in line with the columns: export with `--parsable2`".into())
     })
 }

@@ -2,10 +2,13 @@
 
 use gridweave_core::Span;
 
-use super::allocation::{Allocation, Event, license_names};
+use super::allocation::{Allocation, Event};
+use super::asked::Asked;
 use super::columns::{Columns, Field};
+use super::submit_line::SubmitLine;
 use crate::input::{Fault, Moment, Notation, parse_clock, quoted, trim};
-use crate::logs::collector::{UNIX_TIME, instant, span};
+use crate::logs::clock::{Stamp, UNIX_TIME, in_order, span};
+use crate::logs::ties::eligible;
 
 /// One row, cut into its columns. A cell is `None` if it could be in two places.
 pub(super) struct Row<'a> {
@@ -17,21 +20,30 @@ pub(super) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// Whether this is a step of a job, such as `12.batch`.
-    pub(super) fn is_step(&self) -> Result<bool, Fault> {
+    /// Whether this is a step of a job, such as `12.batch`. `has_steps` is whether any was seen.
+    pub(super) fn is_step(&self, has_steps: bool) -> Result<bool, Fault> {
         let id = self.first(&[Field::RawId, Field::Id])?.unwrap_or_default();
         if id.contains('.') || !(id.is_empty() || id.ends_with('+')) {
             return Ok(id.contains('.'));
         }
         // Without the whole id, a step shows by lacking what only jobs have.
-        let of_jobs = [Field::User, Field::Partition, Field::Limit, Field::LimitMinutes];
-        if !self.columns.has_any(&of_jobs) && id.ends_with('+') {
+        let (of_jobs, limits) =
+            ([Field::User, Field::Partition, Field::Uid], [Field::Limit, Field::LimitMinutes]);
+        if self.columns.has_any(&of_jobs) {
+            return Ok(self.first(&of_jobs)?.is_none());
+        }
+        let has_limits = self.columns.has_any(&limits);
+        if has_limits && self.first(&limits)?.is_none() {
+            return Ok(true);
+        }
+        // From Slurm 25.05 a step may have a limit too.
+        if id.ends_with('+') && (has_steps || !has_limits) {
             return Err(Fault::Ambiguous(format!(
                 "the id {} is cut short, so this may be a job or a step: export with `--parsable2`",
                 quoted(id)
             )));
         }
-        Ok(self.columns.has_any(&of_jobs) && self.first(&of_jobs)?.is_none())
+        Ok(false)
     }
 
     /// Whether a fixed width has cut a name that is used.
@@ -43,7 +55,29 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn allocation(&self) -> Result<Allocation<'a>, Fault> {
-        let (start, end) = (self.event(Field::Start, "Start")?, self.event(Field::End, "End")?);
+        let stamp =
+            |field, name| time(self.text(field)?, self.notation).map_err(|fault| fault.of(name));
+        let stamps = [
+            stamp(Field::Submit, "Submit")?,
+            stamp(Field::Start, "Start")?,
+            stamp(Field::End, "End")?,
+        ];
+        let has = |field| self.columns.position(field).is_some();
+        let elapsed = self
+            .elapsed(has(Field::Start) && has(Field::End))
+            .map_err(|fault| fault.of("Elapsed"))?;
+        let suspended = self.first(&[Field::Suspended]).and_then(|text| {
+            text.map_or(Ok(Span::ZERO), |text| duration(text, 1.0, self.notation))
+        });
+        let suspended = match elapsed {
+            Some(_) => suspended.unwrap_or_default(),
+            None => suspended.map_err(|fault| fault.of("Suspended"))?,
+        };
+        let [submit, start, end] = in_order(stamps, elapsed.map(|elapsed| elapsed + suspended));
+        let event = |field, time: Option<Span>| match has(field) {
+            true => time.map_or(Event::Never, Event::At),
+            false => Event::Untold,
+        };
         Ok(Allocation {
             id: self.first(&[Field::Id, Field::RawId])?.unwrap_or_default(),
             cluster: self.text(Field::Cluster)?,
@@ -51,18 +85,14 @@ impl<'a> Row<'a> {
             user: self.first(&[Field::User, Field::Uid])?.unwrap_or_default(),
             state: self.text(Field::State)?,
             nodes: self.text(Field::Nodes).unwrap_or_default(),
-            submit: time(self.text(Field::Submit)?, self.notation)
-                .map_err(|fault| fault.of("Submit"))?,
-            start,
-            end,
-            elapsed: self
-                .elapsed(start != Event::Untold && end != Event::Untold)
-                .map_err(|fault| fault.of("Elapsed"))?,
+            submit,
+            start: event(Field::Start, start),
+            end: event(Field::End, end),
+            elapsed,
+            suspended,
             limit: self.limit().map_err(|fault| fault.of("Timelimit"))?,
             cores: self.cores().map_err(|fault| fault.of("NCPUS"))?,
-            licenses: self
-                .licenses()
-                .or_else(|fault| if self.has_locks { Err(fault) } else { Ok(Vec::new()) })?,
+            asked: self.asked(submit)?,
         })
     }
 
@@ -78,14 +108,6 @@ impl<'a> Row<'a> {
     /// The first of these that has a value.
     fn first(&self, fields: &[Field]) -> Result<Option<&'a str>, Fault> {
         fields.iter().map(|&field| self.text(field)).find(|text| *text != Ok("")).transpose()
-    }
-
-    fn event(&self, field: Field, name: &str) -> Result<Event, Fault> {
-        if self.columns.position(field).is_none() {
-            return Ok(Event::Untold);
-        }
-        let time = time(self.text(field)?, self.notation).map_err(|fault| fault.of(name))?;
-        Ok(time.map_or(Event::Never, Event::At))
     }
 
     fn elapsed(&self, has_both_ends: bool) -> Result<Option<Span>, Fault> {
@@ -115,12 +137,41 @@ impl<'a> Row<'a> {
         (!text.is_empty()).then(|| count(text, self.notation)).transpose()
     }
 
-    fn licenses(&self) -> Result<Vec<&'a str>, Fault> {
-        let lists = [self.text(Field::RequestedTres)?, self.text(Field::AllocatedTres)?];
-        let items = lists.into_iter().flat_map(|list| list.split(','));
-        let counted =
-            items.filter_map(|item| Some(item.strip_prefix("license/")?.split_once('=')?.0));
-        Ok(counted.chain(license_names(self.text(Field::Licenses)?)).collect())
+    /// A value that could be in two places, or that a fixed width has cut, is left out.
+    fn asked(&self, submit: Option<Span>) -> Result<Asked<'a>, Fault> {
+        let text = |field| self.text(field).unwrap_or_default();
+        let list = |field| if self.has_locks { self.text(field) } else { Ok(text(field)) };
+        let number = |field| {
+            Some(text(field))
+                .filter(|text| !text.is_empty())
+                .and_then(|text| count(text, self.notation).ok())
+        };
+        let [name, constraints, line] =
+            self.columns.texts.map(|at| at.and_then(|at| self.cells[at]).unwrap_or_default());
+        // Most jobs are eligible at once, which needs no date read.
+        let released = Some(text(Field::Eligible))
+            .filter(|&time| !time.is_empty() && time != text(Field::Submit));
+        let released = released.and_then(|text| time(text, self.notation).ok().flatten());
+        Ok(Asked {
+            account: text(Field::Account),
+            qos: text(Field::Qos),
+            reservation: text(Field::Reservation),
+            constraints: if constraints.ends_with('+') { "" } else { constraints },
+            requested: list(Field::RequestedTres)?,
+            allocated: list(Field::AllocatedTres)?,
+            memory: text(Field::Memory),
+            gres: text(Field::Gres),
+            licenses: list(Field::Licenses)?,
+            name,
+            line: SubmitLine::of(line),
+            nodes: number(Field::NodeCount).or_else(|| number(Field::RequestedNodes)),
+            cpus: number(Field::RequestedCpus),
+            throttle: None,
+            eligible: eligible(
+                in_order([submit.map(Stamp::from), released, None], None)[1],
+                submit,
+            ),
+        })
     }
 }
 
@@ -132,16 +183,18 @@ pub(super) fn is_plausible(field: Field, cell: &str, notation: &Notation) -> boo
         Field::FreeText => true,
         _ if cell.contains('\n') => false,
         Field::Id | Field::RawId => text.starts_with(|c: char| c.is_ascii_digit()),
-        Field::Submit | Field::Start | Field::End | Field::OtherTime => {
-            !text.is_empty() && is_sound(time(text, notation).err())
+        Field::Submit | Field::Start | Field::End | Field::Eligible => {
+            !text.is_empty() && !is_relative(text) && is_sound(time(text, notation).err())
         }
-        Field::Elapsed => text == "INVALID" || parse_clock(text).is_some(),
+        Field::Elapsed | Field::Suspended => text == "INVALID" || parse_clock(text).is_some(),
         Field::Limit => text.is_empty() || is_no_limit(text) || parse_clock(text).is_some(),
         Field::LimitMinutes => {
             text.is_empty() || is_no_limit(text) || count(text, notation).is_ok()
         }
         Field::ElapsedSeconds | Field::Cpus | Field::RequestedCpus => count(text, notation).is_ok(),
-        Field::Uid | Field::OtherCount => text.is_empty() || count(text, notation).is_ok(),
+        Field::Uid | Field::NodeCount | Field::OtherCount => {
+            text.is_empty() || count(text, notation).is_ok()
+        }
         Field::AllocatedTres | Field::RequestedTres => text.is_empty() || text.contains('='),
         Field::State => text.starts_with(|c: char| c.is_ascii_uppercase()) && !text.contains('='),
         Field::Blank => text.is_empty(),
@@ -150,18 +203,38 @@ pub(super) fn is_plausible(field: Field, cell: &str, notation: &Notation) -> boo
 }
 
 /// A date or a Unix time, as the time since 1970.
-fn time(text: &str, notation: &Notation) -> Result<Option<Span>, Fault> {
+fn time(text: &str, notation: &Notation) -> Result<Option<Stamp>, Fault> {
     if ["", "0", "Unknown", "None", "N/A"].iter().any(|word| word.eq_ignore_ascii_case(text)) {
         return Ok(None);
     }
+    if is_relative(text) {
+        return Err(Fault::Ambiguous(format!(
+            "{} lacks its year or its time of day: export with `SLURM_TIME_FORMAT=standard`",
+            quoted(text)
+        )));
+    }
     let moment = notation.moment(text, 1.0)?;
-    match (moment, instant(moment)?) {
-        (Moment::After(_), time) if time <= UNIX_TIME => Err(Fault::Bad(format!(
+    match (moment, Stamp::of(moment)?) {
+        (Moment::After(_), time) if time.earlier <= UNIX_TIME => Err(Fault::Bad(format!(
             "{} is neither a date nor a Unix time: export with `SLURM_TIME_FORMAT=standard`",
             quoted(text)
         ))),
         (_, time) => Ok(Some(time)),
     }
+}
+
+/// Whether `SLURM_TIME_FORMAT=relative` wrote this: `19 Jan 2003`, `18 Jun 13:14` or `Ystday 20:13`.
+fn is_relative(text: &str) -> bool {
+    let is_word = |word: &str| {
+        matches!(word.len(), 3 | 6) && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+    };
+    let mut words = text.split(' ');
+    text.len() <= 12
+        && match [(); 4].map(|()| words.next()) {
+            [Some(day), Some(month), Some(_), None] => day.parse::<u8>().is_ok() && is_word(month),
+            [Some(day), Some(clock), None, None] => is_word(day) && parse_clock(clock).is_some(),
+            _ => false,
+        }
 }
 
 /// Slurm's `[days-][hours:]minutes:seconds`, or a number of units of `unit` seconds.

@@ -1,101 +1,19 @@
 //! sacct's text forms: delimited or of fixed width, with a header or without.
 
-use std::borrow::Cow;
-
+use super::COMMAND;
+use super::allocation::Allocations;
 use super::columns::{Columns, Field};
 use super::layout::{self, Layout};
+use super::recovery;
 use super::row::{Row, is_plausible};
-use super::{Allocations, COMMAND, recovery};
-use crate::Error;
-use crate::input::{Fault, Notation, Text, decode, split_quoted};
+use super::start::{Start, delimiter, is_remark, with_plain_spaces};
+use crate::error::Error;
+use crate::input::{Cells, Fault, Notation, Text};
 use crate::logs::collector::Collector;
-use crate::logs::{Kind, ReadOptions};
+use crate::logs::log::Kind;
 
 /// How many lines the free text of one row may span.
 const MAX_ROW_LINES: usize = 200;
-
-/// What the top of a file shows of its rows.
-pub(in crate::logs) struct Start {
-    columns: Columns,
-    layout: Layout,
-    /// The line of the header, or 0.
-    header_line: usize,
-}
-
-impl Start {
-    /// At the first header that has all that is needed, or else at the likeliest.
-    pub(in crate::logs) fn at_header(
-        lines: &[Cow<'_, str>],
-        options: &ReadOptions,
-    ) -> Option<Self> {
-        let lines: Vec<_> = lines.iter().cloned().map(with_plain_spaces).collect();
-        let headers = lines.iter().enumerate().filter_map(|(index, line)| {
-            let (columns, delimiter) = Layout::header(line, delimiter(options))?;
-            let rows = lines[index..].iter().map(|line| &**line).filter(|line| !is_remark(line));
-            let aligned = (delimiter == " ").then(|| Layout::aligned(rows, columns.fields.len()));
-            let layout = aligned.flatten().unwrap_or(Layout::Delimited(delimiter));
-            Some(Self { columns, layout, header_line: index + 1 })
-        });
-        headers.min_by_key(|start| {
-            (!start.is_complete()).then(|| std::cmp::Reverse(start.columns.known()))
-        })
-    }
-
-    /// For a file without a header, whose columns are `names`.
-    pub(in crate::logs) fn named(
-        names: &[impl AsRef<str>],
-        text: &Text,
-        options: &ReadOptions,
-    ) -> Self {
-        let sample = decode(text.ahead());
-        let layout = Layout::headless(&sample, names.len(), delimiter(options));
-        let mut names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
-        if let Layout::Delimited(delimiter) = &layout {
-            let is_closed = |line: &&str| {
-                line.ends_with(delimiter) && line.matches(delimiter).count() >= names.len()
-            };
-            if 2 * sample.lines().filter(is_closed).count() > sample.lines().count() {
-                names.push("");
-            }
-        }
-        Self { columns: Columns::new(names), layout, header_line: 0 }
-    }
-
-    /// If the first rows have XDMoD's columns, each with a value of its type.
-    pub(in crate::logs) fn xdmod(text: &Text, options: &ReadOptions) -> Option<Self> {
-        let start = Self::named(&Columns::XDMOD.split(',').collect::<Vec<_>>(), text, options);
-        let Layout::Delimited(delimiter) = &start.layout else { return None };
-        let notation = Notation::new(b"", '|');
-        let fits =
-            |line| recovery::place(line, delimiter, &start.columns.fields, &notation).is_some();
-        let found = decode(text.ahead()).lines().take(20).any(fits);
-        found.then_some(start)
-    }
-
-    pub(in crate::logs) fn is_complete(&self) -> bool {
-        self.columns.missing().is_empty()
-    }
-
-    /// Whether the header can only be sacct's.
-    pub(in crate::logs) fn is_distinctive(&self) -> bool {
-        self.columns.are_distinctive()
-    }
-}
-
-fn delimiter(options: &ReadOptions) -> Option<&str> {
-    let given = options.delimiter.as_deref().filter(|given| !given.is_empty());
-    given.map(|given| if matches!(given, "\\t" | "tab") { "\t" } else { given })
-}
-
-/// Mail and web pages keep columns in line with spaces that do not break.
-fn with_plain_spaces(line: Cow<'_, str>) -> Cow<'_, str> {
-    if line.is_ascii() { line } else { line.replace('\u{a0}', " ").into() }
-}
-
-/// Whether `line` is blank, a rule, a code fence or a comment.
-fn is_remark(line: &str) -> bool {
-    line.starts_with("# ") || !line.contains(char::is_alphanumeric) || line.starts_with("```")
-}
 
 pub(in crate::logs) fn read(
     mut text: Text,
@@ -109,7 +27,11 @@ pub(in crate::logs) fn read(
         Layout::Delimited(delimiter) => delimiter.chars().next(),
         Layout::Fixed(_) => None,
     };
-    let mut notation = Notation::new(text.ahead(), separator.unwrap_or(' '));
+    let figures =
+        text.sample().lines().flat_map(|line| columns.fields.iter().zip(layout.cells(line)));
+    let figures: Vec<_> =
+        figures.filter(|(field, _)| field.is_figure()).map(|(_, cell)| cell).collect();
+    let mut notation = Notation::new(&figures, separator.unwrap_or(' '));
     jobs.set_calendar(&mut notation);
     let allocations = Allocations::default();
     let mut reader = Reader {
@@ -118,12 +40,14 @@ pub(in crate::logs) fn read(
         notation,
         allocations,
         jobs,
+        has_rows: false,
+        unquoted: None,
         doubtful: None,
         held: String::new(),
         held_lines: Vec::new(),
     };
     while let Some(line) = text.next_line()? {
-        reader.line(line.number, &with_plain_spaces(decode(line.bytes)))?;
+        reader.line(line.number, &with_plain_spaces(line.text))?;
     }
     reader.accept_doubtful()?;
     reader.drop_held()?;
@@ -140,15 +64,10 @@ fn check(columns: &Columns, jobs: &mut Collector<'_>) -> Result<(), String> {
             missing.join(" and ")
         ));
     }
-    if !columns.has_any(&[
-        Field::Id,
-        Field::RawId,
-        Field::User,
-        Field::Partition,
-        Field::Limit,
-        Field::LimitMinutes,
-    ]) {
-        jobs.remark("without `JobID`, steps count as jobs unless sacct was given `--allocations`");
+    if !columns.has_any(&[Field::Id, Field::RawId, Field::User, Field::Partition, Field::Uid]) {
+        jobs.remark(
+            "without `JobID`, steps may count as jobs unless sacct was given `--allocations`",
+        );
     }
     if !columns.has_any(&[Field::State, Field::End]) {
         jobs.remark("without `State` or `End`, jobs that were still running count as ended");
@@ -165,6 +84,9 @@ struct Reader<'a, 'o> {
     notation: Notation,
     allocations: Allocations,
     jobs: &'a mut Collector<'o>,
+    has_rows: bool,
+    /// Splits rows with quotes at the delimiter that it comes with.
+    unquoted: Option<(u8, Cells)>,
     /// A line with enough cells but unusual values, and its number. It is a row unless a fragment
     /// follows, which shows that free text with delimiters and a line end made up the count.
     doubtful: Option<(u64, String)>,
@@ -190,6 +112,7 @@ impl Reader<'_, '_> {
             return Ok(());
         }
         match &self.layout {
+            Layout::Fixed(_) if self.continues_text(line) => Ok(()),
             Layout::Fixed(gaps) => match layout::cut(line, gaps) {
                 Ok(cells) => self.row(number, &cells.into_iter().map(Some).collect::<Vec<_>>()),
                 Err(fault) => self.jobs.reject(number, fault),
@@ -229,16 +152,17 @@ impl Reader<'_, '_> {
         }
         self.accept_doubtful()?;
         if self.held.is_empty() {
-            // A spreadsheet quotes what sacct does not.
-            let mut unquoted = Vec::new();
-            if let Ok(character) = delimiter.parse()
-                && line.contains('"')
-                && split_quoted(line, character, &mut unquoted) == Some(width)
-            {
+            if let Some(cells) = self.unquote(line, delimiter) {
                 return self
-                    .row(number, &unquoted.iter().map(|cell| Some(&**cell)).collect::<Vec<_>>());
+                    .row(number, &cells.iter().map(|cell| Some(&**cell)).collect::<Vec<_>>());
             }
             let cells = layout::split(line, delimiter, width);
+            if cells.len() >= width
+                && self.continues_text(line)
+                && self.place(line, delimiter).is_none()
+            {
+                return Ok(());
+            }
             if cells.len() == width {
                 if self.may_be_shifted(&cells) {
                     self.doubtful = Some((number, line.to_owned()));
@@ -273,6 +197,34 @@ impl Reader<'_, '_> {
             return self.line(number, line);
         }
         self.hold(number, line, delimiter)
+    }
+
+    /// The cells of a row that a spreadsheet has quoted, as sacct does not.
+    fn unquote(&mut self, line: &str, delimiter: &str) -> Option<Vec<String>> {
+        let (&[byte], true) = (delimiter.as_bytes(), line.contains('"')) else { return None };
+        self.unquoted.take_if(|(known, _)| *known != byte);
+        let (_, cells) = self.unquoted.get_or_insert_with(|| (byte, Cells::new(byte)));
+        (cells.split(line)? == self.columns.fields.len())
+            .then(|| cells.iter().map(Into::into).collect())
+    }
+
+    /// Whether `line` is no row, and so the rest of the free text that ends the one above.
+    fn continues_text(&self, line: &str) -> bool {
+        if !self.has_rows || self.columns.fields.last() != Some(&Field::FreeText) {
+            return false;
+        }
+        let cells = self.layout.cells(line);
+        let typed =
+            self.columns.fields.iter().zip(&cells).filter(|(field, _)| {
+                field.is_figure() || matches!(field, Field::Id | Field::RawId)
+            });
+        let mut sound = typed
+            .map(|(&field, cell)| !cell.is_empty() && is_plausible(field, cell, &self.notation));
+        // A row that is cut off or damaged still has some of its values.
+        match sound.next() {
+            Some(true) if matches!(self.layout, Layout::Delimited(_)) => cells.len() == 1,
+            first => first.into_iter().chain(sound).filter(|&is_sound| is_sound).count() < 2,
+        }
     }
 
     /// Whether a value that follows free text is not as sacct would write it.
@@ -320,8 +272,11 @@ impl Reader<'_, '_> {
     fn drop_held(&mut self) -> Result<(), Error> {
         let held = std::mem::take(&mut self.held);
         let Layout::Delimited(delimiter) = &self.layout else { return Ok(()) };
-        let lines = self.held_lines.drain(..).zip(held.lines().filter(|line| !is_remark(line)));
-        for (number, line) in lines {
+        let lines = std::mem::take(&mut self.held_lines).into_iter();
+        for (number, line) in lines.zip(held.lines().filter(|line| !is_remark(line))) {
+            if self.continues_text(line) {
+                continue;
+            }
             self.jobs.reject(
                 number,
                 miscounted(line.split(delimiter).count(), self.columns.fields.len()),
@@ -340,7 +295,11 @@ impl Reader<'_, '_> {
         }
         let has_locks = !self.jobs.options.locks.is_empty();
         let row = Row { cells, columns: &self.columns, notation: &self.notation, has_locks };
-        match row.is_step().and_then(|is_step| (!is_step).then(|| row.allocation()).transpose()) {
+        self.has_rows = true;
+        match row
+            .is_step(self.jobs.facts.steps > 0)
+            .and_then(|is_step| (!is_step).then(|| row.allocation()).transpose())
+        {
             Ok(Some(allocation)) => {
                 if matches!(self.layout, Layout::Fixed(_)) && row.has_cut_name() {
                     self.jobs.remark("names that end in `+` were cut short, and some may now be alike: export with `--parsable2`");

@@ -13,10 +13,9 @@ use serde_json::Value;
 pub(super) use jobs::Source;
 
 use super::file::{Invalid, without_nulls};
-use super::list::{self, OneOrMore};
 use super::name::Name;
 use crate::Error;
-use crate::input::{Document, KeyPath};
+use crate::input::{Document, KeyPath, OneOrMore, one_or_many};
 
 /// How many jobs a generator makes if it is given neither `jobs` nor `duration`.
 const USUAL_JOBS: usize = 1000;
@@ -41,7 +40,7 @@ pub struct Generator {
     /// The work that arrives at each site, as a share of what that site can do.
     pub load: f64,
     /// The widths that jobs have, equally likely. None is wider than its home site.
-    #[serde(deserialize_with = "list::values")]
+    #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMore<u32>")]
     pub cores: Vec<u32>,
     /// The mean runtime.
@@ -83,7 +82,7 @@ enum Preset {
 }
 
 fn names<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    Ok(list::values::<_, Name>(deserializer)?.iter().map(|name| name.to_string()).collect())
+    Ok(one_or_many::<_, Name>(deserializer)?.iter().map(|name| name.to_string()).collect())
 }
 
 impl Generator {

@@ -96,7 +96,7 @@ fn csv_reads_the_same_however_it_is_spelled() {
 
 #[test]
 fn every_format_reads_the_same_however_it_is_saved() {
-    let names = ["jobs.swf", "jobs.gwf", "jobs.csv", "batsim.json", "sacct.json"];
+    let names = ["jobs.swf", "jobs.gwf", "jobs.csv", "pbs.log", "batsim.json", "sacct.json"];
     for name in names.into_iter().chain(["sacct-awkward.txt", "sacct-fixed-width.txt"]) {
         let text = case_text(name);
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
@@ -105,7 +105,6 @@ fn every_format_reads_the_same_however_it_is_saved() {
         for (change, bytes) in [
             ("a mark and CRLF", windows.clone().into_bytes()),
             ("UTF-16", windows.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-            ("Latin-1", text.chars().map(|character| character as u8).collect()),
             ("gzip", gzip(&text)),
             ("blank rows", text.replace('\n', "\n\n").into_bytes()),
             ("no last line end", text.trim_end().into()),
@@ -114,6 +113,8 @@ fn every_format_reads_the_same_however_it_is_saved() {
         ] {
             assert_eq!(try_read(bytes, "").map(whole).as_ref(), Ok(&clean), "{name} with {change}");
         }
+        let latin: Vec<_> = text.chars().map(|character| character as u8).collect();
+        assert_eq!(try_read(latin, "encoding = 'latin1'").map(whole), Ok(clean), "{name}");
     }
 }
 
@@ -144,4 +145,25 @@ fn what_a_spreadsheet_adds_or_changes_is_pointed_out() {
         let warnings = read(format!("{header}{rows}")).warnings();
         assert!(matches!(&warnings[..], [only] if only.contains(warning)), "{warnings:?}");
     }
+}
+
+#[test]
+fn a_preempted_swf_job_counts_once_with_or_without_its_summary() {
+    let double = case_text("misread/swf-double.swf");
+    let summary = "1 0 10 300 8 -1 -1 8 600 -1 1 1 1 1 1 -1 -1 -1\n";
+    let parts_only = double.replace("Double", "Yes").replace(summary, "");
+    for text in [parts_only, double.replace("; Preemption: Double\n", "")] {
+        assert_eq!(jobs(&read(&text)), jobs(&read(&double)), "{text}");
+    }
+}
+
+#[test]
+fn a_failure_ends_every_batsim_sequence_around_it() {
+    let log = read(
+        r#"{"jobs": [{"id": 1, "subtime": 0, "res": 1, "profile": "outer"}], "profiles": {
+            "one": {"type": "delay", "delay": 1},
+            "inner": {"type": "composed", "nb": 3, "ret": 2, "seq": ["one"]},
+            "outer": {"type": "composed", "repeat": 5, "seq": ["one", "inner", "one"]}}}"#,
+    );
+    assert_eq!(core_seconds(&log), 4.0);
 }

@@ -9,7 +9,15 @@ use serde_json::json;
 
 use super::*;
 
-const SAMPLES: [&str; 11] = [
+const SAMPLES: [&str; 19] = [
+    "pbs.log",
+    "misread/swf-double.swf",
+    "misread/truncate-split.txt",
+    "misread/fixed-width-ten-days.txt",
+    "misread/newline-last-column.txt",
+    "misread/common-names.csv",
+    "misread/row-names.csv",
+    "misread/batsim-ret.json",
     "jobs.swf",
     "jobs.gwf",
     "jobs.csv",
@@ -100,6 +108,26 @@ fn as_archive(jobs: &[Job], zero: f64, fields: usize, blank: &str) -> String {
 fn as_csv(jobs: &[Job]) -> String {
     lines("job_id,submit,runtime,cores,estimate\n", jobs, |job| {
         format!("{},{},{},{},{}", job.id, job.submit, job.runtime, job.cores, job.estimate)
+    })
+}
+
+fn as_data_set(jobs: &[Job]) -> String {
+    lines("job,submit_time,start_time,end_time,num_cpus,walltime_min\n", jobs, |job| {
+        let submit = 1e3 * (EPOCH + job.submit);
+        let end = submit + 1e3 * job.runtime;
+        format!("{},{submit},{submit},{end},{},{}", job.id, job.cores, job.estimate / 60.0)
+    })
+}
+
+fn as_pbs(jobs: &[Job], request: impl Fn(u32) -> String) -> String {
+    lines("", jobs, |Job { id, submit, runtime, estimate, cores }| {
+        let (start, request) = (EPOCH + submit, request(*cores));
+        format!(
+            "11/14/2023 22:13:20;E;{id}.head;ctime={start} start={start} Resource_List.{request} \
+             Resource_List.walltime={}:00 end={}",
+            estimate / 60.0,
+            start + runtime
+        )
     })
 }
 
@@ -204,6 +232,9 @@ proptest! {
             as_archive(&written, 0.0, 18, "  "),
             as_archive(&written, EPOCH, 29, "\t"),
             as_csv(&written),
+            as_data_set(&written),
+            as_pbs(&written, |cores| format!("nodes=1:ppn={cores}")),
+            as_pbs(&written, |cores| format!("select={cores}:ncpus=1")),
             as_batsim(&written),
             as_sacct_json(&written),
             delimited(&sacct),

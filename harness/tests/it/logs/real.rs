@@ -72,3 +72,32 @@ fn batsim_s_own_workloads_read() {
     let log = real("batsim/test_walltime.json");
     assert_eq!((core_seconds(&log), skipped(&log)), (220.0, vec![("no_runtime", 22, 27)]));
 }
+
+#[test]
+#[cfg_attr(not(traces), ignore = "needs GRIDWEAVE_TRACES")]
+fn torque_s_accounting_has_its_jobs() {
+    let log = real("pbs/torque-2016.log.gz");
+    assert_eq!((log.kind(), log.jobs().len()), (Kind::Pbs, 5004));
+    assert_eq!((core_seconds(&log), mean_wait(&log)), (5_648_832_266.0, Some(837.60)));
+    assert!(matches!(
+        skipped(&log)[..],
+        [("running", ..), ("never_started", 1340, _), ("duplicate", 1, _)]
+    ));
+}
+
+#[test]
+#[cfg_attr(not(traces), ignore = "needs GRIDWEAVE_TRACES")]
+fn public_data_sets_need_no_options() {
+    for (name, count, wait) in [
+        ("eagle-2019", 1000, 345.0),
+        ("theta-2023", 23_387, 28_801.0),
+        ("philly-2017", 82_247, 867.0),
+    ] {
+        let log = real(&format!("csv/{name}.csv.gz"));
+        assert_eq!(
+            (log.jobs().len(), mean_wait(&log).map(f64::round)),
+            (count, Some(wait)),
+            "{name}"
+        );
+    }
+}

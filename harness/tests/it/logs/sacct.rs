@@ -177,3 +177,64 @@ fn json_reads_in_its_old_and_new_shapes() {
     assert_eq!(locks(&log), [("13_2".into(), "tape".into())]);
     assert_eq!(skipped(&log), [("pending", 1, 22)]);
 }
+
+#[test]
+fn pieces_of_truncated_exports_make_one_job_in_any_order() {
+    let pieces = [
+        "7|2025-01-30T00:00:00|2025-01-31T00:00:00|2025-01-31T23:59:59|4|RUNNING\n",
+        "7|2025-01-30T00:00:00|2025-02-01T00:00:00|2025-02-02T12:00:00|4|COMPLETED\n",
+        "7|2025-01-30T00:00:00|2025-02-02T00:00:00|2025-02-03T00:00:00|4|COMPLETED\n",
+        "7|2025-01-30T00:00:00|2025-01-31T00:00:00|2025-01-30T12:00:00|4|COMPLETED\n",
+    ];
+    for order in [[3, 0, 1, 2], [2, 0, 3, 1], [1, 2, 0, 3]] {
+        let rows = order.map(|piece| pieces[piece]).concat();
+        let log = try_read(format!("JobID|Submit|Start|End|NCPUS|State\n{rows}"), "strict = true")
+            .unwrap();
+        assert_eq!(jobs(&log), [job("7", 0.0, 259_200.0, 259_200.0, 4)]);
+        assert_eq!((mean_wait(&log), log.rows_read()), (Some(86_400.0), 4));
+    }
+}
+
+#[test]
+fn elapsed_settles_the_repeated_hour() {
+    let text = "JobID|Submit|Start|End|Elapsed|NCPUS\n\
+                1|2024-10-27T01:00:00|2024-10-27T02:30:00|2024-10-27T03:30:00|01:00:00|1\n";
+    assert_eq!(mean_wait(&try_read(text, "timezone = 'Europe/Prague'").unwrap()), Some(9000.0));
+}
+
+#[test]
+fn several_values_of_a_row_may_overflow_their_columns() {
+    let rows = "1       1700000000 100-00:00:00 1234567  FAILED \n\
+                2       1700000000   00:01:00     2  FAILED \n";
+    let header = "JobID       Submit    Elapsed NCPUS   State \n\
+                  ------- ---------- ---------- ----- ------- \n";
+    let expected =
+        [job("1", 0.0, 8_640_000.0, 8_640_000.0, 1_234_567), job("2", 0.0, 60.0, 60.0, 2)];
+    assert_eq!(jobs(&read(format!("{header}{rows}"))), expected);
+    assert_eq!(
+        jobs(&try_read(rows, "columns = 'JobID,Submit,Elapsed,NCPUS,State'").unwrap()),
+        expected
+    );
+}
+
+#[test]
+fn the_last_column_may_hold_a_script_but_hides_no_broken_row() {
+    let log = read(
+        "JobID|Submit|Elapsed|NCPUS|SubmitLine\n\
+         1|1700000000|01:00|4|sbatch --wrap a\nb | c\n\nd|e|f|g|h\n3\ni|j|k|l|m|n|o\n\
+         2|1700000000|01:\n\
+         3|1700000000|01:00|4|sbatch --wrap a\nb",
+    );
+    assert_eq!(
+        (ids(&log), skipped(&log)),
+        (vec!["1".into(), "3".into()], vec![("malformed", 1, 8)])
+    );
+}
+
+#[test]
+fn every_relative_date_is_refused() {
+    for date in ["5 Nov 2023", "18 Jun 13:14", "Ystday 20:13", "Sat 02:17", "12:26:38"] {
+        let message = refusal(format!("JobID|Submit|Elapsed|NCPUS\n1|{date}|01:00|4"), "");
+        assert!(message.contains("SLURM_TIME_FORMAT=standard"), "{message}");
+    }
+}

@@ -9,13 +9,12 @@ use gridweave_core::{Cores, Site};
 
 use crate::Error;
 use crate::cli::console::{self, Format};
-use crate::input::Text;
 use crate::logs::{self, ReadOptions, Skipped};
 use summary::Summary;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// SWF, GWF, the output of sacct, a Batsim workload or CSV, plain or gzip; `-` is standard input
+    /// SWF, GWF, the output of sacct, PBS accounting (a file or a folder), a Batsim workload or CSV, plain or gzip; `-` is standard input
     #[arg(value_name = "FILE")]
     log: PathBuf,
     /// The size of the whole machine, for its offered load [default: chosen from the log]
@@ -27,7 +26,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
-    let log = logs::scan(Text::open(&args.log)?, &args.read)?;
+    let log = logs::scan(&args.log, &args.read)?;
     // A log without jobs is worth showing if some of its rows were understood.
     let log = if log.skipped().iter().all(Skipped::is_malformed) { log.with_jobs()? } else { log };
     let summary = Summary::of(&log, args.cores.map(Cores))?;

@@ -176,7 +176,7 @@ fn sites(log: &Log, given: Option<Cores>, span: Span) -> Result<Vec<SiteSummary>
         let size = named.unwrap_or(&sizes[index.min(sizes.len() - 1)]);
         let (cores, cores_from) = match (given.filter(|_| sizes.len() == 1), size.basis) {
             (Some(cores), _) => (cores, Source::Given),
-            (None, Basis::Header) => (size.cores, Source::Header),
+            (None, Basis::Header | Basis::Share) => (size.cores, Source::Header),
             (None, Basis::Peak) => (size.cores, Source::Peak),
             (None, Basis::Load) => (size.cores, Source::Load),
         };

@@ -6,42 +6,42 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
+use serde_with::formats::CommaSeparator;
+use serde_with::{As, FromInto, OneOrMany, PickFirst, Same, StringWithSeparator};
 
 /// One value, or a list of at least one.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct OneOrMore<T>(Vec<T>);
+pub(crate) struct OneOrMore<T>(Vec<T>);
 
 impl<T> OneOrMore<T> {
-    pub(super) fn one(value: T) -> Self {
+    pub(crate) fn one(value: T) -> Self {
         Self(vec![value])
     }
 
-    pub(super) fn all(&self) -> &[T] {
+    pub(crate) fn all(&self) -> &[T] {
         &self.0
     }
 
     /// The value at `index`, starting over at the end of the list.
-    pub(super) fn cycled(&self, index: usize) -> &T {
+    pub(crate) fn cycled(&self, index: usize) -> &T {
         &self.0[index % self.0.len()]
     }
 }
 
 /// Reads a `Vec` that may be written as its only value.
-pub(super) fn values<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
+pub(crate) fn one_or_many<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: DeserializeOwned,
 {
-    let values = match Value::deserialize(deserializer)? {
-        Value::Array(values) => values,
-        value => vec![value],
-    };
+    // Each is converted afterwards, so that an error is about the value and not about the list.
+    let values: Vec<Value> = As::<PickFirst<(Same, OneOrMany<Same>)>>::deserialize(deserializer)?;
     values.iter().map(|value| T::deserialize(value).map_err(D::Error::custom)).collect()
 }
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMore<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match values(deserializer)? {
+        match one_or_many(deserializer)? {
             values if values.is_empty() => Err(D::Error::custom("the list must not be empty")),
             values => Ok(Self(values)),
         }
@@ -70,4 +70,31 @@ impl<T: JsonSchema> JsonSchema for OneOrMore<T> {
         let one = generator.subschema_for::<T>();
         json_schema!({ "anyOf": [one, { "type": "array", "items": one }] })
     }
+}
+
+/// A text, or a number that stands for its digits.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "must be a text in quotes or a number")]
+pub(crate) enum Word {
+    Text(String),
+    Number(f64),
+}
+
+impl From<Word> for String {
+    fn from(word: Word) -> Self {
+        match word {
+            Word::Text(text) => text,
+            Word::Number(number) => number.to_string(),
+        }
+    }
+}
+
+pub(crate) fn word<'de, D: Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    As::<Option<FromInto<Word>>>::deserialize(source)
+}
+
+/// Reads a list of names, or names separated by commas.
+pub(crate) fn words<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<String>, D::Error> {
+    As::<PickFirst<(StringWithSeparator<CommaSeparator, String>, OneOrMany<FromInto<Word>>)>>::deserialize(source)
+        .map_err(|_| D::Error::custom("must be a name in quotes or a list of names"))
 }

@@ -1,0 +1,275 @@
+//! What all readers share: the rules that turn rows into jobs.
+
+mod finish;
+
+use std::collections::BTreeMap;
+
+use gridweave_core::{Cores, Site, Span, World};
+use jiff::tz::TimeZone;
+
+use super::clock::DECADE;
+use super::extras::{ExtrasId, ExtrasTable};
+use super::lines::Lines;
+use super::log::Facts;
+use super::names::{Filter, Names};
+use super::options::{ReadOptions, SiteBy};
+use super::record::{Ids, Packed, Record, Spans};
+use super::skipped::{Reason, Skipped};
+use super::ties::{AllTies, Ties};
+use crate::error::Error;
+use crate::input::{Fault, Moment, Notation, time_zone};
+
+/// What a reader found in one row. Names are empty where the row has none.
+#[derive(Debug, Default)]
+pub(super) struct Entry<'a> {
+    pub(super) id: &'a str,
+    /// Since 1970, or since the file's own zero.
+    pub(super) submit: Option<Span>,
+    pub(super) runtime: Option<Span>,
+    pub(super) cores: Option<u64>,
+    pub(super) estimate: Option<Span>,
+    pub(super) wait: Option<Span>,
+    pub(super) site: &'a str,
+    pub(super) partition: &'a str,
+    pub(super) user: &'a str,
+    pub(super) extras: ExtrasId,
+    pub(super) ties: Option<Box<Ties>>,
+}
+
+/// Takes a reader's rows and makes the [`Log`].
+pub(super) struct Collector<'o> {
+    pub(super) options: &'o ReadOptions,
+    pub(super) facts: Facts,
+    /// Whether submit times are known to count from 1970.
+    pub(super) dated: bool,
+    pub(super) lines: Lines,
+    pub(super) extras: ExtrasTable,
+    /// The positions of the jobs that are known to have completed, in order.
+    pub(super) completed: Vec<u32>,
+    name: String,
+    zone: TimeZone,
+    window: [Option<Moment>; 2],
+    records: Vec<Record>,
+    ids: Ids,
+    spans: Spans,
+    ties: AllTies,
+    sites: Names,
+    titles: BTreeMap<String, String>,
+    users: Names,
+    partition_filter: Filter,
+    user_filter: Filter,
+    earliest: Span,
+    skipped: BTreeMap<Reason, Skipped>,
+    remarks: Vec<String>,
+    /// For each kind of doubtful value, the first line and the number of rows.
+    doubts: BTreeMap<&'static str, (u64, u64, String)>,
+    /// Why each job turned out to be none, if it did. It is empty until one does.
+    withdrawn: Vec<Option<Reason>>,
+}
+
+impl<'o> Collector<'o> {
+    pub(super) fn new(name: &str, options: &'o ReadOptions) -> Result<Self, Error> {
+        let bad = |key: &str, cause: String| Error::input(format!("{name}: `{key}`: {cause}"));
+        let zone = options.timezone.as_deref().map_or(Ok(TimeZone::UTC), time_zone);
+        let zone = zone.map_err(|cause| bad("timezone", cause))?;
+        let mut notation = Notation::new(&[], ',');
+        notation.set_calendar(zone.clone(), options.date_order);
+        let bound = |key, text: &Option<String>| {
+            let moment = text.as_ref().map(|text| notation.moment(text.trim(), 1.0)).transpose();
+            moment.map_err(|fault| match fault {
+                Fault::Bad(cause) => bad(key, format!("{cause}, or a duration such as `30d`")),
+                Fault::Ambiguous(cause) => bad(key, cause),
+            })
+        };
+        Ok(Self {
+            window: [bound("from", &options.from)?, bound("until", &options.until)?],
+            options,
+            facts: Facts::default(),
+            dated: false,
+            name: name.to_owned(),
+            zone,
+            records: Vec::new(),
+            lines: Lines::default(),
+            ids: Ids::default(),
+            spans: Spans::default(),
+            extras: ExtrasTable::default(),
+            ties: AllTies::default(),
+            completed: Vec::new(),
+            sites: Names::default(),
+            titles: BTreeMap::new(),
+            users: Names::default(),
+            partition_filter: Filter::new(&options.partition),
+            user_filter: Filter::new(&options.user),
+            earliest: Span::LIMIT,
+            skipped: BTreeMap::new(),
+            remarks: Vec::new(),
+            doubts: BTreeMap::new(),
+            withdrawn: Vec::new(),
+        })
+    }
+
+    /// Makes `notation` read dates as the options say.
+    pub(super) fn set_calendar(&self, notation: &mut Notation) {
+        notation.set_calendar(self.zone.clone(), self.options.date_order);
+    }
+
+    /// Gives a name to the partition that rows call `key`. Of two with one name, one keeps its key.
+    pub(super) fn name_partition(&mut self, key: &str, title: &str) {
+        if self.titles.len() < World::MAX_SITES && !self.titles.contains_key(title) {
+            self.partition_filter.translate(title, key);
+            self.titles.insert(title.to_owned(), key.to_owned());
+        }
+    }
+
+    /// Adds a warning, unless it has been given.
+    pub(super) fn remark(&mut self, remark: impl AsRef<str>) {
+        if !self.remarks.iter().any(|earlier| earlier == remark.as_ref()) {
+            self.remarks.push(remark.as_ref().to_owned());
+        }
+    }
+
+    /// Warns of a row that is kept all the same.
+    #[cold]
+    pub(super) fn doubt(&mut self, line: u64, doubt: &'static str) {
+        self.doubts.entry(doubt).or_insert_with(|| (line, 0, doubt.into())).1 += 1;
+    }
+
+    /// Warns of the first value of a column that is left out, while its job is kept.
+    pub(super) fn leave_out(&mut self, line: u64, column: &'static str, fault: &Fault) {
+        let warning = || (line, 1, format!("{fault}: such values are left out"));
+        self.doubts.entry(column).or_insert_with(warning);
+    }
+
+    /// Skips the row of totals that a spreadsheet may have, and tells whether `id` is its label.
+    pub(super) fn skip_totals(&mut self, line: u64, id: &str) -> Result<bool, Error> {
+        let labels = ["total", "totals", "grand total"];
+        let is_label =
+            labels.iter().any(|label| label.eq_ignore_ascii_case(id.trim_end_matches(':')));
+        if is_label {
+            self.skip(line, Reason::Totals, None)?;
+        }
+        Ok(is_label)
+    }
+
+    /// Like [`add`](Self::add), and returns the job's position if the row became one.
+    pub(super) fn add_placed(
+        &mut self,
+        line: u64,
+        entry: Entry<'_>,
+    ) -> Result<Option<usize>, Error> {
+        let position = self.records.len();
+        self.add(line, entry)?;
+        Ok((position < self.records.len()).then_some(position))
+    }
+
+    /// Whether the last job is called `id`.
+    pub(super) fn last_id_is(&self, id: &str) -> bool {
+        self.records.last().is_some_and(|record| self.ids.get(record.id).to_string() == id)
+    }
+
+    /// Corrects the job at `position` by what other rows show of it.
+    pub(super) fn amend(&mut self, position: usize, wait: Option<Span>, runtime: Span) {
+        let record = &mut self.records[position];
+        if let Some(wait) = wait {
+            record.wait = self.spans.pack(wait);
+        }
+        record.runtime = self.spans.pack(runtime);
+    }
+
+    /// Skips the row of the job at `position` after all.
+    pub(super) fn withdraw(&mut self, position: usize, reason: Reason) {
+        self.withdrawn.resize(self.records.len(), None);
+        self.withdrawn[position].get_or_insert(reason);
+    }
+
+    /// Makes a row a job, or skips it.
+    #[inline(always)]
+    pub(super) fn add(&mut self, line: u64, entry: Entry<'_>) -> Result<(), Error> {
+        let Some(submit) = entry.submit else { return self.skip(line, Reason::NoSubmitTime, None) };
+        let Some(runtime) = entry.runtime else { return self.skip(line, Reason::NoRuntime, None) };
+        let Some(cores @ 1..) = entry.cores else { return self.skip(line, Reason::NoWidth, None) };
+        if cores > u64::from(Site::MAX_CORES.0) {
+            let cause = format!("{cores} cores are beyond the limit of {}", Site::MAX_CORES);
+            return self.reject(line, Fault::Bad(cause));
+        }
+        self.earliest = self.earliest.min(submit);
+        if !self.partition_filter.admits(entry.partition) {
+            return self.skip(line, Reason::OtherPartition, None);
+        }
+        if !self.user_filter.admits(entry.user) {
+            return self.skip(line, Reason::OtherUser, None);
+        }
+        let by_partition = self.options.site_by == Some(SiteBy::Partition);
+        let site = self.sites.index_of(if by_partition { entry.partition } else { entry.site });
+        if self.sites.len() > World::MAX_SITES || self.records.len() >= World::MAX_JOBS {
+            let limits = format!("{} sites or {} jobs", World::MAX_SITES, World::MAX_JOBS);
+            return Err(self.error_at(line, &format!("the log is beyond the limit of {limits}")));
+        }
+        if let Some(ties) = entry.ties {
+            self.ties.push(self.records.len(), ties);
+        }
+        self.lines.add_job(self.records.len(), line);
+        self.facts.lacks_ids |= entry.id.is_empty();
+        let wait = match entry.wait {
+            Some(wait) if wait <= DECADE => self.spans.pack(wait),
+            Some(_) => {
+                self.doubt(line, "a recorded wait of over ten years is left out");
+                Packed::NONE
+            }
+            None => Packed::NONE,
+        };
+        self.records.push(Record {
+            submit: self.spans.pack(submit),
+            runtime: self.spans.pack(runtime),
+            estimate: self.spans.pack(entry.estimate.unwrap_or(Span::ZERO)),
+            wait,
+            cores: Cores(cores as u32),
+            id: match entry.id {
+                "" => self.ids.add(&line.to_string()),
+                id => self.ids.add(id),
+            },
+            site,
+            user: self.users.index_of(entry.user),
+            extras: entry.extras,
+        });
+        Ok(())
+    }
+
+    /// Skips a row that means nothing, and stops at one that could mean two things.
+    #[cold]
+    pub(super) fn reject(&mut self, line: u64, fault: Fault) -> Result<(), Error> {
+        match fault {
+            Fault::Bad(cause) => self.skip(line, Reason::Malformed, Some(cause)),
+            Fault::Ambiguous(cause) => Err(self.error_at(line, &cause)),
+        }
+    }
+
+    /// Counts a row that is not a job.
+    pub(super) fn skip(
+        &mut self,
+        line: u64,
+        reason: Reason,
+        detail: Option<String>,
+    ) -> Result<(), Error> {
+        let row = Skipped { reason, count: 0, first_line: line, file: None, detail };
+        if self.options.strict && reason.is_defect() {
+            let cause = format!("{} (without `--strict`, such rows are skipped)", row.cause());
+            return Err(self.error_at(line, &cause));
+        }
+        let rows = self.skipped.entry(reason).or_insert_with(|| row.clone());
+        if line < rows.first_line {
+            *rows = Skipped { count: rows.count, ..row };
+        }
+        rows.count += 1;
+        Ok(())
+    }
+
+    fn error_at(&self, line: u64, cause: &str) -> Error {
+        Error::input(self.placed(line, cause))
+    }
+
+    fn placed(&self, line: u64, message: &str) -> String {
+        let (file, line) = self.lines.locate(line);
+        format!("{}:{line}: {message}", file.unwrap_or(&self.name))
+    }
+}

@@ -1,0 +1,180 @@
+//! The columns of a job file, under our names and those of Batsim and of public data sets.
+
+use crate::input::Measure::{Number, Size, Time};
+use crate::input::{Column, Header, header_key, quoted};
+
+pub(super) const ID: usize = 0;
+pub(super) const SUBMIT: usize = 1;
+pub(super) const RUNTIME: usize = 2;
+pub(super) const CORES: usize = 3;
+pub(super) const START: usize = 4;
+pub(super) const END: usize = 5;
+pub(super) const ESTIMATE: usize = 6;
+pub(super) const WAIT: usize = 7;
+pub(super) const SITE: usize = 8;
+pub(super) const PARTITION: usize = 9;
+pub(super) const USER: usize = 10;
+pub(super) const DEADLINE: usize = 11;
+pub(super) const SERVICE: usize = 12;
+pub(super) const TAGS: usize = 13;
+pub(super) const LOCKS: usize = 14;
+pub(super) const NODES: usize = 15;
+pub(super) const MEMORY: usize = 16;
+pub(super) const GPUS: usize = 17;
+pub(super) const EXCLUSIVE: usize = 18;
+pub(super) const ACCOUNT: usize = 19;
+pub(super) const QOS: usize = 20;
+pub(super) const LICENSES: usize = 21;
+pub(super) const MOVABLE: usize = 22;
+pub(super) const DATA: usize = 23;
+pub(super) const AFTER: usize = 24;
+
+#[rustfmt::skip]
+pub(super) const COLUMNS: [Column; 25] = [
+    Column::optional("job_id").or(&["id", "job", "id_job", "job_number", "jid"]),
+    Column::required("submit").of(Time).or(&[
+        "submit_time", "submission_time", "submit_s", "submitted", "submitted_time", "submitted_at",
+        "time_submit", "submit_date", "submit_timestamp", "submission", "subtime", "arrival",
+        "arrival_time", "queued_timestamp", "qtime",
+    ]),
+    Column::optional("runtime").of(Time).or(&[
+        "execution_time", "runtime_s", "duration", "elapsed_raw", "elapsed", "elapsed_time",
+        "exec_time", "running_time", "wallclock_used", "walltime_used", "actual_duration",
+    ]),
+    Column::required("cores").or(&[
+        "requested_number_of_resources", "cpus", "requested_number_of_processors", "num_cores",
+        "n_cores", "num_cpus", "n_cpus", "num_cpu", "cpu_num", "core_count", "cpu_count",
+        "num_processors", "processors", "num_procs", "n_procs", "n_proc", "procs", "alloc_cpus",
+        "cpus_alloc", "num_cores_alloc", "cores_used", "processors_used", "proc_alloc",
+        "allocated_cores", "processors_req", "cpus_req", "cores_req", "num_cores_req", "req_cpus",
+        "req_procs", "proc_req", "cores_requested", "requested_cores", "requested_cpus",
+    ]),
+    Column::optional("start").of(Time).or(&[
+        "start_time", "starting_time", "started", "started_at", "time_start", "start_timestamp",
+        "start_date", "begin_time",
+    ]),
+    Column::optional("end").of(Time).or(&[
+        "end_time", "finish_time", "finish", "ended", "ended_at", "finished", "finished_at",
+        "time_end", "end_timestamp", "end_date", "stop_time", "completion_time",
+    ]),
+    Column::optional("estimate").of(Time).or(&[
+        "requested_time", "estimate_s", "walltime", "wallclock_req", "walltime_req", "req_walltime",
+        "requested_walltime", "req_time", "user_est",
+    ]),
+    Column::optional("wait").of(Time).or(&["waiting_time", "wait_s", "wait_time", "queue_wait", "queued_wait"]),
+    Column::optional("home_site").or(&["site", "cluster"]),
+    Column::optional("partition").or(&["queue", "queue_name"]),
+    Column::optional("user").or(&["user_name", "user_id", "id_user", "uid"]),
+    Column::optional("deadline").of(Time),
+    Column::optional("service"),
+    Column::optional("tags"),
+    Column::optional("locks"),
+    Column::optional("nodes").of(Number).or(&["num_nodes", "n_nodes", "node_num", "nodes_alloc", "nodes_req"]),
+    Column::optional("memory").of(Size).or(&["mem"]),
+    Column::optional("gpus").of(Number).or(&["num_gpus", "n_gpus", "gpu_num", "gpus_req"]),
+    Column::optional("exclusive"),
+    Column::optional("account").or(&["project"]),
+    Column::optional("qos"),
+    Column::optional("licenses"),
+    Column::optional("movable"),
+    Column::optional("data").of(Size),
+    Column::optional("after"),
+];
+
+/// The names that only a job file has. `sacct` shares some of the others.
+const OWN: [Column; 3] = [
+    Column::required("submit").or(&["submit_time", "submission_time", "submit_s", "submitted"]),
+    Column::required("runtime").or(&["execution_time", "runtime_s", "duration"]),
+    Column::required("cores").or(&["requested_number_of_resources", "cpus"]),
+];
+
+/// For each column that is needed, parts of the names that may mean it.
+const HINTS: [(usize, &[&str]); 3] = [
+    (SUBMIT, &["sub", "arriv", "creat", "queue", "date", "stamp", "start"]),
+    (RUNTIME, &["run", "dur", "elaps", "len", "wall", "time"]),
+    (CORES, &["core", "cpu", "proc", "slot", "width", "size", "node", "gpu"]),
+];
+
+/// How much some lines look like the top of a job file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::logs) enum Likeness {
+    None,
+    Partial,
+    /// It has all that is needed.
+    Full,
+    /// It has that under our own names.
+    Own,
+}
+
+pub(in crate::logs) fn likeness(lines: &str) -> Likeness {
+    if Header::find(lines, &OWN).is_some_and(|header| !header.positions.contains(&None)) {
+        return Likeness::Own;
+    }
+    match Header::find(lines, &COLUMNS).map(|header| missing(&header).len()) {
+        Some(0) => Likeness::Full,
+        Some(1 | 2) => Likeness::Partial,
+        _ => Likeness::None,
+    }
+}
+
+fn missing(header: &Header) -> Vec<(usize, &'static [&'static str])> {
+    let has = |column: usize| header.positions[column].is_some();
+    let is_met = |column| has(column) || (column == RUNTIME && has(START) && has(END));
+    HINTS.into_iter().filter(|&(column, _)| !is_met(column)).collect()
+}
+
+/// Says which needed columns the header lacks, and shows the `--columns` that would name them.
+pub(super) fn check(header: &Header) -> Result<(), String> {
+    let missing = missing(header);
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let plain = |cell: &String| {
+        let words: Vec<_> =
+            cell.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+        if words.is_empty() { "_".to_owned() } else { words.join("_") }
+    };
+    let mut names: Vec<_> = header.cells.iter().map(plain).collect();
+    let mut taken = [ID, SUBMIT, RUNTIME, CORES].map(|column| header.positions[column]).to_vec();
+    let (mut absent, mut guesses) = (Vec::new(), Vec::new());
+    for (column, hints) in missing {
+        let name = COLUMNS[column].name;
+        absent.push(quoted(name));
+        let free = || (0..names.len()).filter(|&at| !taken.contains(&Some(at)));
+        let has = |at: usize, hint: &str| header_key(&header.cells[at]).contains(hint);
+        if let Some(at) = hints.iter().find_map(|hint| free().find(|&at| has(at, hint))) {
+            guesses.push(format!("{} is {}", quoted(&header.cells[at]), quoted(name)));
+            let unit = header.cells[at].split_once(['(', '[']).map(|(_, unit)| header_key(unit));
+            names[at] = unit.map_or(name.to_owned(), |unit| format!("{name}_{unit}"));
+            taken.push(Some(at));
+        }
+    }
+    let advice = match guesses.len() == absent.len() {
+        true => format!("If {}, give", guesses.join(" and ")),
+        false => "If it is there by another name, change that name in".to_owned(),
+    };
+    Err(format!("no column {}. {advice} `--columns {}`", absent.join(" or "), names.join(",")))
+}
+
+/// A remark on each unused cell that may be meant for a column which the header lacks.
+pub(super) fn near_misses(header: &Header) -> impl Iterator<Item = String> {
+    let absent = || COLUMNS.iter().zip(&header.positions).filter(|(_, at)| at.is_none());
+    let unused =
+        header.cells.iter().enumerate().filter(|(at, _)| !header.positions.contains(&Some(*at)));
+    unused.filter_map(move |(_, cell)| {
+        let key = header_key(cell);
+        // Slurm counts a limit in minutes, and others in seconds.
+        if key == "timelimit" && header.positions[ESTIMATE].is_none() {
+            let advice = "name it `estimate_min` or `estimate_s` with `--columns`";
+            return Some(format!(
+                "the column {} is not used, since its unit is unclear: {advice}",
+                quoted(cell)
+            ));
+        }
+        let is_near = |name: &&str| strsim::jaro_winkler(&key, &header_key(name)) > 0.85;
+        let mut wanted =
+            absent().filter(|(column, _)| !["start", "end", "data"].contains(&column.name));
+        let meant = wanted.find_map(|(column, _)| column.names().take(4).find(is_near))?;
+        Some(format!("the column {} is not used: did you mean `{meant}`?", quoted(cell)))
+    })
+}

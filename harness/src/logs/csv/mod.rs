@@ -1,0 +1,138 @@
+//! Job files: Gridweave's own, what `--jobs-out` and Batsim write, and public data sets.
+
+mod columns;
+mod instants;
+mod requests;
+
+pub(super) use columns::{Likeness, likeness};
+
+use super::clock::{in_order, is_unset, span};
+use super::collector::{Collector, Entry};
+use super::log::Kind;
+use super::skipped::Reason;
+use crate::error::Error;
+use crate::input::{Fault, Header, Row, Table, Text};
+use columns::{
+    COLUMNS, CORES, DEADLINE, END, ESTIMATE, ID, PARTITION, RUNTIME, SITE, START, SUBMIT, USER,
+    WAIT,
+};
+use instants::Instants;
+
+pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
+    let mut header = match &jobs.options.columns[..] {
+        [] => Header::find(text.sample(), &COLUMNS).ok_or_else(|| text.error("no header row"))?,
+        names => Header::given(text.sample(), &COLUMNS, names),
+    };
+    columns::check(&header).map_err(|cause| text.error_at(header.line.max(1) as u64, cause))?;
+    columns::near_misses(&header).for_each(|remark| jobs.remark(remark));
+    let below: String = text.sample().split_inclusive('\n').skip(header.line).collect();
+    let rows = header.rows(&below);
+    if has_row_names(&header, &rows, below.starts_with('"')) {
+        if !below.starts_with('"') {
+            jobs.remark("each row has one value more than the header, so its first is taken for a row name, as R writes it");
+        }
+        let cells = [&[String::new()], &header.cells[..]].concat();
+        header = Header::new(header.line, header.delimiter, cells, &COLUMNS);
+    }
+    let mut instants = Instants::new(&mut header, &rows);
+    let has_runtimes = header.positions[RUNTIME].is_some();
+    let mut table = Table::below(text, &COLUMNS, header)?;
+    jobs.set_calendar(table.notation_mut());
+    while let Some(row) = table.next_row()? {
+        if jobs.skip_totals(row.line(), row.first_cell())? {
+            continue;
+        }
+        match entry(&row, has_runtimes, &mut instants, jobs) {
+            Ok(Some(entry)) => jobs.add(row.line(), entry)?,
+            Ok(None) => {
+                jobs.skip(row.line(), Reason::StrayTime, Some("it starts in 1970".into()))?
+            }
+            Err(fault) => jobs.reject(row.line(), fault)?,
+        }
+    }
+    if instants.look_like_day_numbers() {
+        jobs.remark(
+            "the submit times look like a spreadsheet's day numbers, but are read as seconds: if \
+             they are dates, save them as dates",
+        );
+    }
+    jobs.dated = instants.has_dates;
+    Ok(Kind::Csv)
+}
+
+/// R's `write.table` names or numbers the rows in a first column that has no header.
+fn has_row_names(header: &Header, rows: &[Vec<String>], are_quoted: bool) -> bool {
+    let width = header.cells.len();
+    let mut names: Vec<_> = rows.iter().map(|row| &row[0]).collect();
+    names.sort_unstable();
+    names.dedup();
+    header.line > 0
+        && names.len() == rows.len()
+        && rows
+            .iter()
+            .all(|row| row.len() == width + 1 && (are_quoted || row[0].parse::<u64>().is_ok()))
+        && rows.iter().any(|row| !row[width].is_empty())
+}
+
+/// Files made from an archive's log, and Batsim's, have -1 for a missing value.
+fn is_missing(row: &Row<'_>, column: usize) -> bool {
+    row.text(column).is_some_and(|text| text.starts_with('-') && text.parse() == Ok(-1.0))
+}
+
+/// The row's job, or `None` if its runtime would rest on a start in 1970.
+fn entry<'a>(
+    row: &Row<'a>,
+    has_runtimes: bool,
+    instants: &mut Instants,
+    jobs: &mut Collector<'_>,
+) -> Result<Option<Entry<'a>>, Fault> {
+    let name = |column| row.text(column).unwrap_or_default();
+    let duration = |column| match row.text(column).is_none() || is_missing(row, column) {
+        true => Ok(None),
+        false => row.duration(column)?.map(span).transpose(),
+    };
+    row.check_width()?;
+    let submit = instants.replayed(row, SUBMIT)?;
+    let deadline = instants.replayed(row, DEADLINE)?.map(|stamp| stamp.earlier);
+    let runtime = duration(RUNTIME)?;
+    // Beside a runtime they tell only the wait, which is not worth a job.
+    let recorded = |column| match row.text(column).map(|_| instants.recorded(row, column)) {
+        Some(Err(_)) if has_runtimes => Ok(None),
+        stamp => stamp.unwrap_or(Ok(None)),
+    };
+    let [submit, mut start, end] = in_order([submit, recorded(START)?, recorded(END)?], runtime);
+    if start.take_if(|start| submit.is_some_and(|submit| is_unset(*start, submit))).is_some() {
+        if runtime.is_none() {
+            return Ok(None);
+        }
+        jobs.doubt(row.line(), "a job starts in 1970, so its wait is not known");
+    }
+    let runtime = match (runtime, start, end) {
+        (None, Some(start), Some(end)) if end < start => {
+            return Err(Fault::Bad(
+                "it ends before it starts: if the clocks changed, give `--timezone`".into(),
+            ));
+        }
+        (None, Some(start), Some(end)) => Some(end - start),
+        _ => runtime,
+    };
+    if deadline.is_some() && deadline < submit {
+        jobs.remark(
+            "some deadlines are before the submit time: a deadline is an instant, not a duration",
+        );
+    }
+    let waited = start.zip(submit).filter(|(start, submit)| start >= submit);
+    Ok(Some(Entry {
+        id: name(ID),
+        submit,
+        runtime,
+        cores: row.count(CORES)?,
+        estimate: duration(ESTIMATE)?,
+        wait: duration(WAIT)?.or(waited.map(|(start, submit)| start - submit)),
+        site: name(SITE),
+        partition: row.text(PARTITION).unwrap_or(name(SITE)),
+        user: name(USER),
+        extras: requests::extras(row, jobs),
+        ties: requests::ties(row, deadline),
+    }))
+}

@@ -1,0 +1,101 @@
+//! Finding the columns and the layout at the top of sacct's text.
+
+use std::borrow::Cow;
+
+use super::columns::{Columns, Field};
+use super::layout::Layout;
+use super::recovery;
+use crate::input::{Notation, Text};
+use crate::logs::options::ReadOptions;
+
+/// What the top of a file shows of its rows.
+pub(in crate::logs) struct Start {
+    pub(super) columns: Columns,
+    pub(super) layout: Layout,
+    /// The line of the header, or 0.
+    pub(super) header_line: usize,
+}
+
+impl Start {
+    /// At the first header that has all that is needed, or else at the likeliest.
+    pub(in crate::logs) fn at_header(lines: &[&str], options: &ReadOptions) -> Option<Self> {
+        let lines: Vec<_> = lines.iter().copied().map(with_plain_spaces).collect();
+        let headers = lines.iter().enumerate().filter_map(|(index, line)| {
+            let (columns, delimiter) = Layout::header(line, delimiter(options))?;
+            let rows = lines[index..].iter().map(|line| &**line).filter(|line| !is_remark(line));
+            let aligned = (delimiter == " ").then(|| Layout::aligned(rows, columns.fields.len()));
+            let layout = aligned.flatten().unwrap_or(Layout::Delimited(delimiter));
+            Some(Self { columns, layout, header_line: index + 1 })
+        });
+        headers.min_by_key(|start| {
+            (!start.is_complete()).then(|| std::cmp::Reverse(start.columns.known()))
+        })
+    }
+
+    /// For a file without a header, whose columns are `names`.
+    pub(in crate::logs) fn named(
+        names: &[impl AsRef<str>],
+        text: &Text,
+        options: &ReadOptions,
+    ) -> Self {
+        let sample = text.sample();
+        let layout = Layout::headless(sample, names.len(), delimiter(options));
+        let mut names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+        if let Layout::Delimited(delimiter) = &layout {
+            let is_closed = |line: &&str| {
+                line.ends_with(delimiter) && line.matches(delimiter).count() >= names.len()
+            };
+            if 2 * sample.lines().filter(is_closed).count() > sample.lines().count() {
+                names.push("");
+            }
+        }
+        Self { columns: Columns::new(names), layout, header_line: 0 }
+    }
+
+    /// If the first rows have XDMoD's columns, each with a value of its type.
+    pub(in crate::logs) fn xdmod(text: &Text, options: &ReadOptions) -> Option<Self> {
+        let start = Self::named(&Columns::XDMOD.split(',').collect::<Vec<_>>(), text, options);
+        let Layout::Delimited(delimiter) = &start.layout else { return None };
+        let notation = Notation::new(&[], '|');
+        let fits =
+            |line| recovery::place(line, delimiter, &start.columns.fields, &notation).is_some();
+        let found = text.sample().lines().take(20).any(fits);
+        found.then_some(start)
+    }
+
+    pub(in crate::logs) fn is_complete(&self) -> bool {
+        self.columns.missing().is_empty()
+    }
+
+    /// Whether the submit times in `lines` are numbers that sacct does not write, as in a job file.
+    pub(in crate::logs) fn has_other_clock(&self, lines: &[&str]) -> bool {
+        let Some(at) = self.columns.position(Field::Submit) else { return false };
+        let rows = lines.iter().skip(self.header_line).map(|line| self.layout.cells(line));
+        let cells = rows.filter(|row| row.len() == self.columns.fields.len()).map(|row| row[at]);
+        let mut figures =
+            cells.filter(|cell| cell.contains(|c: char| c.is_ascii_digit())).peekable();
+        let is_other =
+            |cell: &str| cell.parse().is_ok_and(|number: f64| !(5e8..5e9).contains(&number));
+        figures.peek().is_some() && figures.all(is_other)
+    }
+
+    /// Whether the header can only be sacct's.
+    pub(in crate::logs) fn is_distinctive(&self) -> bool {
+        self.columns.are_distinctive()
+    }
+}
+
+pub(super) fn delimiter(options: &ReadOptions) -> Option<&str> {
+    let given = options.delimiter.as_deref().filter(|given| !given.is_empty());
+    given.map(|given| if matches!(given, "\\t" | "tab") { "\t" } else { given })
+}
+
+/// Mail and web pages keep columns in line with spaces that do not break.
+pub(super) fn with_plain_spaces(line: &str) -> Cow<'_, str> {
+    if line.is_ascii() { line.into() } else { line.replace('\u{a0}', " ").into() }
+}
+
+/// Whether `line` is blank, a rule, a code fence or a comment.
+pub(super) fn is_remark(line: &str) -> bool {
+    line.starts_with("# ") || !line.contains(char::is_alphanumeric) || line.starts_with("```")
+}

@@ -1,0 +1,101 @@
+//! The options of `sbatch`, `srun` and `salloc` that accounting shows nowhere else.
+
+use gridweave_core::Milestone;
+
+/// Each is empty if the line does not have it.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct SubmitLine<'a> {
+    pub(super) is_exclusive: bool,
+    pub(super) dependency: &'a str,
+    pub(super) begin: &'a str,
+    pub(super) array: &'a str,
+    pub(super) name: &'a str,
+    pub(super) partitions: &'a str,
+    pub(super) node_memory: &'a str,
+    pub(super) core_memory: &'a str,
+    pub(super) constraint: &'a str,
+    pub(super) gres: &'a str,
+    pub(super) node_gpus: &'a str,
+    pub(super) gpus: &'a str,
+    pub(super) licenses: &'a str,
+    pub(super) reservation: &'a str,
+}
+
+/// The options that take no value from the next word.
+const SWITCHES: &str = "--contiguous --exclusive --get-user-env --hold --ignore-pbs --kill-command --label \
+    --nice --no-kill --no-requeue --no-shell --overcommit --overlap --oversubscribe --parsable --preserve-env \
+    --propagate --pty --quiet --reboot --requeue --spread-job --unbuffered --use-min-nodes --verbose --wait \
+    --x11 -H -K -O -Q -W -k -l -s -u -v";
+
+impl<'a> SubmitLine<'a> {
+    /// Slurm joins the arguments with spaces and quotes none. Those after the script are its own.
+    pub(super) fn of(line: &'a str) -> Self {
+        let mut options = Self::default();
+        let mut words = line.split_ascii_whitespace().skip(1).peekable();
+        while let Some(word) = words.next().filter(|word| word.starts_with('-')) {
+            let (option, joined) = match word.starts_with("--") {
+                true => word.split_once('=').unwrap_or((word, "")),
+                false => word.split_at_checked(2).unwrap_or((word, "")),
+            };
+            let takes_next =
+                joined.is_empty() && !SWITCHES.split(' ').any(|switch| switch == option);
+            let value =
+                words.next_if(|next| takes_next && !next.starts_with('-')).unwrap_or(joined);
+            let value = value.trim_start_matches('=').trim_matches(['"', '\'']);
+            match option {
+                // With `=user` and the like, some jobs may still share its nodes.
+                "--exclusive" => options.is_exclusive = value.is_empty(),
+                "-d" | "--dependency" | "--depend" => options.dependency = value,
+                "-b" | "--begin" => options.begin = value,
+                "-H" | "--hold" => options.begin = option,
+                "-a" | "--array" => options.array = value,
+                "-J" | "--job-name" => options.name = value,
+                "-p" | "--partition" => options.partitions = value,
+                "--mem" => options.node_memory = value,
+                "--mem-per-cpu" => options.core_memory = value,
+                "-C" | "--constraint" => options.constraint = value,
+                "--gres" => options.gres = value,
+                "--gpus-per-node" => options.node_gpus = value,
+                "-G" | "--gpus" => options.gpus = value,
+                "-L" | "--licenses" => options.licenses = value,
+                "--reservation" => options.reservation = value,
+                // These have words of their own, up to the next long option.
+                "--wrap" | "--comment" => {
+                    while words.next_if(|next| !next.starts_with("--")).is_some() {}
+                }
+                _ => {}
+            }
+        }
+        options
+    }
+
+    /// How many tasks of its array may be under way at once.
+    pub(super) fn throttle(&self) -> Option<u32> {
+        self.array.split_once('%')?.1.parse().ok().filter(|&limit| limit > 0)
+    }
+
+    /// The ids that `task` of an array waits for, and whether those are all that it waits for.
+    pub(super) fn dependencies(&self, task: Option<&str>) -> (Vec<(String, Milestone)>, bool) {
+        // With `?`, any one of them will do.
+        if self.dependency.contains('?') {
+            return (Vec::new(), false);
+        }
+        let (mut named, mut is_all) = (Vec::new(), self.begin.is_empty());
+        for item in self.dependency.split(',').filter(|item| !matches!(*item, "" | "singleton")) {
+            let (kind, ids) = item.split_once(':').unwrap_or(("afterany", item));
+            let milestone = match kind {
+                "after" => Milestone::Start,
+                "afterok" | "aftercorr" => Milestone::Success,
+                _ => Milestone::End,
+            };
+            for id in ids.split(':') {
+                // `12+5` adds a delay of five minutes.
+                is_all &= !id.contains('+');
+                let id = id.split('+').next().unwrap_or(id);
+                let task = task.filter(|_| kind == "aftercorr");
+                named.push((task.map_or(id.to_owned(), |task| format!("{id}_{task}")), milestone));
+            }
+        }
+        (named, is_all)
+    }
+}

@@ -1,0 +1,28 @@
+//! Values that would quietly change a study.
+
+use std::ops::RangeInclusive;
+
+use gridweave_core::Span;
+
+use super::clock::DECADE;
+
+/// Whether a job ran for a hundred times its limit, or for a decade.
+#[inline]
+pub(super) fn is_overlong(runtime: Span, limit: Option<Span>) -> bool {
+    let is_beyond =
+        |limit: Span| !limit.is_zero() && runtime.as_micros() / 100 >= limit.as_micros();
+    runtime > DECADE || limit.is_some_and(is_beyond)
+}
+
+/// Whether `count` of `all` jobs are few enough to be slips, and not the way that the log is.
+pub(super) fn are_few(count: usize, all: usize) -> bool {
+    2 * count < all && count <= (all / 20).max(3)
+}
+
+/// The stretch without a pause of a decade that has the most of `submits`.
+pub(super) fn main_period(mut submits: Vec<Span>) -> Option<RangeInclusive<Span>> {
+    submits.sort_unstable();
+    let periods = submits.chunk_by(|&one, &next| next - one <= DECADE);
+    let main = periods.max_by_key(|period| period.len())?;
+    Some(*main.first()?..=*main.last()?)
+}
