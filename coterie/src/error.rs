@@ -36,6 +36,16 @@ pub enum Error {
         /// What is counted.
         unit: &'static str,
     },
+    /// Another peer was given other members, quorums or seats, so the two could both enter.
+    #[error(
+        "node {node} has other members, quorums or seats than this one; give all peers the same \
+         local coterie"
+    )]
+    #[non_exhaustive]
+    Mismatch {
+        /// The other peer.
+        node: usize,
+    },
     /// The linear program behind [`optimal_strategy`](crate::Coterie::optimal_strategy) failed.
     #[error("the linear program was not solved: {0}")]
     Solver(String),

@@ -13,6 +13,8 @@ pub struct ResourceGraph {
     /// Each process's resources, in order.
     resources: Vec<Vec<usize>>,
     users: BTreeMap<usize, Nodes>,
+    /// Only the resources that have more than one.
+    seats: BTreeMap<usize, usize>,
 }
 
 impl ResourceGraph {
@@ -25,7 +27,8 @@ impl ResourceGraph {
     pub fn on_nodes(
         processes: impl IntoIterator<Item = (usize, impl IntoIterator<Item = usize>)>,
     ) -> Self {
-        let mut graph = Self { resources: Vec::new(), users: BTreeMap::new() };
+        let mut graph =
+            Self { resources: Vec::new(), users: BTreeMap::new(), seats: BTreeMap::new() };
         for (node, resources) in processes {
             let resources = BTreeSet::from_iter(resources);
             for &resource in &resources {
@@ -50,6 +53,32 @@ impl ResourceGraph {
             resources[b].push(resource);
         }
         Ok(Self::new(resources))
+    }
+
+    /// Lets that many requests hold `resource` at once, as with a license. The default is one.
+    ///
+    /// Seats change no quorum, so a resource is as available with many as with one.
+    pub fn with_seats(mut self, resource: usize, seats: usize) -> Result<Self, Error> {
+        require(self.users.contains_key(&resource), || {
+            format!("no process uses resource {resource}")
+        })?;
+        require(seats > 0, || format!("resource {resource} must have at least 1 seat, not 0"))?;
+        if seats == 1 {
+            self.seats.remove(&resource);
+        } else {
+            self.seats.insert(resource, seats);
+        }
+        Ok(self)
+    }
+
+    /// How many requests may hold `resource` at once.
+    pub fn seats(&self, resource: usize) -> usize {
+        self.seats.get(&resource).copied().unwrap_or(1)
+    }
+
+    /// Whether any resource has more than one seat.
+    pub(crate) fn has_seats(&self) -> bool {
+        !self.seats.is_empty()
     }
 
     /// How many processes there are.

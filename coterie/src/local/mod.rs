@@ -1,9 +1,11 @@
 //! One coterie for each process, such that rivals for a resource always share an arbiter.
 
 mod constructions;
+mod membership;
 mod repair;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
@@ -23,6 +25,8 @@ pub struct LocalCoterie {
     /// For each resource, the groups that use it.
     groups_using: BTreeMap<usize, Vec<usize>>,
     skipped: Vec<usize>,
+    /// Kept, since every peer of a simulation asks for it.
+    fingerprint: OnceLock<u64>,
 }
 
 /// Processes with the same resources and the same coterie. They are tested and repaired as one.
@@ -95,7 +99,8 @@ impl LocalCoterie {
             }
             *group = Some(index);
         }
-        Ok(Self { graph: graph.clone(), groups, group_of, groups_using, skipped: Vec::new() })
+        let (skipped, fingerprint) = (Vec::new(), OnceLock::new());
+        Ok(Self { graph: graph.clone(), groups, group_of, groups_using, skipped, fingerprint })
     }
 
     /// The graph that it was made for.

@@ -32,6 +32,7 @@ impl LocalCoterie {
     /// or after 5 million steps in all: see [`skipped_repairs`](Self::skipped_repairs).
     #[must_use]
     pub fn repaired(mut self) -> Self {
+        self.fingerprint.take();
         let mut work = 0;
         for index in self.repair_order() {
             if work < MAX_WORK

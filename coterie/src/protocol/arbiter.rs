@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::message::{Bid, Body, Ticket};
+use super::message::{Bid, Body, Ledger, Ticket};
 use super::requester::Answer;
 use super::{Peer, Voting};
 use crate::LocalCoterie;
 
 /// A request as an arbiter knows it. The smaller has priority.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Claimant {
     pub(super) ticket: Ticket,
     pub(super) node: usize,
@@ -19,9 +19,9 @@ pub(super) struct Claimant {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Claim {
     pub(super) process: usize,
-    round: u64,
+    pub(super) round: u64,
     /// What the claimant was last told.
-    answer: Answer,
+    pub(super) answer: Answer,
 }
 
 /// One vote, and those who wait for it. It follows from the claims, so it is not saved.
@@ -48,7 +48,7 @@ impl Peer {
         let claimant = Claimant { ticket: bid.ticket, node };
         match self.claim(claimant) {
             Some(claim) if claim.round > bid.round => return,
-            Some(claim) if claim.round == bid.round => return self.repeat_answer(claimant, claim),
+            Some(claim) if claim.round == bid.round => return self.repeat_answer(claimant),
             // A later round says that the claimant holds no vote of ours.
             Some(_) => self.leave_lines(claimant),
             None => {}
@@ -72,6 +72,28 @@ impl Peer {
         if claims.is_empty() {
             self.state.claims.remove(&claimant.node);
         }
+        self.pass_on(claim);
+    }
+
+    /// Takes the votes or the seats of a claimant, which from now on only has that answer.
+    pub(super) fn set_aside(&mut self, claimant: Claimant, answer: Answer) {
+        let Some(claim) = self.claim(claimant) else { return };
+        self.leave_lines(claimant);
+        self.answer(claimant, answer);
+        self.join_lines(claimant);
+        self.pass_on(claim);
+    }
+
+    /// Gives what `claim` had to those who wait for it.
+    fn pass_on(&mut self, claim: Claim) {
+        if claim.answer == Answer::Seated {
+            // Whoever has the vote may be waiting for this seat.
+            let votes = self.state.voting.votes(&self.local, claim.process);
+            let holders = votes.iter().filter_map(|vote| self.lines.get(vote)?.holder);
+            for holder in holders.collect::<BTreeSet<_>>() {
+                self.repeat_answer(holder);
+            }
+        }
         self.heads(claim.process).into_iter().for_each(|head| self.serve(head));
     }
 
@@ -90,7 +112,7 @@ impl Peer {
     /// the votes that it has: it may be using the resources.
     pub(super) fn suspend(&mut self, node: usize) {
         let mut waiting = self.claims_of(node);
-        waiting.retain(|(_, claim)| !claim.answer.is_vote());
+        waiting.retain(|(_, claim)| claim.answer.is_waiting());
         waiting.iter().for_each(|&(claimant, _)| self.leave_lines(claimant));
         for (_, claim) in waiting {
             self.heads(claim.process).into_iter().for_each(|head| self.serve(head));
@@ -99,7 +121,7 @@ impl Peer {
 
     pub(super) fn resume(&mut self, node: usize) {
         for (claimant, claim) in self.claims_of(node) {
-            if !claim.answer.is_vote() {
+            if claim.answer.is_waiting() {
                 self.line_up(claimant);
             }
         }
@@ -126,7 +148,7 @@ impl Peer {
 
     /// Tells a waiting claimant that it has failed, or gives it its votes, or asks for them back.
     fn serve(&mut self, claimant: Claimant) {
-        let Some(claim) = self.claim(claimant).filter(|claim| !claim.answer.is_vote()) else {
+        let Some(claim) = self.claim(claimant).filter(|claim| claim.answer.is_waiting()) else {
             return;
         };
         let mut holders = Vec::new();
@@ -154,29 +176,44 @@ impl Peer {
             return;
         };
         if std::mem::replace(&mut claim.answer, answer) != answer {
-            let claim = *claim;
-            self.repeat_answer(claimant, claim);
+            self.repeat_answer(claimant);
         }
     }
 
-    fn repeat_answer(&mut self, claimant: Claimant, claim: Claim) {
-        let bid = Bid { ticket: claimant.ticket, round: claim.round };
+    pub(super) fn repeat_answer(&mut self, claimant: Claimant) {
+        let Some(claim) = self.claim(claimant) else { return };
+        let (bid, clock) = (self.bid(claimant.ticket, claim.round), self.state.clock);
         let body = match claim.answer {
-            Answer::Awaited => return,
+            Answer::Awaited | Answer::Seated => return,
             Answer::Failed => Body::Failed(bid),
-            Answer::Granted => Body::Grant { bid, clock: self.state.clock },
-            Answer::Inquired => Body::Inquire(bid),
+            Answer::Evicted => Body::Evicted(bid),
+            Answer::Granted | Answer::Inquired => {
+                let is_wanted_back = claim.answer == Answer::Inquired;
+                let seated = self.seating.taken(self.local.graph().resources_of(claim.process));
+                let ledger = Ledger { fence: self.state.extras.fence, seated };
+                if ledger != Ledger::default() {
+                    Body::Vote { bid, clock, is_wanted_back, ledger }
+                } else if is_wanted_back {
+                    Body::Inquire(bid)
+                } else {
+                    Body::Grant { bid, clock }
+                }
+            }
         };
         self.send(claimant.node, body);
     }
 
     fn join_lines(&mut self, claimant: Claimant) {
         let Some(claim) = self.claim(claimant) else { return };
+        if claim.answer == Answer::Seated {
+            return self.seating.seat(claimant, self.local.graph().resources_of(claim.process));
+        }
         for &vote in self.state.voting.votes(&self.local, claim.process) {
             let line = self.lines.entry(vote).or_default();
             if claim.answer.is_vote() {
                 line.holder = Some(claimant);
-            } else if !self.state.unreachable.contains(&claimant.node) {
+            } else if claim.answer.is_waiting() && !self.state.unreachable.contains(&claimant.node)
+            {
                 line.waiting.insert(claimant);
             }
         }
@@ -184,6 +221,9 @@ impl Peer {
 
     fn leave_lines(&mut self, claimant: Claimant) {
         let Some(claim) = self.claim(claimant) else { return };
+        if claim.answer == Answer::Seated {
+            return self.seating.unseat(claimant, self.local.graph().resources_of(claim.process));
+        }
         for &vote in self.state.voting.votes(&self.local, claim.process) {
             let line = self.lines.entry(vote).or_default();
             line.waiting.remove(&claimant);
@@ -197,11 +237,11 @@ impl Peer {
         votes.iter().filter_map(|vote| self.lines.get(vote)?.waiting.first().copied()).collect()
     }
 
-    fn claim(&self, claimant: Claimant) -> Option<Claim> {
+    pub(super) fn claim(&self, claimant: Claimant) -> Option<Claim> {
         self.state.claims.get(&claimant.node)?.get(&claimant.ticket).copied()
     }
 
-    fn claims_of(&self, node: usize) -> Vec<(Claimant, Claim)> {
+    pub(super) fn claims_of(&self, node: usize) -> Vec<(Claimant, Claim)> {
         let claims = self.state.claims.get(&node).into_iter().flatten();
         claims.map(|(&ticket, &claim)| (Claimant { ticket, node }, claim)).collect()
     }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::arbiter::Claimant;
+
 /// One request of one peer. It is a Lamport timestamp, so the smaller ticket is the older request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Ticket(pub(super) u64);
@@ -11,7 +13,8 @@ pub struct Ticket(pub(super) u64);
 pub struct Message(pub(super) Body);
 
 impl Message {
-    /// For logs and counters: `request`, `grant`, `failed`, `inquire`, `yield`, `release` or `sync`.
+    /// For logs and counters: `request`, `grant`, `failed`, `inquire`, `yield`, `release` or `sync`;
+    /// with seats `sit`; with fencing `stamp` and `evicted`; in a roll call `hello` and `here`.
     pub fn kind(&self) -> &'static str {
         match self.0 {
             Body::Request { .. } => "request",
@@ -21,6 +24,13 @@ impl Message {
             Body::Yield(_) => "yield",
             Body::Release(_) => "release",
             Body::Sync(_) => "sync",
+            Body::Vote { is_wanted_back: false, .. } => "grant",
+            Body::Vote { is_wanted_back: true, .. } => "inquire",
+            Body::Sit(_) => "sit",
+            Body::Stamp { .. } => "stamp",
+            Body::Evicted(_) => "evicted",
+            Body::Hello { .. } => "hello",
+            Body::Here { .. } => "here",
         }
     }
 }
@@ -31,6 +41,18 @@ impl Message {
 pub(super) struct Bid {
     pub(super) ticket: Ticket,
     pub(super) round: u64,
+    /// Of the sender's local coterie. Version 0.1.0 sent none.
+    #[serde(default)]
+    pub(super) fingerprint: Option<u64>,
+}
+
+/// What an arbiter tells with its vote.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Ledger {
+    /// The highest fencing token that it has seen.
+    pub(super) fence: u64,
+    /// Each seat that it knows to be taken, of the resources that the request wants.
+    pub(super) seated: Vec<(usize, Claimant)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -50,6 +72,38 @@ pub(super) enum Body {
     Release(Ticket),
     /// To an arbiter: these are all my bids with their processes. Tell me again where each stands.
     Sync(Vec<(Bid, usize)>),
+    /// To a requester: a grant or an inquiry from an arbiter whose ledger is not empty.
+    Vote { bid: Bid, clock: u64, is_wanted_back: bool, ledger: Ledger },
+    /// To an arbiter: I have entered. Note my seats, and take your vote back.
+    Sit(Bid),
+    /// To an arbiter: note this fencing token, and repeat your vote to say that you have.
+    Stamp { bid: Bid, token: u64 },
+    /// To a requester: I have taken my vote or your seats away.
+    Evicted(Bid),
+    /// To any member: do you have this local coterie?
+    Hello { fingerprint: u64 },
+    /// The answer to a hello, and to a request from a peer with another local coterie.
+    Here { fingerprint: u64, fence: u64 },
+}
+
+impl Body {
+    /// Of the sender's local coterie, if the message tells it.
+    pub(super) fn fingerprint(&self) -> Option<u64> {
+        match self {
+            Self::Request { bid, .. }
+            | Self::Grant { bid, .. }
+            | Self::Vote { bid, .. }
+            | Self::Stamp { bid, .. }
+            | Self::Failed(bid)
+            | Self::Inquire(bid)
+            | Self::Yield(bid)
+            | Self::Sit(bid)
+            | Self::Evicted(bid) => bid.fingerprint,
+            Self::Sync(bids) => bids.first()?.0.fingerprint,
+            Self::Hello { fingerprint } | Self::Here { fingerprint, .. } => Some(*fingerprint),
+            Self::Release(_) => None,
+        }
+    }
 }
 
 /// What a peer needs you to do.

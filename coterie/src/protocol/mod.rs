@@ -12,7 +12,11 @@
 //! - A node that may restart saves [`Peer::state`] *before* it does the actions. An arbiter that
 //!   forgets its vote breaks exclusion.
 //!
-//! Votes never expire. A node that goes away for good with a vote blocks those who need that vote.
+//! | To | Use |
+//! |---|---|
+//! | Let several requests hold one resource | [`ResourceGraph::with_seats`](crate::ResourceGraph::with_seats) |
+//! | Free what a dead node holds, since votes never expire | [`Peer::evict`], with [`Peer::request_fenced`] |
+//! | Be sure that all peers have the same members | [`Peer::with_roll_call`] |
 //!
 //! ```
 //! use std::sync::Arc;
@@ -34,18 +38,24 @@
 //! ```
 
 mod arbiter;
+mod fencing;
 mod message;
 mod requester;
+mod roll_call;
+mod seats;
+mod state;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::arbiter::{Claim, Claimant, Line};
-use self::message::Body;
+use self::arbiter::{Claimant, Line};
 pub use self::message::{Action, Message, Ticket};
-use self::requester::{Answer, Request};
+use self::message::{Bid, Body, Ledger};
+use self::requester::{Admission, Answer, Request};
+use self::seats::Seating;
+pub use self::state::State;
 use crate::error::require;
 use crate::{Error, LocalCoterie, Nodes};
 
@@ -62,32 +72,13 @@ pub enum Voting {
     Single,
 }
 
-/// All that a peer must remember across a restart. Store it in any serde format.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct State {
-    format: u32,
-    node: usize,
-    voting: Voting,
-    /// The latest ticket seen.
-    clock: u64,
-    requests: BTreeMap<Ticket, Request>,
-    /// By the node that made them.
-    claims: BTreeMap<usize, BTreeMap<Ticket, Claim>>,
-    /// Every arbiter that has had a request from this node, and so may have missed a release.
-    asked: Nodes,
-    unreachable: Nodes,
-}
-
-impl State {
-    const FORMAT: u32 = 1;
-}
-
 /// One node's part in the protocol: it makes that node's requests and votes on everyone's.
 #[derive(Debug, Clone)]
 pub struct Peer {
     local: Arc<LocalCoterie>,
     state: State,
     lines: BTreeMap<usize, Line>,
+    seating: Seating,
     /// Messages between this peer's two halves. Empty between calls.
     to_self: VecDeque<Body>,
     actions: VecDeque<Action>,
@@ -97,22 +88,15 @@ pub struct Peer {
 }
 
 impl Peer {
-    /// The peer of one node. All peers must be given the same local coterie.
+    /// The peer of one node. All peers must be given the same local coterie: two that differ refuse
+    /// each other's messages. Add [`with_roll_call`](Self::with_roll_call) to be sure that they meet.
     pub fn new(node: usize, local: Arc<LocalCoterie>, voting: Voting) -> Self {
-        let state = State {
-            format: State::FORMAT,
-            node,
-            voting,
-            clock: 0,
-            requests: BTreeMap::new(),
-            claims: BTreeMap::new(),
-            asked: Nodes::new(),
-            unreachable: Nodes::new(),
-        };
+        let state = State::new(node, voting, local.fingerprint());
         Self {
             local,
             state,
             lines: BTreeMap::new(),
+            seating: Seating::default(),
             to_self: VecDeque::new(),
             actions: VecDeque::new(),
             usual_quorums: BTreeMap::new(),
@@ -131,19 +115,16 @@ impl Peer {
     ///
     /// Its [`requests`](Self::requests) still stand: release those that are no longer wanted. Then
     /// call [`reachable`](Self::reachable) for each node as the link to it comes up.
+    ///
+    /// Another local coterie is refused, unless the peer has no requests and no votes out.
     pub fn restore(state: State, local: Arc<LocalCoterie>) -> Result<Self, Error> {
-        require(state.format == State::FORMAT, || {
-            format!(
-                "the state has format {}, and this version reads {}",
-                state.format,
-                State::FORMAT
-            )
-        })?;
+        state.check_format()?;
         let mut peer = Self::new(state.node, local, state.voting);
         let claimed = state.claims.values().flat_map(BTreeMap::values).map(|claim| claim.process);
         let requested = state.requests.values().map(|request| request.process);
         claimed.chain(requested).try_for_each(|process| peer.check_process(process))?;
         peer.state = state;
+        peer.adopt_membership()?;
         peer.restore_lines();
         Ok(peer)
     }
@@ -167,11 +148,18 @@ impl Peer {
     ///
     /// A peer may have any number of requests, for one process or for several.
     pub fn request(&mut self, process: usize) -> Result<Ticket, Error> {
+        self.begin_request(process, false)
+    }
+
+    fn begin_request(&mut self, process: usize, is_fenced: bool) -> Result<Ticket, Error> {
         self.check_process(process)?;
         let next = self.state.clock.checked_add(1);
         self.state.clock = next.ok_or_else(|| Error::Invalid("the tickets have run out".into()))?;
         let ticket = Ticket(self.state.clock);
         self.state.requests.insert(ticket, Request::new(process));
+        if is_fenced || self.local.graph().has_seats() {
+            self.state.extras.admissions.insert(ticket, Admission::new(is_fenced));
+        }
         self.choose_quorum(ticket);
         self.hear_self();
         Ok(ticket)
@@ -185,7 +173,11 @@ impl Peer {
     }
 
     /// Handles a message. One that names a process outside the graph is refused and changes nothing.
+    ///
+    /// So is one from a peer with another local coterie, with [`Error::Mismatch`]. Do the actions
+    /// even then: they tell the sender, whose request waits until the two agree.
     pub fn receive(&mut self, from: usize, message: Message) -> Result<(), Error> {
+        let agreement = self.check_membership(from, &message.0);
         match &message.0 {
             Body::Request { process, .. } => self.check_process(*process)?,
             Body::Sync(bids) => {
@@ -193,6 +185,7 @@ impl Peer {
             }
             _ => {}
         }
+        agreement?;
         self.handle(from, message.0);
         self.hear_self();
         Ok(())
@@ -212,6 +205,7 @@ impl Peer {
         if node == self.state.node {
             return;
         }
+        self.call_if_absent(node);
         self.sync_with(node);
         if self.state.unreachable.remove(&node) {
             self.resume(node);
@@ -233,11 +227,25 @@ impl Peer {
             Body::Sync(bids) => self.on_sync(from, &bids),
             Body::Grant { bid, clock } => {
                 self.state.clock = self.state.clock.max(clock);
-                self.on_answer(from, bid, Answer::Granted);
+                self.on_answer(from, bid, Answer::Granted, Ledger::default());
             }
-            Body::Failed(bid) => self.on_answer(from, bid, Answer::Failed),
-            Body::Inquire(bid) => self.on_answer(from, bid, Answer::Inquired),
+            Body::Vote { bid, clock, is_wanted_back, ledger } => {
+                self.state.clock = self.state.clock.max(clock);
+                let answer = if is_wanted_back { Answer::Inquired } else { Answer::Granted };
+                self.on_answer(from, bid, answer, ledger);
+            }
+            Body::Failed(bid) => self.on_answer(from, bid, Answer::Failed, Ledger::default()),
+            Body::Inquire(bid) => self.on_answer(from, bid, Answer::Inquired, Ledger::default()),
+            Body::Sit(bid) => self.on_sit(from, bid),
+            Body::Stamp { bid, token } => self.on_stamp(from, bid, token),
+            Body::Evicted(bid) => self.on_evicted(from, bid),
+            Body::Hello { .. } => self.answer_roll_call(from),
+            Body::Here { fence, .. } => self.on_here(from, fence),
         }
+    }
+
+    fn bid(&self, ticket: Ticket, round: u64) -> Bid {
+        Bid { ticket, round, fingerprint: Some(self.local.fingerprint()) }
     }
 
     fn send(&mut self, to: usize, body: Body) {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Peer;
-use super::message::{Action, Bid, Body, Ticket};
+use super::message::{Action, Bid, Body, Ledger, Ticket};
+use super::seats::has_room;
 use crate::Nodes;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -16,6 +17,16 @@ pub(super) struct Request {
     /// Its quorum. Empty while no quorum is reachable.
     members: BTreeMap<usize, Member>,
     has_entered: bool,
+}
+
+/// What a request needs beyond its votes, if it is fenced or the graph has seats.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Admission {
+    is_fenced: bool,
+    /// Chosen once it has all its votes, and void if it loses one before it enters.
+    pub(super) token: Option<u64>,
+    /// What each arbiter last told with its vote.
+    ledgers: BTreeMap<usize, Ledger>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,11 +43,25 @@ pub(super) enum Answer {
     Granted,
     /// Granted, but wanted back.
     Inquired,
+    /// It has entered, and holds seats in place of the vote.
+    Seated,
+    /// Its vote or its seats were taken away.
+    Evicted,
 }
 
 impl Answer {
     pub(super) fn is_vote(self) -> bool {
         matches!(self, Self::Granted | Self::Inquired)
+    }
+
+    pub(super) fn is_waiting(self) -> bool {
+        matches!(self, Self::Awaited | Self::Failed)
+    }
+}
+
+impl Admission {
+    pub(super) fn new(is_fenced: bool) -> Self {
+        Self { is_fenced, token: None, ledgers: BTreeMap::new() }
     }
 }
 
@@ -47,6 +72,10 @@ impl Request {
 
     pub(super) fn has_entered(&self) -> bool {
         self.has_entered
+    }
+
+    pub(super) fn is_evicted(&self) -> bool {
+        self.members.values().any(|member| member.answer == Answer::Evicted)
     }
 }
 
@@ -59,6 +88,9 @@ impl Peer {
             request.has_entered = true;
             return self.actions.push_back(Action::Enter(ticket));
         };
+        if self.state.extras.absent.as_ref().is_some_and(|absent| !absent.is_empty()) {
+            return;
+        }
         let members: Nodes = request.members.keys().copied().collect();
         let pick = || {
             let mut nodes: Vec<usize> = coterie.circuit.nodes().collect();
@@ -81,12 +113,13 @@ impl Peer {
         let joining = &quorum - &members;
         let fresh = Member { round, answer: Answer::Awaited };
         request.members.extend(joining.iter().map(|&node| (node, fresh)));
+        self.void_token(ticket);
         for &node in members.difference(&quorum) {
             self.send(node, Body::Release(ticket));
         }
         for node in joining {
             self.state.asked.insert(node);
-            self.send(node, Body::Request { bid: Bid { ticket, round }, process });
+            self.send(node, Body::Request { bid: self.bid(ticket, round), process });
         }
         self.advance(ticket);
     }
@@ -104,36 +137,120 @@ impl Peer {
         }
     }
 
-    pub(super) fn on_answer(&mut self, arbiter: usize, bid: Bid, answer: Answer) {
+    pub(super) fn on_answer(&mut self, arbiter: usize, bid: Bid, answer: Answer, ledger: Ledger) {
         let Some(request) = self.state.requests.get_mut(&bid.ticket) else { return };
         let Some(member) = request.members.get_mut(&arbiter) else { return };
-        if member.round == bid.round && !request.has_entered && member.answer != Answer::Inquired {
+        if member.round != bid.round || request.has_entered {
+            return;
+        }
+        if member.answer != Answer::Inquired {
             member.answer = answer;
-            self.advance(bid.ticket);
+        }
+        if let Some(admission) = self.state.extras.admissions.get_mut(&bid.ticket) {
+            admission.ledgers.insert(arbiter, ledger);
+        }
+        self.advance(bid.ticket);
+    }
+
+    /// A request that has entered is marked. One that has not asks for the vote again.
+    pub(super) fn on_evicted(&mut self, arbiter: usize, bid: Bid) {
+        let Some(request) = self.state.requests.get_mut(&bid.ticket) else { return };
+        let Some(member) = request.members.get_mut(&arbiter) else { return };
+        if member.round != bid.round {
+            return;
+        }
+        if request.has_entered {
+            member.answer = Answer::Evicted;
+            return;
+        }
+        request.round += 1;
+        *member = Member { round: request.round, answer: Answer::Awaited };
+        let (round, process) = (request.round, request.process);
+        self.void_token(bid.ticket);
+        self.send(arbiter, Body::Request { bid: self.bid(bid.ticket, round), process });
+    }
+
+    fn void_token(&mut self, ticket: Ticket) {
+        if let Some(admission) = self.state.extras.admissions.get_mut(&ticket) {
+            admission.token = None;
         }
     }
 
-    /// Enters with all votes. Yields the votes that are wanted back once it knows that it must wait.
+    /// Enters with all votes and a free seat. Yields the votes that are wanted back once it knows
+    /// that it must wait.
     fn advance(&mut self, ticket: Ticket) {
-        let Some(request) = self.state.requests.get_mut(&ticket) else { return };
+        let Some(request) = self.state.requests.get(&ticket) else { return };
         let answers = || request.members.values().map(|member| member.answer);
-        if !request.members.is_empty() && answers().all(Answer::is_vote) {
-            request.has_entered = true;
-            self.actions.push_back(Action::Enter(ticket));
-        } else if answers().any(|answer| answer == Answer::Failed) {
-            let mut yielded = Vec::new();
-            for (&node, member) in &mut request.members {
-                if member.answer == Answer::Inquired {
-                    request.round += 1;
-                    *member = Member { round: request.round, answer: Answer::Failed };
-                    yielded.push((node, Bid { ticket, round: request.round }));
-                }
+        if request.members.is_empty() || !answers().all(Answer::is_vote) {
+            if answers().any(|answer| answer == Answer::Failed) {
+                self.yield_votes(ticket);
             }
-            yielded.into_iter().for_each(|(node, bid)| self.send(node, Body::Yield(bid)));
+            return;
+        }
+        let Some(admission) = self.state.extras.admissions.get_mut(&ticket) else {
+            return self.enter(ticket);
+        };
+        admission.ledgers.retain(|arbiter, _| request.members.contains_key(arbiter));
+        let fences = || admission.ledgers.values().map(|ledger| ledger.fence);
+        if !has_room(self.local.graph(), admission.ledgers.values()) {
+            self.yield_votes(ticket);
+        } else if admission.is_fenced && admission.token.is_none() {
+            admission.token = Some(fences().max().unwrap_or(0).saturating_add(1));
+            self.tell_quorum(ticket);
+        } else if admission.token.is_none_or(|token| fences().all(|fence| fence >= token)) {
+            admission.ledgers.clear();
+            self.enter(ticket);
+            self.tell_quorum(ticket);
+        }
+    }
+
+    fn enter(&mut self, ticket: Ticket) {
+        let Some(request) = self.state.requests.get_mut(&ticket) else { return };
+        request.has_entered = true;
+        self.actions.push_back(Action::Enter(ticket));
+    }
+
+    fn yield_votes(&mut self, ticket: Ticket) {
+        let Some(request) = self.state.requests.get_mut(&ticket) else { return };
+        let mut yielded = Vec::new();
+        for (&node, member) in &mut request.members {
+            if member.answer == Answer::Inquired {
+                request.round += 1;
+                *member = Member { round: request.round, answer: Answer::Failed };
+                yielded.push((node, request.round));
+            }
+        }
+        for (node, round) in yielded {
+            self.void_token(ticket);
+            self.send(node, Body::Yield(self.bid(ticket, round)));
+        }
+    }
+
+    fn tell_quorum(&mut self, ticket: Ticket) {
+        let members = self.state.requests.get(&ticket).into_iter().flat_map(|r| r.members.keys());
+        for arbiter in members.copied().collect::<Vec<_>>() {
+            self.tell(arbiter, ticket);
+        }
+    }
+
+    /// Tells a member of a request's quorum of the token that it has chosen, or the seats that it
+    /// has taken, if there are any.
+    fn tell(&mut self, arbiter: usize, ticket: Ticket) {
+        let Some(request) = self.state.requests.get(&ticket) else { return };
+        let Some(member) = request.members.get(&arbiter) else { return };
+        let (bid, graph) = (self.bid(ticket, member.round), self.local.graph());
+        if request.has_entered {
+            if graph.resources_of(request.process).iter().any(|&r| graph.seats(r) > 1) {
+                self.send(arbiter, Body::Sit(bid));
+            }
+        } else if let Some(token) = self.state.extras.admissions.get(&ticket).and_then(|a| a.token)
+        {
+            self.send(arbiter, Body::Stamp { bid, token });
         }
     }
 
     pub(super) fn end_request(&mut self, ticket: Ticket) {
+        self.state.extras.admissions.remove(&ticket);
         let Some(request) = self.state.requests.remove(&ticket) else { return };
         request.members.into_keys().for_each(|node| self.send(node, Body::Release(ticket)));
     }
@@ -142,9 +259,12 @@ impl Peer {
     pub(super) fn sync_with(&mut self, arbiter: usize) {
         if self.state.asked.contains(&arbiter) {
             let bids = self.state.requests.iter().filter_map(|(&ticket, request)| {
-                Some((Bid { ticket, round: request.members.get(&arbiter)?.round }, request.process))
+                Some((self.bid(ticket, request.members.get(&arbiter)?.round), request.process))
             });
             self.send(arbiter, Body::Sync(bids.collect()));
+            for ticket in self.state.extras.admissions.keys().copied().collect::<Vec<_>>() {
+                self.tell(arbiter, ticket);
+            }
         }
     }
 }

@@ -22,6 +22,10 @@ pub(crate) struct Script {
     pub(crate) restarts_connected: bool,
     pub(crate) links_break: bool,
     pub(crate) requests_are_withdrawn: bool,
+    /// Whether requests are fenced, and a node may evict any other at any time.
+    pub(crate) evicts: bool,
+    /// The nodes that may die for good, whereupon each other node evicts them.
+    pub(crate) mortal: Vec<usize>,
     pub(crate) flaw: Option<Flaw>,
 }
 
@@ -30,6 +34,7 @@ pub(crate) struct Script {
 pub(crate) enum Flaw {
     NoSandersFix,
     NoSavedState,
+    NoEviction,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +59,17 @@ pub(crate) enum Step {
         node: usize,
         peer: usize,
     },
+    Die(usize),
+    /// A node evicts a peer that has died.
+    Bury {
+        node: usize,
+        peer: usize,
+    },
+    /// A node evicts a peer that is alive.
+    Evict {
+        node: usize,
+        peer: usize,
+    },
 }
 
 impl Step {
@@ -61,7 +77,12 @@ impl Step {
     pub(crate) fn is_certain(self) -> bool {
         !matches!(
             self,
-            Self::Withdraw(..) | Self::Crash(_) | Self::Break(..) | Self::Suspect { .. }
+            Self::Withdraw(..)
+                | Self::Crash(_)
+                | Self::Break(..)
+                | Self::Suspect { .. }
+                | Self::Die(_)
+                | Self::Evict { .. }
         )
     }
 }
@@ -95,6 +116,15 @@ pub(crate) struct Cluster {
     /// The (node, peer) that are yet to reconnect, and whether the node suspects the peer.
     broken: BTreeMap<(usize, usize), bool>,
     faults: usize,
+    dead: BTreeSet<usize>,
+    /// The (node, peer) at which a dead peer is yet to be evicted.
+    unburied: BTreeSet<(usize, usize)>,
+    /// The requests that were open when some node evicted theirs.
+    deposed: BTreeSet<(usize, Ticket)>,
+    /// For each resource, every token that a holder has had.
+    tokens: BTreeMap<usize, BTreeSet<u64>>,
+    /// Whether a token was given twice, or a low one to a request that nobody had evicted.
+    has_bad_token: bool,
 }
 
 impl Script {
@@ -108,6 +138,8 @@ impl Script {
             restarts_connected: false,
             links_break: false,
             requests_are_withdrawn: false,
+            evicts: false,
+            mortal: Vec::new(),
             flaw: None,
         }
     }
@@ -126,6 +158,11 @@ impl Script {
             down: BTreeSet::new(),
             broken: BTreeMap::new(),
             faults: 0,
+            dead: BTreeSet::new(),
+            unburied: BTreeSet::new(),
+            deposed: BTreeSet::new(),
+            tokens: BTreeMap::new(),
+            has_bad_token: false,
         }
     }
 
@@ -150,9 +187,19 @@ impl Script {
             steps.extend((!is_suspected).then_some(Step::Suspect { node, peer }));
             steps.extend(is_up(&peer).then_some(Step::Reconnect { node, peer }));
         }
-        steps.extend(cluster.down.iter().copied().map(Step::Restart));
+        steps.extend(cluster.down.difference(&cluster.dead).copied().map(Step::Restart));
+        let mourners = cluster.unburied.iter().filter(|(node, _)| is_up(node));
+        steps.extend(mourners.map(|&(node, peer)| Step::Bury { node, peer }));
+        if may_fail && self.evicts {
+            let requesters = || up().filter(|&peer| cluster.made[peer] > 0);
+            let pairs = up().flat_map(|node| requesters().map(move |peer| (node, peer)));
+            steps.extend(
+                pairs.filter(|(a, b)| a != b).map(|(node, peer)| Step::Evict { node, peer }),
+            );
+        }
         if may_fail {
             steps.extend(self.fragile.iter().copied().filter(is_up).map(Step::Crash));
+            steps.extend(self.mortal.iter().copied().filter(is_up).map(Step::Die));
         }
         if may_fail && self.links_break {
             steps.extend(
@@ -163,13 +210,30 @@ impl Script {
     }
 
     pub(crate) fn take(&self, cluster: &mut Cluster, step: Step) {
-        cluster.faults +=
-            usize::from(matches!(step, Step::Withdraw(..) | Step::Crash(_) | Step::Break(..)));
+        cluster.faults += usize::from(!step.is_certain() && !matches!(step, Step::Suspect { .. }));
+        let before: Vec<_> = cluster.holders().map(|(request, _)| request).collect();
+        self.apply(cluster, step);
+        let entered = cluster.holders().filter(|(request, _)| !before.contains(request));
+        for ((node, ticket), process) in entered.collect::<Vec<_>>() {
+            let token = cluster.nodes[node].0.token(ticket);
+            assert_eq!(token.is_some(), self.evicts);
+            let Some(token) = token else { continue };
+            for &resource in self.local.graph().resources_of(process) {
+                let earlier = cluster.tokens.entry(resource).or_default();
+                let may_be_late = cluster.deposed.contains(&(node, ticket));
+                let is_low = earlier.last() > Some(&token) && !may_be_late;
+                cluster.has_bad_token |= is_low || !earlier.insert(token);
+            }
+        }
+    }
+
+    fn apply(&self, cluster: &mut Cluster, step: Step) {
         match step {
             Step::Request(node) => {
                 let process = self.requests[node][cluster.made[node]];
                 cluster.made[node] += 1;
-                let ticket = cluster.peer(node).request(process).unwrap();
+                let request = if self.evicts { Peer::request_fenced } else { Peer::request };
+                let ticket = request(cluster.peer(node), process).unwrap();
                 cluster.open.insert((node, ticket), (process, false));
                 cluster.act(node);
             }
@@ -180,6 +244,7 @@ impl Script {
             }
             Step::Leave(node, ticket) | Step::Withdraw(node, ticket) => {
                 cluster.open.remove(&(node, ticket));
+                cluster.deposed.remove(&(node, ticket));
                 cluster.call(node, |peer| peer.release(ticket));
             }
             Step::Crash(node) => {
@@ -198,11 +263,32 @@ impl Script {
                 if self.restarts_connected {
                     let links = cluster.broken.keys().filter(|link| link.0 == node);
                     for (node, peer) in links.copied().collect::<Vec<_>>() {
-                        self.take(cluster, Step::Reconnect { node, peer });
+                        self.apply(cluster, Step::Reconnect { node, peer });
                     }
                 }
             }
             Step::Break(a, b) => cluster.cut(a, b),
+            Step::Die(peer) => {
+                self.apply(cluster, Step::Crash(peer));
+                cluster.dead.insert(peer);
+                cluster.made[peer] = self.requests[peer].len();
+                cluster.open.retain(|&(node, _), _| node != peer);
+                cluster.broken.retain(|&(a, b), _| a != peer && b != peer);
+                let others = (0..self.requests.len()).filter(|&node| node != peer);
+                cluster.unburied.extend(others.map(|node| (node, peer)));
+            }
+            Step::Bury { node, peer } => {
+                cluster.unburied.remove(&(node, peer));
+                let is_flawed = self.flaw == Some(Flaw::NoEviction);
+                let bury = if is_flawed { Peer::unreachable } else { Peer::evict };
+                cluster.call(node, |node| bury(node, peer));
+            }
+            Step::Evict { node, peer } => {
+                let requests = cluster.open.keys().filter(|request| request.0 == peer);
+                cluster.deposed.extend(requests);
+                cluster.broken.insert((node, peer), true);
+                cluster.call(node, |node| node.evict(peer));
+            }
             Step::Suspect { node, peer } => {
                 cluster.broken.insert((node, peer), true);
                 cluster.call(node, |node| node.unreachable(peer));
@@ -214,12 +300,29 @@ impl Script {
         }
     }
 
-    /// Whether no resource has two holders.
+    /// How many requests hold `resource`, without those that were evicted.
+    pub(crate) fn holders_of(&self, cluster: &Cluster, resource: usize) -> usize {
+        let rightful = cluster.holders().filter(|(request, _)| !cluster.deposed.contains(request));
+        rightful.filter(|&(_, p)| self.local.graph().resources_of(p).contains(&resource)).count()
+    }
+
+    /// Whether no resource has more holders than seats.
     pub(crate) fn is_exclusive(&self, cluster: &Cluster) -> bool {
-        let mut held =
-            cluster.holders().flat_map(|process| self.local.graph().resources_of(process));
-        let mut seen = BTreeSet::new();
-        held.all(|resource| seen.insert(resource))
+        let graph = self.local.graph();
+        graph.users().keys().all(|&r| self.holders_of(cluster, r) <= graph.seats(r))
+    }
+
+    /// Whether a resource that goes by the highest token would obey only its rightful holder.
+    pub(crate) fn is_fenced(&self, cluster: &Cluster) -> bool {
+        !cluster.has_bad_token
+    }
+
+    /// Whether a request for resource 0 waits beside a free seat, with no message to come.
+    pub(crate) fn wastes_a_seat(&self, cluster: &Cluster) -> bool {
+        let holders = self.holders_of(cluster, 0);
+        cluster.under_way.is_empty()
+            && cluster.broken.is_empty()
+            && holders < self.local.graph().seats(0).min(cluster.open.len())
     }
 
     /// Whether a request waits, though nothing more is sure to happen.
@@ -237,9 +340,10 @@ impl Script {
 }
 
 impl Cluster {
-    /// The processes of the requests that hold their resources.
-    pub(crate) fn holders(&self) -> impl Iterator<Item = usize> {
-        self.open.values().filter(|(_, has_entered)| *has_entered).map(|&(process, _)| process)
+    /// The requests that hold their resources, with their processes.
+    pub(crate) fn holders(&self) -> impl Iterator<Item = ((usize, Ticket), usize)> {
+        let entered = self.open.iter().filter(|(_, (_, has_entered))| *has_entered);
+        entered.map(|(&request, &(process, _))| (request, process))
     }
 
     fn peer(&mut self, node: usize) -> &mut Peer {

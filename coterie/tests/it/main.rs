@@ -6,6 +6,7 @@ mod cluster;
 mod families;
 mod large;
 mod local;
+mod membership;
 mod model_check;
 mod paper;
 #[cfg(feature = "plugins")]

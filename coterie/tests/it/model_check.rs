@@ -13,7 +13,7 @@ use crate::brute_force::{sets, written};
 use crate::cluster::{Cluster, Flaw, Script, Step};
 
 const BOTH: [Voting; 2] = [Voting::Single, Voting::PerResource];
-const EXCLUSION: &str = "no resource has two holders";
+const EXCLUSION: &str = "no resource has more holders than seats";
 const PROGRESS: &str = "there is no deadlock";
 
 impl Model for Script {
@@ -35,11 +35,31 @@ impl Model for Script {
     }
 
     fn properties(&self) -> Vec<Property<Self>> {
-        vec![
+        let mut properties = vec![
             Property::always(EXCLUSION, Self::is_exclusive),
+            Property::always("tokens rise", Self::is_fenced),
             Property::always(PROGRESS, |script: &Self, cluster| !script.is_deadlocked(cluster)),
             Property::sometimes("every request is served", Self::is_finished),
-        ]
+        ];
+        let graph = self.local.graph();
+        if graph.seats(0) > 1 {
+            properties.push(Property::sometimes(
+                "all seats are taken",
+                |script: &Self, cluster| {
+                    script.holders_of(cluster, 0) == script.local.graph().seats(0)
+                },
+            ));
+        }
+        if graph.seats(0) > 1 && graph.users().len() == 1 && !self.evicts && self.mortal.is_empty()
+        {
+            let is_thrifty = |script: &Self, cluster: &Cluster| !script.wastes_a_seat(cluster);
+            properties.push(Property::always("nobody waits beside a free seat", is_thrifty));
+        }
+        if self.evicts && graph.seats(0) == 1 {
+            let overlap = |_: &Self, cluster: &Cluster| cluster.holders().count() > 1;
+            properties.push(Property::sometimes("an evicted holder is still inside", overlap));
+        }
+        properties
     }
 }
 
@@ -156,6 +176,72 @@ fn an_arbiter_keeps_exclusion_through_a_restart_only_with_its_saved_state() {
         let forgetful = Script { flaw: Some(Flaw::NoSavedState), ..fragile_arbiter(voting) };
         assert!(refute(forgetful, EXCLUSION).contains(&Step::Restart(2)));
     }
+}
+
+/// Resource 0 has two seats.
+fn two_seats(resources: &str, quorums: &str) -> LocalCoterie {
+    let graph = ResourceGraph::new(sets(resources)).with_seats(0, 2).unwrap();
+    LocalCoterie::new(&graph, vec![written(quorums); graph.processes()]).unwrap()
+}
+
+#[test]
+fn three_requesters_share_two_seats() {
+    verify("two seats, a majority", |voting| {
+        Script::new(two_seats("0", "01 02 12"), voting, &[&[0], &[0], &[0]])
+    });
+    verify("two seats, two arbiters", |voting| {
+        Script::new(two_seats("0", "12"), voting, &[&[0], &[0], &[0]])
+    });
+}
+
+#[test]
+fn a_request_may_need_a_seat_and_a_lock() {
+    verify("a seat and a lock", |voting| {
+        Script::new(two_seats("0 01 1", "1"), voting, &[&[0, 1], &[1, 2]])
+    });
+}
+
+#[test]
+fn seats_survive_a_crash_or_a_broken_link() {
+    verify("two seats with a fault", |voting| {
+        let script = Script::new(two_seats("0", "1"), voting, &[&[0, 0], &[0]]);
+        Script { faults: 1, fragile: vec![0, 1], links_break: true, ..script }
+    });
+}
+
+#[test]
+fn a_dead_holder_blocks_the_others_until_it_is_evicted() {
+    let mortal = |voting| {
+        let script = Script::new(majority(3), voting, &[&[0], &[1], &[2]]);
+        Script { faults: 1, mortal: vec![0, 1, 2], ..script }
+    };
+    verify("majority with a death", mortal);
+    let steps = refute(Script { flaw: Some(Flaw::NoEviction), ..mortal(Voting::Single) }, PROGRESS);
+    assert!(steps.iter().any(|step| matches!(step, Step::Die(_))));
+}
+
+#[test]
+fn eviction_frees_the_seats_of_a_dead_node() {
+    verify("two seats with a death", |voting| {
+        let script = Script::new(two_seats("0", "01 02 12"), voting, &[&[0, 0], &[0], &[]]);
+        Script { faults: 1, mortal: vec![0], ..script }
+    });
+}
+
+#[test]
+fn tokens_fence_off_a_holder_that_is_evicted_while_alive() {
+    verify("majority with a wrong eviction", |voting| {
+        let script = Script::new(majority(3), voting, &[&[0], &[1], &[]]);
+        Script { faults: 1, evicts: true, ..script }
+    });
+}
+
+#[test]
+fn tokens_rise_though_a_link_loses_the_news_of_an_eviction() {
+    verify("an eviction and a broken link", |voting| {
+        let script = Script::new(with_arbiters("0", "1"), voting, &[&[0], &[0]]);
+        Script { faults: 2, evicts: true, links_break: true, ..script }
+    });
 }
 
 #[test]

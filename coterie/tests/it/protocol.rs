@@ -187,9 +187,38 @@ fn what_belongs_to_another_graph_or_format_is_refused() {
     assert_eq!(restore(large.peers[4].state().clone()), unknown);
 
     let mut saved = serde_json::to_value(small.peers[0].state()).unwrap();
-    saved["format"] = 2.into();
+    saved["format"] = 3.into();
     let refusal = restore(serde_json::from_value(saved).unwrap());
-    assert_eq!(refusal, "the state has format 2, and this version reads 1");
+    assert_eq!(refusal, "the state has format 3, and this version reads 1 and 2");
+}
+
+#[test]
+fn a_resource_admits_as_many_as_it_has_seats_in_order_of_request() {
+    let graph = ResourceGraph::new(vec![[0]; 5]).with_seats(0, 3).unwrap();
+    let local = LocalCoterie::nondominated(&graph, Family::Majority);
+    let mut network = Network::new(local, Voting::PerResource, 5);
+    let requests = [0, 1, 2, 3, 4].map(|node| network.request(node, node));
+    assert_eq!(network.entered, &requests[..3]);
+    network.leave();
+    assert_eq!(network.entered, &requests[1..4]);
+    let refusal = |resource, seats| graph.clone().with_seats(resource, seats).unwrap_err();
+    assert_eq!(refusal(0, 0).to_string(), "resource 0 must have at least 1 seat, not 0");
+    assert_eq!(refusal(1, 2).to_string(), "no process uses resource 1");
+}
+
+#[test]
+fn an_evicted_holder_has_the_lower_token_and_learns_of_it_when_it_is_back() {
+    let mut network = Network::majority(3);
+    let first = network.call(0, |peer| peer.request_fenced(0).unwrap());
+    network.down.push(0);
+    let second = network.call(1, |peer| peer.request_fenced(1).unwrap());
+    assert_eq!(network.peers[1].token(second), None);
+    [1, 2].into_iter().for_each(|node| network.call(node, |peer| peer.evict(0)));
+    assert_eq!([network.peers[0].token(first), network.peers[1].token(second)], [Some(1), Some(2)]);
+    assert!(!network.peers[0].is_evicted(first));
+    network.down.clear();
+    network.call(0, |peer| peer.reachable(1));
+    assert!(network.peers[0].is_evicted(first) && !network.peers[1].is_evicted(second));
 }
 
 proptest! {
@@ -202,9 +231,15 @@ proptest! {
         construction in prop::sample::select(Construction::ALL),
         voting in prop::sample::select(&[Voting::Single, Voting::PerResource][..]),
         faults in 0..8_usize,
+        seats in prop::array::uniform3(prop::sample::select(&[1, 1, 2, 3][..])),
+        evicts: bool,
         mut random in Just(()).prop_perturb(|(), random| random),
     ) {
-        let local = construction.build(&ResourceGraph::new(uses.iter().copied().map(nodes)), family);
+        let mut graph = ResourceGraph::new(uses.iter().copied().map(nodes));
+        for resource in graph.users().clone().into_keys() {
+            graph = graph.with_seats(resource, seats[resource]).unwrap();
+        }
+        let local = construction.build(&graph, family);
         let count = uses.len();
         let script = Script {
             requests: (0..count).map(|node| vec![node, (node + 1) % count, node]).collect(),
@@ -212,6 +247,7 @@ proptest! {
             fragile: (0..count).collect(),
             links_break: true,
             requests_are_withdrawn: true,
+            evicts,
             ..Script::new(local, voting, &[])
         };
         let mut cluster = script.start();
@@ -223,7 +259,7 @@ proptest! {
             }
             let steps = if !chancy.is_empty() && random.random_ratio(1, 6) { chancy } else { certain };
             script.take(&mut cluster, steps[random.random_range(..steps.len())]);
-            prop_assert!(script.is_exclusive(&cluster));
+            prop_assert!(script.is_exclusive(&cluster) && script.is_fenced(&cluster));
         }
         prop_assert!(script.is_finished(&cluster));
     }
