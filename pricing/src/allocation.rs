@@ -29,22 +29,27 @@ impl Allocation {
         }
         let mut response_times = Vec::with_capacity(loads.len());
         for (computer, (&load, &rate)) in loads.iter().zip(market.rates()).enumerate() {
-            if load >= rate {
+            if load >= rate && load > 0.0 {
                 let entry = format!("the load on computer {computer}");
                 return Err(Error::range(entry, load, format!("below its rate, {rate}")));
             }
-            response_times.push(1.0 / (rate - load));
+            response_times.push(1.0 / (rate - load).abs());
         }
         let server_cost = |(server, row): (usize, &Row)| -> f64 {
-            row.iter().map(|&(i, part)| market.weight(server, i) * part * response_times[i]).sum()
+            let cost =
+                |&(i, part): &(usize, f64)| market.weight(server, i) * part * response_times[i];
+            row.iter().map(cost).fold(0.0, |sum, cost| sum + cost)
         };
         let server_costs: Vec<f64> = shares.iter().enumerate().map(server_cost).collect();
         let mean = |weights: &[f64], values: &[f64]| {
-            weights.iter().zip(values).map(|(w, v)| w * v).sum::<f64>() / market.total_arrivals()
+            let terms = weights.iter().zip(values).filter(|(weight, _)| **weight > 0.0);
+            let sum = terms.fold(0.0, |sum, (weight, value)| sum + weight * value);
+            if sum == 0.0 { 0.0 } else { sum / market.total_arrivals() }
         };
         let cost = mean(market.arrivals(), &server_costs);
         let mean_response_time = mean(&loads, &response_times);
-        if !(cost.is_normal() && mean_response_time.is_finite()) {
+        let is_free = cost == 0.0 && market.has_zeros();
+        if !((cost.is_normal() || is_free) && mean_response_time.is_finite()) {
             return Err(Error::Precision);
         }
         Ok(Self { shares, loads, response_times, server_costs, cost, mean_response_time })

@@ -23,7 +23,7 @@
 use std::ops::RangeInclusive;
 
 use crate::Error;
-use crate::error::positive;
+use crate::error::{not_negative, positive};
 
 /// What both sides know: the range of prices, and the number of rungs on a ladder.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -80,9 +80,9 @@ impl Rules {
     ///
     /// # Errors
     ///
-    /// Unless 0 < `low` < `high`, and both are finite.
+    /// Unless 0 ≤ `low` < `high`, and both are finite.
     pub fn new(low: f64, high: f64) -> Result<Self, Error> {
-        positive(low, || "the lowest price".into())?;
+        not_negative(low, || "the lowest price".into())?;
         positive(high, || "the highest price".into())?;
         if high <= low {
             return Err(Error::range("the highest price", high, format!("above {low}")));

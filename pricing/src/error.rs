@@ -108,12 +108,12 @@ pub(crate) fn not_negative(value: f64, entry: impl FnOnce() -> String) -> Result
     }
 }
 
-pub(crate) fn all_positive(values: &[f64], name: &'static str) -> Result<(), Error> {
+pub(crate) fn none_negative(values: &[f64], name: &'static str) -> Result<(), Error> {
     if values.is_empty() {
         return Err(Error::Empty { entry: name });
     }
     for (index, &value) in values.iter().enumerate() {
-        positive(value, || format!("{name}[{index}]"))?;
+        not_negative(value, || format!("{name}[{index}]"))?;
     }
     Ok(())
 }

@@ -11,10 +11,12 @@ mod optimal;
 mod plugins;
 mod schemes;
 mod water_filling;
+mod zeros;
 
 pub use allocation::Allocation;
 pub use error::Error;
 pub use market::Market;
 pub use optimal::{Optimal, Optimum, optimal};
-pub use schemes::{Equilibrium, Nash, Scheme, fill_first, fill_random, gosp, nash};
-pub use water_filling::best_reply;
+pub use schemes::{
+    Equilibrium, Fill, Nash, Scheme, best_reply, fill_first, fill_random, gosp, nash,
+};

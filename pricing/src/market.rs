@@ -1,6 +1,6 @@
 //! The problem: servers with jobs, computers with capacity, and the prices between them.
 
-use crate::error::{all_positive, length, positive};
+use crate::error::{length, none_negative, not_negative, positive};
 use crate::{Allocation, Error};
 
 /// Servers that each split a Poisson stream of jobs among M/M/1 computers, at agreed prices.
@@ -13,6 +13,7 @@ pub struct Market {
     k: Vec<f64>,
     /// One row per server. A pair with no deal is infinite, which no scheme ever finds worthwhile.
     prices: Vec<f64>,
+    has_zeros: bool,
 }
 
 impl Market {
@@ -22,24 +23,29 @@ impl Market {
     /// A price is an `f64` or an `Option<f64>`. `None` is a pair that did not agree, which is
     /// never used.
     ///
+    /// Any of these numbers may be 0. A computer of rate 0 gets no jobs, and its response time is
+    /// infinite. A server with no arrivals is given the computer on which its first job would cost
+    /// least. While a split is chosen, a price of 0 counts as 10⁻⁴ of the lowest other price, so a
+    /// free computer is filled nearly, but never quite, to its rate.
+    ///
     /// # Errors
     ///
-    /// A number that is not positive and finite, a ragged matrix, or a load at or above capacity.
+    /// A number that is negative or not finite, a ragged matrix, or a load at or above capacity.
     pub fn new<P: Into<Option<f64>>>(
         rates: impl Into<Vec<f64>>,
         arrivals: impl Into<Vec<f64>>,
         prices: impl IntoIterator<Item = impl IntoIterator<Item = P>>,
     ) -> Result<Self, Error> {
         let (rates, arrivals) = (rates.into(), arrivals.into());
-        all_positive(&rates, "rates")?;
-        all_positive(&arrivals, "arrivals")?;
+        none_negative(&rates, "rates")?;
+        none_negative(&arrivals, "arrivals")?;
         let mut matrix = Vec::new();
         let mut rows = 0;
         for row in prices {
             let start = matrix.len();
             for (computer, price) in row.into_iter().enumerate() {
                 matrix.push(match price.into() {
-                    Some(price) => positive(price, || format!("prices[{rows}][{computer}]"))?,
+                    Some(price) => not_negative(price, || format!("prices[{rows}][{computer}]"))?,
                     None => f64::INFINITY,
                 });
             }
@@ -47,12 +53,13 @@ impl Market {
             rows += 1;
         }
         length(rows, arrivals.len(), "server", || "prices".into())?;
-        let capacity = positive(rates.iter().sum(), || "the sum of the rates".into())?;
+        let capacity = not_negative(rates.iter().sum(), || "the sum of the rates".into())?;
         let load = arrivals.iter().sum();
         if load >= capacity {
             return Err(Error::Overloaded { load, capacity });
         }
-        Ok(Self { k: vec![1.0; rates.len()], rates, arrivals, prices: matrix })
+        let has_zeros = [&rates, &arrivals, &matrix].iter().any(|values| values.contains(&0.0));
+        Ok(Self { k: vec![1.0; rates.len()], rates, arrivals, prices: matrix, has_zeros })
     }
 
     /// Sets the resources that each computer consumes per unit of time (k). The default is 1.
@@ -63,7 +70,9 @@ impl Market {
     pub fn with_k(mut self, k: impl Into<Vec<f64>>) -> Result<Self, Error> {
         self.k = k.into();
         length(self.k.len(), self.computers(), "computer", || "k".into())?;
-        all_positive(&self.k, "k")?;
+        for (computer, &k) in self.k.iter().enumerate() {
+            positive(k, || format!("k[{computer}]"))?;
+        }
         Ok(self)
     }
 
@@ -103,7 +112,8 @@ impl Market {
         self.total_arrivals() / self.rates.iter().sum::<f64>()
     }
 
-    /// The costs of any split, given as one row of fractions per server.
+    /// The costs of any split, given as one row of fractions per server. The row of a server with no
+    /// arrivals may be all zeros.
     ///
     /// # Errors
     ///
@@ -123,12 +133,17 @@ impl Market {
                 }
             }
             let sum: f64 = row.iter().sum();
-            if (sum - 1.0).abs() > 1e-9 {
+            if (sum - 1.0).abs() > 1e-9 && (sum > 0.0 || self.arrivals[server] > 0.0) {
                 return Err(Error::range(format!("the sum of fractions[{server}]"), sum, "1"));
             }
             rows.push(row.iter().copied().enumerate().filter(|&(_, part)| part > 0.0).collect());
         }
         Allocation::new(self, rows)
+    }
+
+    /// Whether a rate, an arrival rate or a price is 0.
+    pub(crate) fn has_zeros(&self) -> bool {
+        self.has_zeros
     }
 
     pub(crate) fn total_arrivals(&self) -> f64 {

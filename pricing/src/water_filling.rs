@@ -1,8 +1,5 @@
 //! The square-root rule behind `nash`, `gosp` and `optimal`.
 
-use crate::Error;
-use crate::error::{all_positive, length, positive};
-
 /// A computer as one server sees it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Vessel {
@@ -53,39 +50,4 @@ pub(crate) fn pour(vessels: &mut Vec<Vessel>, load: f64) -> Option<f64> {
         }
         vessels.retain(|vessel| vessel.flow > 0.0);
     }
-}
-
-/// The fractions that minimize one server's cost, given the rate that the others leave
-/// `available` on each computer and its `prices` there (times k, if k is not 1).
-///
-/// Section 4.1 of Sonkusale and Tiwari (2009) prints the full rate under the square root. The
-/// minimum has the available rate there, as here.
-///
-/// ```
-/// // The dear computer is not worth using until the cheap one is busy.
-/// assert_eq!(gridweave_pricing::best_reply(&[10.0, 10.0], &[1.0, 4.0], 2.0)?, [1.0, 0.0]);
-/// # Ok::<(), gridweave_pricing::Error>(())
-/// ```
-///
-/// # Errors
-///
-/// A number that is not positive and finite, lists of different lengths, or an arrival rate that
-/// does not fit.
-pub fn best_reply(available: &[f64], prices: &[f64], arrival: f64) -> Result<Vec<f64>, Error> {
-    all_positive(available, "available")?;
-    length(prices.len(), available.len(), "computer", || "prices".into())?;
-    all_positive(prices, "prices")?;
-    positive(arrival, || "arrival".into())?;
-    let capacity = available.iter().sum();
-    if arrival >= capacity {
-        return Err(Error::Overloaded { load: arrival, capacity });
-    }
-    let vessel = |(i, (&rate, &price)): (usize, (&f64, &f64))| Vessel::new(i, rate, rate * price);
-    let mut vessels: Vec<_> = available.iter().zip(prices).enumerate().map(vessel).collect();
-    pour(&mut vessels, arrival).ok_or(Error::Precision)?;
-    let mut fractions = vec![0.0; available.len()];
-    for vessel in vessels {
-        fractions[vessel.computer] = (vessel.flow / arrival).min(1.0);
-    }
-    Ok(fractions)
 }

@@ -4,6 +4,7 @@ use crate::allocation::Row;
 use crate::error::length;
 use crate::flows::{Flows, blend, tidy};
 use crate::schemes::feasible_flows;
+use crate::zeros::Reduced;
 use crate::{Allocation, Error, Market, Scheme};
 
 /// A division of the computers into groups, made by [`SystemGraph::cluster`](super::SystemGraph).
@@ -43,6 +44,15 @@ impl Clusters {
         seed: u64,
     ) -> Result<Allocation, Error> {
         length(market.computers(), self.group_of.len(), "clustered computer", || "rates".into())?;
+        if market.has_zeros() {
+            let reduced = Reduced::new(market);
+            let kept = |group: &Vec<usize>| -> Vec<usize> {
+                group.iter().filter_map(|i| reduced.computers.binary_search(i).ok()).collect()
+            };
+            let rest = Self::new(self.groups.iter().map(kept).filter(|g| !g.is_empty()).collect());
+            let found = reduced.solve(|market| rest.allocate(market, scheme, seed))?;
+            return reduced.widen(found.as_ref());
+        }
         let mut safe = feasible_flows(market)?.rows().to_vec();
         for row in &mut safe {
             row.iter_mut().for_each(|pair| pair.0 = self.group_of[pair.0]);

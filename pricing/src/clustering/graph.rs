@@ -2,7 +2,7 @@
 
 use super::Clusters;
 use crate::Error;
-use crate::error::{all_positive, not_negative};
+use crate::error::{none_negative, not_negative};
 
 /// Computers with a capability each, and links with a cost each.
 ///
@@ -18,18 +18,18 @@ pub struct SystemGraph {
 }
 
 impl SystemGraph {
-    /// A graph from each computer's capability (w), and undirected links `(a, b, cost)`.
+    /// A graph from each computer's capability (w), and undirected links `(a, b, cost)`. A
+    /// capability of 0 counts as the lowest other one.
     ///
     /// # Errors
     ///
-    /// A capability that is not positive and finite, a cost that is negative or not finite, or a
-    /// link to a computer that does not exist.
+    /// A capability or a cost that is negative or not finite, or a link to a computer that does not exist.
     pub fn new(
         capabilities: impl AsRef<[f64]>,
         links: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self, Error> {
         let capabilities = capabilities.as_ref();
-        all_positive(capabilities, "capabilities")?;
+        none_negative(capabilities, "capabilities")?;
         let (links, count): (Vec<_>, _) = (links.into_iter().collect(), capabilities.len());
         for (index, &(a, b, cost)) in links.iter().enumerate() {
             not_negative(cost, || format!("the cost of links[{index}]"))?;
@@ -38,7 +38,9 @@ impl SystemGraph {
                 return Err(Error::range(entry, a.max(b) as f64, format!("below {count}")));
             }
         }
-        let log_capabilities = capabilities.iter().map(|&value| libm::log(value)).collect();
+        let lowest = capabilities.iter().copied().filter(|&value| value > 0.0).reduce(f64::min);
+        let log = |&value: &f64| libm::log(value.max(lowest.unwrap_or(1.0)));
+        let log_capabilities = capabilities.iter().map(log).collect();
         Ok(Self { log_capabilities, links, link_weight: 1.0, max_size: usize::MAX })
     }
 

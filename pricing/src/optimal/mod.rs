@@ -21,6 +21,7 @@ use self::smoothed::Smoothed;
 use crate::error::not_negative;
 use crate::flows::{Aim, Flows};
 use crate::schemes::{feasible_flows, single_pass};
+use crate::zeros::Reduced;
 use crate::{Allocation, Error, Market, nash};
 
 /// Up to this many pairs, the search can afford to start from the equilibrium and to restart.
@@ -48,7 +49,8 @@ pub struct Optimum {
 impl Optimum {
     /// How far the cost may be above the true optimum, as a share of the bound.
     pub fn gap(&self) -> f64 {
-        self.allocation.cost() / self.lower_bound - 1.0
+        let cost = self.allocation.cost();
+        if cost == 0.0 { 0.0 } else { cost / self.lower_bound - 1.0 }
     }
 }
 
@@ -109,6 +111,9 @@ impl Optimal {
     /// Those of [`optimal`], or a gap that is negative or not finite.
     pub fn solve(&self, market: &Market) -> Result<Optimum, Error> {
         not_negative(self.gap, || "gap".into())?;
+        if market.has_zeros() {
+            return self.solve_with_zeros(market);
+        }
         let feasible = feasible_flows(market)?;
         let small = market.servers() * market.computers() <= self.small;
         let multipliers = vec![0.0; market.servers()];
@@ -141,6 +146,25 @@ impl Optimal {
             lower_bound: search.bound / market.total_arrivals(),
             multipliers: search.multipliers,
         })
+    }
+
+    /// The multipliers of the market without zeros are tried on the true prices, so the bound holds.
+    fn solve_with_zeros(&self, market: &Market) -> Result<Optimum, Error> {
+        let reduced = Reduced::new(market);
+        let found = reduced.solve(|market| self.solve(market))?;
+        let allocation = reduced.widen(found.as_ref().map(|found| &found.allocation))?;
+        let mut multipliers = vec![0.0; market.servers()];
+        for (&server, &found) in
+            reduced.servers.iter().zip(found.iter().flat_map(|f| &f.multipliers))
+        {
+            multipliers[server] = found;
+        }
+        let bound = lower_bound(market, &multipliers);
+        if bound <= 0.0 {
+            multipliers.fill(0.0);
+            return Ok(Optimum { allocation, lower_bound: 0.0, multipliers });
+        }
+        Ok(Optimum { allocation, lower_bound: bound / market.total_arrivals(), multipliers })
     }
 }
 

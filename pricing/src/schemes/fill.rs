@@ -8,6 +8,7 @@ use rand::seq::SliceRandom;
 
 use crate::allocation::Row;
 use crate::flows::Flows;
+use crate::zeros::allowing_zeros;
 use crate::{Allocation, Error, Market};
 
 /// Each server in turn fills the computers in their order ("FCFS" in section 4.3 of Sonkusale and
@@ -21,7 +22,7 @@ use crate::{Allocation, Error, Market};
 ///
 /// [`Error::TooFewDeals`] if no split exists.
 pub fn fill_first(market: &Market) -> Result<Allocation, Error> {
-    feasible_flows(market)?.allocation()
+    Fill::default().first(market)
 }
 
 /// Like [`fill_first`], but each server takes the computers in a random order (section 4.4).
@@ -30,17 +31,72 @@ pub fn fill_first(market: &Market) -> Result<Allocation, Error> {
 ///
 /// [`Error::TooFewDeals`] if no split exists.
 pub fn fill_random(market: &Market, seed: u64) -> Result<Allocation, Error> {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    fill(market, |order| order.shuffle(&mut rng))?.allocation()
+    Fill::default().random(market, seed)
+}
+
+/// Settings for [`fill_first`] and [`fill_random`], whose cost depends mostly on how full they make a
+/// computer. The thesis does not say.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Fill {
+    excess: f64,
+}
+
+impl Default for Fill {
+    fn default() -> Self {
+        Self { excess: 0.5 }
+    }
+}
+
+impl Fill {
+    /// Fills a computer to ρ + `excess` × (1 − ρ) of its rate. The default is 0.5. With 0 all
+    /// computers end up equally busy, which is the least that any cap can be.
+    #[must_use]
+    pub fn excess(self, excess: f64) -> Self {
+        Self { excess }
+    }
+
+    /// Fills the computers in their order.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`fill_first`], or an excess that is not at least 0 and below 1.
+    pub fn first(&self, market: &Market) -> Result<Allocation, Error> {
+        allowing_zeros(market, |market| fill(market, *self, |_| {})?.allocation())
+    }
+
+    /// Fills the computers in a random order for each server.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`first`](Self::first).
+    pub fn random(&self, market: &Market, seed: u64) -> Result<Allocation, Error> {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let shuffle = |order: &mut [usize]| order.shuffle(&mut rng);
+        allowing_zeros(market, |market| fill(market, *self, shuffle)?.allocation())
+    }
+
+    /// The share of its rate that a computer takes. It is a little above `utilization` even with no
+    /// excess, or rounding could leave the last server without room.
+    fn cap(self, utilization: f64) -> f64 {
+        let excess = self.excess.max(1e-9);
+        excess + (1.0 - excess) * utilization
+    }
 }
 
 /// A split that overloads no computer, if there is one.
 pub(crate) fn feasible_flows(market: &Market) -> Result<Flows<'_>, Error> {
-    fill(market, |_| {})
+    fill(market, Fill::default(), |_| {})
 }
 
-fn fill(market: &Market, mut reorder: impl FnMut(&mut [usize])) -> Result<Flows<'_>, Error> {
-    let mut filling = Filling::new(market);
+fn fill(
+    market: &Market,
+    settings: Fill,
+    mut reorder: impl FnMut(&mut [usize]),
+) -> Result<Flows<'_>, Error> {
+    if !(0.0..1.0).contains(&settings.excess) {
+        return Err(Error::range("excess", settings.excess, "at least 0 and below 1"));
+    }
+    let mut filling = Filling::new(market, settings);
     let mut order: Vec<usize> = (0..market.computers()).collect();
     for (server, &arrival) in market.arrivals().iter().enumerate() {
         reorder(&mut order);
@@ -72,6 +128,7 @@ fn fill(market: &Market, mut reorder: impl FnMut(&mut [usize])) -> Result<Flows<
 /// A maximum-flow problem in which each computer takes `cap` of its rate.
 struct Filling<'a> {
     market: &'a Market,
+    settings: Fill,
     cap: f64,
     room: Vec<f64>,
     /// Per computer, `(server, flow)`.
@@ -79,10 +136,10 @@ struct Filling<'a> {
 }
 
 impl<'a> Filling<'a> {
-    fn new(market: &'a Market) -> Self {
-        let cap = (1.0 + market.utilization()) / 2.0;
+    fn new(market: &'a Market, settings: Fill) -> Self {
+        let cap = settings.cap(market.utilization());
         let room = market.rates().iter().map(|rate| rate * cap).collect();
-        Self { market, cap, room, guests: vec![Vec::new(); market.computers()] }
+        Self { market, settings, cap, room, guests: vec![Vec::new(); market.computers()] }
     }
 
     /// Places up to `wanted` of a server's load along a shortest chain of servers that each move
@@ -149,7 +206,7 @@ impl<'a> Filling<'a> {
         if load >= capacity {
             return Err(Error::TooFewDeals { servers, load, capacity });
         }
-        let cap = (1.0 + load / capacity) / 2.0;
+        let cap = self.settings.cap(load / capacity);
         if cap <= self.cap {
             return Err(Error::Precision);
         }

@@ -2,6 +2,7 @@
 
 use super::feasible_flows;
 use crate::flows::{Aim, Flows, Reach};
+use crate::zeros::allowing_zeros;
 use crate::{Allocation, Error, Market};
 
 /// Section 4.2 of Sonkusale and Tiwari (2009) as printed: one pass in server order, each server
@@ -14,14 +15,14 @@ use crate::{Allocation, Error, Market};
 /// Where some pairs have no deal, [`Error::TooFewDeals`] if no split exists, and
 /// [`Error::Stranded`] if one exists but the pass misses it.
 pub fn gosp(market: &Market) -> Result<Allocation, Error> {
-    match single_pass(market, Aim::Printed) {
+    allowing_zeros(market, |market| match single_pass(market, Aim::Printed) {
         Ok(flows) => flows.allocation(),
         Err(server) => {
             feasible_flows(market)?;
             let has_every_deal = market.weights(server).all(f64::is_finite);
             Err(if has_every_deal { Error::Precision } else { Error::Stranded { server } })
         }
-    }
+    })
 }
 
 /// Servers enter an empty system in order. Fails with the first whose load does not fit.

@@ -3,14 +3,16 @@
 mod fill;
 mod gosp;
 mod nash;
+mod reply;
 
 use std::fmt;
 
 pub(crate) use fill::feasible_flows;
-pub use fill::{fill_first, fill_random};
+pub use fill::{Fill, fill_first, fill_random};
 pub use gosp::gosp;
 pub(crate) use gosp::single_pass;
 pub use nash::{Equilibrium, Nash, nash};
+pub use reply::best_reply;
 
 use crate::{Allocation, Error, Market, optimal};
 

@@ -3,6 +3,7 @@
 use super::{feasible_flows, single_pass};
 use crate::error::positive;
 use crate::flows::{Aim, Flows, Reach};
+use crate::zeros::Reduced;
 use crate::{Allocation, Error, Market};
 
 /// A split from which no server gains by deviating alone.
@@ -32,11 +33,12 @@ pub fn nash(market: &Market) -> Result<Equilibrium, Error> {
 pub struct Nash {
     tolerance: f64,
     max_rounds: usize,
+    aim: Aim,
 }
 
 impl Default for Nash {
     fn default() -> Self {
-        Self { tolerance: 1e-9, max_rounds: 100_000 }
+        Self { tolerance: 1e-9, max_rounds: 100_000, aim: Aim::Own }
     }
 }
 
@@ -53,6 +55,13 @@ impl Nash {
         Self { max_rounds, ..self }
     }
 
+    /// Servers reply by section 4.1 as printed, with the full rate under the square root. That is
+    /// the thesis's Scheme 1. Where it settles a server could still gain, as the regret shows.
+    #[must_use]
+    pub fn as_printed(self) -> Self {
+        Self { aim: Aim::Printed, ..self }
+    }
+
     /// Finds the equilibrium.
     ///
     /// # Errors
@@ -60,11 +69,18 @@ impl Nash {
     /// Those of [`nash`], or a tolerance that is not positive and finite.
     pub fn solve(&self, market: &Market) -> Result<Equilibrium, Error> {
         positive(self.tolerance, || "tolerance".into())?;
-        let mut flows = single_pass(market, Aim::Own).or_else(|_| feasible_flows(market))?;
+        if market.has_zeros() {
+            let reduced = Reduced::new(market);
+            let found = reduced.solve(|market| self.solve(market))?;
+            let allocation = reduced.widen(found.as_ref().map(|found| &found.allocation))?;
+            let (rounds, regret) = found.map_or((0, 0.0), |found| (found.rounds, found.regret));
+            return Ok(Equilibrium { allocation, rounds, regret });
+        }
+        let mut flows = single_pass(market, self.aim).or_else(|_| feasible_flows(market))?;
         let mut rounds = 1;
         while rounds < self.max_rounds {
             rounds += 1;
-            if flows.round(Aim::Own, Reach::All).map_err(|_| Error::Precision)? <= self.tolerance {
+            if flows.round(self.aim, Reach::All).map_err(|_| Error::Precision)? <= self.tolerance {
                 let allocation = flows.allocation()?;
                 return Ok(Equilibrium { allocation, rounds, regret: regret(flows) });
             }

@@ -10,13 +10,14 @@ fn refusal(rates: &[f64], arrivals: &[f64], prices: &[&[f64]]) -> String {
 
 #[test]
 fn a_bad_number_is_named() {
-    for bad in [0.0, -1.0, f64::NAN, f64::INFINITY] {
-        let text = |entry| format!("{entry} is {bad:?}, but must be positive and finite");
+    for bad in [-1.0, f64::NAN, f64::INFINITY] {
+        let text = |entry| format!("{entry} is {bad:?}, but must be finite and at least 0");
         assert_eq!(refusal(&[4.0, bad], &[1.0], &[&[1.0, 1.0]]), text("rates[1]"));
         assert_eq!(refusal(&[4.0], &[bad], &[&[1.0]]), text("arrivals[0]"));
         assert_eq!(refusal(&[4.0], &[1.0, 1.0], &[&[1.0], &[bad]]), text("prices[1][0]"));
         let market = Market::new([4.0], [1.0], [[1.0]]).unwrap();
-        assert_eq!(market.with_k([bad]).unwrap_err().to_string(), text("k[0]"));
+        let refusal = format!("k[0] is {bad:?}, but must be positive and finite");
+        assert_eq!(market.with_k([bad]).unwrap_err().to_string(), refusal);
         assert_eq!(best_reply(&[bad], &[1.0], 1.0).unwrap_err().to_string(), text("available[0]"));
     }
 }

@@ -8,3 +8,4 @@ mod markets;
 #[cfg(feature = "plugins")]
 mod plugins;
 mod properties;
+mod zeros;
