@@ -1,9 +1,10 @@
 //! The side of a site that asks for cores and fills the grants that it gets.
 
-use gridweave_core::{Candidate, Job, JobId, Placement, SiteId, Span, Time};
+use gridweave_core::{Attempt, Candidate, Job, JobId, Placement, SiteId, Span, Time};
 
 use super::Cx;
 use super::backlog::Backlog;
+use super::balance::Balance;
 use super::message::{Grant, Message, Need};
 
 /// How long Discovery is given to find new lenders after a link breaks or comes back.
@@ -27,6 +28,7 @@ struct Offer {
 #[derive(Debug)]
 pub(super) struct Borrower {
     refresh: Span,
+    balance: Balance,
     /// Jobs queued since the last pass. Most start in it, and never enter the backlog.
     arrived: Vec<JobId>,
     backlog: Backlog,
@@ -43,9 +45,10 @@ pub(super) struct Borrower {
 }
 
 impl Borrower {
-    pub(super) fn new(refresh: Span) -> Self {
+    pub(super) fn new(refresh: Span, balance: Balance) -> Self {
         Self {
             refresh,
+            balance,
             arrived: Vec::new(),
             backlog: Backlog::default(),
             sources: Vec::new(),
@@ -65,6 +68,27 @@ impl Borrower {
 
     pub(super) fn on_started(&mut self, job: Job<'_>) {
         self.backlog.remove(job);
+    }
+
+    pub(super) fn on_accepted(&mut self, job: Job<'_>) {
+        self.balance.open(job);
+    }
+
+    pub(super) fn on_borrowed(&mut self, cx: &mut Cx<'_>, job: Job<'_>, attempt: &Attempt) {
+        self.book(cx, |balance| balance.close(job, attempt));
+    }
+
+    pub(super) fn on_lent(&mut self, cx: &mut Cx<'_>, attempt: &Attempt) {
+        self.book(cx, |balance| balance.earn(attempt));
+    }
+
+    /// Changes the balance, and asks again if that lets this site borrow.
+    fn book(&mut self, cx: &mut Cx<'_>, change: impl FnOnce(&mut Balance)) {
+        let was_overdrawn = self.balance.allowance() <= 0.0;
+        change(&mut self.balance);
+        if was_overdrawn && self.balance.allowance() > 0.0 {
+            self.seek(cx);
+        }
     }
 
     pub(super) fn on_change(&mut self, cx: &mut Cx<'_>) {
@@ -123,7 +147,7 @@ impl Borrower {
 
     /// Asks the best lender that does not know what is needed, unless a talk is under way.
     fn ask_next(&mut self, cx: &mut Cx<'_>) {
-        if self.asking.is_some() || !self.offers.is_empty() {
+        if self.asking.is_some() || !self.offers.is_empty() || self.balance.allowance() <= 0.0 {
             return;
         }
         let Some(most) = self.backlog.need(|_| true) else { return };
@@ -150,6 +174,8 @@ impl Borrower {
     /// Offers the oldest jobs that fit the grant.
     pub(super) fn on_grant(&mut self, cx: &mut Cx<'_>, lender: SiteId, mut grant: Grant) {
         self.asking.take_if(|asked| *asked == lender);
+        let offered: f64 = self.offers.iter().map(|offer| cx.job(offer.job).work()).sum();
+        grant.credit = grant.credit.min(self.balance.allowance() - offered);
         while grant.credit > 0.0 {
             let Some(id) = self.backlog.oldest(grant.cores, fits(cx, lender)) else { break };
             let job = cx.job(id);
@@ -178,9 +204,10 @@ impl Borrower {
             return;
         }
         // A grant may cross the withdrawal of the need, which must then not be renewed.
+        let may_borrow = self.balance.allowance() > 0.0;
         let source = self.sources.iter_mut().find(|source| source.site == lender);
         let need = source.and_then(|source| {
-            source.told = self.backlog.need(fits(cx, lender));
+            source.told = self.backlog.need(fits(cx, lender)).filter(|_| may_borrow);
             source.told
         });
         cx.send(lender, Message::Done(need));

@@ -4,6 +4,7 @@ use gridweave_core::{Attempt, Cores, Ending, Job, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::Cx;
+use super::balance::Balance;
 use super::message::{Grant, Message, Need};
 use crate::{Claim, Lender, Strategy};
 
@@ -28,6 +29,7 @@ struct Portion {
 #[derive(Debug)]
 pub(super) struct Host {
     accounts: Lender<SiteId>,
+    balance: Balance,
     /// Round-robin gives each turn afresh. The others divide the cores on loan too, or else cores
     /// that come free one at a time would follow no strategy.
     counts_loans: bool,
@@ -41,9 +43,10 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub(super) fn new(accounts: Lender<SiteId>, strategy: Strategy) -> Self {
+    pub(super) fn new(accounts: Lender<SiteId>, strategy: Strategy, balance: Balance) -> Self {
         Self {
             accounts,
+            balance,
             counts_loans: strategy != Strategy::RoundRobin,
             needs: Vec::new(),
             guests: FxHashMap::default(),
@@ -79,7 +82,7 @@ impl Host {
 
     /// Grants the idle cores, unless a job waits here.
     pub(super) fn lend(&mut self, cx: &mut Cx<'_>) {
-        if self.needs.is_empty() || !self.granted.is_empty() {
+        if self.needs.is_empty() || !self.granted.is_empty() || self.balance.allowance() <= 0.0 {
             return;
         }
         let status = cx.advertised_status();
@@ -88,7 +91,8 @@ impl Host {
         }
         self.divide(cx, status.free);
         for portion in self.portions.iter().filter(|portion| portion.granted > Cores(0)) {
-            let grant = Grant { cores: portion.granted, credit: self.credit(portion.borrower) };
+            let credit = self.credit(portion.borrower).min(self.balance.allowance());
+            let grant = Grant { cores: portion.granted, credit };
             self.granted.push(portion.borrower);
             cx.send(portion.borrower, Message::Grant(grant));
         }
@@ -132,7 +136,12 @@ impl Host {
             cx.note(job.id(), "its home has reached the credit limit here");
             return false;
         }
+        if self.balance.allowance() <= 0.0 && !is_homeless {
+            cx.note(job.id(), "this site has lent as much as its balance allows");
+            return false;
+        }
         if is_idle || is_homeless {
+            self.balance.open(job);
             let guests = self.guests.entry(job.home()).or_default();
             guests.cores += job.cores();
             guests.work += job.work();
@@ -141,6 +150,7 @@ impl Host {
     }
 
     pub(super) fn on_guest_ended(&mut self, job: Job<'_>, attempt: &Attempt) {
+        self.balance.close(job, attempt);
         let guests = self.guests.entry(job.home()).or_default();
         guests.cores -= job.cores();
         guests.work = if guests.cores == Cores(0) { 0.0 } else { guests.work - job.work() };
@@ -152,6 +162,7 @@ impl Host {
     /// Books a job of this site that ran elsewhere, which earns that site credit here.
     pub(super) fn on_borrowed(&mut self, cx: &mut Cx<'_>, attempt: &Attempt) {
         if attempt.ending == Ending::Completed {
+            self.balance.earn(attempt);
             self.accounts.received(attempt.site, attempt.core_seconds);
             self.lend(cx);
         }

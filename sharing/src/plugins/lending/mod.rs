@@ -1,6 +1,7 @@
 //! The `lending` scheduler: section 2.3 for whole jobs.
 
 mod backlog;
+mod balance;
 mod borrower;
 mod host;
 mod message;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Lender, Strategy};
+use balance::Balance;
 use borrower::Borrower;
 use host::Host;
 use message::Message;
@@ -29,11 +31,20 @@ pub struct Lending {
     pub credit: Option<Span>,
     /// How often a site in demand asks Discovery again who lends to it; at least 1 s.
     pub refresh: Span,
+    /// A site stops borrowing, or lending, once what it has borrowed and what it has lent differ by
+    /// all its cores for this long. No limit by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub balance: Option<Span>,
 }
 
 impl Default for Lending {
     fn default() -> Self {
-        Self { strategy: Strategy::Equal, credit: None, refresh: Span::from_mins(30) }
+        Self {
+            strategy: Strategy::Equal,
+            credit: None,
+            refresh: Span::from_mins(30),
+            balance: None,
+        }
     }
 }
 
@@ -55,7 +66,10 @@ impl Lending {
                 let limit = accounts.with_credit_limit(roster.cores(site).core_seconds(credit));
                 accounts = limit.expect("cores times a span is finite and not negative");
             }
-            Site { borrower: Borrower::new(self.refresh), host: Host::new(accounts, self.strategy) }
+            let limit = self.balance.map(|span| roster.cores(site).core_seconds(span));
+            let balance = Balance::new(limit.unwrap_or(f64::INFINITY));
+            let borrower = Borrower::new(self.refresh, balance.clone());
+            Site { borrower, host: Host::new(accounts, self.strategy, balance) }
         };
         Ok(setup.each_site(site))
     }
@@ -101,6 +115,7 @@ impl Scheduler for Site {
     }
 
     fn on_accepted(&mut self, cx: &mut Cx<'_>, job: Job<'_>, _: &Reply) {
+        self.borrower.on_accepted(job);
         self.borrower.on_reply(cx, job);
     }
 
@@ -116,11 +131,13 @@ impl Scheduler for Site {
     fn on_hosted(&mut self, cx: &mut Cx<'_>, job: Job<'_>, attempt: &Attempt) {
         if job.home() != cx.here() {
             self.host.on_guest_ended(job, attempt);
+            self.borrower.on_lent(cx, attempt);
         }
     }
 
-    fn on_outcome(&mut self, cx: &mut Cx<'_>, _: Job<'_>, attempt: &Attempt) {
+    fn on_outcome(&mut self, cx: &mut Cx<'_>, job: Job<'_>, attempt: &Attempt) {
         if attempt.site != cx.here() {
+            self.borrower.on_borrowed(cx, job, attempt);
             self.host.on_borrowed(cx, attempt);
         }
     }

@@ -48,6 +48,19 @@ fn a_free_rider_borrows_less_and_waits_longer() {
 }
 
 #[test]
+fn a_balance_bounds_what_each_site_borrows_or_lends_beyond_the_other() {
+    let world = busy_week(|_| {}, CHEATS);
+    let metrics = run(&world, json!({"balance": "4h"})).metrics;
+    // The job that reaches the limit may pass it.
+    let limit = 2.0 * 4.0 * HOUR as f64 + world.jobs().map(|job| job.work()).fold(0.0, f64::max);
+    for site in &metrics.sites {
+        assert!((site.borrowed_core_s - site.lent_core_s).abs() <= limit, "{}", site.name);
+    }
+    assert!(metrics.sites[CHEATS..].iter().all(|site| site.borrowed_core_s > 2.0 * limit));
+    assert_eq!(metrics.jobs.completed, metrics.jobs.submitted);
+}
+
+#[test]
 fn a_site_that_fails_its_guests_earns_nothing_by_them() {
     let dishonest = |grid: &mut Grid| {
         for site in 0..CHEATS {

@@ -71,7 +71,8 @@ fn job(home: usize, submit: u64, runtime: u64, cores: u32) -> JobSpec<'static> {
 fn policies(scheduler: &str, parameters: &Value) -> Policies {
     let mut policies = Policies::named(scheduler, "neighborhood", "central").unwrap();
     for (key, value) in parameters.as_object().unwrap() {
-        let is_schedulers = policies.get(Role::Scheduler).parameters().contains_key(key);
+        let is_schedulers =
+            policies.get(Role::Scheduler).info().parameters.iter().any(|p| p.name == *key);
         let role = if is_schedulers { Role::Scheduler } else { Role::Discovery };
         policies.set(policies.get(role).with(key, value.clone()).unwrap());
     }
