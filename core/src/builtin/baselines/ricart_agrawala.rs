@@ -2,10 +2,12 @@
 //! request for each job and a set of locks in each request.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::{ParameterError, Setup};
 use crate::model::{Job, JobId, LockId, SiteId};
 use crate::policy::{MutexContext, MutexPolicy};
 
@@ -15,6 +17,12 @@ use crate::policy::{MutexContext, MutexPolicy};
 /// While any site is unreachable, new requests wait for it.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct RicartAgrawala {
+    /// If true, a job asks only the sites that use one of its locks, as `local-coterie` does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    users_only: bool,
+    /// The sites that use each lock, if only those are asked.
+    #[serde(skip)]
+    users: Arc<BTreeMap<LockId, BTreeSet<SiteId>>>,
     /// Lamport's clock.
     #[serde(skip)]
     clock: u64,
@@ -25,7 +33,7 @@ struct RicartAgrawala {
     wanted: BTreeMap<LockId, BTreeSet<Stamp>>,
 }
 
-register!(mutex, "ricart-agrawala", RicartAgrawala, baseline = true);
+register!(mutex, "ricart-agrawala", RicartAgrawala, build = RicartAgrawala::build, baseline = true);
 
 /// A request's place in the order that all sites agree on.
 type Stamp = (u64, JobId);
@@ -45,6 +53,19 @@ enum Message {
 }
 
 impl RicartAgrawala {
+    fn build(&self, setup: &mut Setup) -> Result<Vec<Self>, ParameterError> {
+        let mut users: BTreeMap<LockId, BTreeSet<SiteId>> = BTreeMap::new();
+        if self.users_only {
+            for (site, requests) in setup.lock_requests().into_iter().enumerate() {
+                for &lock in requests.into_iter().flatten() {
+                    users.entry(lock).or_default().insert(SiteId::new(site));
+                }
+            }
+        }
+        let policy = Self { users: Arc::new(users), ..self.clone() };
+        Ok(setup.each_site(|_| policy.clone()))
+    }
+
     /// Gives leave, or leaves that to the last of this site's earlier rivals.
     fn consider(&mut self, cx: &mut MutexContext<Self>, stamp: Stamp) {
         let job = cx.job(stamp.1);
@@ -68,12 +89,16 @@ impl MutexPolicy for RicartAgrawala {
         for &lock in job.locks() {
             self.wanted.entry(lock).or_default().insert(stamp);
         }
-        let awaited = cx.roster().sites().collect();
-        self.own
-            .insert(job.id(), Request { clock: self.clock, awaited, deferred: BTreeSet::new() });
-        for site in cx.roster().sites() {
+        let awaited: BTreeSet<SiteId> = if self.users_only {
+            job.locks().iter().flat_map(|lock| &self.users[lock]).copied().collect()
+        } else {
+            cx.roster().sites().collect()
+        };
+        for &site in &awaited {
             cx.send(site, Message::Ask(stamp));
         }
+        self.own
+            .insert(job.id(), Request { clock: self.clock, awaited, deferred: BTreeSet::new() });
     }
 
     fn release(&mut self, cx: &mut MutexContext<Self>, job: Job) {
