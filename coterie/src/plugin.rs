@@ -23,8 +23,10 @@ struct Parameters {
     family: Family,
     /// How each job's quorums are made: `kakugawa-yamashita`, `cheng`, `jiang`, or `nondominated`,
     /// which repairs Jiang's and so also completes a grid.
+    #[schemars(extend("x-published" = "jiang"))]
     construction: Construction,
     /// With `per-resource` a site votes for any jobs that share no lock; with `single`, for one job.
+    #[schemars(extend("x-published" = "single"))]
     voting: Voting,
 }
 

@@ -28,6 +28,7 @@ pub struct DeadlineChain {
     #[schemars(range(min = 1, max = 1_000_000))]
     pub deadline_factor: f64,
     /// What becomes of a job whose deadline no candidate can meet.
+    #[schemars(extend("x-published" = "reject"))]
     pub fallback: Fallback,
 }
 

@@ -27,6 +27,7 @@ mod origin;
 mod overrides;
 mod plan;
 mod policies;
+mod published;
 mod reading;
 mod replay;
 mod results;
@@ -52,6 +53,7 @@ pub(crate) use origin::built_in_text;
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::JobLabel;
 pub(crate) use policies::{policy_named, with_parameter};
+pub(crate) use published::as_published;
 pub(crate) use replay::Clock;
 pub(crate) use results::{RecordedWaits, RunResults};
 pub(crate) use schema::schema;
@@ -114,11 +116,11 @@ impl Scenario {
         mut reading: Reading,
     ) -> Result<Self, Error> {
         let mut file = File::read(&origin.document, origin.value())?;
-        let policy_settings = PolicySettings::read(&origin.document, &file, &overrides.set)?;
+        let policy_settings = PolicySettings::read(&origin.document, &file, overrides)?;
         let workloads = load::workloads(&origin, &mut file, overrides)?;
         let traces = workloads.traces.iter().map(|trace| &trace.trace);
         let inputs = origin.file.iter().chain(traces).cloned().collect();
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(overrides.as_published.then(|| published::NOTE.to_owned()));
         let plan = load::plan(
             &origin.document,
             &mut file,

@@ -22,6 +22,7 @@ pub(crate) struct Overrides {
     pub(crate) warm_up: Option<Span>,
     pub(crate) clock: Option<Clock>,
     pub(crate) set: Vec<Assignment>,
+    pub(crate) as_published: bool,
     pub(crate) read: ReadOptions,
 }
 

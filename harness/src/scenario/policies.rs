@@ -6,6 +6,8 @@ use serde_json::{Map, Value, json};
 use super::Scenario;
 use super::assignment::Assignment;
 use super::file::File;
+use super::overrides::Overrides;
+use super::published::{as_published, published_parameters};
 use super::schema::schema;
 use super::spelling::respell;
 use crate::Error;
@@ -16,28 +18,39 @@ use crate::input::{Document, KeyPath, did_you_mean, in_plain_words, quoted};
 pub(super) struct PolicySettings {
     named: ByRole<Option<Policy>>,
     assignments: Vec<Assignment>,
+    /// Whether the papers' parameters take the place of the defaults.
+    is_as_published: bool,
 }
 
 impl PolicySettings {
     pub(super) fn read(
         document: &Document,
         file: &File,
-        assignments: &[Assignment],
+        overrides: &Overrides,
     ) -> Result<Self, Error> {
+        let (assignments, is_as_published) = (overrides.set.clone(), overrides.as_published);
         assignments.iter().try_for_each(Assignment::check_target)?;
         let read = |role, table: &Option<_>| {
-            table.as_ref().map(|table| read_table(document, role, table)).transpose()
+            table
+                .as_ref()
+                .map(|table| read_table(document, role, table, is_as_published))
+                .transpose()
         };
         let named = ByRole {
             scheduler: read(Role::Scheduler, &file.scheduler)?,
             discovery: read(Role::Discovery, &file.discovery)?,
             mutex: read(Role::Mutex, &file.mutex)?,
         };
-        Ok(Self { named, assignments: assignments.to_vec() })
+        Ok(Self { named, assignments, is_as_published })
     }
 }
 
-fn read_table(document: &Document, role: Role, table: &Value) -> Result<Policy, Error> {
+fn read_table(
+    document: &Document,
+    role: Role,
+    table: &Value,
+    is_as_published: bool,
+) -> Result<Policy, Error> {
     #[derive(serde::Deserialize)]
     #[serde(expecting = "a table with a `type`")]
     struct Table {
@@ -59,7 +72,9 @@ fn read_table(document: &Document, role: Role, table: &Value) -> Result<Policy, 
         let cause = format!("{} is no parameter of `{}`: {advice}", quoted(key), info.name);
         return Err(document.error_at(&path.key(key), cause));
     }
-    Policy::with_parameters(role, info.name, &parameters).map_err(|error| match error {
+    let mut all = if is_as_published { published_parameters(info) } else { Map::new() };
+    all.extend(parameters);
+    Policy::with_parameters(role, info.name, &all).map_err(|error| match error {
         PolicyError::Parameter { error, .. } => {
             document.error_at(&path.key(error.key), in_plain_words(&error.problem))
         }
@@ -130,7 +145,13 @@ impl Scenario {
     pub(crate) fn policy(&self, role: Role, name: &str) -> Result<Policy, Error> {
         let named =
             self.policy_settings.named.get(role).clone().filter(|policy| policy.name() == name);
-        let mut policy = named.map_or_else(|| policy_named(role, name), Ok)?;
+        let mut policy = match named {
+            Some(policy) => policy,
+            None if self.policy_settings.is_as_published => {
+                as_published(role, policy_named(role, name)?.name())?
+            }
+            None => policy_named(role, name)?,
+        };
         let info = policy.info();
         for assignment in self.policy_settings.assignments.iter().filter(|set| set.applies_to(info))
         {

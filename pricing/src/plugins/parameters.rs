@@ -11,6 +11,8 @@ use crate::Scheme;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Settings {
     pub(super) scheme: Scheme,
+    /// Whether `nash` replies by the printed formula.
+    pub(super) is_printed: bool,
     pub(super) interval: Span,
     pub(super) window: Span,
     /// None if queues are ignored.
@@ -28,7 +30,11 @@ impl Settings {
 }
 
 macro_rules! scheduler {
-    ($(#[$doc:meta])* $name:literal, $scheme:ident) => {
+    (
+        $(#[$doc:meta])* $name:literal, $scheme:ident
+        $(, published: $drain:literal, $partners:literal)?
+        $(; $(#[$printed_doc:meta])+ $printed:ident)?
+    ) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]
@@ -39,9 +45,11 @@ macro_rules! scheduler {
             window: Span,
             /// A site holds back the rate that would clear its queue in this time. 0 ignores
             /// queues, as the thesis does.
+            $(#[schemars(extend("x-published" = $drain))])?
             drain: Span,
             /// The most sites that a site polls for one solve.
             #[schemars(range(min = 1, max = 10_000))]
+            $(#[schemars(extend("x-published" = $partners))])?
             partners: u16,
             /// Bargaining goes up to this share above the seller's list price. The site attributes
             /// `min_price` and `max_price` are the least that it takes and the most that it pays.
@@ -50,6 +58,12 @@ macro_rules! scheduler {
             /// The standard prices on a bargainer's ladder. More cost more messages.
             #[schemars(range(min = 2, max = 1000))]
             rungs: u16,
+            $(
+                $(#[$printed_doc])+
+                #[serde(skip_serializing_if = "std::ops::Not::not")]
+                #[schemars(extend("x-published" = true))]
+                $printed: bool,
+            )?
         }
 
         impl Default for $scheme {
@@ -61,16 +75,20 @@ macro_rules! scheduler {
                     partners: 8,
                     markup: 0.25,
                     rungs: 9,
+                    $($printed: false,)?
                 }
             }
         }
 
         impl $scheme {
             fn build(&self, setup: &mut Setup) -> Result<Vec<Splitter>, ParameterError> {
-                let Self { interval, window, drain, partners, markup, rungs } = *self;
+                let Self { interval, window, drain, partners, markup, rungs, .. } = *self;
+                let is_printed = [$(self.$printed)?].contains(&true);
                 let (scheme, partners) = (Scheme::$scheme, partners.into());
                 let drain = Some(drain).filter(|drain| !drain.is_zero());
-                build(Settings { scheme, interval, window, drain, partners, markup, rungs }, setup)
+                let settings =
+                    Settings { scheme, is_printed, interval, window, drain, partners, markup, rungs };
+                build(settings, setup)
             }
         }
 
@@ -98,12 +116,14 @@ fn build(settings: Settings, setup: &mut Setup) -> Result<Vec<Splitter>, Paramet
 
 scheduler! {
     /// Bargains for prices, and splits this site's jobs at least cost to itself.
-    "nash", Nash
+    "nash", Nash, published: "0s", 10_000;
+    /// If true, a site replies by the thesis's printed formula, which is not its best reply.
+    printed
 }
 
 scheduler! {
     /// Bargains for prices, and splits jobs over what the sites before this one leave.
-    "gosp", Gosp
+    "gosp", Gosp, published: "0s", 10_000
 }
 
 scheduler! {
@@ -113,10 +133,10 @@ scheduler! {
 
 scheduler! {
     /// Bargains for prices, then ignores them and fills sites in their order.
-    "fill-first", FillFirst
+    "fill-first", FillFirst, published: "0s", 10_000
 }
 
 scheduler! {
     /// Bargains for prices, then ignores them and fills sites in a random order.
-    "fill-random", FillRandom
+    "fill-random", FillRandom, published: "0s", 10_000
 }

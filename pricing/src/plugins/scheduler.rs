@@ -97,12 +97,12 @@ impl Splitter {
         let (quote, _) = self.host.quote(cx, &self.settings, here);
         sellers.push(Seller { site: here, price: cx.site().price, quote, share: 0.0 });
         sellers.sort_by_cached_key(|seller| seller.site);
-        split(self.settings.scheme, &mut sellers, arrivals, cx.rng());
+        split(&self.settings, &mut sellers, arrivals, cx.rng());
         if self.settings.scheme == Scheme::Optimal {
             // The first site that can be reached coordinates, so no election is needed.
             let first = cx.roster().sites().find(|&site| site == here || cx.is_reachable(site));
             let demand = Demand { arrivals, sellers: sellers.clone() };
-            cx.send(first.unwrap_or(here), Message::Demand(demand));
+            cx.send_entries(first.unwrap_or(here), Message::Demand(demand), sellers.len());
         }
         self.plan.adopt(cx, sellers, arrivals);
         self.plan.schedule(cx, self.settings.interval, self.settings.lease());
@@ -254,7 +254,8 @@ impl Scheduler for Splitter {
                 let splits = self.coordinator.gather(from, demand, cx.now(), self.settings.lease());
                 self.market_solves += u32::from(splits.is_some());
                 for (buyer, shares) in splits.into_iter().flatten() {
-                    cx.send(buyer, Message::Split(shares));
+                    let entries = shares.len();
+                    cx.send_entries(buyer, Message::Split(shares), entries);
                 }
             }
             Message::Split(shares) => self.follow(cx, &shares),

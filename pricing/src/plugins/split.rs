@@ -4,6 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::message::{Seller, nominal_price};
+use super::parameters::Settings;
 use crate::Scheme;
 use crate::flows::Aim;
 use crate::water_filling::{Vessel, pour};
@@ -13,7 +14,7 @@ const BUSIEST: f64 = 0.95;
 
 /// Sets the share of each seller, which are in order of site, for work that arrives at `load`.
 pub(super) fn split(
-    scheme: Scheme,
+    &Settings { scheme, is_printed, .. }: &Settings,
     sellers: &mut [Seller],
     load: f64,
     rng: &mut Xoshiro256PlusPlus,
@@ -30,6 +31,7 @@ pub(super) fn split(
     let utilization = make_fit(&mut rooms, load);
     sellers.iter_mut().for_each(|seller| seller.share = 0.0);
     match scheme {
+        Scheme::Nash if is_printed => water_fill(Aim::Printed, sellers, &rooms, load),
         Scheme::Nash => water_fill(Aim::Own, sellers, &rooms, load),
         Scheme::Gosp => water_fill(Aim::Printed, sellers, &rooms, load),
         Scheme::Optimal => water_fill(Aim::System, sellers, &rooms, load),

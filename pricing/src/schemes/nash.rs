@@ -56,7 +56,8 @@ impl Nash {
     }
 
     /// Servers reply by section 4.1 as printed, with the full rate under the square root. That is
-    /// the thesis's Scheme 1. Where it settles a server could still gain, as the regret shows.
+    /// the thesis's Scheme 1. Where it settles a server could still gain, as the regret shows. It
+    /// settles slowly, so give it a looser [`tolerance`](Self::tolerance), such as 10⁻⁴.
     #[must_use]
     pub fn as_printed(self) -> Self {
         Self { aim: Aim::Printed, ..self }

@@ -25,6 +25,7 @@ use founding::Founding;
 #[non_exhaustive]
 pub struct Buddy {
     /// How buddies are chosen.
+    #[schemars(extend("x-published" = "paper"))]
     pub method: Method,
     /// How many buddies each site has.
     #[schemars(range(min = 1, max = 1000))]

@@ -41,6 +41,9 @@ pub(crate) struct ScenarioArgs {
     /// Set a parameter of a policy, named or by its role, such as random-k.k=5; may be repeated
     #[arg(long, value_name = "POLICY.KEY=VALUE")]
     set: Vec<Assignment>,
+    /// Give each paper's policy the paper's own rules, where --set and the scenario do not say
+    #[arg(long)]
+    as_published: bool,
     #[command(flatten)]
     read: ReadOptions,
 }
@@ -48,10 +51,31 @@ pub(crate) struct ScenarioArgs {
 impl ScenarioArgs {
     /// Reads the scenario and its logs, and prints their warnings and the sizes that were chosen.
     pub(crate) fn load(&self) -> Result<Scenario, Error> {
-        let Self { scenario, trace, cores, queue, seed, load_factor, warm_up, clock, set, read } =
-            self.clone();
-        let overrides =
-            Overrides { trace, cores, queue, seed, load_factor, warm_up, clock, set, read };
+        let Self {
+            scenario,
+            trace,
+            cores,
+            queue,
+            seed,
+            load_factor,
+            warm_up,
+            clock,
+            set,
+            as_published,
+            read,
+        } = self.clone();
+        let overrides = Overrides {
+            trace,
+            cores,
+            queue,
+            seed,
+            load_factor,
+            warm_up,
+            clock,
+            set,
+            as_published,
+            read,
+        };
         let scenario = Scenario::open_with(scenario.as_deref(), &overrides)?;
         scenario.notes().iter().for_each(console::note);
         Ok(scenario)

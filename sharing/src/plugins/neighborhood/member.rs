@@ -172,7 +172,8 @@ impl Discovery for Member {
                 let now = cx.now().as_secs_f64();
                 let lists_you = self.organization.on_invitation(from, now, cx.rng());
                 let view = self.organization.view().to_vec();
-                cx.send(from, Message::Welcome { lists_you, view });
+                let entries = view.len();
+                cx.send_entries(from, Message::Welcome { lists_you, view }, entries);
             }
             Message::Welcome { lists_you, view } => {
                 self.set_lender(from, lists_you);

@@ -22,6 +22,7 @@ pub struct Neighborhood {
     pub replace: u32,
     /// The most sites that a site remembers, or 0 for no limit. By default 100, or twice
     /// `neighbors` if that is more.
+    #[schemars(extend("x-published" = 0))]
     pub view: Option<u32>,
     /// How many random sites each one knows at the start.
     #[schemars(range(min = 1))]
@@ -32,6 +33,7 @@ pub struct Neighborhood {
     pub criterion: Criterion,
     /// The share of a neighbor's record that is carried into the next period.
     #[schemars(range(min = 0.0, max = 1.0))]
+    #[schemars(extend("x-published" = 0.0))]
     pub memory: f64,
 }
 

@@ -79,7 +79,7 @@ impl Casp {
             let drawn = cx.rng().random_range(count as u32..informed.len() as u32) as usize;
             let peer = informed[drawn].site;
             if jobs.iter().any(|&(job, _)| roster.fits(cx.job(job), peer)) {
-                cx.send(peer, Message::Inform(Rc::clone(&jobs)));
+                cx.send_entries(peer, Message::Inform(Rc::clone(&jobs)), jobs.len());
                 informed.swap(count, drawn);
                 count += 1;
             } else {

@@ -40,7 +40,8 @@ impl CriticalFriends {
         }
         let strangers: Rc<[SiteId]> = strangers.into();
         for &friend in &friends {
-            cx.send(friend, Message::Consult { search, service, strangers: Rc::clone(&strangers) });
+            let question = Message::Consult { search, service, strangers: Rc::clone(&strangers) };
+            cx.send_entries(friend, question, strangers.len());
         }
         friends.len()
     }

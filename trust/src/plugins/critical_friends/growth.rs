@@ -58,7 +58,8 @@ impl CriticalFriends {
         self.community.meet(partner);
         let sites = self.community.introductions(partner, cx.now());
         if !sites.is_empty() {
-            cx.send(partner, Message::Introduce(sites));
+            let entries = sites.len();
+            cx.send_entries(partner, Message::Introduce(sites), entries);
         }
     }
 }

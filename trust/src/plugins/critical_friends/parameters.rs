@@ -24,17 +24,21 @@ pub(super) struct Parameters {
     /// Whether jobs may cross between virtual organizations.
     pub(super) organizations: Organizations,
     /// Whom two sites come to know when one has run a job for the other.
+    #[schemars(extend("x-published" = "massive"))]
     pub(super) growth: Growth,
     /// For whom a site relays a request that it cannot meet.
     pub(super) dispatch: Dispatch,
     /// How far a search widens while nobody accepts; 1 never widens.
     #[schemars(range(min = 1, max = 8))]
+    #[schemars(extend("x-published" = 1))]
     pub(super) max_hops: u8,
     /// The most sites that a job's own site asks at once.
     #[schemars(range(min = 1))]
+    #[schemars(extend("x-published" = 1_000_000))]
     pub(super) fanout: u32,
     /// The most sites that one site relays a request to.
     #[schemars(range(min = 1))]
+    #[schemars(extend("x-published" = 1_000_000))]
     pub(super) relay_fanout: u32,
     /// Whether trust weights the candidates and shuns sites.
     pub(super) use_trust: bool,
@@ -48,12 +52,15 @@ pub(super) struct Parameters {
     threshold: f64,
     /// A site whose failures take it under this trust is used only as a last resort.
     #[schemars(range(min = 0, max = 1))]
+    #[schemars(extend("x-published" = 0.0))]
     pub(super) shun_below: f64,
     /// What halves with time.
+    #[schemars(extend("x-published" = "score"))]
     decay: Fading,
     /// The time in which it halves.
     half_life: Span,
     /// The most interactions that one site's opinion counts as; 0 ignores opinions.
+    #[schemars(extend("x-published" = 1_000_000))]
     pub(super) max_opinion_weight: u32,
     /// The names of sites that vouch for each other, whatever they do.
     colluders: Vec<String>,
