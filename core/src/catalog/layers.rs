@@ -5,7 +5,7 @@
 
 use std::any::Any;
 
-use crate::model::{Attempt, Job, Role, SiteId, World};
+use crate::model::{Attempt, Job, Role, SiteId, Time, World};
 use crate::policy::env::{Env, Lending, Mail};
 use crate::policy::{Context, Discovery, MutexPolicy, Report, Scheduler};
 use crate::state::{Candidate, Directory, Placement, Query, Reply};
@@ -15,6 +15,10 @@ impl Lending for Option<Box<dyn DiscoveryLayer>> {
         site == home
             || !world.site(site).free_rider
                 && self.as_ref().is_none_or(|layer| layer.lends_to(site, home))
+    }
+
+    fn borrows(&self, site: SiteId, job: Job<'_>, host: SiteId, now: Time) -> bool {
+        site == host || self.as_ref().is_none_or(|layer| layer.borrows_from(site, job, host, now))
     }
 }
 
@@ -171,6 +175,7 @@ pub(crate) trait DiscoveryLayer: Any {
     layer_methods!();
     fn discover(&mut self, env: Env<'_>, query: Query);
     fn lends_to(&self, site: SiteId, home: SiteId) -> bool;
+    fn borrows_from(&self, site: SiteId, job: Job<'_>, host: SiteId, now: Time) -> bool;
     fn on_directory(&mut self, env: Env<'_>, slot: u32, directory: &Directory);
     fn on_reply(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply);
     fn on_news(&mut self, env: Env<'_>, job: Job<'_>, news: News<'_>);
@@ -187,6 +192,10 @@ impl<P: Discovery> DiscoveryLayer for Instances<P, P::Message, P::Timer> {
 
     fn lends_to(&self, site: SiteId, home: SiteId) -> bool {
         self.policies[site.index()].lends_to(home)
+    }
+
+    fn borrows_from(&self, site: SiteId, job: Job<'_>, host: SiteId, now: Time) -> bool {
+        self.policies[site.index()].borrows_from(job, host, now)
     }
 
     fn on_directory(&mut self, env: Env<'_>, slot: u32, directory: &Directory) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::marks::Discovering;
-use crate::model::{Attempt, Job, SiteId};
+use crate::model::{Attempt, Job, SiteId, Time};
 use crate::moves::{publishing, searching};
 use crate::state::{Candidate, Directory, Query, Reply};
 
@@ -41,6 +41,12 @@ pub trait Discovery: Sized + 'static {
 
     /// Whether this site takes jobs whose home is `peer`.
     fn lends_to(&self, peer: SiteId) -> bool {
+        true
+    }
+
+    /// Whether this site would send `job` to `peer`. It is asked about a peer that came forward by
+    /// itself, and so was in no answer to a search.
+    fn borrows_from(&self, job: Job<'_>, peer: SiteId, now: Time) -> bool {
         true
     }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
-use crate::model::{JobId, SiteId, World};
+use crate::model::{Job, JobId, SiteId, Time, World};
 use crate::state::State;
 
 /// What a policy's context is made of.
@@ -17,6 +17,8 @@ pub(crate) struct Env<'a> {
 pub(crate) trait Lending {
     /// Whether `site` takes jobs whose home is `home`.
     fn allows(&self, world: &World, site: SiteId, home: SiteId) -> bool;
+    /// Whether `site` would send `job` to `host`.
+    fn borrows(&self, site: SiteId, job: Job<'_>, host: SiteId, now: Time) -> bool;
 }
 
 pub(crate) struct Mail<M, T> {

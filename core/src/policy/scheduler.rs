@@ -214,4 +214,10 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     pub fn lends_to(&self, peer: SiteId) -> bool {
         self.lending.allows(self.world, self.here, peer)
     }
+
+    /// Whether Discovery would send `job` to `peer`. Ask before you offer a job to a site that
+    /// Discovery did not propose, such as one that came to steal work.
+    pub fn borrows_from(&self, job: Job<'_>, peer: SiteId) -> bool {
+        self.lending.borrows(self.here, job, peer, self.now())
+    }
 }

@@ -27,9 +27,10 @@ pub(super) struct Finder {
     /// None if the scenario gives the site's availability.
     load: Option<Load>,
     buddies: Vec<SiteId>,
-    /// The queries that await the first buddies. None once the site has them.
+    /// The queries that await new buddies. None while the site has some.
     early: Option<Vec<Query>>,
     trial: Trial,
+    built_at: Time,
     misgivings: Misgivings,
     /// Whether the site has restarted or lost all its buddies since a link last came back.
     is_cut_off: bool,
@@ -59,6 +60,7 @@ impl Finder {
             buddies: Vec::new(),
             early: Some(Vec::new()),
             trial: Trial::default(),
+            built_at: Time::ZERO,
             misgivings: Misgivings::default(),
             is_cut_off: false,
             builds: 0,
@@ -111,6 +113,17 @@ impl Finder {
         }
     }
 
+    /// Whether jobs wait here although the buddies have had a period in which to take them.
+    ///
+    /// A scheduler that asks for peers in general may offer a job only to a buddy that invites it.
+    /// No refusal then tells that the buddies are busy, so the site's own queue must.
+    fn is_unserved(&self, cx: &mut DiscoveryContext<'_, Self>) -> bool {
+        let parameters = &self.rules.parameters;
+        parameters.rebuild_below > 0.0
+            && cx.now() >= self.built_at + parameters.period
+            && cx.status().queued_jobs > 0
+    }
+
     fn begin_trial(&mut self, now: Time) {
         self.trial = Trial { ends: now + self.rules.parameters.period, ..Trial::default() };
     }
@@ -132,6 +145,10 @@ impl Discovery for Finder {
     fn discover(&mut self, cx: &mut DiscoveryContext<'_, Self>, query: Query) {
         if let Some(early) = &mut self.early {
             return early.push(query);
+        }
+        if query.job().is_none() && self.is_unserved(cx) {
+            self.early = Some(vec![query]);
+            return cx.query_directory(());
         }
         if query.round() > 0 {
             return wider::answer(cx, query, &self.buddies);
@@ -162,6 +179,7 @@ impl Discovery for Finder {
         }
         self.misgivings.dismissed.clear();
         self.builds += 1;
+        self.built_at = cx.now();
         self.begin_trial(cx.now());
         for query in self.early.take().into_iter().flatten() {
             self.discover(cx, query);

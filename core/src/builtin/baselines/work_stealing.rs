@@ -123,6 +123,7 @@ impl Scheduler for WorkStealing {
                 loot.push(job.id());
             }
         }
+        loot.retain(|&job| cx.borrows_from(cx.job(job), thief));
         for job in loot {
             cx.note(job, format_args!("stolen by {}", roster.name(thief)));
             cx.place(job, Placement::Offer(thief));

@@ -135,6 +135,14 @@ impl Community {
             && is_low(self.book.trust(&site, &service, stamp(now)))
     }
 
+    /// The service in which `site` is trusted least. A scheduler that asks for peers in general may
+    /// send them any job, so that is the one to judge them by.
+    pub(super) fn worst_service(&self, site: SiteId, now: Time) -> Service {
+        let trust = |service: &Service| self.book.trust(&site, service, stamp(now)).get();
+        let tried = self.book.opinions(&site).map(|(&service, _)| service);
+        tried.min_by(|a, b| trust(a).total_cmp(&trust(b))).flatten()
+    }
+
     pub(super) fn is_friend(&self, site: SiteId, now: Time) -> bool {
         self.parameters.growth != Growth::None && self.book.is_friend(&site, stamp(now))
     }

@@ -96,14 +96,23 @@ impl Discovery for CriticalFriends {
         // A community can grow to the whole grid, and a scheduler may ask this again and again.
         let limit = self.parameters.neighbors.max(self.parameters.fanout) as usize;
         let neighbors = sample::scattered(self.community.neighbors(), cx.rng());
-        let trusted = neighbors.filter(|&site| !self.community.shuns(site, None, cx.now()));
-        let mut peers: Vec<_> = trusted.take(limit).map(Candidate::new).collect();
-        self.rank(&mut peers, None, cx.now());
+        let (community, now) = (&self.community, cx.now());
+        let trusted = neighbors.filter_map(|site| {
+            let service = community.worst_service(site, now);
+            let peer = Candidate::new(site).with_weight(community.weight(site, service, now));
+            (!community.shuns(site, service, now)).then_some(peer)
+        });
+        let mut peers: Vec<_> = trusted.take(limit).collect();
+        peers.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         cx.answer(query, peers);
     }
 
     fn lends_to(&self, peer: SiteId) -> bool {
         self.community.deals_with(peer)
+    }
+
+    fn borrows_from(&self, job: Job<'_>, peer: SiteId, now: Time) -> bool {
+        !self.community.shuns(peer, job.service(), now)
     }
 
     fn on_message(&mut self, cx: &mut Context<'_>, from: SiteId, message: Message) {
@@ -113,7 +122,8 @@ impl Discovery for CriticalFriends {
             Message::Introduce(sites) => sites.into_iter().for_each(|s| self.community.meet(s)),
             Message::Consult { search, service, strangers } => {
                 let opinions = self.opinions_of(&strangers, service, cx.now());
-                cx.send(from, Message::Opinions { search, service, opinions });
+                let entries = opinions.len();
+                cx.send_entries(from, Message::Opinions { search, service, opinions }, entries);
             }
             Message::Opinions { search, service, opinions } => {
                 for (site, opinion) in opinions {
