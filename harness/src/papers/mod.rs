@@ -10,7 +10,7 @@ pub(crate) mod pricing;
 pub(crate) mod sharing;
 pub(crate) mod trust;
 
-pub(crate) use findings::Findings;
+pub(crate) use findings::{Claim, Findings};
 
 use crate::Error;
 use crate::runs::pool::Pool;

@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Area, Chart, Drawn, FONT, color, extent, frame, tick};
+use super::{Area, Chart, Drawn, FONT, Panel, color, extent, frame, tick, wrap};
 use crate::Error;
 use crate::output::printable;
 use crate::stats::Estimate;
@@ -52,7 +52,11 @@ impl BarChart {
 
     fn plot(&self, area: &Area<'_>) -> Drawn {
         let values = self.series.iter().flat_map(|(_, values)| values);
-        let (low, high) = extent(values.flat_map(|y| [y.mean, y.high()]).chain([0.0]));
+        let (low, high) = extent(
+            values
+                .flat_map(|y| [if y.mean < 0.0 { y.low() } else { y.mean }, y.high()])
+                .chain([0.0]),
+        );
         let (low, high) = self.y_range.unwrap_or((1.05 * low, 1.05 * high));
         let groups = self.groups.len().max(1);
         let labels: Vec<_> = self.groups.iter().map(|name| wrap(name, 84 / groups)).collect();
@@ -101,22 +105,11 @@ impl BarChart {
 }
 
 impl Chart for BarChart {
-    fn to_svg(&self) -> Result<String, Error> {
+    fn panel(&self) -> Result<Panel, Error> {
         let names: Vec<_> = self.series.iter().map(|(name, _)| name.as_str()).collect();
         let swatch = |area: &Area<'_>, index: usize, (x, y): (i32, i32)| {
             area.draw(&Rectangle::new([(x, y - 6), (x + 12, y + 6)], color(index).filled()))
         };
         frame(&self.title, &names, swatch, |area| self.plot(area))
     }
-}
-
-fn wrap(name: &str, columns: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in printable(name).split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < columns => *line = format!("{line} {word}"),
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
 }

@@ -4,7 +4,7 @@ use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::{Area, Chart, Drawn, FONT, color, extent, frame, tick};
+use super::{Area, Chart, Drawn, FONT, Panel, color, extent, frame, tick};
 use crate::Error;
 use crate::output::printable;
 use crate::stats::Estimate;
@@ -154,7 +154,7 @@ fn marker(series: usize) -> Polygon<(i32, i32)> {
 }
 
 impl Chart for LineChart {
-    fn to_svg(&self) -> Result<String, Error> {
+    fn panel(&self) -> Result<Panel, Error> {
         let names: Vec<_> = self.series.iter().map(|series| series.name.as_str()).collect();
         let swatch = |area: &Area<'_>, index: usize, (x, y): (i32, i32)| {
             if self.series[index].style == Style::Dots {

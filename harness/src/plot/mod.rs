@@ -2,12 +2,14 @@
 
 mod bars;
 mod lines;
+mod sheet;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
 pub(crate) use bars::BarChart;
 pub(crate) use lines::LineChart;
+pub(crate) use sheet::sheet;
 
 use crate::Error;
 use crate::output::{Cell, printable};
@@ -32,7 +34,31 @@ const COLORS: [RGBColor; 8] = [
 
 /// Something that can be drawn.
 pub(crate) trait Chart {
-    fn to_svg(&self) -> Result<String, Error>;
+    fn panel(&self) -> Result<Panel, Error>;
+
+    fn to_svg(&self) -> Result<String, Error> {
+        Ok(self.panel()?.svg)
+    }
+}
+
+/// A drawing, with its size in pixels.
+pub(crate) struct Panel {
+    svg: String,
+    width: u32,
+    height: u32,
+}
+
+impl Panel {
+    fn draw(
+        name: &str,
+        (width, height): (u32, u32),
+        draw: impl FnOnce(Area<'_>) -> Drawn,
+    ) -> Result<Self, Error> {
+        let mut svg = String::new();
+        draw(SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area())
+            .map_err(|error| Error::failure(format!("cannot draw \"{name}\": {error}")))?;
+        Ok(Self { svg, width, height })
+    }
 }
 
 fn color(series: usize) -> RGBColor {
@@ -45,12 +71,11 @@ fn frame(
     names: &[&str],
     swatch: impl Fn(&Area<'_>, usize, (i32, i32)) -> Drawn,
     plot: impl FnOnce(&Area<'_>) -> Drawn,
-) -> Result<String, Error> {
+) -> Result<Panel, Error> {
     let longest = names.iter().map(|name| name.chars().count()).max();
     let legend_width = longest.map_or(0, |characters| 50 + 7 * characters as u32);
     let width = (PLOT_SIZE.0 + legend_width).max(9 * title.chars().count() as u32);
     let height = PLOT_SIZE.1.max(70 + 22 * names.len() as u32);
-    let mut svg = String::new();
     let draw = |page: Area<'_>| {
         page.fill(&WHITE)?;
         let body = page.margin(10, 0, 0, 0).titled(&printable(title), (FONT, 20))?;
@@ -63,9 +88,7 @@ fn frame(
         plot(&left)?;
         page.present()
     };
-    draw(SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area())
-        .map_err(|error| Error::failure(format!("cannot draw \"{title}\": {error}")))?;
-    Ok(svg)
+    Panel::draw(title, (width, height), draw)
 }
 
 /// The least and greatest of the finite values, moved apart if they are equal.
@@ -84,6 +107,17 @@ fn tick(value: f64) -> String {
         return format!("{value:.2e}").replace(".00e", "e");
     }
     Cell::fixed(value, 6).to_string().trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+fn wrap(name: &str, columns: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in printable(name).split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < columns => *line = format!("{line} {word}"),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
 }
 
 #[cfg(test)]

@@ -29,6 +29,27 @@ fn crowd(count: usize) -> String {
 }
 
 #[test]
+fn ricart_agrawala_can_ask_only_the_users_of_a_lock() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("pair.toml");
+    let scenario = r#"
+        site = [{ name = "a", cores = 1 }, { name = "b", cores = 1 }, { name = "c", cores = 1, count = 3 }]
+        job = [
+            { site = "a", submit = "0s", runtime = "1m", cores = 1, locks = ["tape"] },
+            { site = "b", submit = "0s", runtime = "1m", cores = 1, locks = ["tape"] },
+        ]
+    "#;
+    std::fs::write(&file, scenario).unwrap();
+    // Two jobs, each at 2(n - 1) messages.
+    for (users_only, messages) in [(false, 16), (true, 4)] {
+        let set = format!("ricart-agrawala.users_only={users_only}");
+        let flags = ["--mutex", "ricart-agrawala", "--set", &set, "--format", "json"];
+        let results = gridweave(["run", file.to_str().unwrap()].into_iter().chain(flags)).json();
+        assert_eq!(results["messages"]["mutex"], messages);
+    }
+}
+
+#[test]
 fn the_default_is_repaired_and_the_papers_construction_comes_with_its_witness() {
     let repaired = analysis(COUNTEREXAMPLE, "--up 0.9");
     assert_eq!(repaired["nondominated"], true);
@@ -150,6 +171,7 @@ fn reproduce_finds_the_three_statements_that_fail_and_draws_its_figures() {
         "the last is dominated, and their p-union 12 is nondominated",
         "p1 gets 12 13 and could have 23 too: availability 0.891 against 0.972",
         "after 13 messages, with 0 of 3 requests served; Sanders's fix serves 3",
+        "with a grid, against 4.0 for ricart-agrawala",
     ];
     assert_eq!(measured.len(), expected.len(), "{measured:?}");
     assert!(measured.iter().zip(expected).all(|(text, end)| text.ends_with(end)), "{measured:?}");

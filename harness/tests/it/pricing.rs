@@ -92,7 +92,10 @@ fn price_clusters_by_rate_or_along_links() {
 fn price_names_the_line_and_the_entry_of_bad_input() {
     let game = "[bargaining]\nlow = 1\nhigh = 9\nbuyers = [5]\n";
     for (rest, message) in [
-        ("prices = [[1,\n-2]]", "market:4: prices[0][1]: is -2.0, but must be positive"),
+        (
+            "prices = [[1,\n-2]]",
+            "market:4: prices[0][1]: is -2.0, but must be finite and at least 0",
+        ),
         ("prices = [[1]]", "market:3: prices[0]: has length 1, but needs 2"),
         ("prices = [[1, \"x\"]]", "market:3: prices[0][1]: found `\"x\"`, expected a number"),
         ("prices = [[1, 1]]\nk = [1, 0]", "market:4: k[1]: is 0.0"),
@@ -114,6 +117,16 @@ fn price_names_the_line_and_the_entry_of_bad_input() {
 }
 
 #[test]
+fn price_takes_a_computer_that_is_down_a_free_one_and_an_idle_server() {
+    let market = "rates = [0, 6, 4]\narrivals = [3, 0]\nprices = [[1, 0, 2], [1, 5, 1]]";
+    let found = price(market, &["--format", "json"]).json();
+    assert_eq!(found["fractions"], serde_json::json!([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]));
+    assert!(found["cost"] == 0.0 && found["response_times"][0].is_null());
+    let text = price(market, &[]).success();
+    assert!(!text.contains("NaN") && !text.contains("inf"), "{text}");
+}
+
+#[test]
 fn reproduce_draws_four_figures_and_finds_the_two_errata() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().to_str().unwrap();
@@ -126,11 +139,14 @@ fn reproduce_draws_four_figures_and_finds_the_two_errata() {
     };
     assert!(holds("Cost rises") && holds("reach an equilibrium") && holds("more of the work"));
     assert!(!holds("printed water-filling") && !holds("gives the optimum"));
+    assert!(!holds("Scheme 1 as printed") && holds("with the plain cap"));
+    assert!(holds("With the schedulers, cost rises"));
+    assert_eq!(found["quick"], true);
     let figures: Vec<_> =
         std::fs::read_dir(out).unwrap().map(|file| file.unwrap().path()).collect();
     assert_eq!(figures.len(), 4);
     for figure in figures {
         let svg = std::fs::read_to_string(figure).unwrap();
-        assert!(svg.contains("optimal") && svg.contains("clustered gosp"));
+        assert!(svg.contains("gosp") && svg.contains("A quick run of Gridweave, after Sonkusale"));
     }
 }

@@ -36,7 +36,12 @@ fn the_reproduction_draws_the_figures_and_owns_up_to_its_fit() {
     for start in ["Those who contribute more", "Idle capacity", "Free riding", "A credit limit"] {
         assert_eq!(claim(&findings, start)["holds"], true, "{start}");
     }
-    assert_eq!(claim(&findings, "The same comes of running")["holds"], false);
+    let fitted = |start| claim(&findings, start)["fitted"].as_str();
+    assert_eq!(fitted("Consumption"), Some("the spread of the capacities, 0.4"));
+    assert_eq!(fitted("The same comes of running"), Some("the spread of the capacities, 0.1"));
+    assert_eq!(fitted("Idle capacity"), None);
+    assert_eq!(claim(&findings, "A credit limit")["source"], "ours");
+    assert_eq!(claim(&findings, "With the plugins")["source"], "paper");
     assert_eq!(claim(&findings, "Consumption")["paper"], "an imbalance of 16%");
     let note = findings["notes"][0]["note"].as_str().unwrap();
     assert!(note.contains("capacities are generated") && note.contains("is a fit"), "{note}");

@@ -136,12 +136,14 @@ fn claim_rates(four: &Figure, findings: &mut Findings) {
     );
     for (buddy, measure, paper) in [("first", FIRST, 0.04), ("second", SECOND, 0.08)] {
         let (rate, peak) = four.saturation(measure);
-        findings.claim(
-            format!("The {buddy} buddy's share stops rising near rate {paper}"),
-            format!("about {paper}"),
-            format!("within 5% of its peak of {peak:.1}% from rate {rate}"),
-            (rate - paper).abs() <= 0.26 * paper,
-        );
+        findings
+            .claim(
+                format!("The {buddy} buddy's share stops rising near rate {paper}"),
+                format!("about {paper}"),
+                format!("within 5% of its peak of {peak:.1}% from rate {rate}"),
+                (rate - paper).abs() <= 0.26 * paper,
+            )
+            .fitted(Some("the computers' speeds and availability, and the unit of the rates"));
     }
     let slope = |from, to| (share(to, REJECTED) - share(from, REJECTED)) / (to - from) / 100.0;
     let (before, after) = (slope(0.04, 0.08), slope(0.08, 0.12));

@@ -62,8 +62,8 @@ fn claim([paper, random, balanced]: &[Runs; 3], findings: &mut Findings) {
         paper.is_below(random, REJECTED),
     );
     let fewer = 100.0 * (1.0 - rejected(balanced).mean / rejected(paper).mean);
-    findings.claim(
-        "Ours: the balanced assignment rejects at least 25% fewer tasks than the formula",
+    findings.our_claim(
+        "The balanced assignment rejects at least 25% fewer tasks than the formula",
         "not in the paper",
         format!(
             "{fewer:.0}% fewer at rate 0.04: {:.1}% against {:.1}%",

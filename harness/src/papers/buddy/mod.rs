@@ -27,6 +27,7 @@ pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Er
     let mut findings = Findings::new(
         "Naghibzadeh, Abrishami, Hamidzadeh and Savadi, \
          \"Grid Scheduling with buddy-based resource discovery\"",
+        settings,
     );
     figures::add(&runner, &mut findings)?;
     blind::add(&runner, &mut findings)?;

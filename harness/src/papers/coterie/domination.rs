@@ -83,8 +83,8 @@ fn theorems(findings: &mut Findings, nodes: usize) -> Result<(), Error> {
     let union = parts[0].p_union(&parts[1]).p_union(&parts[2]);
     let is_refuted = union.p_witness(&parts)?.is_none() && parts[2].witness()?.is_some();
     let state = |is_dominated| if is_dominated { "dominated" } else { "nondominated" };
-    findings.claim(
-        "It is nondominated only if they all are",
+    findings.our_claim(
+        "A p-union is nondominated only if all its coteries are",
         "left as an open problem",
         format!(
             "{mended} exceptions among pairs; but of the three coteries 1, 2 and 12 the last is {}, and their p-union {} is {}",
@@ -163,15 +163,15 @@ fn constructions(findings: &mut Findings, settings: &Settings) -> Result<(), Err
         format!("dominated on {}. {}", share(&all, Construction::Jiang), counterexample()?),
         dominated(&all, Construction::Jiang) == 0,
     );
-    findings.claim(
-        "With our repair it does",
+    findings.our_claim(
+        "The repaired construction gives a nondominated local coterie",
         "not in the paper",
         format!("dominated on {}", share(&all, Construction::Nondominated)),
         dominated(&all, Construction::Nondominated) == 0,
     );
     all.retain(|trial| trial.has_sole_users);
-    findings.claim(
-        "It needs no repair if each resource has a process that uses no other",
+    findings.our_claim(
+        "The paper's construction needs no repair if each resource has a process that uses no other",
         "not in the paper",
         format!("dominated on {}", share(&all, Construction::Jiang)),
         dominated(&all, Construction::Jiang) == 0,

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use super::{Findings, Settings};
 use crate::Error;
 use crate::output::{Cell, Table, row};
-use crate::plot::LineChart;
+use crate::plot::{BarChart, LineChart};
 use crate::stats::Estimate;
 
 /// Each policy with its family.
@@ -24,6 +24,7 @@ const POLICIES: [(&str, Option<&str>); 5] = [
 const CENTRAL: usize = 0;
 const RICART_AGRAWALA: usize = 1;
 const MAJORITY: usize = 2;
+const GRID: usize = 4;
 
 const RUNTIME_S: u64 = 10;
 /// The share of the time for which each lock is held.
@@ -32,6 +33,8 @@ const CRASH_SITES: usize = 9;
 const CRASH_S: u64 = 1200;
 const RESTART_S: u64 = 2400;
 const END_S: u64 = 3600;
+/// The time that one group of bars stands for.
+const STEP_S: u64 = 600;
 
 /// Sites whose jobs each need one lock.
 #[derive(Clone, Copy)]
@@ -50,7 +53,7 @@ pub(super) fn run(findings: &mut Findings, settings: &Settings) -> Result<(), Er
     messages(findings, settings)?;
     crashes(findings, settings)?;
     findings.note(format!(
-        "In the simulations a job holds one lock for {RUNTIME_S} s, each lock is held {:.0}% of the time, and a message takes 20 ms. Intervals are 95% over seeds.",
+        "In the simulations a job holds one lock for {RUNTIME_S} s, each lock is held {:.0}% of the time, a message takes 20 ms, and ricart-agrawala asks only the users of a lock. Intervals are 95% over seeds.",
         100.0 * LOCK_LOAD
     ));
     Ok(())
@@ -105,11 +108,20 @@ fn messages(findings: &mut Findings, settings: &Settings) -> Result<(), Error> {
     let (shared, local) = (&largest[0], &largest[1]);
     let fewest = shared[MAJORITY..].iter().copied().fold(f64::INFINITY, f64::min);
     findings.claim(
-        "Coteries need few messages: taken as fewer than asking every site",
+        "Coteries need few messages: taken as fewer than asking every user of the lock",
         "stated; no figures",
         format!(
-            "on {} sites {:.1} an entry with majorities and {fewest:.1} with the best family, or {:.1} if a lock has three users; ricart-agrawala needs {:.1} and central {:.1}",
-            sizes[sizes.len() - 1], shared[MAJORITY], local[MAJORITY], shared[RICART_AGRAWALA], shared[CENTRAL]
+            "on {} sites that all use the lock, {:.1} an entry with majorities and {fewest:.1} with \
+             the best family, against {:.1} for ricart-agrawala and {:.1} for central; if a lock has \
+             three users, {:.1} with majorities and {:.1} with a grid, against {:.1} for \
+             ricart-agrawala",
+            sizes[sizes.len() - 1],
+            shared[MAJORITY],
+            shared[RICART_AGRAWALA],
+            shared[CENTRAL],
+            local[MAJORITY],
+            local[GRID],
+            local[RICART_AGRAWALA],
         ),
         largest.iter().all(|means| means[MAJORITY..].iter().all(|&mean| mean < means[RICART_AGRAWALA])),
     );
@@ -155,18 +167,20 @@ fn crashes(findings: &mut Findings, settings: &Settings) -> Result<(), Error> {
         idle[MAJORITY].mean > 90.0,
     );
 
-    let title = format!("One arbiter is down from minute {} to {}", CRASH_S / 60, RESTART_S / 60);
-    let mut chart = LineChart::new(title, "minute", "locks granted so far");
+    let starts_s = || (0..END_S).step_by(STEP_S as usize);
+    let groups = starts_s().map(|start_s| {
+        let state = if (CRASH_S..RESTART_S).contains(&start_s) { " (site down)" } else { "" };
+        format!("minutes {}–{}{state}", start_s / 60, (start_s + STEP_S) / 60)
+    });
+    let title = format!("Locks granted while one of {CRASH_SITES} sites goes down and comes back");
+    let mut chart = BarChart::new(title, "locks granted", groups);
     for case in &cases[..=MAJORITY] {
         let (world, outcome) = case.simulate(seeds[0])?;
-        let granted_by = |minute: u64| {
-            grants(&world, &outcome).filter(|&(_, at)| at <= Time::from_secs(60 * minute)).count()
+        let granted_from = |start_s: u64| {
+            let span = Time::from_secs(start_s)..Time::from_secs(start_s + STEP_S);
+            grants(&world, &outcome).filter(|(_, at)| span.contains(at)).count() as f64
         };
-        let minutes = (0..=END_S / 60).step_by(2);
-        chart = chart.series(
-            label(case.policy),
-            minutes.map(|minute| (minute as f64, granted_by(minute) as f64)),
-        );
+        chart = chart.series(label(case.policy), starts_s().map(granted_from));
     }
     findings.figure("arbiter-down", &chart)
 }
@@ -175,6 +189,10 @@ impl Case {
     fn simulate(&self, seed: u64) -> Result<(World, Outcome), Error> {
         let (name, family) = POLICIES[self.policy];
         let mut policy = Policy::new(Role::Mutex, name).map_err(Error::failure)?;
+        if self.policy == RICART_AGRAWALA {
+            // A coterie is told who uses each lock, so its rival is too.
+            policy = policy.with("users_only", true)?;
+        }
         if let Some(family) = family {
             // With one lock a job, only the grid could be repaired, and it is here as the baseline.
             let shaped =

@@ -13,7 +13,8 @@ use crate::Error;
 
 pub(crate) fn run(settings: &Settings) -> Result<Findings, Error> {
     let mut findings = Findings::new(
-        "Jiang, Nondominated Local Coteries for Resource Allocation in Grids and Clouds",
+        "Jiang, \"Nondominated Local Coteries for Resource Allocation in Grids and Clouds\"",
+        settings,
     );
     domination::run(&mut findings, settings).map_err(Error::failure)?;
     availability::run(&mut findings)?;

@@ -3,18 +3,21 @@
 use gridweave_pricing::Allocation;
 
 use super::sweep::{
-    CLUSTERED, FILL_FIRST, FILL_RANDOM, GOSP, NASH, OPTIMAL, Series, Sweep, TYPICAL, Trial,
+    CLUSTERED, FILL_FIRST, FILL_RANDOM, GOSP, NASH, OPTIMAL, PLAIN_FIRST, PLAIN_RANDOM, SCHEME_1,
+    Series, Sweep, TYPICAL, Trial,
 };
 use super::system::CLASSES;
 use crate::Error;
 use crate::output::{Cell, Table, row};
 use crate::papers::Findings;
-use crate::plot::LineChart;
+use crate::plot::{BarChart, LineChart};
 use crate::stats::Estimate;
 
-/// The schemes that heed prices come first, so that each has one color in every figure.
-const ALL: [Series; 6] = [GOSP, CLUSTERED, NASH, OPTIMAL, FILL_FIRST, FILL_RANDOM];
-const PRICED: [Series; 4] = [GOSP, CLUSTERED, NASH, OPTIMAL];
+const ALL: [Series; 9] =
+    [GOSP, CLUSTERED, SCHEME_1, NASH, OPTIMAL, FILL_FIRST, FILL_RANDOM, PLAIN_FIRST, PLAIN_RANDOM];
+const PRICED: [Series; 5] = [GOSP, CLUSTERED, SCHEME_1, NASH, OPTIMAL];
+/// What Figures 4.2 to 4.4 show. The other schemes lie close to `gosp`, and are in the tables.
+const DRAWN: [Series; 2] = [GOSP, NASH];
 /// Figure 4.2 divides each server's computers by price into this many equal bands.
 const BANDS: usize = 8;
 
@@ -23,11 +26,16 @@ type Curve = Vec<(f64, Estimate)>;
 /// Figure 4.1.
 pub(super) fn cost_by_load(sweep: &Sweep, findings: &mut Findings) -> Result<(), Error> {
     let cost = |series| sweep.curve(|trial| trial.cost(series));
-    let bound = sweep.curve(|trial| trial.optimal.lower_bound);
     let chart = LineChart::new("Figure 4.1: cost by load", "system utilization", "cost of a job");
-    let chart = draw(chart, &ALL, cost)
-        .reference("lower bound", bound.iter().map(|&(load, bound)| (load, bound.mean)));
-    findings.figure("4.1-cost-by-load", &chart.log_y())?;
+    let chart = draw(chart, &[GOSP, FILL_FIRST, FILL_RANDOM, PLAIN_FIRST], cost);
+    // These lie too close together to be told apart by their costs.
+    let above = |series| {
+        sweep.excess(series, OPTIMAL).into_iter().map(|(x, y)| (x, y.scaled(100.0))).collect()
+    };
+    let title = "The schemes that heed prices, against the least cost found";
+    let detail = LineChart::new(title, "system utilization", "cost above optimal, %");
+    let detail = draw(detail, &[GOSP, SCHEME_1, NASH], above);
+    findings.panels("4.1-cost-by-load", &[&chart.log_y(), &detail])?;
     findings.table("Expected cost of a job (Figure 4.1)", tabulate("load", 1, &ALL, 3, cost));
 
     for series in [GOSP, FILL_RANDOM, FILL_FIRST] {
@@ -40,13 +48,17 @@ pub(super) fn cost_by_load(sweep: &Sweep, findings: &mut Findings) -> Result<(),
         let claim = format!("Cost rises with utilization under {}", series.name);
         findings.claim(claim, "Figure 4.1", measured, rises(&curve));
     }
-    let (first, random) = (sweep.excess(FILL_FIRST, GOSP), sweep.excess(FILL_RANDOM, GOSP));
-    findings.claim(
-        "gosp costs less than FCFS and Random at every load",
-        "Figure 4.1",
-        format!("fill-first costs {} more, and fill-random {}", span(&first), span(&random)),
-        positive(&first) && positive(&random),
-    );
+    for (cap, baselines) in
+        [("our", [FILL_FIRST, FILL_RANDOM]), ("the plain", [PLAIN_FIRST, PLAIN_RANDOM])]
+    {
+        let [first, random] = baselines.map(|series| sweep.excess(series, GOSP));
+        findings.claim(
+            format!("gosp costs less than FCFS and Random at every load, with {cap} cap"),
+            "Figure 4.1",
+            format!("fill-first costs {} more, and fill-random {}", span(&first), span(&random)),
+            positive(&first) && positive(&random),
+        );
+    }
     let excess = sweep.excess(GOSP, OPTIMAL);
     let gap = sweep.trials().map(|trial| trial.optimal.gap()).fold(0.0, f64::max);
     findings.claim(
@@ -63,7 +75,11 @@ pub(super) fn cost_by_load(sweep: &Sweep, findings: &mut Findings) -> Result<(),
     findings.claim(
         "The equilibrium is not the best for the system",
         "section 2.5.2",
-        format!("nash costs {} more than optimal", span(&excess)),
+        format!(
+            "nash costs {} more than optimal, and Scheme 1 as printed {}",
+            span(&excess),
+            span(&sweep.excess(SCHEME_1, OPTIMAL))
+        ),
         positive(&excess),
     );
     let saving = sweep.curve(|trial| 1.0 - trial.cost(CLUSTERED) / trial.cost(GOSP));
@@ -90,8 +106,14 @@ pub(super) fn share_by_price(sweep: &Sweep, findings: &mut Findings) -> Result<(
         (0..BANDS).map(point).collect()
     };
     let title = format!("Figure 4.2: workload by price, at load {TYPICAL}");
-    let chart = LineChart::new(title, "agreed price", "fraction, less the mean for that rate");
-    findings.figure("4.2-share-by-price", &draw(chart, &PRICED, curve))?;
+    let band = |(rank, (price, _)): (usize, &(f64, Estimate))| match rank {
+        0 => format!("price {price:.1} cheapest"),
+        _ if rank + 1 == BANDS => format!("price {price:.1} dearest"),
+        _ => format!("price {price:.1}"),
+    };
+    let unit = "% of a server's jobs, against equally fast computers";
+    let chart = BarChart::new(title, unit, curve(GOSP).iter().enumerate().map(band));
+    findings.figure("4.2-share-by-price", &bars(chart, 100.0, curve))?;
     let table = tabulate("price", 2, &PRICED, 4, curve);
     findings.table("Fraction of a server's jobs, less the mean for that rate (Figure 4.2)", table);
 
@@ -150,8 +172,9 @@ pub(super) fn by_rate(sweep: &Sweep, findings: &mut Findings) -> Result<(), Erro
     let time = |series| curve(series, |split, i| split.response_times()[i]);
 
     let title = format!("Figure 4.3: workload by rate, at load {TYPICAL}");
-    let chart = LineChart::new(title, "processing rate", "a computer's fraction of all jobs");
-    findings.figure("4.3-share-by-rate", &draw(chart, &PRICED, share))?;
+    let rates = CLASSES.map(|(rate, _)| format!("rate {rate}"));
+    let chart = BarChart::new(title, "% of all jobs that one computer gets", rates.clone());
+    findings.figure("4.3-share-by-rate", &bars(chart, 100.0, share))?;
     let table = tabulate("rate", 0, &PRICED, 4, share);
     findings.table("A computer's fraction of all jobs, by its rate (Figure 4.3)", table);
     findings.claim(
@@ -162,8 +185,8 @@ pub(super) fn by_rate(sweep: &Sweep, findings: &mut Findings) -> Result<(), Erro
     );
 
     let title = format!("Figure 4.4: response time by rate, at load {TYPICAL}");
-    let chart = LineChart::new(title, "processing rate", "expected response time");
-    findings.figure("4.4-response-time-by-rate", &draw(chart, &PRICED, time))?;
+    let chart = BarChart::new(title, "expected response time", rates);
+    findings.figure("4.4-response-time-by-rate", &bars(chart, 1.0, time))?;
     let table = tabulate("rate", 0, &PRICED, 4, time);
     findings.table("Expected response time, by the computer's rate (Figure 4.4)", table);
     findings.claim(
@@ -177,6 +200,12 @@ pub(super) fn by_rate(sweep: &Sweep, findings: &mut Findings) -> Result<(), Erro
 
 fn draw(chart: LineChart, series: &[Series], curve: impl Fn(Series) -> Curve) -> LineChart {
     series.iter().fold(chart, |chart, &series| chart.series(series.name, curve(series)))
+}
+
+fn bars(chart: BarChart, scale: f64, curve: impl Fn(Series) -> Curve) -> BarChart {
+    DRAWN.iter().fold(chart, |chart, &series| {
+        chart.series(series.name, curve(series).into_iter().map(|(_, y)| y.scaled(scale)))
+    })
 }
 
 /// A column for each series. All curves have the same x.

@@ -2,7 +2,7 @@
 
 use gridweave_pricing::best_reply;
 
-use super::sweep::{Sweep, TYPICAL, Trial};
+use super::sweep::{SETTLED, Sweep, TYPICAL, Trial};
 use super::system;
 use crate::Error;
 use crate::papers::Findings;
@@ -33,12 +33,24 @@ pub(super) fn bargaining(findings: &mut Findings) -> Result<(), Error> {
 }
 
 pub(super) fn equilibrium(sweep: &Sweep, findings: &mut Findings) -> Result<(), Error> {
+    let regrets = || sweep.trials().map(|trial| 100.0 * trial.scheme_1.regret);
+    let (least, most) = (regrets().fold(f64::MAX, f64::min), regrets().fold(0.0, f64::max));
+    findings.claim(
+        "Scheme 1 as printed reaches an equilibrium",
+        "section 4.1",
+        format!(
+            "once no fraction moves by more than {SETTLED}, some server could still save \
+             {least:.2}% to {most:.1}% of its cost, by market"
+        ),
+        most < 1e-4,
+    );
+
     let mut rounds: Vec<usize> = sweep.trials().map(|trial| trial.nash.rounds).collect();
     rounds.sort_unstable();
     let regret = sweep.trials().map(|trial| trial.nash.regret).fold(0.0, f64::max);
-    findings.claim(
+    findings.our_claim(
         "Servers that each minimize their own cost reach an equilibrium",
-        "section 4.1",
+        "section 4.1 says so of its own formula; this is with the true best reply",
         format!(
             "all {} markets did, in a median of {} rounds and at most {}; the largest regret is \
              {regret:.0e}",

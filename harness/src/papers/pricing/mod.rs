@@ -3,6 +3,7 @@
 mod figures;
 mod games;
 pub(crate) mod price;
+mod simulated;
 mod sweep;
 mod system;
 
@@ -19,7 +20,8 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Error> {
     let mut findings = Findings::new(
-        "Sonkusale and Tiwari, Cost Based Optimization of job allocation in Computational Grids",
+        "Sonkusale and Tiwari, \"Cost Based Optimization of job allocation in Computational Grids\"",
+        settings,
     );
     let seeds = settings.seeds(30, 3);
     let sweep = Sweep::run(options.prices, &seeds, settings)?;
@@ -37,9 +39,11 @@ pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Er
         seeds.len(),
     ));
     findings.note(
-        "fill-first and fill-random are the thesis's FCFS and Random, with each computer filled to \
-         (1 + load) / 2 of its rate. Computers are in order from the slowest, so at light load \
-         fill-first uses only slow ones.",
+        "fill-first and fill-random are the thesis's FCFS and Random. As printed they fill a computer \
+         to its rate, at infinite cost, so each needs a cap that the thesis does not give. Ours is \
+         (1 + load) / 2 of the rate. The plain one is the load itself, which leaves all computers \
+         equally busy. Computers are in order from the slowest.",
     );
+    simulated::run(settings, &mut findings)?;
     Ok(findings)
 }

@@ -2,7 +2,8 @@
 
 use gridweave_pricing::clustering::Clusters;
 use gridweave_pricing::{
-    Allocation, Equilibrium, Market, Optimum, Scheme, fill_first, fill_random, gosp, nash, optimal,
+    Allocation, Equilibrium, Fill, Market, Nash, Optimum, Scheme, fill_first, fill_random, gosp,
+    nash, optimal,
 };
 
 use super::system::{self, Prices};
@@ -12,6 +13,10 @@ use crate::stats::Estimate;
 
 /// The utilization of the figures that do not vary it.
 pub(super) const TYPICAL: f64 = 0.6;
+
+/// Under the printed formula, servers with nearly equal prices trade places for a very long time, at
+/// almost no change in cost. So Scheme 1 is taken as settled once no fraction moves by more than this.
+pub(super) const SETTLED: f64 = 1e-4;
 
 /// A line in a figure.
 #[derive(Clone, Copy)]
@@ -23,6 +28,12 @@ pub(super) struct Series {
 pub(super) const FILL_FIRST: Series = Series { name: "fill-first", of: |trial| &trial.fill_first };
 pub(super) const FILL_RANDOM: Series =
     Series { name: "fill-random", of: |trial| &trial.fill_random };
+pub(super) const PLAIN_FIRST: Series =
+    Series { name: "fill-first, plain cap", of: |trial| &trial.plain_first };
+pub(super) const PLAIN_RANDOM: Series =
+    Series { name: "fill-random, plain cap", of: |trial| &trial.plain_random };
+pub(super) const SCHEME_1: Series =
+    Series { name: "Scheme 1 as printed", of: |trial| &trial.scheme_1.allocation };
 pub(super) const GOSP: Series = Series { name: "gosp", of: |trial| &trial.gosp };
 pub(super) const CLUSTERED: Series =
     Series { name: "clustered gosp", of: |trial| &trial.clustered };
@@ -34,11 +45,14 @@ pub(super) const OPTIMAL: Series =
 pub(super) struct Trial {
     pub(super) market: Market,
     pub(super) nash: Equilibrium,
+    pub(super) scheme_1: Equilibrium,
     pub(super) optimal: Optimum,
     gosp: Allocation,
     clustered: Allocation,
     fill_first: Allocation,
     fill_random: Allocation,
+    plain_first: Allocation,
+    plain_random: Allocation,
 }
 
 impl Trial {
@@ -47,8 +61,12 @@ impl Trial {
         clusters: &Clusters,
         seed: u64,
     ) -> Result<Self, gridweave_pricing::Error> {
+        let plain = Fill::default().excess(0.0);
         Ok(Self {
             nash: nash(&market)?,
+            scheme_1: Nash::default().as_printed().tolerance(SETTLED).solve(&market)?,
+            plain_first: plain.first(&market)?,
+            plain_random: plain.random(&market, seed)?,
             optimal: optimal(&market)?,
             gosp: gosp(&market)?,
             clustered: clusters.allocate(&market, Scheme::Gosp, seed)?,

@@ -3,13 +3,13 @@
 use gridweave_sharing::Rules;
 use gridweave_sharing::experiment::{Outcome, Standing};
 
-use super::study::{Runs, Study};
+use super::study::{FITTED_SPREAD, Runs, Study};
 use crate::Error;
 use crate::papers::Findings;
 use crate::plot::LineChart;
 
-const PAPER_IMBALANCE: f64 = 16.0;
-const PAPER_CONTRIBUTING: f64 = 7.9;
+pub(super) const PAPER_IMBALANCE: f64 = 16.0;
+pub(super) const PAPER_CONTRIBUTING: f64 = 7.9;
 
 /// Whether an imbalance, in percent, is the paper's to within two points.
 pub(super) fn is_papers_imbalance(percent: f64) -> bool {
@@ -22,12 +22,14 @@ pub(super) fn report(
     findings: &mut Findings,
 ) -> Result<(), Error> {
     let imbalance = paper.percent(Outcome::imbalance);
-    findings.claim(
-        "Consumption differs little from contribution (Figure 2; to within 2 points)",
-        format!("an imbalance of {PAPER_IMBALANCE}%"),
-        format!("{imbalance:.1}%"),
-        is_papers_imbalance(imbalance.mean),
-    );
+    findings
+        .claim(
+            "Consumption differs little from contribution (Figure 2; to within 2 points)",
+            format!("an imbalance of {PAPER_IMBALANCE}%"),
+            format!("{imbalance:.1}%"),
+            is_papers_imbalance(imbalance.mean),
+        )
+        .fitted(study.is_fitted.then(|| format!("the spread of the capacities, {FITTED_SPREAD}")));
     let [low, high] = [0, 1].map(|half| paper.percent(|outcome| consumed_by_half(outcome)[half]));
     findings.claim(
         "Those who contribute more consume more (Figure 2)",

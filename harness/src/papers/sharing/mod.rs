@@ -4,6 +4,7 @@ mod fairness;
 mod observations;
 mod organizations;
 mod set_size;
+mod simulated;
 mod study;
 mod variations;
 
@@ -33,6 +34,7 @@ pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Er
     let mut findings = Findings::new(
         "Garbacki and Naik, \"A Self-regulating System for Resource Sharing in Multi-site Grid \
          Environments\"",
+        settings,
     );
     findings.note(study.description());
     let paper = study.run("the paper's setting", study.experiment)?;
@@ -41,5 +43,6 @@ pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Er
     variations::report(&study, &paper, &mut findings)?;
     variations::report_spreads(&study, &paper, &mut findings)?;
     observations::report(&study, &mut findings)?;
+    simulated::report(settings, &mut findings)?;
     Ok(findings)
 }

@@ -19,6 +19,8 @@ pub(super) struct Study<'a> {
     pub(super) sample: Population,
     pub(super) experiment: Experiment,
     pub(super) seeds: Vec<u64>,
+    /// Whether the spread is left to us, and so is a fit.
+    pub(super) is_fitted: bool,
     rounds: u32,
 }
 
@@ -37,6 +39,7 @@ impl<'a> Study<'a> {
             sample: organizations.population(settings.seed)?,
             experiment: Experiment::default().with_rounds(rounds).map_err(Error::input)?,
             seeds: settings.seeds(5, 2),
+            is_fitted: options.csv.is_none() && options.spread.is_none(),
             settings,
             organizations,
             rounds,

@@ -12,6 +12,8 @@ use crate::papers::Findings;
 
 /// A peer may owe a lender its capacity for this many mean durations of demand.
 const CREDIT: f64 = 2.0;
+/// The spread that is fitted to the paper's imbalance when the phases run back to back.
+const BACK_TO_BACK_SPREAD: f64 = 0.1;
 /// Uncapped views take quadratic time and memory, so they are tried up to this many organizations.
 const MOST_UNCAPPED: usize = 5000;
 
@@ -35,22 +37,47 @@ pub(super) fn report(
     let limited = vary("credit limit", base.with_credit_limit(CREDIT).map_err(Error::failure)?)?;
     findings.table("Variations on n = 10, r = 1, an equal split and views of 100", table);
 
-    let imbalance = back_to_back.percent(Outcome::imbalance);
-    findings.claim(
-        "The same comes of running the two phases one after another, as section 4.1 says",
-        "an imbalance of 16%, and 7.9 contributing neighbors",
-        format!("{imbalance:.1}% and {:.2}", back_to_back.mean(Outcome::contributing_neighbors)),
-        is_papers_imbalance(imbalance.mean),
-    );
+    claim_back_to_back(study, &back_to_back, findings)?;
     claim_free_riders(study, findings)?;
     let imbalance = limited.percent(Outcome::imbalance);
     let [with, without] = [&limited, paper].map(|runs| runs.percent(Outcome::utilization).mean);
-    findings.claim(
+    findings.our_claim(
         "A credit limit brings the imbalance under 5%",
         "not in the paper",
         format!("{imbalance:.1}%, while the utilization goes from {without:.1}% to {with:.1}%"),
         imbalance.mean < 5.0,
     );
+    Ok(())
+}
+
+/// The spread is unknown, so each reading of the paper is judged at the spread that suits it.
+fn claim_back_to_back(
+    study: &Study<'_>,
+    runs: &Runs,
+    findings: &mut Findings,
+) -> Result<(), Error> {
+    let (mut judged, mut remark) = (runs.clone(), String::new());
+    if let Organizations::Generated { count, utilization, spread } = study.organizations
+        && study.is_fitted
+    {
+        let refitted = Organizations::Generated { count, utilization, spread: BACK_TO_BACK_SPREAD };
+        let experiment = study.experiment.with_phases_back_to_back();
+        judged =
+            study.run_on("phases back to back", experiment, |seed| refitted.population(seed))?;
+        remark = format!("; {:.1}% at a spread of {spread}", runs.percent(Outcome::imbalance));
+    }
+    let imbalance = judged.percent(Outcome::imbalance);
+    let contributing = judged.mean(Outcome::contributing_neighbors);
+    findings
+        .claim(
+            "The same comes of running the two phases one after another, as section 4.1 says",
+            "an imbalance of 16%, and 7.9 contributing neighbors",
+            format!("{imbalance:.1}% and {contributing:.2}{remark}"),
+            is_papers_imbalance(imbalance.mean),
+        )
+        .fitted(
+            study.is_fitted.then(|| format!("the spread of the capacities, {BACK_TO_BACK_SPREAD}")),
+        );
     Ok(())
 }
 

@@ -24,12 +24,14 @@ pub(super) fn judge(scenarios: &Scenarios, study: &Study<'_>, findings: &mut Fin
 
 fn isolated(seven: &Seven, findings: &mut Findings) {
     let [none, modest @ .., massive, _] = seven;
-    findings.claim(
-        "With isolated VOs and no friends, a third of the jobs complete",
-        "33.02%",
-        format!("{:.1}%", none.rjc()),
-        (none.rjc().mean - 33.02).abs() <= TOLERANCE,
-    );
+    findings
+        .claim(
+            "With isolated VOs and no friends, a third of the jobs complete",
+            "33.02%",
+            format!("{:.1}%", none.rjc()),
+            (none.rjc().mean - 33.02).abs() <= TOLERANCE,
+        )
+        .fitted(Some("that the information system tells each node of three others"));
     let gain = greatest(modest.iter().map(|runs| runs.lead_over(none).mean));
     findings.claim(
         "With isolated VOs, Restrict and Optimized growth hardly help",

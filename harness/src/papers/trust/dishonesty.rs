@@ -60,7 +60,11 @@ pub(super) fn run(study: &Study<'_>, findings: &mut Findings) -> Result<(), Erro
     }
     let title = "Ours: RJC % when a quarter of the sites overstate and fail 80% of their jobs";
     findings.table(format!("{title}, by what decays and its half-life"), table);
-    let mut chart = BarChart::new("Dishonest sites", "RJC %", CONDUCTS.map(|conduct| conduct.name));
+    let mut chart = BarChart::new(
+        "Our experiment: a quarter of the sites are dishonest",
+        "jobs completed, %",
+        CONDUCTS.map(|conduct| conduct.name),
+    );
     for (index, (name, _)) in DEFENSES.into_iter().enumerate() {
         chart = chart.series(name, rows.iter().map(|row| row[index].rjc()));
     }
@@ -68,17 +72,12 @@ pub(super) fn run(study: &Study<'_>, findings: &mut Findings) -> Result<(), Erro
 
     for (conduct, row) in CONDUCTS.iter().zip(rows) {
         let [without, _, _, by_default, _] = row else { unreachable!("there are five defenses") };
-        let (with, lead) = (by_default.rjc(), by_default.lead_over(without));
-        // A site that turns has a good name to spend first, so no figure is set for it.
-        let (goal, holds) = match conduct.turns_at_noon {
-            false => ("90% of the jobs", with.mean >= 90.0),
-            true => ("more jobs", lead.low() > 0.0),
-        };
-        findings.claim(
-            format!("Ours: trust completes {goal} when sites are {}", conduct.name),
+        let with = by_default.rjc();
+        findings.our_claim(
+            format!("Trust completes 90% of the jobs when sites are {}", conduct.name),
             "not in the paper",
             format!("{with:.1}% with the default trust, {:.1}% without", without.rjc()),
-            holds,
+            with.mean >= 90.0,
         );
     }
     Ok(())

@@ -10,10 +10,10 @@ use crate::stats::Estimate;
 /// A series' name and the plugins' metric behind it.
 type Series = (&'static str, &'static str);
 
-const RJC: Series = ("RJC", "rjc");
-const CE: Series = ("CE", "ce");
-const NETWORK: Series = ("network coverage", "network_coverage");
-const CFC: Series = ("CFC coverage", "cfc_coverage");
+const RJC: Series = ("completed (RJC)", "rjc");
+const CE: Series = ("efficiency (CE)", "ce");
+const NETWORK: Series = ("sites known", "network_coverage");
+const CFC: Series = ("critical friends", "cfc_coverage");
 const MESSAGES: [Series; 3] =
     [("REQUEST", "requests"), ("ACCEPT", "accepts"), ("ASSIGN", "assigns")];
 
@@ -22,20 +22,19 @@ pub(super) fn draw(scenarios: &Scenarios, findings: &mut Findings) -> Result<(),
         let chart = |title: &str, unit: &str| {
             BarChart::new(format!("{title}, {grid} VOs"), unit, TABLE_2.map(|(name, ..)| name))
         };
-        let first = chart("Figure 1: completion, efficiency and coverage", "%");
-        let first = add(first, seven, &[RJC, CE, NETWORK, CFC], Runs::percent);
-        findings.figure(&format!("figure-1-{grid}"), &first.y_range(0.0, 105.0))?;
+        let completed = add(chart("Figure 1: jobs completed", "%"), seven, &[RJC], Runs::percent);
+        let rest = chart("Figure 1: efficiency and coverage", "%");
+        let rest = add(rest, seven, &[CE, NETWORK, CFC], Runs::percent);
+        findings.panels(&format!("figure-1-{grid}"), &[&completed.y_range(0.0, 105.0), &rest])?;
 
-        // Messages are scaled to share the axis of the percentages.
-        let most = seven.iter().map(|runs| runs.per_job("requests").mean).fold(0.0, f64::max);
-        let unit = format!("% (for messages, 100 is {most:.1} a job)");
-        let scaled = |runs: &Runs, metric: &str| runs.per_job(metric).scaled(100.0 / most);
         for (number, against, series) in
-            [(2, "completion", &[RJC][..]), (3, "coverage", &[NETWORK, CFC])]
+            [(2, "jobs completed", &[RJC][..]), (3, "the share of the grid known", &[NETWORK, CFC])]
         {
-            let messages = chart(&format!("Figure {number}: messages and {against}"), &unit);
-            let both = add(add(messages, seven, &MESSAGES, scaled), seven, series, Runs::percent);
-            findings.figure(&format!("figure-{number}-{grid}"), &both)?;
+            let messages = chart(&format!("Figure {number}: messages"), "messages a job");
+            let messages = add(messages, seven, &MESSAGES, Runs::per_job);
+            let shares = chart(&format!("Figure {number}: {against}"), "%");
+            let shares = add(shares, seven, series, Runs::percent);
+            findings.panels(&format!("figure-{number}-{grid}"), &[&messages, &shares])?;
         }
     }
     Ok(())

@@ -16,6 +16,7 @@ pub(crate) fn run(settings: &Settings) -> Result<Findings, Error> {
     let mut findings = Findings::new(
         "Bessis et al., \"Modelling of a self-led critical friend topology in inter-cooperative \
          grid communities\"",
+        settings,
     );
     let study = runs::Study::new(settings);
     let scenarios = Scenarios::run(&study)?;

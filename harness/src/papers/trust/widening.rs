@@ -30,8 +30,8 @@ pub(super) fn run(
 
     let lead = runs[0].lead_over(m_r);
     let share = runs[0].total("requests").mean / m_r.total("requests").mean;
-    findings.claim(
-        "Ours: the widening search completes as many jobs as M-R with a fifth of the REQUESTs",
+    findings.our_claim(
+        "The widening search completes as many jobs as M-R with a fifth of the REQUESTs",
         "not in the paper",
         format!("{lead:+.2} points, with {:.1}% of the REQUESTs", 100.0 * share),
         lead.mean >= 0.0 && share <= 0.2,

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::Error;
 use crate::cli::console::{self, Format};
 use crate::output::{self, OutputFile, Table, row};
-use crate::papers::{Findings, Settings};
+use crate::papers::{Claim, Findings, Settings};
 use papers::Paper;
 
 #[derive(Debug, clap::Args)]
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// The first seed
     #[arg(long, global = true, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Run small versions of the experiments, which are less exact
+    /// Run small versions of the experiments, whose verdicts are not final
     #[arg(long, global = true)]
     quick: bool,
     /// How many runs at once [default: one for each core]
@@ -55,10 +55,12 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
 }
 
 fn claims(papers: &[(&str, Findings)]) -> Table {
-    let mut table = Table::new(["name", "claim", "paper", "measured", "holds"]);
+    let mut table =
+        Table::new(["name", "claim", "paper", "measured", "holds", "source", "fitted", "quick"]);
     for (name, findings) in papers {
-        for claim in &findings.claims {
-            table.push(row![*name, &claim.claim, &claim.paper, &claim.measured, claim.holds]);
+        for Claim { claim, source, paper, measured, holds, fit } in &findings.claims {
+            let (source, quick) = (source.name(), findings.is_quick);
+            table.push(row![*name, claim, paper, measured, *holds, source, fit.as_ref(), quick]);
         }
     }
     table
@@ -73,7 +75,8 @@ fn document(papers: &[(&str, Findings)]) -> Value {
         );
         notes.extend(findings.notes.iter().map(|note| json!({"name": name, "note": note})));
     }
-    json!({"format": 1, "claims": claims(papers), "tables": tables, "notes": notes})
+    let quick = papers.iter().any(|(_, findings)| findings.is_quick);
+    json!({"format": 1, "quick": quick, "claims": claims(papers), "tables": tables, "notes": notes})
 }
 
 fn write_figures(papers: &[(&str, Findings)], folder: Option<&Path>) -> Result<(), Error> {

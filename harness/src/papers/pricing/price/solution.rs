@@ -57,7 +57,7 @@ impl Solution {
             figure(self.mean_response_time),
             Cell::percent(market.utilization()),
         );
-        if let Some((bound, gap)) = self.lower_bound.zip(self.gap) {
+        if let Some((bound, gap)) = self.lower_bound.zip(self.gap.filter(|gap| gap.is_finite())) {
             // Rounded up, because it is a promise.
             let (bound, percent) = (figure(bound), (gap * 1e5).ceil() / 1e3);
             text += &format!("No split costs less than {bound}: the gap is at most {percent}%.\n");
@@ -108,7 +108,8 @@ impl Solution {
     fn computers(&self, market: &Market) -> Table {
         let mut table = Table::new(["computer", "rate", "load", "busy", "response time"]);
         for (computer, (&rate, &load)) in market.rates().iter().zip(&self.loads).enumerate() {
-            let (busy, time) = (Cell::percent(load / rate), figure(self.response_times[computer]));
+            let busy = (rate > 0.0).then(|| Cell::percent(load / rate));
+            let time = (rate > 0.0).then(|| figure(self.response_times[computer]));
             table.push(row![computer, figure(rate), figure(load), busy, time]);
         }
         table
