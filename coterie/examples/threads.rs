@@ -33,7 +33,7 @@ fn main() -> Result<(), Error> {
     let messages = thread::scope(|scope| {
         let (mut peers, mut diners) = (Vec::new(), Vec::new());
         for seat in 0..SEATS {
-            let peer = Peer::new(seat, local.clone(), Voting::PerResource);
+            let peer = Peer::new(seat, local.clone(), Voting::PerResource).with_roll_call();
             let (inbox, mailboxes) = (&inboxes[seat], &mailboxes);
             let own_forks: Vec<_> =
                 graph.resources_of(seat).iter().map(|&fork| &forks[fork]).collect();
