@@ -23,7 +23,7 @@ impl Cells {
 
     /// Splits `row` and returns how many cells it has, or `None` if a quote is left open.
     pub(crate) fn split(&mut self, row: &str) -> Option<usize> {
-        let mut rest = row.trim_end_matches(' ');
+        let mut rest = row.trim_start_matches('\u{feff}').trim_end_matches(' ').as_bytes();
         let (mut bytes, mut length) = (std::mem::take(&mut self.text).into_bytes(), 0);
         bytes.resize(rest.len() + 1, 0);
         self.reader.reset();
@@ -35,8 +35,8 @@ impl Cells {
             (read, result != ReadFieldResult::InputEmpty)
         };
         // People put a space before a quote, which would then count as text.
-        while let cell @ [_, ..] = rest.trim_start_matches([' ', '\u{feff}']).as_bytes() {
-            rest = &rest[rest.len() - cell.len() + read(cell).0..];
+        while let [first, others @ ..] = rest {
+            rest = if *first == b' ' { others } else { &rest[read(rest).0..] };
         }
         let (_, is_closed) = read(&[self.delimiter]);
         bytes.truncate(length);

@@ -1,5 +1,7 @@
 //! Finding the wanted columns in the header of a table.
 
+use gridweave_core::Bytes;
+
 use super::cells::Cells;
 use super::duration::parse_duration;
 
@@ -57,27 +59,18 @@ impl Column {
     fn find<'k>(&self, keys: &'k [(usize, String)]) -> Option<(usize, &'k str)> {
         let is_unit = |unit: &str| match self.measure {
             Measure::Time => seconds_in(unit).is_some(),
-            Measure::Size => matches!(
-                unit,
-                "b" | "bytes" | "kb" | "kib" | "mb" | "mib" | "gb" | "gib" | "tb" | "tib"
-            ),
+            Measure::Size => unit.ends_with('b') && format!("1{unit}").parse::<Bytes>().is_ok(),
             Measure::Text | Measure::Number => false,
         };
-        let starts = self.names().flat_map(|name| {
-            keys.iter().filter(move |(_, key)| key.as_bytes()[0] == name.as_bytes()[0]).filter_map(
-                move |(at, key)| {
-                    let rest =
-                        name.split('_').try_fold(&**key, |rest, word| rest.strip_prefix(word))?;
-                    Some((
-                        *at,
-                        rest.strip_prefix("in").filter(|unit| !unit.is_empty()).unwrap_or(rest),
-                    ))
-                },
-            )
-        });
-        starts
-            .filter(|(_, unit)| unit.is_empty() || is_unit(unit))
-            .min_by_key(|(_, unit)| !unit.is_empty())
+        let after = |name: &str, key: &'k str| {
+            let key = Some(key).filter(|key| key.as_bytes()[0] == name.as_bytes()[0])?;
+            let rest = name.split('_').try_fold(key, |rest, word| rest.strip_prefix(word))?;
+            let unit = rest.strip_prefix("in").unwrap_or(rest);
+            (rest.is_empty() || (!unit.is_empty() && is_unit(unit))).then_some(unit)
+        };
+        let pairs = self.names().flat_map(|name| keys.iter().map(move |key| (name, key)));
+        let found = pairs.filter_map(|(name, (at, key))| Some((*at, after(name, key)?)));
+        found.min_by_key(|(_, unit)| !unit.is_empty())
     }
 }
 
@@ -117,7 +110,6 @@ pub(crate) struct Header {
 impl Header {
     pub(crate) fn new(line: usize, delimiter: u8, cells: Vec<String>, columns: &[Column]) -> Self {
         let keys = cells.iter().map(|cell| header_key(cell)).enumerate();
-        // Most of the lines that are searched are rows of numbers.
         let keys: Vec<_> = keys.filter(|(_, key)| key.starts_with(char::is_alphabetic)).collect();
         let locate = |column: &Column| {
             let Some((at, suffix)) = column.find(&keys) else { return (None, String::new()) };
@@ -134,7 +126,12 @@ impl Header {
         for delimiter in DELIMITERS {
             let mut cells = Cells::new(delimiter);
             for (line, text) in (1..).zip(sample.lines().take(MAX_TITLE_LINES)) {
-                let Some(count) = cells.split(text) else { continue };
+                let is_figure = |cell: &&str| cell.starts_with(|c: char| c.is_ascii_digit());
+                // Most lines are rows, in which it is a waste to look for names.
+                let count = cells
+                    .split(text)
+                    .filter(|count| 3 * cells.iter().filter(is_figure).count() < 2 * count);
+                let Some(count) = count else { continue };
                 let header =
                     Self::new(line, delimiter, cells.iter().map(Into::into).collect(), columns);
                 let named = header.positions.iter().flatten().count();
@@ -156,24 +153,8 @@ impl Header {
             let (mut cells, lines) = (Cells::new(delimiter), sample.lines().take(MAX_TITLE_LINES));
             lines.filter(|line| cells.split(line) != Some(names.len())).count()
         };
-        Self::new(
-            0,
-            DELIMITERS.into_iter().min_by_key(misfits).unwrap_or(b','),
-            names.into(),
-            columns,
-        )
-    }
-
-    /// The cells of the rows that `sample` holds below it.
-    pub(crate) fn rows(&self, sample: &str) -> Vec<Vec<String>> {
-        let mut cells = Cells::new(self.delimiter);
-        let row = |line| {
-            cells
-                .split(line)
-                .filter(|&count| count > 1)
-                .map(|_| cells.iter().map(Into::into).collect())
-        };
-        sample.lines().filter_map(row).collect()
+        let delimiter = DELIMITERS.into_iter().min_by_key(misfits).unwrap_or(b',');
+        Self::new(0, delimiter, names.into(), columns)
     }
 
     /// The required columns that it lacks.

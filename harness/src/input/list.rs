@@ -50,10 +50,7 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMore<T> {
 
 impl<T: Serialize> Serialize for OneOrMore<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.all() {
-            [only] => only.serialize(serializer),
-            all => all.serialize(serializer),
-        }
+        As::<OneOrMany<Same>>::serialize(&self.0, serializer)
     }
 }
 

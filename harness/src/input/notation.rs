@@ -5,6 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
+use unicode_normalization::UnicodeNormalization;
 
 use super::date::{DateOrder, Moment, order_shown, parse_date};
 use super::duration::{from_seconds, parse_clock, parse_duration};
@@ -49,15 +50,12 @@ pub(crate) struct Notation {
 impl Notation {
     /// For a file whose first numbers and dates are `sample`. Dates are in UTC.
     pub(crate) fn new(sample: &[&str], delimiter: char) -> Self {
-        let telling = sample.iter().filter(|cell| cell.contains(['.', ',', '/', '-']));
+        Self::of(sample.iter().map(|&cell| cell.into()).collect(), delimiter)
+    }
+
+    pub(super) fn of(sample: Vec<String>, delimiter: char) -> Self {
         let (decimal_mark, date_order) = Default::default();
-        Self {
-            sample: telling.map(|&cell| cell.into()).collect(),
-            delimiter,
-            zone: TimeZone::UTC,
-            decimal_mark,
-            date_order,
-        }
+        Self { sample, delimiter, zone: TimeZone::UTC, decimal_mark, date_order }
     }
 
     /// Sets the zone of dates without an offset, and the order of day and month if it is known.
@@ -158,9 +156,11 @@ impl Notation {
 
 /// The value of `text` if `mark` is the decimal mark.
 fn with_mark(text: &str, mark: char) -> Option<f64> {
-    let plain: String = text.chars().map(ascii_form).collect();
+    // Wide digits and narrow spaces become plain ones, but a footnote mark must not become a digit.
+    let text = Some(text).filter(|text| !text.contains(['¹', '²', '³']))?;
+    let plain = text.nfkc().collect::<String>().replace('\u{2212}', "-");
     let (whole, fraction) = plain.split_once(mark).unwrap_or((&plain, ""));
-    let separators = [if mark == '.' { ',' } else { '.' }, ' ', '\'', '_'];
+    let separators = [if mark == '.' { ',' } else { '.' }, ' ', '\'', '\u{2019}', '_'];
     let mut groups = whole.split(separators);
     let first = groups.next()?.trim_start_matches(['-', '+']);
     let grouped = (1..=3).contains(&first.len()) && !first.starts_with('0');
@@ -170,16 +170,6 @@ fn with_mark(text: &str, mark: char) -> Option<f64> {
     let point = if plain.contains(mark) { "." } else { "" };
     let number: f64 = format!("{}{point}{fraction}", whole.replace(separators, "")).parse().ok()?;
     number.is_finite().then_some(number)
-}
-
-fn ascii_form(character: char) -> char {
-    match character {
-        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
-        '\u{2212}' => '-',
-        '\u{2019}' => '\'',
-        '\u{a0}' | '\u{202f}' | '\u{2009}' => ' ',
-        other => other,
-    }
 }
 
 #[cfg(test)]

@@ -49,19 +49,20 @@ impl Table {
             }
         }
         text.skip_lines(header.line)?;
-        let rows = header.rows(text.sample());
-        let figures =
-            columns.iter().zip(&header.positions).filter(|(c, _)| c.measure != Measure::Text);
-        let figures = figures.flat_map(|(_, at)| rows.iter().filter_map(|row| row.get((*at)?)));
+        let (mut cells, mut figures) = (Cells::new(header.delimiter), Vec::new());
+        for line in text.sample().lines() {
+            cells.split(line);
+            let read =
+                columns.iter().zip(&header.positions).filter(|(c, _)| c.measure != Measure::Text);
+            let read = read.filter_map(|(_, at)| cells.get((*at)?));
+            figures.extend(read.filter(|cell| cell.parse::<u64>().is_err()).map(String::from));
+        }
         Ok(Self {
-            notation: Notation::new(
-                &figures.map(|cell| &**cell).collect::<Vec<_>>(),
-                header.delimiter.into(),
-            ),
+            notation: Notation::of(figures, header.delimiter.into()),
             seconds: header.units.iter().map(|unit| seconds_in(unit)).collect(),
             columns: columns.to_vec(),
             record: String::new(),
-            cells: Cells::new(header.delimiter),
+            cells,
             has_begun: false,
             text,
             header,
@@ -118,12 +119,9 @@ impl Table {
 
     /// Tells whether the row just read holds units, which it takes, or a header that was replaced.
     fn take_heading(&mut self) -> bool {
-        let is_units = !self.record.contains(|c: char| c.is_ascii_digit())
-            && self
-                .cells
-                .iter()
-                .skip(1)
-                .any(|cell| !cell.is_empty() && seconds_in(bare(cell)).is_some());
+        let is_unit = |cell: &str| !cell.is_empty() && seconds_in(bare(cell)).is_some();
+        let has_digits = self.record.contains(|c: char| c.is_ascii_digit());
+        let is_units = !has_digits && self.cells.iter().skip(1).any(is_unit);
         for (column, at) in self.header.positions.iter().enumerate().filter(|_| is_units) {
             if let Some(unit) = at.and_then(|at| self.cells.get(at)).filter(|cell| !cell.is_empty())
             {
@@ -131,9 +129,8 @@ impl Table {
                 bare(unit).clone_into(&mut self.header.units[column]);
             }
         }
-        is_units
-            || (self.header.line == 0
-                && !has_figures(&self.cells, &self.columns, &self.header).any(|has| has))
+        let mut figures = has_figures(&self.cells, &self.columns, &self.header);
+        is_units || (self.header.line == 0 && !figures.any(|has| has))
     }
 }
 
@@ -169,7 +166,7 @@ impl<'a> Row<'a> {
     /// Fails if the row has values beyond the header's, for then they may all be shifted.
     pub(crate) fn check_width(&self) -> Result<(), Fault> {
         let (found, width) = (self.count, self.table.header.cells.len());
-        if (width..found).all(|at| self.table.cells.get(at) == Some("")) {
+        if found <= width || (width..found).all(|at| self.table.cells.get(at) == Some("")) {
             return Ok(());
         }
         let delimiter = quoted(&char::from(self.table.header.delimiter).to_string());
@@ -181,9 +178,12 @@ impl<'a> Row<'a> {
     pub(crate) fn text(&self, column: usize) -> Option<&'a str> {
         let cell = self.table.cells.get(self.table.header.positions[column]?)?;
         // An apostrophe before a formula is how a writer keeps a spreadsheet from running it.
-        let guarded = |rest: &&str| rest.trim_start_matches('\'').starts_with(['=', '+', '-', '@']);
-        Some(cell.strip_prefix('\'').filter(guarded).unwrap_or(cell))
-            .filter(|cell| !cell.is_empty())
+        let is_guarded = || cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@']);
+        match cell.as_bytes() {
+            [] => None,
+            [b'\'', ..] if is_guarded() => Some(&cell[1..]),
+            _ => Some(cell),
+        }
     }
 
     pub(crate) fn number(&self, column: usize) -> Result<Option<f64>, Fault> {
@@ -227,9 +227,10 @@ impl<'a> Row<'a> {
     ) -> Result<Option<T>, Fault> {
         const ABSENT: [&str; 7] = ["-", "na", "n/a", "#n/a", "nan", "null", "none"];
         self.check_width()?;
+        let is_absent = |text: &str| ABSENT.iter().any(|word| text.eq_ignore_ascii_case(word));
         let text = self
             .text(column)
-            .filter(|text| !ABSENT.iter().any(|word| text.eq_ignore_ascii_case(word)));
+            .filter(|text| text.as_bytes()[0].is_ascii_digit() || !is_absent(text));
         let value = text.map(|text| read(&self.table.notation, text)).transpose();
         value.map_err(|fault| fault.of(self.table.columns[column].name))
     }

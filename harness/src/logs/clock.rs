@@ -52,14 +52,16 @@ impl From<Span> for Stamp {
 /// Chooses the readings of a job's submit time, start and end that are in order and fit `elapsed`.
 /// Where that leaves a choice, the job ran and waited the less.
 pub(super) fn in_order(stamps: [Option<Stamp>; 3], elapsed: Option<Span>) -> [Option<Span>; 3] {
+    let is_clear = |stamp: Option<Stamp>| stamp.is_none_or(|stamp| stamp.earlier == stamp.later);
+    let ([submit, start, end], earlier) = (stamps, |stamp: Stamp| stamp.earlier);
+    if is_clear(submit) && is_clear(start) && is_clear(end) {
+        return [submit.map(earlier), start.map(earlier), end.map(earlier)];
+    }
     let reading = |later: u8| {
         [0, 1, 2].map(|at| {
             stamps[at].map(|stamp| if later >> at & 1 == 1 { stamp.later } else { stamp.earlier })
         })
     };
-    if stamps.iter().flatten().all(|stamp| stamp.earlier == stamp.later) {
-        return reading(0);
-    }
     let misfit = |times: &[Option<Span>; 3]| {
         let length = times[2].zip(times[1]).map(|(end, start)| (end - start).as_micros());
         let error = length.map(|length| length.abs_diff(elapsed.unwrap_or_default().as_micros()));

@@ -72,9 +72,12 @@ impl ExtrasTable {
         parse: impl FnOnce() -> Extras,
     ) -> ExtrasId {
         self.key.clear();
-        for cell in cells {
-            self.key.extend_from_slice(cell.as_bytes());
-            self.key.push(0xff);
+        for (column, cell) in (0..).zip(cells) {
+            if !cell.is_empty() {
+                // No text holds the first of these bytes.
+                self.key.extend_from_slice(&[0xff, column]);
+                self.key.extend_from_slice(cell.as_bytes());
+            }
         }
         counts.iter().for_each(|count| self.key.extend_from_slice(&count.to_le_bytes()));
         if let Some(&id) = self.by_cells.get(&self.key[..]) {
@@ -111,7 +114,7 @@ pub(super) fn memory(text: &str, usual: &str) -> Option<Bytes> {
 
 /// The licenses in a list such as `tape:2,display`, each with its seats.
 pub(super) fn licenses(list: &str) -> impl Iterator<Item = (&str, Option<u32>)> {
-    let items = list.split([',', ';', '|', ' ']).filter(|item| !item.is_empty());
+    let items = list.split([',', ';', '|']).map(str::trim).filter(|item| !item.is_empty());
     items.map(|item| match item.split_once([':', '*', '=']) {
         Some((name, seats)) => (name, seats.parse().ok().filter(|&seats| seats > 0)),
         None => (item, Some(1)),

@@ -9,9 +9,8 @@ use super::clock::DECADE;
 /// Whether a job ran for a hundred times its limit, or for a decade.
 #[inline]
 pub(super) fn is_overlong(runtime: Span, limit: Option<Span>) -> bool {
-    let is_beyond =
-        |limit: Span| !limit.is_zero() && runtime.as_micros() / 100 >= limit.as_micros();
-    runtime > DECADE || limit.is_some_and(is_beyond)
+    let (runtime, limit) = (runtime.as_micros(), limit.map_or(0, Span::as_micros));
+    runtime > DECADE.as_micros() || (limit > 0 && runtime / 100 >= limit)
 }
 
 /// Whether `count` of `all` jobs are few enough to be slips, and not the way that the log is.

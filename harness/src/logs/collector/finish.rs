@@ -15,7 +15,7 @@ use crate::logs::options::SiteBy;
 use crate::logs::record::Packed;
 use crate::logs::site::{LogSite, tally};
 use crate::logs::skipped::Reason;
-use crate::logs::strays::{are_few, is_overlong, main_period};
+use crate::logs::strays::{are_few, main_period};
 use crate::logs::ties::Ties;
 
 impl Collector<'_> {
@@ -117,7 +117,7 @@ impl Collector<'_> {
     /// Leaves out the few jobs that are decades from the rest, which would stretch the log.
     fn withdraw_strays(&mut self) {
         let submits = || self.records.iter().map(|record| self.spans.get(record.submit));
-        if submits().all(|submit| submit - self.earliest <= DECADE) {
+        if self.latest - self.earliest <= DECADE {
             return;
         }
         let Some(main) = main_period(submits().collect()) else { return };
@@ -139,24 +139,16 @@ impl Collector<'_> {
 
     /// Warns of jobs that ran far too long, and tells whether they are a few outliers.
     fn doubt_runtimes(&mut self) -> bool {
-        let mut count = 0;
-        for position in 0..self.records.len() {
-            let record = self.records[position];
-            let runtime = self.spans.get(record.runtime);
-            if is_overlong(runtime, Some(self.spans.get(record.estimate)))
-                && !matches!(self.withdrawn.get(position), Some(Some(_)))
-            {
-                let doubt = match runtime > DECADE {
-                    true => "a job ran for over ten years: check its start, or remove the row",
-                    false => {
-                        "a job ran a hundred times its limit or more: check both, and their units"
-                    }
-                };
-                self.doubt(self.lines.of_job(position), doubt);
-                count += 1;
-            }
+        let mut overlong = take(&mut self.overlong);
+        overlong.retain(|&position| !matches!(self.withdrawn.get(position), Some(Some(_))));
+        for &position in &overlong {
+            let doubt = match self.spans.get(self.records[position].runtime) > DECADE {
+                true => "a job ran for over ten years: check its start, or remove the row",
+                false => "a job ran a hundred times its limit or more: check both, and their units",
+            };
+            self.doubt(self.lines.of_job(position), doubt);
         }
-        count > 0 && are_few(count, self.records.len())
+        !overlong.is_empty() && are_few(overlong.len(), self.records.len())
     }
 
     fn drop_withdrawn(&mut self) -> Result<(), Error> {

@@ -15,6 +15,7 @@ use super::names::{Filter, Names};
 use super::options::{ReadOptions, SiteBy};
 use super::record::{Ids, Packed, Record, Spans};
 use super::skipped::{Reason, Skipped};
+use super::strays::is_overlong;
 use super::ties::{AllTies, Ties};
 use crate::error::Error;
 use crate::input::{Fault, Moment, Notation, time_zone};
@@ -59,6 +60,9 @@ pub(super) struct Collector<'o> {
     partition_filter: Filter,
     user_filter: Filter,
     earliest: Span,
+    latest: Span,
+    /// The positions of the jobs that ran far too long.
+    overlong: Vec<usize>,
     skipped: BTreeMap<Reason, Skipped>,
     remarks: Vec<String>,
     /// For each kind of doubtful value, the first line and the number of rows.
@@ -101,6 +105,8 @@ impl<'o> Collector<'o> {
             partition_filter: Filter::new(&options.partition),
             user_filter: Filter::new(&options.user),
             earliest: Span::LIMIT,
+            latest: Span::ZERO,
+            overlong: Vec::new(),
             skipped: BTreeMap::new(),
             remarks: Vec::new(),
             doubts: BTreeMap::new(),
@@ -207,6 +213,10 @@ impl<'o> Collector<'o> {
         }
         if let Some(ties) = entry.ties {
             self.ties.push(self.records.len(), ties);
+        }
+        self.latest = self.latest.max(submit);
+        if is_overlong(runtime, entry.estimate) {
+            self.overlong.push(self.records.len());
         }
         self.lines.add_job(self.records.len(), line);
         self.facts.lacks_ids |= entry.id.is_empty();

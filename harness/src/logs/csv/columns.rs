@@ -110,6 +110,12 @@ pub(in crate::logs) fn likeness(lines: &str) -> Likeness {
     if Header::find(lines, &OWN).is_some_and(|header| !header.positions.contains(&None)) {
         return Likeness::Own;
     }
+    // Only sacct's reader knows steps and states, so its output is never taken for a job file.
+    if lines.contains("JobID")
+        && ["NCPUS", "AllocCPUS", "ReqCPUS"].iter().any(|name| lines.contains(name))
+    {
+        return Likeness::None;
+    }
     match Header::find(lines, &COLUMNS).map(|header| missing(&header).len()) {
         Some(0) => Likeness::Full,
         Some(1 | 2) => Likeness::Partial,

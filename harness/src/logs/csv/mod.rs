@@ -8,15 +8,19 @@ pub(super) use columns::{Likeness, likeness};
 
 use super::clock::{in_order, is_unset, span};
 use super::collector::{Collector, Entry};
+use super::extras::ExtrasId;
 use super::log::Kind;
 use super::skipped::Reason;
 use crate::error::Error;
-use crate::input::{Fault, Header, Row, Table, Text};
+use crate::input::{Cells, Fault, Header, Row, Table, Text};
 use columns::{
     COLUMNS, CORES, DEADLINE, END, ESTIMATE, ID, PARTITION, RUNTIME, SITE, START, SUBMIT, USER,
     WAIT,
 };
 use instants::Instants;
+
+/// How many rows show what the columns hold.
+const SAMPLE_LINES: usize = 500;
 
 pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
     let mut header = match &jobs.options.columns[..] {
@@ -25,17 +29,24 @@ pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> 
     };
     columns::check(&header).map_err(|cause| text.error_at(header.line.max(1) as u64, cause))?;
     columns::near_misses(&header).for_each(|remark| jobs.remark(remark));
-    let below: String = text.sample().split_inclusive('\n').skip(header.line).collect();
-    let rows = header.rows(&below);
-    if has_row_names(&header, &rows, below.starts_with('"')) {
-        if !below.starts_with('"') {
-            jobs.remark("each row has one value more than the header, so its first is taken for a row name, as R writes it");
+    let below = || text.sample().lines().skip(header.line).take(SAMPLE_LINES);
+    let mut cells = Cells::new(header.delimiter);
+    let row = |line| (cells.split(line)? > 1).then(|| cells.iter().map(String::from).collect());
+    let rows: Vec<Vec<_>> = below().filter_map(row).collect();
+    let are_quoted = below().next().is_some_and(|line| line.starts_with('"'));
+    if has_row_names(&header, &rows, are_quoted) {
+        if !are_quoted {
+            jobs.remark(
+                "each row has one value more than the header, so its first is taken for a row name, \
+                 as R writes it",
+            );
         }
         let cells = [&[String::new()], &header.cells[..]].concat();
         header = Header::new(header.line, header.delimiter, cells, &COLUMNS);
     }
     let mut instants = Instants::new(&mut header, &rows);
     let has_runtimes = header.positions[RUNTIME].is_some();
+    let has_requests = requests::ASKED.iter().any(|&column| header.positions[column].is_some());
     let mut table = Table::below(text, &COLUMNS, header)?;
     jobs.set_calendar(table.notation_mut());
     while let Some(row) = table.next_row()? {
@@ -43,7 +54,12 @@ pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> 
             continue;
         }
         match entry(&row, has_runtimes, &mut instants, jobs) {
-            Ok(Some(entry)) => jobs.add(row.line(), entry)?,
+            Ok(Some(mut entry)) => {
+                if has_requests {
+                    entry.extras = requests::extras(&row, jobs);
+                }
+                jobs.add(row.line(), entry)?;
+            }
             Ok(None) => {
                 jobs.skip(row.line(), Reason::StrayTime, Some("it starts in 1970".into()))?
             }
@@ -76,7 +92,7 @@ fn has_row_names(header: &Header, rows: &[Vec<String>], are_quoted: bool) -> boo
 
 /// Files made from an archive's log, and Batsim's, have -1 for a missing value.
 fn is_missing(row: &Row<'_>, column: usize) -> bool {
-    row.text(column).is_some_and(|text| text.starts_with('-') && text.parse() == Ok(-1.0))
+    row.text(column).is_some_and(|text| text.as_bytes()[0] == b'-' && text.parse() == Ok(-1.0))
 }
 
 /// The row's job, or `None` if its runtime would rest on a start in 1970.
@@ -87,7 +103,7 @@ fn entry<'a>(
     jobs: &mut Collector<'_>,
 ) -> Result<Option<Entry<'a>>, Fault> {
     let name = |column| row.text(column).unwrap_or_default();
-    let duration = |column| match row.text(column).is_none() || is_missing(row, column) {
+    let duration = |column| match is_missing(row, column) {
         true => Ok(None),
         false => row.duration(column)?.map(span).transpose(),
     };
@@ -121,6 +137,7 @@ fn entry<'a>(
             "some deadlines are before the submit time: a deadline is an instant, not a duration",
         );
     }
+    let site = name(SITE);
     let waited = start.zip(submit).filter(|(start, submit)| start >= submit);
     Ok(Some(Entry {
         id: name(ID),
@@ -129,10 +146,10 @@ fn entry<'a>(
         cores: row.count(CORES)?,
         estimate: duration(ESTIMATE)?,
         wait: duration(WAIT)?.or(waited.map(|(start, submit)| start - submit)),
-        site: name(SITE),
-        partition: row.text(PARTITION).unwrap_or(name(SITE)),
+        site,
+        partition: row.text(PARTITION).unwrap_or(site),
         user: name(USER),
-        extras: requests::extras(row, jobs),
+        extras: ExtrasId::default(),
         ties: requests::ties(row, deadline),
     }))
 }

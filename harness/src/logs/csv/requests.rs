@@ -11,7 +11,7 @@ use crate::logs::collector::Collector;
 use crate::logs::extras::{Extras, ExtrasId, licenses};
 use crate::logs::ties::Ties;
 
-const ASKED: [usize; 13] = [
+pub(super) const ASKED: [usize; 13] = [
     SERVICE, TAGS, LOCKS, PARTITION, NODES, MEMORY, GPUS, EXCLUSIVE, ACCOUNT, QOS, LICENSES,
     MOVABLE, DATA,
 ];
@@ -19,9 +19,6 @@ const ASKED: [usize; 13] = [
 /// A value that makes no sense is left out with a warning, since the job can run without it.
 pub(super) fn extras(row: &Row<'_>, jobs: &mut Collector<'_>) -> ExtrasId {
     let cells = ASKED.map(|column| row.text(column).unwrap_or_default());
-    if cells.iter().all(|cell| cell.is_empty()) {
-        return ExtrasId::default();
-    }
     let mut asked = Asked { row, faults: Vec::new() };
     let id = jobs.extras.intern(&cells, &[], || asked.extras());
     for (column, fault) in asked.faults {
@@ -62,7 +59,7 @@ impl Asked<'_, '_> {
                 let bad = || {
                     Fault::Bad(format!("{} is not a list such as `matlab:2 ansys`", quoted(text)))
                 };
-                licenses(text)
+                licenses(&text.replace(' ', ","))
                     .map(|(name, seats)| Ok((name.into(), seats.ok_or_else(bad)?)))
                     .collect()
             })

@@ -27,6 +27,36 @@ impl Event {
     }
 }
 
+/// What a record's `State` says, as far as it matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    Completed,
+    Pending,
+    Running,
+    Resizing,
+    Requeued,
+    /// Taken out of the queue or off its nodes.
+    Stopped,
+    Other,
+}
+
+impl State {
+    pub(super) fn named(text: &str) -> Self {
+        if text == "COMPLETED" {
+            return Self::Completed;
+        }
+        match &*text.split([' ', '+']).next().unwrap_or(text).to_ascii_uppercase() {
+            "COMPLETED" | "CD" => Self::Completed,
+            "PENDING" | "PD" => Self::Pending,
+            "RUNNING" | "R" | "SUSPENDED" | "S" => Self::Running,
+            "RESIZING" | "RS" => Self::Resizing,
+            "REQUEUED" | "RQ" | "NODE_FAIL" | "NF" | "PREEMPTED" | "PR" => Self::Requeued,
+            "CANCELLED" | "CA" | "DEADLINE" | "DL" | "REVOKED" | "RV" => Self::Stopped,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// A record that is not a job step.
 #[derive(Debug)]
 pub(super) struct Allocation<'a> {
@@ -34,7 +64,7 @@ pub(super) struct Allocation<'a> {
     pub(super) cluster: &'a str,
     pub(super) partition: &'a str,
     pub(super) user: &'a str,
-    pub(super) state: &'a str,
+    pub(super) state: State,
     pub(super) nodes: &'a str,
     pub(super) submit: Option<Span>,
     pub(super) start: Event,
@@ -58,11 +88,6 @@ impl Allocation<'_> {
         }
     }
 
-    fn is(&self, states: &[&str]) -> bool {
-        let state = self.state.split([' ', '+']).next().unwrap_or_default();
-        states.iter().any(|name| name.eq_ignore_ascii_case(state))
-    }
-
     /// `--truncate` ends a job that is still queued with the window, but keeps its later start.
     fn starts_after_its_window(&self) -> bool {
         let (Event::At(start), Event::At(end)) = (self.start, self.end) else { return false };
@@ -71,26 +96,24 @@ impl Allocation<'_> {
     }
 
     fn ending(&self) -> Ending {
-        if self.end == Event::Never || self.is(&["RUNNING", "R", "SUSPENDED", "S"]) {
-            Ending::Running
-        } else if self.is(&["RESIZING", "RS"]) {
-            Ending::Resized
-        } else if self.is(&["REQUEUED", "RQ", "NODE_FAIL", "NF", "PREEMPTED", "PR"]) {
-            Ending::Requeued
-        } else {
-            Ending::Final
+        match self.state {
+            _ if self.end == Event::Never => Ending::Running,
+            State::Running => Ending::Running,
+            State::Resizing => Ending::Resized,
+            State::Requeued => Ending::Requeued,
+            _ => Ending::Final,
         }
     }
 
     /// Why this is not an allocation that ran and ended.
     fn unfinished(&self, runtime: Option<Span>) -> Option<Reason> {
-        let stopped = self.is(&["CANCELLED", "CA", "DEADLINE", "DL", "REVOKED", "RV"]);
+        let stopped = self.state == State::Stopped;
         // Some versions of Slurm give a job that is cancelled in the queue its end as its start.
         let had_no_nodes = match self.nodes {
             "" => stopped || self.cores == Some(0),
             nodes => nodes.starts_with("None"),
         };
-        if self.is(&["PENDING", "PD"]) {
+        if self.state == State::Pending {
             Some(Reason::Pending)
         } else if self.start == Event::Never {
             let ended = stopped || matches!(self.end, Event::At(_));
@@ -175,7 +198,7 @@ impl Allocations {
         };
         let position = jobs.add_placed(line, entry)?;
         jobs.completed
-            .extend(position.filter(|_| job.is(&["COMPLETED", "CD"])).map(|at| at as u32));
+            .extend(position.filter(|_| job.state == State::Completed).map(|at| at as u32));
         Ok(position)
     }
 

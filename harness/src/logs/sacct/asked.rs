@@ -210,14 +210,16 @@ impl Waits {
         asked: &Asked<'_>,
         [cluster, id, user]: [&str; 3],
     ) -> Option<Box<Ties>> {
-        let (line, task) = (&asked.line, id.split_once('_'));
+        let line = &asked.line;
+        let may_be_throttled = asked.throttle.is_some() || !line.array.is_empty();
+        if line.dependency.is_empty() && !may_be_throttled && asked.eligible.is_none() {
+            return None;
+        }
+        let task = id.split_once('_');
         let throttle = task.zip(asked.throttle.or(line.throttle())).map(|((array, _), limit)| {
             let next = self.arrays.len() as u64;
             (*self.arrays.entry((cluster.into(), array.into())).or_insert(next), limit)
         });
-        if line.dependency.is_empty() && throttle.is_none() && asked.eligible.is_none() {
-            return None;
-        }
         let (mut named, is_all) = line.dependencies(task.map(|(_, task)| task));
         if line.dependency.split(',').any(|item| item == "singleton") {
             let name = if asked.name.is_empty() { line.name } else { asked.name };

@@ -4,7 +4,7 @@ use gridweave_core::Span;
 use serde_json::Value;
 
 use super::Allocations;
-use super::allocation::{Allocation, Event};
+use super::allocation::{Allocation, Event, State};
 use super::asked::Asked;
 use super::submit_line::SubmitLine;
 use crate::error::Error;
@@ -88,7 +88,7 @@ fn allocation<'a>(
         } else {
             &job["association"]["user"]
         }),
-        state: state(&job["state"]["current"]),
+        state: State::named(state(&job["state"]["current"])),
         nodes: name(&job["nodes"]),
         submit: instant("submission")?,
         start: event("start")?,

@@ -2,7 +2,7 @@
 
 use gridweave_core::Span;
 
-use super::allocation::{Allocation, Event};
+use super::allocation::{Allocation, Event, State};
 use super::asked::Asked;
 use super::columns::{Columns, Field};
 use super::submit_line::SubmitLine;
@@ -83,7 +83,7 @@ impl<'a> Row<'a> {
             cluster: self.text(Field::Cluster)?,
             partition: self.text(Field::Partition)?,
             user: self.first(&[Field::User, Field::Uid])?.unwrap_or_default(),
-            state: self.text(Field::State)?,
+            state: State::named(self.text(Field::State)?),
             nodes: self.text(Field::Nodes).unwrap_or_default(),
             submit,
             start: event(Field::Start, start),

@@ -238,3 +238,9 @@ fn every_relative_date_is_refused() {
         assert!(message.contains("SLURM_TIME_FORMAT=standard"), "{message}");
     }
 }
+
+#[test]
+fn a_damaged_export_is_never_taken_for_a_job_file() {
+    let message = refusal("JobID|Submit|Elapsed|NCPUS\n1|45717.25|60|4\n1.batch|45717.25|60|4", "");
+    assert!(message.contains("neither a date nor a Unix time"), "{message}");
+}
