@@ -59,7 +59,7 @@ pub(crate) fn count_once(logs: &mut [Log], homes: &[Option<&str>]) {
         retain(&mut log.records, &mut log.ties, is_kept);
         let count = is_kept.len() - log.records.len();
         log.remarks.push(format!(
-            "{count} of its jobs are in another log too, such as {other}, and count once"
+            "jobs that are in another log too count once: it shares {count} with logs such as {other}"
         ));
         let empty =
             |site: LogSite| LogSite { key: site.key, title: site.title, ..LogSite::default() };

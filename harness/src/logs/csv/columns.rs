@@ -180,7 +180,9 @@ pub(super) fn near_misses(header: &Header) -> impl Iterator<Item = String> {
         let is_near = |name: &&str| strsim::jaro_winkler(&key, &header_key(name)) > 0.85;
         let mut wanted =
             absent().filter(|(column, _)| !["start", "end", "data"].contains(&column.name));
-        let meant = wanted.find_map(|(column, _)| column.names().take(4).find(is_near))?;
+        let meant = wanted.find_map(|(column, _)| {
+            column.names().take(4).filter(|name| name.len() > 3).find(is_near)
+        })?;
         Some(format!("the column {} is not used: did you mean `{meant}`?", quoted(cell)))
     })
 }

@@ -109,6 +109,18 @@ impl Reader<'_, '_> {
                 && matches!(&self.layout, Layout::Delimited(delimiter) if is_parted(delimiter))
         };
         if self.held.is_empty() && is_remark(line) && !may_be_row() {
+            // After a line end, free text may look like a comment too, and the rest of its row with it.
+            let cells = self.layout.cells(line).len();
+            let is_rest = self.has_rows
+                && line.starts_with("# ")
+                && line.contains('|')
+                && self.columns.fields.contains(&Field::FreeText);
+            if is_rest
+                && (2..self.columns.fields.len()).contains(&cells)
+                && !self.continues_text(line)
+            {
+                return self.jobs.reject(number, miscounted(cells, self.columns.fields.len()));
+            }
             return Ok(());
         }
         match &self.layout {

@@ -244,3 +244,10 @@ fn a_damaged_export_is_never_taken_for_a_job_file() {
     let message = refusal("JobID|Submit|Elapsed|NCPUS\n1|45717.25|60|4\n1.batch|45717.25|60|4", "");
     assert!(message.contains("neither a date nor a Unix time"), "{message}");
 }
+
+#[test]
+fn the_rest_of_a_row_does_not_pass_for_a_comment() {
+    let log =
+        read("JobID|Submit|Elapsed|NCPUS|JobName|Timelimit\n1|1700000000|01:00|4|a|\n# b|02:00");
+    assert_eq!(skipped(&log), [("malformed", 1, 3)]);
+}
