@@ -2,4 +2,5 @@
 
 mod baselines;
 mod orders;
+mod overhead;
 mod standing_requests;

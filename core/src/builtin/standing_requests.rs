@@ -8,6 +8,7 @@ use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::overhead::gains_by_moving;
 use crate::catalog::{ParameterError, Setup};
 use crate::model::{Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time};
 use crate::policy::{Scheduler, SchedulerContext};
@@ -29,7 +30,7 @@ const LONGEST_PAUSE: Span = Span::from_mins(30);
 /// it needs. It keeps its place and its reservation at home until it is invited, so a large job does
 /// not starve. A guest is admitted only if it starts at once, so a host's own queue comes first. A job
 /// that does not fit at home queues at a site that it fits. A site that fails a job is not asked
-/// again.
+/// again. A job stays if its transfer and its slowdown would cost it more than it is expected to wait.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct Parameters {
     /// A site with fewer cores invites nobody, since one guest would stop all its own work.
@@ -111,7 +112,14 @@ type Cx<'a> = SchedulerContext<'a, StandingRequests>;
 /// The waiting jobs that may leave. A guest is never passed on, so no job goes round in circles.
 fn movable<'a>(cx: &mut Cx<'a>) -> impl Iterator<Item = Job<'a>> {
     let here = cx.here();
-    cx.queue().take(DEPTH).filter(move |job| job.home() == here)
+    cx.queue().take(DEPTH).filter(move |job| job.home() == here && job.is_movable())
+}
+
+/// The waiting jobs that may go to `host`, and would gain by it.
+fn movable_to<'a>(cx: &mut Cx<'a>, host: SiteId) -> impl Iterator<Item = Job<'a>> {
+    let (roster, own) = (cx.roster(), cx.status());
+    movable(cx)
+        .filter(move |&job| roster.fits(job, host) && gains_by_moving(job, host, roster, &own))
 }
 
 /// Orders jobs with the most urgent first.
@@ -124,8 +132,8 @@ fn by_urgency(a: Job, b: Job, now: Time) -> Ordering {
 }
 
 fn demand_for(cx: &mut Cx, host: SiteId) -> Option<Demand> {
-    let (now, roster) = (cx.now(), cx.roster());
-    let mut jobs = movable(cx).filter(|&job| roster.fits(job, host));
+    let now = cx.now();
+    let mut jobs = movable_to(cx, host);
     let first = jobs.next()?;
     let (most_urgent, smallest) = jobs.fold((first, first), |(most_urgent, smallest), job| {
         (
@@ -190,7 +198,7 @@ impl StandingRequests {
             return cx.send(host, Message::Answer(None));
         }
         let (now, roster) = (cx.now(), cx.roster());
-        let mut waiting: Vec<Job> = movable(cx).filter(|&job| roster.fits(job, host)).collect();
+        let mut waiting: Vec<Job> = movable_to(cx, host).collect();
         let mut last = None;
         loop {
             waiting.retain(|&job| Some(job.id()) != last && status.starts_now(job, now));

@@ -49,6 +49,17 @@ pub enum PolicyError {
         /// The parameter and what is wrong with it.
         error: ParameterError,
     },
+    /// A policy cannot do what the world needs, whatever its parameters.
+    #[error("{role} `{name}` {problem}")]
+    #[non_exhaustive]
+    Unsuited {
+        /// The policy's role.
+        role: Role,
+        /// The policy's name.
+        name: &'static str,
+        /// What it cannot do.
+        problem: String,
+    },
     /// A plugin is registered wrongly, such as under a name that is taken.
     #[error("{role} `{name}` {problem}")]
     #[non_exhaustive]

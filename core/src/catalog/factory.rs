@@ -236,6 +236,7 @@ inventory::collect!(Registration);
 pub struct Description {
     pub(crate) role: Role,
     pub(crate) uses_discovery: bool,
+    pub(crate) supports_seats: bool,
     pub(crate) schema: Schema,
     pub(crate) defaults: serde_json::Result<Value>,
 }
@@ -252,12 +253,18 @@ impl Description {
     }
 
     pub fn mutex<T: Default + Serialize + JsonSchema, P: MutexPolicy>(_: Build<T, P>) -> Self {
-        Self::of::<T>(Role::Mutex)
+        Self { supports_seats: P::SUPPORTS_SEATS, ..Self::of::<T>(Role::Mutex) }
     }
 
     fn of<T: Default + Serialize + JsonSchema>(role: Role) -> Self {
         let schema = sheet::schema_of::<T>();
-        Self { role, uses_discovery: false, schema, defaults: serde_json::to_value(T::default()) }
+        Self {
+            role,
+            uses_discovery: false,
+            supports_seats: false,
+            schema,
+            defaults: serde_json::to_value(T::default()),
+        }
     }
 }
 

@@ -27,6 +27,8 @@ pub struct PolicyInfo {
     pub partner: Option<&'static str>,
     /// Whether it is a scheduler whose results can depend on the Discovery.
     pub uses_discovery: bool,
+    /// Whether it is a mutex policy that can give a license's seats to several jobs.
+    pub supports_seats: bool,
     /// Its parameters, in the order of their fields.
     pub parameters: Vec<ParameterInfo>,
     /// A JSON Schema for a table of its parameters, with their defaults. None is required.
@@ -108,6 +110,7 @@ impl PolicyInfo {
             description,
             partner: None,
             uses_discovery: described.uses_discovery,
+            supports_seats: described.supports_seats,
             parameters,
             schema,
             is_baseline: false,

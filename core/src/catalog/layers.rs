@@ -5,7 +5,7 @@
 
 use std::any::Any;
 
-use crate::model::{Attempt, Job, Role, SiteId, Time, World};
+use crate::model::{Attempt, Job, JobId, Role, SiteId, Time, World};
 use crate::policy::env::{Env, Lending, Mail};
 use crate::policy::{Context, Discovery, MutexPolicy, Report, Scheduler};
 use crate::state::{Candidate, Directory, Placement, Query, Reply};
@@ -65,10 +65,11 @@ pub(crate) enum News<'a> {
 macro_rules! layer_methods {
     () => {
         fn signal(&mut self, env: Env<'_>, signal: Signal);
-        fn report(&self, report: &mut Report);
+        /// Asks the instances whose sites' indexes `is_used` accepts.
+        fn report(&self, report: &mut Report, is_used: &dyn Fn(usize) -> bool);
         fn count(&self) -> usize;
         /// Takes one site's instance from another layer of the same policy.
-        fn adopt(&mut self, site: SiteId, other: Box<dyn Any>);
+        fn adopt(&mut self, site: SiteId, other: &mut dyn Any);
     };
     ($role:expr) => {
         fn signal(&mut self, env: Env<'_>, signal: Signal) {
@@ -89,15 +90,16 @@ macro_rules! layer_methods {
             }
         }
 
-        fn report(&self, report: &mut Report) {
-            self.policies.iter().for_each(|policy| policy.report(report));
+        fn report(&self, report: &mut Report, is_used: &dyn Fn(usize) -> bool) {
+            let used = self.policies.iter().enumerate().filter(|&(site, _)| is_used(site));
+            used.for_each(|(_, policy)| policy.report(report));
         }
 
         fn count(&self) -> usize {
             self.policies.len()
         }
 
-        fn adopt(&mut self, site: SiteId, mut other: Box<dyn Any>) {
+        fn adopt(&mut self, site: SiteId, other: &mut dyn Any) {
             let other = other.downcast_mut::<Self>().expect("a factory builds one type");
             std::mem::swap(&mut self.policies[site.index()], &mut other.policies[site.index()]);
         }
@@ -108,6 +110,8 @@ pub(crate) trait SchedulerLayer: Any {
     layer_methods!();
     fn decide(&mut self, env: Env<'_>, job: Job<'_>, question: Question<'_>) -> Placement;
     fn admit(&mut self, env: Env<'_>, job: Job<'_>, from: SiteId) -> bool;
+    /// Forgets what was attached to a job's offer.
+    fn drop_terms(&mut self, job: JobId);
     fn on_accepted(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply);
     fn on_started(&mut self, env: Env<'_>, job: Job<'_>);
     fn on_news(&mut self, env: Env<'_>, job: Job<'_>, news: News<'_>);
@@ -137,6 +141,10 @@ impl<P: Scheduler> SchedulerLayer for Instances<P, P::Message, P::Timer> {
         let admits = policy.admit(&mut cx, job, from, terms);
         cx.mail.admitting = None;
         admits
+    }
+
+    fn drop_terms(&mut self, job: JobId) {
+        self.mail.take_terms(job);
     }
 
     fn on_accepted(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply) {

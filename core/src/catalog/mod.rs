@@ -11,6 +11,7 @@ pub(crate) mod extension_info;
 mod info;
 mod kind;
 pub(crate) mod layers;
+mod mixed;
 pub(crate) mod orders;
 mod parameters;
 mod plugin;

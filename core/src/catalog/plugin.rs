@@ -62,7 +62,7 @@ pub struct Plugin {
 const PACKAGE: &str = "run time";
 
 macro_rules! role {
-    ($(#[$doc:meta])* $method:ident, $policy:ident, $variant:ident, $uses_discovery:expr) => {
+    ($(#[$doc:meta])* $method:ident, $policy:ident, $variant:ident, $uses_discovery:expr, $supports_seats:expr) => {
         $(#[$doc])*
         pub fn $method<P: $policy>(
             self,
@@ -71,7 +71,7 @@ macro_rules! role {
             + Sync
             + 'static,
         ) -> Result<(), PolicyError> {
-            let info = self.info(Role::$variant, $uses_discovery)?;
+            let info = self.info(Role::$variant, $uses_discovery, $supports_seats)?;
             info::add(
                 info,
                 Box::new(move |parameters, setup| {
@@ -99,17 +99,17 @@ impl Plugin {
 
     role! {
         /// Registers it as a scheduler. For each run, `build` makes one instance for each site.
-        scheduler, Scheduler, Scheduler, P::USES_DISCOVERY
+        scheduler, Scheduler, Scheduler, P::USES_DISCOVERY, false
     }
 
     role! {
         /// Registers it as a discovery policy. For each run, `build` makes one instance for each site.
-        discovery, Discovery, Discovery, false
+        discovery, Discovery, Discovery, false, false
     }
 
     role! {
         /// Registers it as a mutex policy. For each run, `build` makes one instance for each site.
-        mutex, MutexPolicy, Mutex, false
+        mutex, MutexPolicy, Mutex, false, P::SUPPORTS_SEATS
     }
 
     /// Registers it as a queue order. For each run, `build` makes the instance of each site that uses it.
@@ -140,10 +140,16 @@ impl Plugin {
         extension_info::add(self.name.leak(), PACKAGE, described)
     }
 
-    fn info(self, role: Role, uses_discovery: bool) -> Result<PolicyInfo, PolicyError> {
+    fn info(
+        self,
+        role: Role,
+        uses_discovery: bool,
+        supports_seats: bool,
+    ) -> Result<PolicyInfo, PolicyError> {
         let described = Description {
             role,
             uses_discovery,
+            supports_seats,
             schema: self.schema(),
             defaults: Ok(self.defaults.into()),
         };

@@ -8,7 +8,8 @@ use super::choice::Policy;
 use super::error::PolicyError;
 use super::extension::Extension;
 use super::kind::ExtensionKind;
-use crate::model::{Choice, Role, World};
+use crate::model::defaults::is_default;
+use crate::model::{Choice, Role, Site, World};
 
 /// One policy of each role. The default is `local`, `directory` and `central`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -18,6 +19,8 @@ pub struct Policies {
     mutex: Policy,
     #[serde(skip_serializing_if = "Option::is_none")]
     priority: Option<Extension>,
+    #[serde(skip_serializing_if = "is_default")]
+    imposes_scheduler: bool,
 }
 
 impl Default for Policies {
@@ -37,6 +40,7 @@ impl Policies {
             discovery: Policy::new(Role::Discovery, discovery)?,
             mutex: Policy::new(Role::Mutex, mutex)?,
             priority: None,
+            imposes_scheduler: false,
         })
     }
 
@@ -75,12 +79,38 @@ impl Policies {
         self.priority = priority.filter(|priority| priority.kind() == ExtensionKind::Priority);
     }
 
+    /// Whether their scheduler takes the place of the sites' [own](Site::scheduler) too.
+    pub fn imposes_scheduler(&self) -> bool {
+        self.imposes_scheduler
+    }
+
+    /// Has every site run their scheduler or, by default, leaves a site that has its own with that.
+    pub fn impose_scheduler(&mut self, everywhere: bool) {
+        self.imposes_scheduler = everywhere;
+    }
+
+    /// The scheduler that a site runs in place of theirs. One that is no member runs `local`.
+    pub(crate) fn own_scheduler(&self, site: &Site) -> Result<Option<Policy>, PolicyError> {
+        match &site.scheduler {
+            _ if self.imposes_scheduler => Ok(None),
+            Some(Choice { name, parameters }) => {
+                Policy::with_parameters(Role::Scheduler, name, parameters).map(Some)
+            }
+            None if site.member => Ok(None),
+            None => Policy::new(Role::Scheduler, "local").map(Some),
+        }
+    }
+
     /// Whether the policy of `role` takes part in a run on `world`. One that does not is not built,
     /// and cannot change the results.
     pub fn uses(&self, role: Role, world: &World) -> bool {
         match role {
             Role::Scheduler => true,
-            Role::Discovery => self.scheduler.info().uses_discovery,
+            Role::Discovery => {
+                let asks = |policy: &Policy| policy.info().uses_discovery;
+                let own = |site: &Site| self.own_scheduler(site).ok().flatten();
+                asks(&self.scheduler) || world.sites().iter().filter_map(own).any(|own| asks(&own))
+            }
             Role::Mutex => world.lock_count() > 0,
         }
     }
@@ -101,6 +131,8 @@ impl<'de> Deserialize<'de> for Policies {
             discovery: Choice,
             mutex: Choice,
             priority: Option<Choice>,
+            #[serde(default)]
+            imposes_scheduler: bool,
         }
         let tables = Tables::deserialize(deserializer)?;
         let read = |role, Choice { name, parameters }| {
@@ -112,6 +144,7 @@ impl<'de> Deserialize<'de> for Policies {
             scheduler: read(Role::Scheduler, tables.scheduler)?,
             discovery: read(Role::Discovery, tables.discovery)?,
             mutex: read(Role::Mutex, tables.mutex)?,
+            imposes_scheduler: tables.imposes_scheduler,
             priority: priority.transpose().map_err(de::Error::custom)?,
         })
     }

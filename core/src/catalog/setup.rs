@@ -35,7 +35,7 @@ impl<'w> Setup<'w> {
 
     /// The federation's members.
     pub fn roster(&self) -> Roster<'w> {
-        Roster { world: self.world }
+        Roster { world: self.world, now: None }
     }
 
     /// Every site, in order of id. A site's price is private to it: the conformance kit reports a
@@ -58,6 +58,11 @@ impl<'w> Setup<'w> {
     /// The name of a lock.
     pub fn lock_name(&self, lock: LockId) -> &'w str {
         self.world.lock_name(lock)
+    }
+
+    /// How many seats a lock has: one, unless it is a license.
+    pub fn seats(&self, lock: LockId) -> u32 {
+        self.world.seats(lock)
     }
 
     /// For each site, the different sets of locks that its jobs ask for together.

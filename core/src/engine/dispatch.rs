@@ -14,6 +14,8 @@ pub(super) struct Dispatcher<'a> {
     pub(super) directory: Directory,
     /// The role whose code runs, to blame for a panic.
     pub(super) active: Option<Role>,
+    /// The site whose scheduler was called last.
+    pub(super) last_scheduled: SiteId,
     /// Calls to each role for its own messages and timers, to blame for a storm.
     pub(super) calls: [u64; 3],
 }
@@ -23,7 +25,15 @@ const NO_LENDING: &Option<Box<dyn DiscoveryLayer>> = &None;
 
 impl<'a> Dispatcher<'a> {
     pub(super) fn new(world: &'a World, state: State, team: Team) -> Self {
-        Self { world, state, team, directory: Directory::new(), active: None, calls: [0; 3] }
+        Self {
+            world,
+            state,
+            team,
+            directory: Directory::new(),
+            active: None,
+            last_scheduled: SiteId::new(0),
+            calls: [0; 3],
+        }
     }
 
     #[inline]
@@ -32,7 +42,7 @@ impl<'a> Dispatcher<'a> {
         site: SiteId,
         call: impl FnOnce(&mut dyn SchedulerLayer, Env<'_>) -> R,
     ) -> R {
-        self.active = Some(Role::Scheduler);
+        (self.active, self.last_scheduled) = (Some(Role::Scheduler), site);
         let lending = &self.team.discovery;
         let env = Env { world: self.world, state: &mut self.state, lending, site };
         let result = call(&mut *self.team.scheduler, env);

@@ -3,9 +3,11 @@
 use super::dispatch::Dispatcher;
 use super::{hosting, offers, placing};
 use crate::catalog::layers::{News, Signal};
-use crate::moves::{self, probing, searching};
+use crate::model::Role;
+use crate::moves::{self, lending, probing, searching};
 use crate::state::agenda::{Event, EventKind};
 use crate::state::steps::Step;
+use crate::state::transfers::Lane;
 
 #[inline]
 pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
@@ -16,6 +18,7 @@ pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
         }
         EventKind::ProbesArrive { slot } => probing::answer_probes(&mut run.state, site, slot),
         EventKind::Offer { job, from } => offers::receive_offer(run, world.job(job), from, site),
+        EventKind::Leave => lending::dismiss(&mut run.state, site),
         _ if run.state.sites.is_down(site) => run.state.sites.defer(site, kind),
         EventKind::Message { role, from, slot } => {
             run.signal(role, site, Signal::Message { from, slot });
@@ -37,6 +40,12 @@ pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
         EventKind::ProbesReturn { slot } => probing::finish_probes(&mut run.state, slot),
         EventKind::Submit { job } => placing::begin(run, world.job(job)),
         EventKind::Pass => run.state.sites.wake(site),
+        EventKind::Transfer { from, ticket } => {
+            lending::receive_inputs(&mut run.state, Lane { to: site, from }, ticket)
+        }
+        EventKind::Bounce { peer } => {
+            run.signal(Role::Scheduler, site, Signal::Link { peer, is_up: false })
+        }
         EventKind::Retry { job, ticket } => moves::placing::retry(&mut run.state, job, ticket),
         EventKind::Reply { job, slot } => offers::receive_reply(run, world.job(job), site, slot),
         EventKind::Killed { job, slot } => {

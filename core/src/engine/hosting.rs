@@ -49,6 +49,7 @@ fn conclude(run: &mut Dispatcher<'_>, job: Job<'_>, attempt: &Attempt) {
         start: attempt.start,
         end: attempt.end,
         lock_wait: live.lock_wait,
+        transfer_wait: live.transfer_wait,
         resubmissions: live.resubmissions,
         cost: live.cost,
         evictions: live.evictions,

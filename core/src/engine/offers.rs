@@ -12,7 +12,7 @@ pub(super) fn receive_offer(run: &mut Dispatcher<'_>, job: Job<'_>, from: SiteId
         let wait = run.state.links.answer_timeout();
         return offers::go_unanswered(&mut run.state, job.id(), from, host, wait);
     }
-    let verdict = if !job.fits(run.world.site(host)) {
+    let verdict = if !run.world.allows(job, host, run.state.now) {
         Verdict::Unfit
     } else if !run.lends(host, job.home()) {
         Verdict::NotLending
@@ -34,6 +34,7 @@ pub(super) fn receive_reply(run: &mut Dispatcher<'_>, job: Job<'_>, site: SiteId
         }
         Verdict::Declined => "declined it",
         Verdict::NotLending => "does not lend to its home",
+        Verdict::Unfit if run.world.has_terms() => "lacks the cores, or the terms forbid it",
         Verdict::Unfit => "lacks the cores or the tags",
         Verdict::Unreachable => "could not be reached",
     };

@@ -6,7 +6,7 @@ use super::watchdog::Watchdog;
 use crate::catalog::RunError;
 use crate::catalog::layers::Signal;
 use crate::model::{FaultKind, SiteId};
-use crate::moves::running;
+use crate::moves::{lending, running};
 use crate::state::agenda::{Event, EventKind};
 use crate::state::timeline::{Change, Phase};
 
@@ -23,6 +23,7 @@ pub(super) fn take(
     match change.phase {
         Phase::Begins => {
             state.links.cut(fault);
+            lending::follow_links(state);
             crashed.inspect(|&site| running::crash(state, site));
             Ok(())
         }
@@ -35,6 +36,7 @@ pub(super) fn take(
         Phase::Ends => crashed.map_or(Ok(()), |site| restart(run, watchdog, site)),
         Phase::Heals => {
             state.links.heal(fault, state.now, &mut state.agenda);
+            lending::follow_links(state);
             let regained = state.links.up_across(fault);
             announce_links(run, &regained, true);
             watchdog.take_steps(run)

@@ -21,7 +21,13 @@ pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, misfits: &Misfits) 
     });
     if misfits.contains(run.world, job) {
         let has_clusters = run.world.site(home).cluster.is_some();
-        let reason = if has_clusters {
+        let reason = if job.needs.lacks_seats {
+            "a license has fewer seats than it asks for"
+        } else if !job.is_movable() {
+            "it does not fit at home, and may not leave"
+        } else if run.world.has_terms() {
+            "it does not fit at home, and no site that has what it needs lends that much"
+        } else if has_clusters {
             "no site has the nodes, a partition and room in its limits"
         } else {
             "no site has the cores and the tags"
@@ -69,7 +75,10 @@ pub(super) fn decide(run: &mut Dispatcher<'_>, job: Job<'_>, site: SiteId, quest
 }
 
 pub(super) fn ask(run: &mut Dispatcher<'_>, query: Query) {
-    if !run.state.uses_discovery {
+    let is_pinned = query.job.is_some_and(|job| !run.world.job(job).is_movable());
+    let is_outside =
+        run.world.has_terms() && !run.world.site(query.site).is_member_at(run.state.now);
+    if !run.state.uses_discovery || is_pinned || is_outside {
         return searching::answer(&mut run.state, run.world, query.site, query, [], false);
     }
     if run.state.searches.is_open(query, &run.state.jobs) {

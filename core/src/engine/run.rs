@@ -12,7 +12,7 @@ use crate::catalog::team::Team;
 use crate::catalog::{Breach, BreachKind, Extension, Policies, RunError, orders};
 use crate::metrics::{ByRole, Tally};
 use crate::model::fit::Misfits;
-use crate::model::{Job, JobId, SiteId, Time, World};
+use crate::model::{Job, JobId, Role, SiteId, Time, World};
 use crate::moves::running;
 use crate::site::Reason;
 use crate::state::hearsay::Hearsay;
@@ -42,6 +42,7 @@ pub fn simulate(
     let tally = Tally::new(world, options.record_jobs, options.detail);
     let story = Story::new(options.explain);
     let mut state = State::new(world, options.seed, team.discovery.is_some(), orders, tally, story);
+    state.links.set_camps(std::mem::take(&mut team.camps));
     let sites = world.sites().len();
     state.hearsay =
         (options.audits && sites <= Hearsay::MOST_SITES).then(|| Box::new(Hearsay::new(sites)));
@@ -73,6 +74,7 @@ pub fn simulate(
             .and_then(|site| orders::of(world.site(site), policies).ok()?);
         Err(Box::new(ordering.iter().fold(breach, Breach::by)).into())
     });
+    let reports = reports.map_err(|error| engine.name_scheduler(error, policies));
     engine.trace_stories();
     let State { mut tally, story, links, chance, .. } = engine.run.state;
     let names = ByRole::from_fn(|role| policies.get(role).name().to_owned());
@@ -210,6 +212,21 @@ impl Engine<'_> {
         self.run.discovery(site, |layer, env| layer.on_change(env));
         self.run.update_directory();
         self.take_steps()
+    }
+
+    /// Blames a site's own scheduler, if that is the one that broke a rule.
+    #[cold]
+    fn name_scheduler(&self, mut error: RunError, policies: &Policies) -> RunError {
+        if let RunError::Breach(breach) = &mut error
+            && let Some((Role::Scheduler, name)) = &mut breach.policy
+        {
+            let stuck = breach.jobs.first().filter(|_| breach.kind == BreachKind::Stall);
+            let site = stuck.map_or(self.run.last_scheduled, |&job| self.run.state.jobs[job].at);
+            if let Ok(Some(own)) = policies.own_scheduler(self.run.world.site(site)) {
+                *name = own.name();
+            }
+        }
+        error
     }
 
     /// Tells why a job waits in the site's queue, if it does and the reason is new.

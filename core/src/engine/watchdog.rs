@@ -86,6 +86,7 @@ impl<'a> Watchdog<'a> {
                 return Err(self.storm(run, format!("{events} events in {span} moved no job")));
             }
             let is_more_ahead = state.sites.running_jobs() > 0
+                || !state.transfers.is_empty()
                 || state.next_submission().is_some()
                 || self.last_outage.is_some_and(|last| last > state.now);
             if !is_more_ahead {
@@ -144,10 +145,14 @@ impl<'a> Watchdog<'a> {
         let name = self.options.name_of(&state.world, job);
         let (kind, jobs, detail) = match clash {
             Some((lock, holder)) => {
-                let (lock, holder_name) =
-                    (state.world.lock_name(lock), self.options.name_of(&state.world, holder));
-                let detail =
-                    format!("job {name} was given `{lock}`, which job {holder_name} holds");
+                let (seats, lock) = (state.world.seats(lock), state.world.lock_name(lock));
+                let holder_name = self.options.name_of(&state.world, holder);
+                let detail = match seats {
+                    1 => format!("job {name} was given `{lock}`, which job {holder_name} holds"),
+                    _ => format!(
+                        "job {name} was given `{lock}`, of whose {seats} seats too few were free"
+                    ),
+                };
                 (BreachKind::Exclusion, vec![holder, job], detail)
             }
             None => {

@@ -8,6 +8,6 @@ mod tally;
 pub use detail::{Detail, LoadCurve, Loan, WaitBin};
 pub use record::{Allocation, JobRecord};
 pub use summary::{
-    ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits,
+    ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Transfers, Waits,
 };
 pub(crate) use tally::Tally;

@@ -18,6 +18,8 @@ pub struct JobRecord {
     pub end: Time,
     /// How long it waited for its locks.
     pub lock_wait: Span,
+    /// How long it waited for its input to reach other sites.
+    pub transfer_wait: Span,
     /// How often it was submitted again after a crash or a failure.
     pub resubmissions: u32,
     /// What all its attempts were billed.

@@ -46,6 +46,9 @@ pub struct Metrics {
     /// What sites took back from running jobs, if they ever did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evictions: Option<Evictions>,
+    /// The inputs that crossed links of limited bandwidth, if any did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transfers: Option<Transfers>,
     /// How the jobs that have deadlines fared.
     pub deadlines: Deadlines,
     /// From submission to the grant, for the jobs that have locks.
@@ -137,6 +140,18 @@ pub struct Evictions {
     pub count: u64,
     /// The core-seconds that they had used.
     pub lost_core_s: f64,
+}
+
+/// The inputs that reached other sites.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Transfers {
+    /// How many there were.
+    pub count: u64,
+    /// Their sizes, added up.
+    pub bytes: f64,
+    /// The times that they took, added up.
+    pub total_s: f64,
 }
 
 /// A distribution of waits, in seconds. Percentiles are exact, by nearest rank.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::detail::{Detail, LoadMeter, Loan, histogram};
 use super::record::{Allocation, JobRecord};
 use super::summary::{
-    ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Waits,
+    ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Transfers, Waits,
 };
 use crate::model::{Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time, World};
 
@@ -25,6 +25,7 @@ pub(crate) struct Tally {
     lock_waits: Sample,
     deadlines: Deadlines,
     evictions: Option<Evictions>,
+    transfers: Option<Transfers>,
     allocations: BTreeMap<JobId, Allocation>,
     records: Option<Vec<JobRecord>>,
     load: Option<LoadMeter>,
@@ -85,6 +86,7 @@ impl Tally {
             lock_waits: Sample::default(),
             deadlines: Deadlines::default(),
             evictions: None,
+            transfers: None,
             allocations: BTreeMap::new(),
             records: keeps_records.then(|| Vec::with_capacity(world.jobs().len())),
             load: keeps_detail.then(|| LoadMeter::new(first)),
@@ -154,6 +156,7 @@ impl Tally {
             start: now,
             end: now,
             lock_wait: Span::ZERO,
+            transfer_wait: Span::ZERO,
             resubmissions: 0,
             cost: 0.0,
             evictions: 0,
@@ -165,6 +168,16 @@ impl Tally {
     pub(crate) fn add_grant(&mut self, job: Job<'_>, wait: Span) {
         if job.submit() >= self.from {
             self.lock_waits.add(wait);
+        }
+    }
+
+    /// A job's input has reached another site.
+    pub(crate) fn add_transfer(&mut self, job: Job<'_>, taken: Span) {
+        if job.submit() >= self.from {
+            let transfers = self.transfers.get_or_insert_default();
+            transfers.count += 1;
+            transfers.bytes += job.request().data.0 as f64;
+            transfers.total_s += taken.as_secs_f64();
         }
     }
 
@@ -268,6 +281,7 @@ impl Tally {
             ),
             priority: None,
             evictions: self.evictions,
+            transfers: self.transfers,
             makespan_s: makespan.as_secs_f64(),
             cost: sum(|site| site.cost),
             deadlines: self.deadlines,

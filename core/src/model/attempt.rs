@@ -36,6 +36,7 @@ pub enum Ending {
     Killed,
     /// It never ran: a scheduler gave it up, or it fits no site that it may go to.
     Rejected,
-    /// Its site took its cores back for another job.
+    /// Its site took its cores back for another job. A guest that is sent home before it starts,
+    /// because a site has left the federation, also ends so, having used nothing.
     Evicted,
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bytes::Bytes;
 use super::error::WorldError;
 use super::fault::{Fault, FaultKind};
-use super::gate;
 use super::gate::Gate;
 use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
 use super::job::{JobSpec, Needs, StoredJob};
@@ -15,6 +15,7 @@ use super::network::Network;
 use super::site::Site;
 use super::time::{Span, Time};
 use super::world::{Workload, World};
+use super::{gate, licenses, travel};
 
 /// Collects the parts of a [`World`]. Nothing is checked until [`build`](Self::build).
 #[derive(Debug, Clone)]
@@ -32,6 +33,8 @@ pub struct WorldBuilder {
     faults: Vec<Fault>,
     resubmit_limit: u32,
     warm_up: Time,
+    licenses: BTreeMap<String, u32>,
+    seed: u64,
 }
 
 /// Numbers names in the order in which they first appear.
@@ -74,6 +77,8 @@ impl WorldBuilder {
             faults: Vec::new(),
             resubmit_limit: 3,
             warm_up: Time::ZERO,
+            licenses: BTreeMap::new(),
+            seed: 1,
         }
     }
 
@@ -141,6 +146,19 @@ impl WorldBuilder {
         })
     }
 
+    /// Adds a license whose seats all sites share. A job that [asks](crate::Request::licenses) for it
+    /// gets its seats from the mutex policy, as a lock.
+    pub fn license(&mut self, name: impl Into<String>, seats: u32) -> &mut Self {
+        self.licenses.insert(name.into(), seats);
+        self
+    }
+
+    /// Sets the seed that draws the [movable](crate::Terms::movable) jobs; 1 by default.
+    pub fn seed(&mut self, seed: u64) -> &mut Self {
+        self.seed = seed;
+        self
+    }
+
     /// Sets the network.
     pub fn network(&mut self, network: Network) -> &mut Self {
         self.network = network;
@@ -188,7 +206,8 @@ impl WorldBuilder {
         }
         self.bind_requests();
         let positions = sort_by_submit(&mut self.jobs);
-        let workload = Workload {
+        let mut workload = Workload {
+            seats: Vec::new(),
             jobs: self.jobs,
             gates: gates_by_id(self.gates, &positions),
             positions,
@@ -197,7 +216,10 @@ impl WorldBuilder {
             users: self.users.in_order,
             services: self.services.in_order,
         };
+        licenses::bind(&self.licenses, &mut workload)?;
+        let has_terms = travel::bind(&mut self.sites, &self.network, &mut workload, self.seed);
         Ok(World {
+            has_terms,
             sites: self.sites.into(),
             workload: Arc::new(workload),
             network: self.network,
@@ -259,7 +281,15 @@ impl WorldBuilder {
 
     fn check_network(&self) -> Result<(), WorldError> {
         let fail = |key, problem| Err(WorldError::new("the network", key, problem));
-        if self.network.links().any(|(a, b, _)| a == b || b.index() >= self.sites.len()) {
+        let own = self.network.bandwidths().map(|(_, _, bandwidth)| bandwidth);
+        if own
+            .chain(self.network.bandwidth)
+            .any(|bytes| !(Bytes(1)..=Bytes::LIMIT).contains(&bytes))
+        {
+            return fail("bandwidth", "must be more than 0 and at most 1024P a second");
+        }
+        let mut pairs = self.network.links.keys().chain(self.network.bandwidths.keys());
+        if pairs.any(|(a, b)| a == b || b.index() >= self.sites.len()) {
             return fail("link", "must join two different sites of the world");
         }
         let Network { latency, jitter, detection, .. } = self.network;

@@ -77,6 +77,11 @@ impl Encode for Site {
             free_rider,
             cluster,
             priority,
+            sharing,
+            member,
+            joins,
+            leaves,
+            scheduler,
             derived: _,
         } = self;
         let queue = match queue {
@@ -94,17 +99,24 @@ impl Encode for Site {
         );
         later(out, "cluster", cluster);
         later(out, "priority", priority);
+        later(out, "sharing", sharing);
+        later(out, "no member", &!member);
+        later(out, "joins", &joins.map(Time::as_micros));
+        later(out, "leaves", &leaves.map(Time::as_micros));
+        later(out, "scheduler", scheduler);
     }
 }
 
 impl Encode for Network {
     fn encode(&self, out: &mut Vec<u8>) {
-        let Self { latency, jitter, detection, links } = self;
+        let Self { latency, jitter, detection, bandwidth, links, bandwidths } = self;
         put!(out, "Network {{ latency: {latency}, jitter: {jitter}, detection: {detection}, ");
         let links = links.iter().map(|((a, b), latency)| {
             format!("(SiteId({}), SiteId({})): {latency}", a.index(), b.index())
         });
         put!(out, "links: {{{}}} }}", links.collect::<Vec<_>>().join(", "));
+        later(out, "bandwidth", bandwidth);
+        later(out, "bandwidths", &Vec::from_iter(bandwidths));
     }
 }
 

@@ -2,16 +2,44 @@
 
 use super::ids::{Cores, SiteId};
 use super::job::{Job, Needs};
+use super::layout::{Layout, Route};
+use super::shape::Room;
 use super::site::Site;
+use super::time::Time;
 use super::world::World;
 
 impl Job<'_> {
     /// Whether `site` could run it if it had nothing else to do: it has the cores and the tags, and if
     /// it has a [cluster](Site::cluster), the nodes, a partition, the licenses and room in every limit.
     ///
-    /// A cluster is looked at only for a site of a [`World`](crate::World).
+    /// Away from home, the [terms](crate::Terms) must also let the job leave and leave room for it,
+    /// and both sites must be members. The dates of their membership are left to
+    /// [`Roster::fits`](crate::Roster::fits). Clusters and terms are looked at only for a site of a [`World`](crate::World).
     #[inline]
     pub fn fits(self, site: &Site) -> bool {
+        self.has_what_it_needs(site)
+            && site.derived.host.is_none_or(|host| {
+                host.id == self.home()
+                    || self.is_movable() && host.cap.is_none_or(|cap| self.most_cores(site) <= cap)
+            })
+    }
+
+    /// The most cores that it can come to hold at a site that has what it needs.
+    pub(crate) fn most_cores(self, site: &Site) -> Cores {
+        let Some(layout) = site.derived.layout.as_deref().filter(|layout| layout.has_nodes())
+        else {
+            return self.cores();
+        };
+        let standing = layout.standing(self);
+        let routes = layout.routes(self, &standing);
+        routes
+            .map(|route| most_cores(layout, &route))
+            .fold(self.cores(), Cores::max)
+            .min(site.cores)
+    }
+
+    #[inline]
+    fn has_what_it_needs(self, site: &Site) -> bool {
         match &site.derived.layout {
             None => {
                 self.cores() <= site.cores
@@ -23,21 +51,57 @@ impl Job<'_> {
     }
 }
 
+/// A job that takes whole nodes may get the largest, and as many as the least useful would take.
+fn most_cores(layout: &Layout, Route { shape, kinds, .. }: &Route) -> Cores {
+    if !shape.is_exclusive {
+        return Cores(shape.cores);
+    }
+    let nodes =
+        kinds.iter().map(|&kind| Room::of(&layout.cluster.nodes[layout.kinds[kind].nodes[0]]));
+    let nodes = nodes.map(|all| (all.cores, shape.gain(all, all.cores))).filter(|node| node.1 > 0);
+    let largest = nodes.clone().map(|(cores, _)| cores).max().unwrap_or(0);
+    let least_gain = nodes.clone().map(|(_, gain)| gain).min().unwrap_or(1);
+    let by_count = shape.need().div_ceil(least_gain).saturating_mul(largest);
+    // If every core counts, all but the last node hold less than it needs.
+    let is_by_cores = shape.nodes == 0 && nodes.clone().all(|(cores, gain)| cores == gain);
+    Cores(if is_by_cores {
+        by_count.min(shape.cores.saturating_add(largest) - 1)
+    } else {
+        by_count
+    })
+}
+
+impl World {
+    /// Whether a job may begin to wait, or start, at a site at that time.
+    #[inline]
+    pub(crate) fn allows(&self, job: Job<'_>, site: SiteId, now: Time) -> bool {
+        job.fits(self.site(site)) && self.are_partners(job.home(), site, now)
+    }
+
+    /// Whether the two are one site, or are both members at that time.
+    #[inline]
+    pub(crate) fn are_partners(&self, a: SiteId, b: SiteId, now: Time) -> bool {
+        !self.has_terms() || a == b || [a, b].iter().all(|&site| self.site(site).is_member_at(now))
+    }
+}
+
 /// Tells the jobs that fit no site of a world.
 #[derive(Debug)]
 pub(crate) struct Misfits {
-    /// For each entry of the jobs' needs, the cores of the widest site without a cluster that meets it.
+    /// For each entry of the jobs' needs, the cores of the widest plain site that meets it.
     widest: Vec<Cores>,
-    clusters: Vec<SiteId>,
+    /// The sites that are not plain, for a cluster or for terms of sharing.
+    others: Vec<SiteId>,
 }
 
 impl Misfits {
     pub(crate) fn new(world: &World) -> Self {
-        let mut plain: Vec<&Site> =
-            world.sites().iter().filter(|site| site.cluster.is_none()).collect();
+        let is_plain = |site: &Site| site.cluster.is_none() && site.cap().is_none();
+        let mut plain: Vec<&Site> = world.sites().iter().filter(|site| is_plain(site)).collect();
         plain.sort_by_key(|site| std::cmp::Reverse(site.cores));
         let widest = |needs: &Needs| {
-            let mut sites = plain.iter().filter(|_| needs.site_licenses.is_empty());
+            let is_free = needs.site_licenses.is_empty() && !needs.is_pinned && !needs.lacks_seats;
+            let mut sites = plain.iter().take_while(|_| is_free);
             sites
                 .find(|site| needs.are_met_by_cores_with(&site.tags))
                 .map_or(Cores(0), |site| site.cores)
@@ -45,7 +109,7 @@ impl Misfits {
         let ids = (0..world.sites().len()).map(SiteId::new);
         Self {
             widest: world.workload.needs.iter().map(widest).collect(),
-            clusters: ids.filter(|&site| world.site(site).cluster.is_some()).collect(),
+            others: ids.filter(|&site| !is_plain(world.site(site))).collect(),
         }
     }
 
@@ -53,7 +117,7 @@ impl Misfits {
     pub(crate) fn contains(&self, world: &World, job: Job<'_>) -> bool {
         let fits = |&site: &SiteId| job.fits(world.site(site));
         job.cores() > self.widest[job.stored.needs as usize]
-            && !fits(&job.home())
-            && !self.clusters.iter().any(fits)
+            && (job.needs.lacks_seats
+                || !(fits(&job.home()) || job.is_movable() && self.others.iter().any(fits)))
     }
 }

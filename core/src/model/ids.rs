@@ -38,7 +38,7 @@ id! {
     JobId
 }
 id! {
-    /// A resource that one job may hold at a time.
+    /// A resource that one job may hold at a time, or a license with several seats.
     LockId
 }
 id! {

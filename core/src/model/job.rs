@@ -1,9 +1,10 @@
 //! A job: as it is described, as it is stored, and as a policy sees it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use super::bytes::Bytes;
 use super::gate::Gate;
 use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
 use super::request::Request;
@@ -31,7 +32,8 @@ pub struct JobSpec<'a> {
     pub service: Option<&'a str>,
     /// The tags that a site must have to run it.
     pub tags: Vec<&'a str>,
-    /// The resources that it must hold alone.
+    /// The resources that it must hold alone. Of a [license](crate::WorldBuilder::license) that is named
+    /// here it takes one seat.
     pub locks: Vec<&'a str>,
     /// What it asks for besides cores and time. Many jobs can share one.
     pub request: Option<Arc<Request>>,
@@ -91,6 +93,22 @@ pub(crate) struct Needs {
     pub(crate) site_licenses: Vec<(String, u32)>,
     /// Whether it uses GPUs or features of its home's nodes, and so cannot run on bare cores.
     pub(crate) needs_nodes: bool,
+    /// The locks of which it takes more than one seat.
+    pub(crate) seats: Vec<(LockId, u32)>,
+    /// Whether it asks for more seats of a shared license than there are.
+    pub(crate) lacks_seats: bool,
+    pub(crate) is_pinned: bool,
+    /// None in a world that has no terms of sharing.
+    pub(crate) travel: Option<Arc<Travel>>,
+}
+
+/// What it costs a site's jobs to leave it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Travel {
+    pub(super) slowdown_bits: u64,
+    pub(super) bandwidth: Option<Bytes>,
+    /// The links from the site that have a bandwidth of their own.
+    pub(super) links: BTreeMap<SiteId, Bytes>,
 }
 
 impl Needs {
@@ -169,10 +187,48 @@ impl<'w> Job<'w> {
         &self.needs.tags
     }
 
-    /// The resources that it must hold alone, sorted and distinct.
+    /// The resources that it must hold, alone or by [seats](Self::seats), sorted and distinct.
     #[inline]
     pub fn locks(self) -> &'w [LockId] {
         &self.needs.locks
+    }
+
+    /// How many seats it takes of one of its locks: one, unless that is a license and it asks for more.
+    #[inline]
+    pub fn seats(self, lock: LockId) -> u32 {
+        self.needs.seats.iter().find(|&&(own, _)| own == lock).map_or(1, |&(_, seats)| seats)
+    }
+
+    /// Whether the [terms](crate::Terms) of its home let it leave. If not, it [fits](Self::fits) no
+    /// other site.
+    #[inline]
+    pub fn is_movable(self) -> bool {
+        !self.needs.is_pinned
+    }
+
+    /// How long its input takes to reach a site, if it has the link to itself.
+    pub fn transfer_time(self, to: SiteId) -> Span {
+        self.bandwidth_to(to).map_or(Span::ZERO, |bandwidth| {
+            let seconds = self.request().data.0 as f64 / bandwidth.0 as f64;
+            Span::from_secs_f64(seconds.min(Span::LIMIT.as_secs_f64()))
+        })
+    }
+
+    /// That of the link from its home to another site, if it is limited.
+    pub(crate) fn bandwidth_to(self, site: SiteId) -> Option<Bytes> {
+        let travel = self.needs.travel.as_deref().filter(|_| site != self.home())?;
+        travel.links.get(&site).copied().or(travel.bandwidth)
+    }
+
+    /// What a runtime at home comes to at `site`, at speed 1.
+    #[inline]
+    pub(crate) fn work_at(self, site: SiteId, at_home: Span) -> Span {
+        match &self.needs.travel {
+            Some(travel) if site != self.home() => {
+                at_home.mul_f64(f64::from_bits(travel.slowdown_bits))
+            }
+            _ => at_home,
+        }
     }
 
     /// What it asks for besides cores and time.

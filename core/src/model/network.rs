@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::bytes::Bytes;
 use super::ids::SiteId;
 use super::time::Span;
 
@@ -15,7 +16,11 @@ pub struct Network {
     pub jitter: Span,
     /// How long after a link breaks or heals its two ends hear of it; 5 s by default.
     pub detection: Span,
+    /// The bytes a second at which jobs' [inputs](crate::Request::data) go from one site to another,
+    /// shared among those that are under way. With none, the default, they take no time.
+    pub bandwidth: Option<Bytes>,
     pub(super) links: BTreeMap<(SiteId, SiteId), Span>,
+    pub(super) bandwidths: BTreeMap<(SiteId, SiteId), Bytes>,
 }
 
 impl Default for Network {
@@ -27,7 +32,14 @@ impl Default for Network {
 impl Network {
     /// A network with that latency and defaults for the rest.
     pub fn with_latency(latency: Span) -> Self {
-        Self { latency, jitter: Span::ZERO, detection: Span::from_secs(5), links: BTreeMap::new() }
+        Self {
+            latency,
+            jitter: Span::ZERO,
+            detection: Span::from_secs(5),
+            bandwidth: None,
+            links: BTreeMap::new(),
+            bandwidths: BTreeMap::new(),
+        }
     }
 
     /// Gives one pair of sites a latency of its own, both ways.
@@ -38,6 +50,19 @@ impl Network {
     /// The pairs that have a latency of their own.
     pub fn links(&self) -> impl Iterator<Item = (SiteId, SiteId, Span)> {
         self.links.iter().map(|(&(a, b), &latency)| (a, b, latency))
+    }
+
+    /// Gives one pair of sites a bandwidth of its own, each way.
+    pub fn set_bandwidth(&mut self, a: SiteId, b: SiteId, per_second: Bytes) {
+        self.bandwidths.insert((a.min(b), a.max(b)), per_second);
+    }
+
+    pub(crate) fn bandwidths(&self) -> impl Iterator<Item = (SiteId, SiteId, Bytes)> {
+        self.bandwidths.iter().map(|(&(a, b), &bandwidth)| (a, b, bandwidth))
+    }
+
+    pub(super) fn limits_bandwidth(&self) -> bool {
+        self.bandwidth.is_some() || !self.bandwidths.is_empty()
     }
 
     /// The time that a message takes from one site to another, without jitter.

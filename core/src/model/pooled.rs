@@ -13,7 +13,8 @@ use super::world::{Workload, World};
 use crate::model::cluster::{Cluster, Node};
 
 impl World {
-    /// The same jobs on one machine that has all the cores and all the tags, and no faults.
+    /// The same jobs on one machine that has all the cores and all the tags, no faults and no terms
+    /// of sharing.
     ///
     /// Its speed, price and availability are the sites' means, weighted by cores. Its queue is
     /// served as the first site's is. If any site has nodes, it has all the nodes and licenses, and no
@@ -56,6 +57,7 @@ impl World {
             workload: Arc::new(workload),
             network: Network::default(),
             faults: Vec::new(),
+            has_terms: false,
             ..*self
         }
     }

@@ -11,6 +11,7 @@ use super::choice::Choice;
 use super::error::WorldError;
 use super::ids::{Cores, SiteId, UserId};
 use super::layout::Layout;
+use super::terms::Terms;
 use super::time::{Span, Time};
 use crate::model::cluster::{Cluster, Node};
 
@@ -76,6 +77,18 @@ pub struct Site {
     /// The [`QueuePolicy`](crate::QueuePolicy) that orders its queue. With none, jobs stand in order of
     /// submit time.
     pub priority: Option<Choice>,
+    /// Which of its jobs may leave, and what it grants guests.
+    pub sharing: Terms,
+    /// False for a site that neither lends nor borrows. It runs its own jobs as `local` does.
+    pub member: bool,
+    /// Until then it neither lends nor borrows.
+    pub joins: Option<Time>,
+    /// From then on it neither lends nor borrows. Jobs that wait away from home go back, and those
+    /// that run are left to end.
+    pub leaves: Option<Time>,
+    /// The [`Scheduler`](crate::Scheduler) that it runs in place of the run's own. Different schedulers
+    /// take each other's offers, but not each other's messages.
+    pub scheduler: Option<Choice>,
     pub(crate) derived: Derived,
 }
 
@@ -83,6 +96,15 @@ pub struct Site {
 #[derive(Clone, Default)]
 pub(crate) struct Derived {
     pub(crate) layout: Option<Arc<Layout>>,
+    /// None in a world that has no terms of sharing.
+    pub(super) host: Option<Host>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Host {
+    pub(super) id: SiteId,
+    /// The most cores that guests may hold, unless that is all.
+    pub(super) cap: Option<Cores>,
 }
 
 impl PartialEq for Derived {
@@ -117,8 +139,37 @@ impl Site {
             free_rider: false,
             cluster: None,
             priority: None,
+            sharing: Terms::default(),
+            member: true,
+            joins: None,
+            leaves: None,
+            scheduler: None,
             derived: Derived::default(),
         }
+    }
+
+    /// Whether it lends and borrows at `time`.
+    #[inline]
+    pub fn is_member_at(&self, time: Time) -> bool {
+        self.member
+            && self.joins.is_none_or(|joins| joins <= time)
+            && self.leaves.is_none_or(|leaves| time < leaves)
+    }
+
+    /// The most cores that guests may hold at once: its terms' share, rounded down.
+    pub fn lendable_cores(&self) -> Cores {
+        // 0.29 times 100 is a little less than 29.
+        let cores = self.sharing.lend_at_most * f64::from(self.cores.0) * (1.0 + 1e-12);
+        Cores(if self.member { cores as u32 } else { 0 })
+    }
+
+    #[inline]
+    pub(crate) fn cap(&self) -> Option<Cores> {
+        self.derived.host?.cap
+    }
+
+    pub(super) fn has_dates(&self) -> bool {
+        self.joins.is_some() || self.leaves.is_some()
     }
 
     /// The share of its speed that the site gives at `time`.
@@ -203,6 +254,15 @@ impl Site {
         if hours > 0 && self.availability.iter().all(|&share| share < 1e-3) {
             return fail("availability", "must be at least 0.001 in some hour".into());
         }
+        if let Some((key, problem)) = self.sharing.fault() {
+            return fail(key, problem);
+        }
+        if self.joins.zip(self.leaves).is_some_and(|(joins, leaves)| leaves <= joins) {
+            return fail("leaves", "must be later than `joins`".into());
+        }
+        if !self.member && self.has_dates() {
+            return fail("member", "cannot be false at a site that `joins` or `leaves`".into());
+        }
         self.cluster
             .as_ref()
             .map_or(Ok(()), |cluster| cluster.check())
@@ -218,7 +278,7 @@ impl Site {
     pub(super) fn derive(&mut self, id: SiteId, user_id: impl Fn(&str) -> Option<UserId>) {
         let layout =
             |cluster| Arc::new(Layout::new(cluster, (id, self.cores, &self.tags), user_id));
-        self.derived = Derived { layout: self.cluster.clone().map(layout) };
+        self.derived = Derived { layout: self.cluster.clone().map(layout), host: None };
     }
 }
 

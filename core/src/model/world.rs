@@ -23,6 +23,7 @@ pub struct World {
     pub(super) faults: Vec<Fault>,
     pub(super) resubmit_limit: u32,
     pub(super) warm_up: Time,
+    pub(super) has_terms: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -34,6 +35,8 @@ pub(super) struct Workload {
     /// They name other jobs by the index of their id.
     pub(super) gates: BTreeMap<JobId, Gate>,
     pub(super) locks: Vec<String>,
+    /// Those of each lock. Empty if the world has no licenses.
+    pub(super) seats: Vec<u32>,
     pub(super) users: Vec<String>,
     pub(super) services: Vec<String>,
 }
@@ -112,6 +115,22 @@ impl World {
     /// The name of a lock.
     pub fn lock_name(&self, id: LockId) -> &str {
         &self.workload.locks[id.index()]
+    }
+
+    /// How many seats a lock has: one, unless it is a [license](crate::WorldBuilder::license).
+    #[inline]
+    pub fn seats(&self, lock: LockId) -> u32 {
+        self.workload.seats.get(lock.index()).copied().unwrap_or(1)
+    }
+
+    pub(crate) fn lock_with_seats(&self) -> Option<LockId> {
+        self.workload.seats.iter().position(|&seats| seats > 1).map(LockId::new)
+    }
+
+    /// Whether anything pins a job, limits a site's guests or makes moving cost time.
+    #[inline]
+    pub fn has_terms(&self) -> bool {
+        self.has_terms
     }
 
     /// The name of a user.

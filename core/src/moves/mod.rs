@@ -4,11 +4,13 @@
 //! an event, which the engine carries out once the first has returned. So no policy is re-entered.
 
 pub(crate) mod gating;
+pub(crate) mod lending;
 pub(crate) mod locking;
 pub(crate) mod offers;
 pub(crate) mod placing;
 pub(crate) mod probing;
 pub(crate) mod publishing;
 pub(crate) mod queueing;
+mod reclaiming;
 pub(crate) mod running;
 pub(crate) mod searching;

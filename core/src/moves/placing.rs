@@ -1,6 +1,6 @@
 //! Carrying out a scheduler's decision.
 
-use super::{offers, queueing, searching};
+use super::{lending, offers, queueing, searching};
 use crate::model::{JobId, Span};
 use crate::state::agenda::EventKind;
 use crate::state::jobs::{Search, Stage};
@@ -45,7 +45,9 @@ pub(crate) fn may_move(state: &mut State, job: JobId) -> bool {
 #[inline]
 pub(crate) fn keep(state: &mut State, job: JobId) {
     let live = &state.jobs[job];
-    if state.world.job(job).fits(state.world.site(live.at)) {
+    if !state.world.are_partners(state.world.job(job).home(), live.at, state.now) {
+        lending::send_home(state, job);
+    } else if state.world.job(job).fits(state.world.site(live.at)) {
         queueing::enqueue(state, job);
     } else if live.search.can_widen && may_move(state, job) {
         searching::search(state, job);

@@ -1,5 +1,6 @@
 //! Jobs entering and leaving a site's queue without running.
 
+use super::lending;
 use crate::model::{Ending, JobId};
 use crate::state::State;
 use crate::state::jobs::{Search, Stage};
@@ -10,11 +11,8 @@ pub(crate) fn enqueue(state: &mut State, job: JobId) {
     let live = &mut state.jobs[job];
     live.enter(Stage::Queued);
     live.search = Search::default();
-    let (site, queued) = (live.at, state.world.job(job));
-    let duration = state.world.site(site).time_to_run(queued.estimate(), state.now);
-    state.sites.queue(site).push(queued, duration, live.eligible, state.now);
-    state.mark_changed(site);
-    state.tell(job, site, |_| "queued".into());
+    let site = live.at;
+    lending::arrive(state, site, job);
 }
 
 /// Takes a job out of the queue, if it is there.
@@ -25,8 +23,7 @@ pub(crate) fn withdraw(state: &mut State, job: JobId) {
         let site = live.at;
         live.enter(Stage::Held);
         live.search.can_widen = state.uses_discovery;
-        state.sites.queue(site).withdraw(job);
-        state.mark_changed(site);
+        lending::leave(state, site, job);
         state.tell(job, site, |_| "withdrawn from the queue".into());
     }
 }

@@ -2,11 +2,12 @@
 
 use rand::RngExt;
 
-use super::gating;
+use super::{gating, lending, reclaiming};
 use crate::model::{Attempt, Ending, Job, JobId, SiteId};
 use crate::site::{Decisions, Status, Stop, Waiting};
 use crate::state::State;
 use crate::state::agenda::EventKind;
+use crate::state::guests::Berth;
 use crate::state::jobs::Stage;
 use crate::state::steps::Step;
 
@@ -15,14 +16,32 @@ use crate::state::steps::Step;
 pub(crate) fn settle(state: &mut State, site: SiteId) -> bool {
     let is_due = state.sites.take_pass(site);
     if is_due {
+        // The pass might start a guest only to have it evicted.
+        while state.guests.at(site).is_some_and(|guests| guests.cores(Berth::Queued) > 0)
+            && reclaim(state, site)
+        {}
         let mut decisions = state.sites.take_buffer();
         if let Some(time) = state.sites.queue(site).pass(state.now, &mut decisions) {
             state.agenda.add(time, site, EventKind::Pass);
         }
         carry_out(state, site, &decisions);
         state.sites.return_buffer(decisions);
+        if state.guests.at(site).is_some_and(|guests| guests.admitted_cores() > 0) {
+            reclaim(state, site);
+        }
     }
     is_due
+}
+
+/// Starts one of the site's own jobs that guests have kept waiting too long, if there is one.
+fn reclaim(state: &mut State, site: SiteId) -> bool {
+    let mut decisions = Decisions::default();
+    let has_started = reclaiming::decide(state, site, &mut decisions);
+    if has_started {
+        carry_out(state, site, &decisions);
+        state.mark_changed(site);
+    }
+    has_started
 }
 
 /// Stops and starts the jobs that a site's queue has decided on.
@@ -45,7 +64,7 @@ pub(crate) fn carry_out(state: &mut State, site: SiteId, decisions: &Decisions) 
 #[inline]
 fn settle_to_read(state: &mut State, site: SiteId) {
     if state.sites.queue(site).is_settled_by_reading() {
-        settle(state, site);
+        while settle(state, site) {}
     }
 }
 
@@ -62,7 +81,7 @@ fn draw_failure(state: &mut State, site: SiteId, job: JobId) -> Option<f64> {
 
 #[inline]
 fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Waiting) {
-    let mut work = state.world.runtime(job);
+    let mut work = state.world.job(job).work_at(site, state.world.runtime(job));
     let mut ending = Ending::Completed;
     if let Some(share) = draw_failure(state, site, job) {
         (work, ending) = (work.mul_f64(share), Ending::Failed);
@@ -74,6 +93,9 @@ fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Wait
     (live.ending, live.start, live.expected_end) = (ending, state.now, state.now + duration);
     state.ends.add(state.now + state.world.site(site).time_to_run(work, state.now), job, ticket);
     state.sites.count_start(site, cores);
+    if state.world.has_terms() {
+        lending::start(state, site, job, cores);
+    }
     gating::reach(state, job, None);
     state.progress += 1;
     state.steps.push_back(Step::Started { job, site });
@@ -83,7 +105,8 @@ fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Wait
 
 pub(crate) fn status(state: &mut State, site: SiteId) -> Status {
     settle_to_read(state, site);
-    state.sites.queue(site).status(state.world.site(site), state.now)
+    let guests = lending::load(state, site);
+    Status { guests, ..state.sites.queue(site).status(state.world.site(site), state.now) }
 }
 
 #[inline]
@@ -124,6 +147,9 @@ fn close_attempt(state: &mut State, id: JobId) -> Attempt {
         state.tally.add_allocation(id, &attempt, held);
     }
     state.sites.count_end(cores);
+    if state.world.has_terms() {
+        lending::stop(state, site, id);
+    }
     state.progress += 1;
     state.mark_changed(site);
     state.tell(id, site, |_| {

@@ -29,12 +29,15 @@ pub(crate) fn answer(
     let job = query.job.map(|job| world.job(job));
     let refusers = query.job.map_or(&[][..], |job| state.jobs.refusers(job));
     let mut was_hindered = false;
+    let home = job.map_or(site, |job| job.home());
     candidates.into_iter().for_each(|candidate| {
         let peer = candidate.site;
         let Some(host) = world.sites().get(peer.index()) else {
             panic!("proposed {peer:?}, which is no site of the world");
         };
-        if peer != site && job.is_none_or(|job| job.fits(host)) && !refusers.contains(&peer) {
+        let may_host =
+            job.is_none_or(|job| job.fits(host)) && world.are_partners(home, peer, state.now);
+        if peer != site && may_host && !refusers.contains(&peer) {
             if state.links.seems_up(site, peer) {
                 list.push(candidate)
             } else {

@@ -58,7 +58,7 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// The federation's members.
     #[inline]
     pub fn roster(&self) -> Roster<'a> {
-        Roster { world: self.world }
+        Roster { world: self.world, now: Some(self.now()) }
     }
 
     /// A job that has been submitted. A message that names a job is taken to carry its description.
@@ -105,10 +105,16 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
 
     /// Sends a counted message to this policy's instance at `to`. It is lost if the link is broken.
     ///
-    /// A message to this site itself arrives in the same instant and is not counted.
+    /// A message to this site itself arrives in the same instant and is not counted. A scheduler's
+    /// message to a site that runs another scheduler is lost, and the sender then gets
+    /// [`on_unreachable`](crate::Scheduler::on_unreachable).
     #[inline]
     pub fn send(&mut self, to: SiteId, message: M) {
-        if let Some(arrival) = self.state.transmit(self.role, self.here, to) {
+        if self.is_stranger(to) {
+            self.state.links.count(self.role, 1);
+            let noticed = self.now() + self.state.links.answer_timeout();
+            self.state.agenda.add(noticed, self.here, EventKind::Bounce { peer: to });
+        } else if let Some(arrival) = self.state.transmit(self.role, self.here, to) {
             let slot = self.mail.messages.insert(message) as u32;
             let kind = EventKind::Message { role: self.role, from: self.here, slot };
             self.state.agenda.add_soon(arrival, to, kind);
@@ -146,10 +152,16 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
         self.state.agenda.add(self.now() + delay, self.here, kind);
     }
 
-    /// Whether the link to `peer` is up, as far as this site has heard.
+    /// Whether the link to `peer` is up, as far as this site has heard. To a scheduler, a site that runs
+    /// another scheduler never is, though it answers offers and probes.
     #[inline]
     pub fn is_reachable(&self, peer: SiteId) -> bool {
-        self.state.links.seems_up(self.here, peer)
+        self.state.links.seems_up(self.here, peer) && !self.is_stranger(peer)
+    }
+
+    #[inline]
+    fn is_stranger(&self, peer: SiteId) -> bool {
+        self.role == Role::Scheduler && self.state.links.are_strangers(self.here, peer)
     }
 
     /// This site's true load, once every job that can start now has started.

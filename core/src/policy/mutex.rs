@@ -5,13 +5,17 @@ use super::marks::Locking;
 use crate::model::{Job, JobId};
 use crate::moves::locking;
 
-/// Gets each job all its locks, so that no two jobs ever hold the same one.
+/// Gets each job all its locks, so that no two jobs ever hold the same one, or the same seat of one.
 ///
 /// Each site has its own instance, which acts for the jobs whose home it is. A job takes its locks
 /// before it is placed, and keeps them through resubmissions. The engine stops the run if a lock
 /// has two holders. If no job has locks, the policy is not started.
 #[allow(unused_variables)]
 pub trait MutexPolicy: Sized + 'static {
+    /// Whether it can give a lock to several jobs, as far as the lock's [seats](crate::Setup::seats)
+    /// hold [theirs](Job::seats). If not, a world with such a lock is refused before the run.
+    const SUPPORTS_SEATS: bool = false;
+
     /// A job of this site needs [its locks](Job::locks): call [`Context::grant`], now or later, when
     /// it has them all. Called once for each job that has locks.
     fn acquire(&mut self, cx: &mut MutexContext<'_, Self>, job: Job<'_>);

@@ -1,11 +1,13 @@
 //! What every site knows of every other without asking.
 
-use crate::model::{Cores, Job, SiteId, Span, World};
+use crate::model::{Cores, Job, SiteId, Span, Terms, Time, World};
 
 /// The federation's list of members: facts that never change. Load and prices are not in it.
 #[derive(Debug, Clone, Copy)]
 pub struct Roster<'w> {
     pub(crate) world: &'w World,
+    /// None before the run, when dates do not count.
+    pub(crate) now: Option<Time>,
 }
 
 impl<'w> Roster<'w> {
@@ -36,10 +38,35 @@ impl<'w> Roster<'w> {
         &self.world.site(site).organization
     }
 
-    /// Whether a site has the cores and the tags to run a job at all.
+    /// The terms on which a site shares.
+    pub fn terms(self, site: SiteId) -> &'w Terms {
+        &self.world.site(site).sharing
+    }
+
+    /// The most cores that guests may hold at a site.
+    pub fn lendable_cores(self, site: SiteId) -> Cores {
+        self.world.site(site).lendable_cores()
+    }
+
+    /// Whether a site lends and borrows now or, before the run, ever.
+    #[inline]
+    pub fn is_member(self, site: SiteId) -> bool {
+        let site = self.world.site(site);
+        self.now.map_or(site.member, |now| site.is_member_at(now))
+    }
+
+    /// Whether a job [fits](Job::fits) a site. Away from its home, both must be members now.
     #[inline]
     pub fn fits(self, job: Job<'_>, site: SiteId) -> bool {
         job.fits(self.world.site(site))
+            && self.now.is_none_or(|now| self.world.are_partners(job.home(), site, now))
+    }
+
+    /// The time that a job loses by running at a site and not at home, at speed 1: the transfer of its
+    /// input over a free link, and its slowdown.
+    #[inline]
+    pub fn overhead(self, job: Job<'_>, site: SiteId) -> Span {
+        job.transfer_time(site) + (job.work_at(site, job.estimate()) - job.estimate())
     }
 
     /// How long a message takes between two sites, without jitter.

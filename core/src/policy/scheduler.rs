@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::marks::Scheduling;
 use crate::model::{Attempt, Job, JobId, SiteId, Span};
-use crate::moves::{placing, probing, running};
+use crate::moves::{lending, placing, probing, running};
 use crate::site::Status;
 use crate::state::steps::Step;
 use crate::state::{Candidate, Placement, Reply};
@@ -110,35 +110,49 @@ pub type SchedulerContext<'a, P> =
 
 /// What only a scheduler may do.
 impl<'a, M, T> Context<'a, Scheduling, M, T> {
-    /// Whether `job` would start here at once. An overstating site says yes to other sites' jobs.
+    /// Whether `job` would start here at once, or as soon as its input has come. An overstating site says yes to other sites' jobs.
     pub fn starts_now(&mut self, job: Job<'_>) -> bool {
-        self.expected_wait(job).is_zero()
+        let wait = self.expected_wait(job);
+        wait.is_zero() || job.home() != self.here && self.waits_only_for_input(job, wait)
+    }
+
+    fn waits_only_for_input(&mut self, job: Job<'_>, wait: Span) -> bool {
+        wait < Span::LIMIT && !job.transfer_time(self.here).is_zero() && {
+            let status = self.advertised_status();
+            wait == status.transfer_time(job) && status.starts_now(job, self.now())
+        }
     }
 
     /// How long `job` would wait at the back of this site's queue; [`Span::LIMIT`] if it does not
-    /// fit. An overstating site says zero to other sites' jobs.
+    /// fit. A guest's wait covers its input and the cap. An overstating site tells guests that it is idle.
     pub fn expected_wait(&mut self, job: Job<'_>) -> Span {
-        if !job.fits(self.site()) {
+        if !self.roster().fits(job, self.here) {
             return Span::LIMIT;
         }
         let is_truthful = job.home() == self.here || !self.overstates();
         let exact = self.state.sites.queue(self.here).expected_wait(job, self.state.now);
         exact
             .filter(|_| is_truthful)
+            .map(|wait| {
+                let guests = lending::load(self.state, self.here);
+                let outside = |_| guests.wait_for_room(job).max(guests.transfer_time(job));
+                wait.max(guests.host_of(job).map_or(Span::ZERO, outside))
+            })
             .unwrap_or_else(|| self.status_for(job).expected_wait(job, self.now()))
     }
 
     /// The expected wait plus the time that this site takes over the job's estimate from then on.
     pub fn expected_turnaround(&mut self, job: Job<'_>) -> Span {
         let wait = self.expected_wait(job);
-        wait + self.site().time_to_run(job.estimate(), self.now() + wait)
+        wait + self.site().time_to_run(job.work_at(self.here, job.estimate()), self.now() + wait)
     }
 
     fn status_for(&mut self, job: Job<'_>) -> Status {
         if job.home() == self.here { self.status() } else { self.advertised_status() }
     }
 
-    /// The jobs that wait in this site's queue, in its order, once those that can start have.
+    /// The jobs that wait in this site's queue, in its order, once those that can start have. Guests that wait
+    /// for their input, or for room under the cap, are not yet among them.
     pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
         let world = self.world;
         running::queued_jobs(self.state, self.here).map(move |id| world.job(id))
@@ -209,10 +223,11 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         self.state.steps.extend(query.map(Step::Ask));
     }
 
-    /// Whether this site would take a job whose home is `peer`, going by Discovery and by whether it
-    /// is a free rider.
+    /// Whether this site would take a job whose home is `peer`, going by Discovery, by whether it
+    /// is a free rider and by whether both are members.
     pub fn lends_to(&self, peer: SiteId) -> bool {
         self.lending.allows(self.world, self.here, peer)
+            && self.world.are_partners(self.here, peer, self.now())
     }
 
     /// Whether Discovery would send `job` to `peer`. Ask before you offer a job to a site that

@@ -1,6 +1,7 @@
 //! One site by itself: who waits, who runs, and who starts next.
 
 mod decisions;
+mod guest_load;
 mod plain;
 mod queue;
 mod queue_policy;
@@ -8,6 +9,7 @@ mod sorted;
 mod status;
 
 pub(crate) use decisions::{Decisions, Reason, Stop, Waiting};
+pub(crate) use guest_load::GuestLoad;
 pub(crate) use queue::Queue;
 pub use queue_policy::{QueuePolicy, QueuedJob, Refresh};
 pub use status::Status;

@@ -1,8 +1,12 @@
 //! A site's load at one moment, and what can be forecast from it.
 
+use super::guest_load::GuestLoad;
 use crate::model::{Cores, Job, Span, Time};
 
 /// A summary of a site's load, small enough to send. Forecasts use estimates and cost O(1).
+///
+/// For another site's job that [fits](Job::fits), they take the [terms](crate::Terms) of sharing into
+/// account: the cap on guests, the job's slowdown, and the transfer of its input.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Status {
@@ -28,21 +32,54 @@ pub struct Status {
     pub(crate) window_end: Time,
     /// ...or needs no more than these cores.
     pub(crate) spare: Cores,
+    pub(crate) guests: GuestLoad,
 }
 
 impl Status {
     /// How long the site is expected to take over `job`.
     #[inline]
     pub fn runtime(&self, job: Job<'_>) -> Span {
-        if self.speed == 1.0 { job.estimate() } else { job.estimate().mul_f64(1.0 / self.speed) }
+        let host = self.guests.host_of(job);
+        self.at_its_speed(host.map_or(job.estimate(), |site| job.work_at(site, job.estimate())))
     }
 
-    /// Whether `job`, arriving at `now`, would start at once, by backfilling if need be.
+    #[inline]
+    fn at_its_speed(&self, work: Span) -> Span {
+        if self.speed == 1.0 { work } else { work.mul_f64(1.0 / self.speed) }
+    }
+
+    /// The part of the [`runtime`](Self::runtime) of `job` that comes of its being away from home.
+    #[inline]
+    pub fn remote_penalty(&self, job: Job<'_>) -> Span {
+        let host = self.guests.host_of(job);
+        host.map_or(Span::ZERO, |_| self.runtime(job) - self.at_its_speed(job.estimate()))
+    }
+
+    /// How long the input of `job` is expected to take to the site. It is part of the expected wait.
+    #[inline]
+    pub fn transfer_time(&self, job: Job<'_>) -> Span {
+        self.guests.transfer_time(job)
+    }
+
+    /// Whether `job`, arriving at `now`, would start at once, by backfilling if need be. A guest
+    /// would still have to wait for its [input](Self::transfer_time).
     #[inline]
     pub fn starts_now(&self, job: Job<'_>, now: Time) -> bool {
-        job.cores() <= self.free
+        match self.guests.host_of(job) {
+            None => self.has_room(job, job.cores(), now),
+            Some(_) => {
+                self.guests.wait_for_room(job).is_zero()
+                    && self.has_room(job, job.cores() + self.guests.coming(), now)
+            }
+        }
+    }
+
+    /// Whether that many cores are to be had at once, for as long as `job` runs.
+    #[inline]
+    fn has_room(&self, job: Job<'_>, cores: Cores, now: Time) -> bool {
+        cores <= self.free
             && (self.queued_jobs == 0
-                || job.cores() <= self.spare
+                || cores <= self.spare
                 || now + self.runtime(job) <= self.window_end)
     }
 
@@ -53,14 +90,26 @@ impl Status {
     /// [`Span::LIMIT`].
     #[inline]
     pub fn expected_wait(&self, job: Job<'_>, now: Time) -> Span {
-        if self.starts_now(job, now) {
+        match self.guests.host_of(job) {
+            None => self.wait_for_cores(job, job.cores(), now),
+            // A guest stands by its submit time, so it loses no place while it waits outside the queue.
+            Some(_) => self
+                .wait_for_cores(job, job.cores() + self.guests.coming(), now)
+                .max(self.guests.wait_for_room(job))
+                .max(self.transfer_time(job)),
+        }
+    }
+
+    #[inline]
+    fn wait_for_cores(&self, job: Job<'_>, cores: Cores, now: Time) -> Span {
+        if self.has_room(job, cores, now) {
             return Span::ZERO;
         }
         if job.cores() > self.cores {
             return Span::LIMIT;
         }
         let busy = self.cores - self.free;
-        let lacking = (self.queued_cores + job.cores() - self.free).max(Cores(1));
+        let lacking = (self.queued_cores + cores - self.free).max(Cores(1));
         let running = (self.running_work - busy.core_seconds(now - self.as_of)).max(0.0);
         let count = f64::from(busy.0.max(1));
         let mut seconds = 2.0 * running * f64::from(lacking.min(busy).0) / (count * (count + 1.0));
@@ -79,8 +128,11 @@ impl Status {
 
     /// Counts `job` as having arrived at `now`, so that the same cores are not promised twice.
     pub fn add(&mut self, job: Job<'_>, now: Time) {
-        let runtime = self.runtime(job);
-        if self.starts_now(job, now) {
+        let (runtime, starts_now) = (self.runtime(job), self.starts_now(job, now));
+        if self.guests.host_of(job).is_some() {
+            self.guests.add(job, runtime);
+        }
+        if starts_now {
             self.free -= job.cores();
             if now + runtime > self.window_end {
                 self.spare -= job.cores();
@@ -107,6 +159,11 @@ impl Status {
 
     /// The same site with nothing to do.
     pub(crate) fn idle(self) -> Self {
-        Self { free: self.cores, running_work: 0.0, ..self.without_queue() }
+        Self {
+            free: self.cores,
+            running_work: 0.0,
+            guests: self.guests.idle(self.cores),
+            ..self.without_queue()
+        }
     }
 }

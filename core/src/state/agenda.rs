@@ -58,8 +58,19 @@ pub(crate) enum EventKind {
     Submit {
         job: JobId,
     },
-    /// The site's queue asked for a pass at this time.
+    /// The site's queue asked for a pass at this time, or one of its own jobs may now evict guests.
     Pass,
+    /// An input from that site has arrived, unless the link's ticket has changed.
+    Transfer {
+        from: SiteId,
+        ticket: u32,
+    },
+    /// The site leaves the federation.
+    Leave,
+    /// The site's scheduler sent a message to one that runs another.
+    Bounce {
+        peer: SiteId,
+    },
     Retry {
         job: JobId,
         ticket: u32,

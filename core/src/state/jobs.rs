@@ -21,6 +21,7 @@ pub(crate) enum Stage {
     /// Discovery is searching for it.
     Searching,
     Offered,
+    /// In a queue or, as a guest, on its way into one.
     Queued,
     Running,
     /// News of its end is on the way home.
@@ -54,6 +55,9 @@ pub(crate) struct Live {
     pub(crate) price: Option<(SiteId, f64)>,
     pub(crate) cost: f64,
     pub(crate) lock_wait: Span,
+    pub(crate) transfer_wait: Span,
+    /// The last site that its input reached.
+    pub(crate) input_at: SiteId,
     /// When it passed its gate.
     pub(crate) eligible: Time,
     pub(crate) evictions: u32,
@@ -68,6 +72,11 @@ pub(crate) struct Live {
 }
 
 impl Live {
+    /// Since when it has waited for nothing but cores.
+    pub(crate) fn ready(&self) -> Time {
+        self.end.max(self.eligible + self.lock_wait)
+    }
+
     /// Moves it to `stage`, and gives its new ticket.
     #[inline]
     pub(crate) fn enter(&mut self, stage: Stage) -> u32 {
@@ -123,6 +132,8 @@ impl Jobs {
             price: None,
             cost: 0.0,
             lock_wait: Span::ZERO,
+            transfer_wait: Span::ZERO,
+            input_at: job.home(),
             ending: Ending::Completed,
             start: Time::ZERO,
             end: Time::ZERO,

@@ -69,6 +69,8 @@ pub(crate) struct Links {
     /// News that must not be lost, with its sender, until its link heals.
     parked: Vec<(SiteId, Event)>,
     answer_timeout: Span,
+    /// For each site, a number for its scheduler. Empty if all run the same.
+    camps: Vec<usize>,
     /// The messages of each role.
     sent: [u64; 3],
     /// The entries that messages carried beyond the first of each.
@@ -87,6 +89,7 @@ impl Links {
             last_arrivals: FxHashMap::default(),
             prune_at: 0,
             parked: Vec::new(),
+            camps: Vec::new(),
             sent: [0; 3],
             further_entries: 0,
         }
@@ -95,6 +98,21 @@ impl Links {
     #[inline]
     pub(crate) fn seems_up(&self, a: SiteId, b: SiteId) -> bool {
         !self.known.separate(a, b)
+    }
+
+    pub(crate) fn is_broken(&self, a: SiteId, b: SiteId) -> bool {
+        self.broken.separate(a, b)
+    }
+
+    pub(crate) fn set_camps(&mut self, camps: Vec<usize>) {
+        self.camps = camps;
+    }
+
+    /// Whether two sites run different schedulers, which cannot read each other's messages.
+    #[inline]
+    pub(crate) fn are_strangers(&self, a: SiteId, b: SiteId) -> bool {
+        let camps = self.camps.get(a.index()).zip(self.camps.get(b.index()));
+        camps.is_some_and(|(a, b)| a != b)
     }
 
     #[inline]

@@ -1,5 +1,7 @@
 //! Who holds each lock, whatever the mutex policy believes.
 
+use smallvec::SmallVec;
+
 use crate::model::{Job, JobId, LockId, Time, World};
 
 /// A grant that should not have been made. The run stops soon after it.
@@ -7,38 +9,53 @@ use crate::model::{Job, JobId, LockId, Time, World};
 pub(crate) struct Violation {
     pub(crate) at: Time,
     pub(crate) job: JobId,
-    /// The lock and its holder; none if the job was not waiting.
+    /// The lock and one of its holders; none if the job was not waiting.
     pub(crate) clash: Option<(LockId, JobId)>,
 }
 
 #[derive(Debug)]
+struct Lock {
+    free_seats: u32,
+    holders: SmallVec<[JobId; 2]>,
+}
+
+#[derive(Debug)]
 pub(crate) struct Locks {
-    holders: Vec<Option<JobId>>,
+    locks: Vec<Lock>,
     violation: Option<Violation>,
 }
 
 impl Locks {
     pub(crate) fn new(world: &World) -> Self {
-        Self { holders: vec![None; world.lock_count()], violation: None }
+        let lock =
+            |index| Lock { free_seats: world.seats(LockId::new(index)), holders: SmallVec::new() };
+        Self { locks: (0..world.lock_count()).map(lock).collect(), violation: None }
     }
 
     /// Gives a job all its locks. If it may not have them, this notes a violation and gives false.
     pub(crate) fn take(&mut self, job: Job<'_>, is_waiting: bool, now: Time) -> bool {
-        let held = |&lock: &LockId| Some((lock, self.holders[lock.index()]?));
+        let held = |&id: &LockId| {
+            let lock = &self.locks[id.index()];
+            Some((id, *lock.holders.last().filter(|_| lock.free_seats < job.seats(id))?))
+        };
         let clash = job.locks().iter().find_map(held).filter(|_| is_waiting);
         if clash.is_some() || !is_waiting {
             self.violation.get_or_insert(Violation { at: now, job: job.id(), clash });
             return false;
         }
-        for lock in job.locks() {
-            self.holders[lock.index()] = Some(job.id());
+        for &id in job.locks() {
+            let lock = &mut self.locks[id.index()];
+            lock.free_seats -= job.seats(id);
+            lock.holders.push(job.id());
         }
         true
     }
 
     pub(crate) fn release(&mut self, job: Job<'_>) {
-        for lock in job.locks() {
-            self.holders[lock.index()] = None;
+        for &id in job.locks() {
+            let lock = &mut self.locks[id.index()];
+            lock.free_seats += job.seats(id);
+            lock.holders.retain(|holder| *holder != job.id());
         }
     }
 

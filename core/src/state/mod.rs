@@ -4,6 +4,7 @@ pub(crate) mod agenda;
 mod chance;
 pub(crate) mod directory;
 pub(crate) mod gates;
+pub(crate) mod guests;
 pub(crate) mod hearsay;
 pub(crate) mod jobs;
 mod links;
@@ -16,6 +17,7 @@ pub(crate) mod sites;
 pub(crate) mod steps;
 pub(crate) mod story;
 pub(crate) mod timeline;
+pub(crate) mod transfers;
 mod whole;
 
 pub use directory::{Directory, Listing};

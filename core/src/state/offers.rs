@@ -25,7 +25,7 @@ pub enum Verdict {
     Declined,
     /// It is a free rider, or its discovery policy does not lend to the job's home.
     NotLending,
-    /// It lacks the cores or the tags.
+    /// It lacks the cores or the tags, or the terms of sharing keep the job from it.
     Unfit,
     /// No answer came.
     Unreachable,

@@ -8,6 +8,7 @@ use super::agenda::{Agenda, Ends, Event, EventKind};
 use super::chance::Chance;
 use super::directory::Publications;
 use super::gates::Gates;
+use super::guests::Guests;
 use super::hearsay::Hearsay;
 use super::jobs::Jobs;
 use super::links::Links;
@@ -17,6 +18,7 @@ use super::searches::Searches;
 use super::sites::{Orders, Sites};
 use super::steps::Step;
 use super::story::{Story, StoryLine};
+use super::transfers::Transfers;
 use crate::metrics::Tally;
 use crate::model::{JobId, Role, SiteId, Time, World};
 
@@ -38,6 +40,8 @@ pub(crate) struct State {
     pub(crate) sites: Sites,
     pub(crate) jobs: Jobs,
     pub(crate) gates: Gates,
+    pub(crate) guests: Guests,
+    pub(crate) transfers: Transfers,
     pub(crate) links: Links,
     pub(crate) locks: Locks,
     pub(crate) searches: Searches,
@@ -58,18 +62,24 @@ impl State {
         story: Story,
     ) -> Self {
         let chance = Chance::new(world, seed);
+        let mut agenda = Agenda::default();
+        for (index, site) in world.sites().iter().enumerate() {
+            site.leaves.inspect(|&time| agenda.add(time, SiteId::new(index), EventKind::Leave));
+        }
         Self {
             world: world.clone(),
             now: Time::ZERO,
             uses_discovery,
             progress: 0,
-            agenda: Agenda::default(),
+            agenda,
             ends: Ends::default(),
             steps: VecDeque::new(),
             replies: Slab::new(),
             publications: Publications::default(),
             sites: Sites::new(world, orders),
             gates: Gates::new(world),
+            guests: Guests::new(world),
+            transfers: Transfers::default(),
             jobs: Jobs::default(),
             links: Links::new(world, chance.of_jitter()),
             locks: Locks::new(world),

@@ -2,9 +2,11 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::catalog::{ParameterError, Setup};
 use crate::model::{Job, JobId, LockId, SiteId};
@@ -12,7 +14,8 @@ use crate::policy::{MutexContext, MutexPolicy};
 
 /// One coordinator grants every lock in order of request, at three messages a job.
 ///
-/// While the coordinator is unreachable, jobs wait for it.
+/// It gives a license's seats to as many jobs as they hold, and no job passes an earlier one. While
+/// the coordinator is unreachable, jobs wait for it.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct Parameters {
     /// The name of the coordinating site; the first site if none is given.
@@ -26,7 +29,10 @@ fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Central>, Par
         let index = setup.sites().iter().position(|site| site.name == *name);
         index.ok_or_else(|| ParameterError::new("coordinator", format!("names no site: {name:?}")))
     })?;
+    let seats: Arc<[u32]> =
+        (0..setup.lock_count()).map(|lock| setup.seats(LockId::new(lock))).collect();
     Ok(setup.each_site(|_| Central {
+        seats: seats.clone(),
         coordinator: SiteId::new(index),
         own: BTreeSet::new(),
         requests: BTreeMap::new(),
@@ -36,13 +42,21 @@ fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Central>, Par
 
 struct Central {
     coordinator: SiteId,
+    seats: Arc<[u32]>,
     /// This site's jobs that wait for locks or hold them.
     own: BTreeSet<JobId>,
-    /// At the coordinator: every request by its site, and whether it has been granted.
-    requests: BTreeMap<SiteId, BTreeMap<JobId, bool>>,
-    /// At the coordinator: the requests for each lock, its holder first. All queues are in the one
+    /// At the coordinator: every request by its site, and how many of its locks it still lacks.
+    requests: BTreeMap<SiteId, BTreeMap<JobId, usize>>,
+    /// At the coordinator: the requests for each lock. All queues are in the one
     /// order of arrival, so no two jobs wait for each other.
-    queues: BTreeMap<LockId, VecDeque<JobId>>,
+    queues: BTreeMap<LockId, Queue>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// The seats of the jobs that have left the queue and not yet ended.
+    taken: u32,
+    waiting: VecDeque<JobId>,
 }
 
 enum Message {
@@ -57,11 +71,11 @@ impl Central {
     fn enter(&mut self, cx: &mut MutexContext<Self>, job: Job) {
         let requests = self.requests.entry(job.home()).or_default();
         if let Entry::Vacant(request) = requests.entry(job.id()) {
-            request.insert(false);
+            request.insert(job.locks().len());
             for &lock in job.locks() {
-                self.queues.entry(lock).or_default().push_back(job.id());
+                self.queues.entry(lock).or_default().waiting.push_back(job.id());
             }
-            self.grant_if_first(cx, job);
+            self.hand_out(cx, job.locks());
         }
     }
 
@@ -69,30 +83,41 @@ impl Central {
         if self.requests.entry(job.home()).or_default().remove(&job.id()).is_none() {
             return;
         }
-        for lock in job.locks() {
-            self.queues.entry(*lock).or_default().pop_front();
+        for &lock in job.locks() {
+            self.queues.entry(lock).or_default().taken -= job.seats(lock);
         }
-        for lock in job.locks() {
-            if let Some(&next) = self.queues[lock].front() {
-                self.grant_if_first(cx, cx.job(next));
-            }
-        }
+        self.hand_out(cx, job.locks());
     }
 
-    fn grant_if_first(&mut self, cx: &mut MutexContext<Self>, job: Job) {
-        let is_first = job.locks().iter().all(|lock| self.queues[lock].front() == Some(&job.id()));
-        let requests = self.requests.entry(job.home()).or_default();
-        if is_first && requests.insert(job.id(), true) == Some(false) {
+    /// Gives the free seats of these locks to the first in their queues, and grants each job that
+    /// then has all its locks.
+    fn hand_out(&mut self, cx: &mut MutexContext<Self>, locks: &[LockId]) {
+        let mut seated: SmallVec<[Job; 4]> = SmallVec::new();
+        for &lock in locks {
+            let queue = self.queues.entry(lock).or_default();
+            while let Some(job) = queue.waiting.front().map(|&job| cx.job(job))
+                && job.seats(lock) <= self.seats[lock.index()] - queue.taken
+            {
+                queue.waiting.pop_front();
+                queue.taken += job.seats(lock);
+                let requests = self.requests.entry(job.home()).or_default();
+                requests.entry(job.id()).and_modify(|lacking| *lacking -= 1);
+                if seated.iter().all(|other| other.id() != job.id()) {
+                    seated.push(job);
+                }
+            }
+        }
+        for job in seated.into_iter().filter(|job| self.requests[&job.home()][&job.id()] == 0) {
             cx.send(job.home(), Message::Grant(job.id()));
         }
     }
 
     /// Makes up for every release, grant and request that was lost.
     fn catch_up(&mut self, cx: &mut MutexContext<Self>, site: SiteId, wanted: &BTreeSet<JobId>) {
-        for (job, is_granted) in self.requests.get(&site).cloned().unwrap_or_default() {
+        for (job, lacking) in self.requests.get(&site).cloned().unwrap_or_default() {
             if !wanted.contains(&job) {
                 self.leave(cx, cx.job(job));
-            } else if is_granted {
+            } else if lacking == 0 {
                 cx.send(site, Message::Grant(job));
             }
         }
@@ -105,6 +130,7 @@ impl Central {
 impl MutexPolicy for Central {
     type Message = Message;
     type Timer = ();
+    const SUPPORTS_SEATS: bool = true;
 
     fn acquire(&mut self, cx: &mut MutexContext<Self>, job: Job) {
         self.own.insert(job.id());

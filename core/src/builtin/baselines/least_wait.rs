@@ -14,7 +14,8 @@ const MEMORY: usize = 256;
 
 /// Sends a job that would wait at home to the site where it is expected to start soonest.
 ///
-/// Candidates whose load Discovery does not know are probed.
+/// Candidates whose load Discovery does not know are probed. The time that a job would lose by running
+/// slower away from home counts as waiting.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct LeastWait {
     /// How much sooner a job must be expected to start elsewhere for it to leave home.
@@ -36,7 +37,7 @@ impl LeastWait {
                 status.add(cx.job(sent), cx.now());
             }
         }
-        status.expected_wait(job, cx.now())
+        status.expected_wait(job, cx.now()) + status.remote_penalty(job)
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Job;
 use crate::policy::{Scheduler, SchedulerContext};
+use crate::site::Status;
 use crate::state::{Candidate, Placement};
 
 /// Draws two candidates at random for a job that would wait at home, and takes the best of the three.
@@ -46,7 +47,8 @@ impl Scheduler for TwoChoices {
             return cx.probe(job.id(), &drawn);
         }
         let now = cx.now();
-        let waits = drawn.iter().filter_map(|c| Some((c.status?.expected_wait(job, now), c.site)));
+        let loss = |status: Status| status.expected_wait(job, now) + status.remote_penalty(job);
+        let waits = drawn.iter().filter_map(|c| Some((loss(c.status?), c.site)));
         match waits.min_by_key(|&(wait, _)| wait) {
             Some((wait, site)) if !job.fits(cx.site()) || wait < cx.expected_wait(job) => {
                 Placement::Offer(site)

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::builtin::overhead::gains_by_moving;
 use crate::model::{Job, JobId, SiteId, Span};
 use crate::policy::{Scheduler, SchedulerContext};
 use crate::site::Status;
@@ -17,7 +18,8 @@ const DEPTH: usize = 128;
 /// can start at once.
 ///
 /// A site that gets nothing asks again after twice as long. A job that does not fit at home goes to a
-/// random site that it fits. A stolen job is not stolen again.
+/// random site that it fits. A stolen job is not stolen again, and a job stays if its transfer and
+/// its slowdown would cost it more than it is expected to wait.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct WorkStealing {
     /// How long an idle site waits after its first vain try; at least a second.
@@ -116,9 +118,13 @@ impl Scheduler for WorkStealing {
 
     fn on_message(&mut self, cx: &mut SchedulerContext<Self>, thief: SiteId, mut status: Status) {
         let (now, roster) = (cx.now(), cx.roster());
+        let own = cx.status();
         let mut loot: Vec<JobId> = Vec::new();
         for job in cx.queue().take(DEPTH).filter(|job| !self.stolen.contains(&job.id())) {
-            if status.starts_now(job, now) && roster.fits(job, thief) {
+            if status.starts_now(job, now)
+                && roster.fits(job, thief)
+                && gains_by_moving(job, thief, roster, &own)
+            {
                 status.add(job, now);
                 loot.push(job.id());
             }

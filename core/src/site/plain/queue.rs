@@ -6,6 +6,7 @@ use super::running::Running;
 use super::{conservative, easy};
 use crate::model::{Cores, Discipline, JobId, Site, Time};
 use crate::site::decisions::{Decisions, Stop, Waiting};
+use crate::site::guest_load::GuestLoad;
 use crate::site::status::Status;
 use rustc_hash::FxHashMap;
 
@@ -154,6 +155,7 @@ impl PlainQueue {
             price: site.price,
             window_end: self.opening.until,
             spare: self.opening.spare,
+            guests: GuestLoad::NONE,
         }
     }
 }
