@@ -88,7 +88,8 @@ impl Voter {
                 Action::Send(site, message) => {
                     self.messages += 1;
                     self.yields += u64::from(message.kind() == "yield");
-                    cx.send(SiteId::new(site), message);
+                    let entries = message.entries();
+                    cx.send_entries(SiteId::new(site), message, entries);
                 }
                 Action::Enter(ticket) => {
                     let job = self.waiting.remove(&ticket).expect("a request enters once");

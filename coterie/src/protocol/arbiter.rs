@@ -206,7 +206,7 @@ impl Peer {
     fn join_lines(&mut self, claimant: Claimant) {
         let Some(claim) = self.claim(claimant) else { return };
         if claim.answer == Answer::Seated {
-            return self.seating.seat(claimant, self.local.graph().resources_of(claim.process));
+            return self.seat(claimant, claim.process);
         }
         for &vote in self.state.voting.votes(&self.local, claim.process) {
             let line = self.lines.entry(vote).or_default();
@@ -222,7 +222,7 @@ impl Peer {
     fn leave_lines(&mut self, claimant: Claimant) {
         let Some(claim) = self.claim(claimant) else { return };
         if claim.answer == Answer::Seated {
-            return self.seating.unseat(claimant, self.local.graph().resources_of(claim.process));
+            return self.unseat(claimant, claim.process);
         }
         for &vote in self.state.voting.votes(&self.local, claim.process) {
             let line = self.lines.entry(vote).or_default();

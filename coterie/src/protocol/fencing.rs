@@ -7,14 +7,14 @@
 use super::Peer;
 use super::arbiter::Claimant;
 use super::message::{Bid, Ticket};
-use super::requester::Answer;
+use super::requester::{Admission, Answer};
 use crate::Error;
 
 impl Peer {
     /// Like [`request`](Self::request), and the request gets a [`token`](Self::token). That takes
     /// one more round trip to its quorum.
     pub fn request_fenced(&mut self, process: usize) -> Result<Ticket, Error> {
-        self.begin_request(process, true)
+        self.begin_request(process, Admission::fenced())
     }
 
     /// The fencing token of a [fenced](Self::request_fenced) request that has entered and has

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::arbiter::Claimant;
+use super::seats::Party;
 
 /// One request of one peer. It is a Lamport timestamp, so the smaller ticket is the older request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,11 +27,21 @@ impl Message {
             Body::Sync(_) => "sync",
             Body::Vote { is_wanted_back: false, .. } => "grant",
             Body::Vote { is_wanted_back: true, .. } => "inquire",
-            Body::Sit(_) => "sit",
+            Body::Sit { .. } => "sit",
             Body::Stamp { .. } => "stamp",
             Body::Evicted(_) => "evicted",
             Body::Hello { .. } => "hello",
             Body::Here { .. } => "here",
+        }
+    }
+
+    /// How many requests or holders it lists.
+    #[cfg(feature = "plugins")]
+    pub(crate) fn entries(&self) -> usize {
+        match &self.0 {
+            Body::Sync(bids) => bids.len(),
+            Body::Vote { ledger, .. } => ledger.seated.len(),
+            _ => 0,
         }
     }
 }
@@ -51,8 +62,8 @@ pub(super) struct Bid {
 pub(super) struct Ledger {
     /// The highest fencing token that it has seen.
     pub(super) fence: u64,
-    /// Each seat that it knows to be taken, of the resources that the request wants.
-    pub(super) seated: Vec<(usize, Claimant)>,
+    /// Each (resource, holder, seats) that it has noted, of the resources that the request wants.
+    pub(super) seated: Vec<(usize, Claimant, usize)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,7 +86,7 @@ pub(super) enum Body {
     /// To a requester: a grant or an inquiry from an arbiter whose ledger is not empty.
     Vote { bid: Bid, clock: u64, is_wanted_back: bool, ledger: Ledger },
     /// To an arbiter: I have entered. Note my seats, and take your vote back.
-    Sit(Bid),
+    Sit { bid: Bid, party: Party },
     /// To an arbiter: note this fencing token, and repeat your vote to say that you have.
     Stamp { bid: Bid, token: u64 },
     /// To a requester: I have taken my vote or your seats away.
@@ -97,7 +108,7 @@ impl Body {
             | Self::Failed(bid)
             | Self::Inquire(bid)
             | Self::Yield(bid)
-            | Self::Sit(bid)
+            | Self::Sit { bid, .. }
             | Self::Evicted(bid) => bid.fingerprint,
             Self::Sync(bids) => bids.first()?.0.fingerprint,
             Self::Hello { fingerprint } | Self::Here { fingerprint, .. } => Some(*fingerprint),

@@ -14,7 +14,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Let several requests hold one resource | [`ResourceGraph::with_seats`](crate::ResourceGraph::with_seats) |
+//! | Let several requests hold one resource | [`ResourceGraph::with_seats`](crate::ResourceGraph::with_seats), and [`Peer::request_seats`] to take more than one |
 //! | Free what a dead node holds, since votes never expire | [`Peer::evict`], with [`Peer::request_fenced`] |
 //! | Be sure that all peers have the same members | [`Peer::with_roll_call`] |
 //!
@@ -148,17 +148,17 @@ impl Peer {
     ///
     /// A peer may have any number of requests, for one process or for several.
     pub fn request(&mut self, process: usize) -> Result<Ticket, Error> {
-        self.begin_request(process, false)
+        self.begin_request(process, Admission::default())
     }
 
-    fn begin_request(&mut self, process: usize, is_fenced: bool) -> Result<Ticket, Error> {
+    fn begin_request(&mut self, process: usize, admission: Admission) -> Result<Ticket, Error> {
         self.check_process(process)?;
         let next = self.state.clock.checked_add(1);
         self.state.clock = next.ok_or_else(|| Error::Invalid("the tickets have run out".into()))?;
         let ticket = Ticket(self.state.clock);
         self.state.requests.insert(ticket, Request::new(process));
-        if is_fenced || self.local.graph().has_seats() {
-            self.state.extras.admissions.insert(ticket, Admission::new(is_fenced));
+        if admission.is_fenced || self.local.graph().has_seats() {
+            self.state.extras.admissions.insert(ticket, admission);
         }
         self.choose_quorum(ticket);
         self.hear_self();
@@ -236,7 +236,7 @@ impl Peer {
             }
             Body::Failed(bid) => self.on_answer(from, bid, Answer::Failed, Ledger::default()),
             Body::Inquire(bid) => self.on_answer(from, bid, Answer::Inquired, Ledger::default()),
-            Body::Sit(bid) => self.on_sit(from, bid),
+            Body::Sit { bid, party } => self.on_sit(from, bid, party),
             Body::Stamp { bid, token } => self.on_stamp(from, bid, token),
             Body::Evicted(bid) => self.on_evicted(from, bid),
             Body::Hello { .. } => self.answer_roll_call(from),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Peer;
 use super::message::{Action, Bid, Body, Ledger, Ticket};
-use super::seats::has_room;
+use super::seats::Party;
 use crate::Nodes;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -20,9 +20,10 @@ pub(super) struct Request {
 }
 
 /// What a request needs beyond its votes, if it is fenced or the graph has seats.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Admission {
-    is_fenced: bool,
+    pub(super) is_fenced: bool,
+    party: Party,
     /// Chosen once it has all its votes, and void if it loses one before it enters.
     pub(super) token: Option<u64>,
     /// What each arbiter last told with its vote.
@@ -60,8 +61,12 @@ impl Answer {
 }
 
 impl Admission {
-    pub(super) fn new(is_fenced: bool) -> Self {
-        Self { is_fenced, token: None, ledgers: BTreeMap::new() }
+    pub(super) fn fenced() -> Self {
+        Self { is_fenced: true, ..Self::default() }
+    }
+
+    pub(super) fn for_party(party: Party) -> Self {
+        Self { party, ..Self::default() }
     }
 }
 
@@ -192,7 +197,7 @@ impl Peer {
         };
         admission.ledgers.retain(|arbiter, _| request.members.contains_key(arbiter));
         let fences = || admission.ledgers.values().map(|ledger| ledger.fence);
-        if !has_room(self.local.graph(), admission.ledgers.values()) {
+        if !admission.party.has_room(self.local.graph(), admission.ledgers.values()) {
             self.yield_votes(ticket);
         } else if admission.is_fenced && admission.token.is_none() {
             admission.token = Some(fences().max().unwrap_or(0).saturating_add(1));
@@ -238,13 +243,13 @@ impl Peer {
     fn tell(&mut self, arbiter: usize, ticket: Ticket) {
         let Some(request) = self.state.requests.get(&ticket) else { return };
         let Some(member) = request.members.get(&arbiter) else { return };
+        let Some(admission) = self.state.extras.admissions.get(&ticket) else { return };
         let (bid, graph) = (self.bid(ticket, member.round), self.local.graph());
         if request.has_entered {
             if graph.resources_of(request.process).iter().any(|&r| graph.seats(r) > 1) {
-                self.send(arbiter, Body::Sit(bid));
+                self.send(arbiter, Body::Sit { bid, party: admission.party.clone() });
             }
-        } else if let Some(token) = self.state.extras.admissions.get(&ticket).and_then(|a| a.token)
-        {
+        } else if let Some(token) = admission.token {
             self.send(arbiter, Body::Stamp { bid, token });
         }
     }

@@ -11,6 +11,7 @@ use super::Voting;
 use super::arbiter::Claim;
 use super::message::Ticket;
 use super::requester::{Admission, Request};
+use super::seats::Party;
 use crate::error::require;
 use crate::{Error, Nodes};
 
@@ -41,6 +42,8 @@ pub(super) struct Extras {
     /// The highest fencing token seen.
     pub(super) fence: u64,
     pub(super) admissions: BTreeMap<Ticket, Admission>,
+    /// Of the claims that are seated here, by the node that made them.
+    pub(super) parties: BTreeMap<usize, BTreeMap<Ticket, Party>>,
 }
 
 const FORMAT: u32 = 2;

@@ -26,6 +26,8 @@ pub(crate) struct Script {
     pub(crate) evicts: bool,
     /// The nodes that may die for good, whereupon each other node evicts them.
     pub(crate) mortal: Vec<usize>,
+    /// The processes that take every seat of their resources, unless requests are fenced.
+    pub(crate) greedy: Vec<usize>,
     pub(crate) flaw: Option<Flaw>,
 }
 
@@ -34,7 +36,7 @@ pub(crate) struct Script {
 pub(crate) enum Flaw {
     NoSandersFix,
     NoSavedState,
-    NoEviction,
+    DeadAreOnlyUnreachable,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -140,6 +142,7 @@ impl Script {
             requests_are_withdrawn: false,
             evicts: false,
             mortal: Vec::new(),
+            greedy: Vec::new(),
             flaw: None,
         }
     }
@@ -232,8 +235,13 @@ impl Script {
             Step::Request(node) => {
                 let process = self.requests[node][cluster.made[node]];
                 cluster.made[node] += 1;
-                let request = if self.evicts { Peer::request_fenced } else { Peer::request };
-                let ticket = request(cluster.peer(node), process).unwrap();
+                let resources = self.local.graph().resources_of(process).iter();
+                let seats = resources.map(|&resource| (resource, self.seats(process, resource)));
+                let peer = cluster.peer(node);
+                let ticket = match self.evicts {
+                    true => peer.request_fenced(process).unwrap(),
+                    false => peer.request_seats(process, seats).unwrap(),
+                };
                 cluster.open.insert((node, ticket), (process, false));
                 cluster.act(node);
             }
@@ -279,7 +287,7 @@ impl Script {
             }
             Step::Bury { node, peer } => {
                 cluster.unburied.remove(&(node, peer));
-                let is_flawed = self.flaw == Some(Flaw::NoEviction);
+                let is_flawed = self.flaw == Some(Flaw::DeadAreOnlyUnreachable);
                 let bury = if is_flawed { Peer::unreachable } else { Peer::evict };
                 cluster.call(node, |node| bury(node, peer));
             }
@@ -300,10 +308,18 @@ impl Script {
         }
     }
 
-    /// How many requests hold `resource`, without those that were evicted.
+    /// How many seats of `resource` a request of `process` takes.
+    fn seats(&self, process: usize, resource: usize) -> usize {
+        let graph = self.local.graph();
+        let is_greedy = self.greedy.contains(&process) && !self.evicts;
+        let seats = if is_greedy { graph.seats(resource) } else { 1 };
+        if graph.resources_of(process).contains(&resource) { seats } else { 0 }
+    }
+
+    /// How many seats of `resource` are taken, but for those of evicted requests.
     pub(crate) fn holders_of(&self, cluster: &Cluster, resource: usize) -> usize {
         let rightful = cluster.holders().filter(|(request, _)| !cluster.deposed.contains(request));
-        rightful.filter(|&(_, p)| self.local.graph().resources_of(p).contains(&resource)).count()
+        rightful.map(|(_, process)| self.seats(process, resource)).sum()
     }
 
     /// Whether no resource has more holders than seats.

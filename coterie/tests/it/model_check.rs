@@ -50,7 +50,11 @@ impl Model for Script {
                 },
             ));
         }
-        if graph.seats(0) > 1 && graph.users().len() == 1 && !self.evicts && self.mortal.is_empty()
+        if graph.seats(0) > 1
+            && graph.users().len() == 1
+            && !self.evicts
+            && self.mortal.is_empty()
+            && self.greedy.is_empty()
         {
             let is_thrifty = |script: &Self, cluster: &Cluster| !script.wastes_a_seat(cluster);
             properties.push(Property::always("nobody waits beside a free seat", is_thrifty));
@@ -195,6 +199,18 @@ fn three_requesters_share_two_seats() {
 }
 
 #[test]
+fn a_request_may_take_both_seats_through_a_restart() {
+    verify("one request for both seats, a majority", |voting| {
+        let script = Script::new(two_seats("0 0", "01 02 12"), voting, &[&[0], &[1], &[0]]);
+        Script { greedy: vec![1], ..script }
+    });
+    verify("one request for both seats, and a crash", |voting| {
+        let script = Script::new(two_seats("0 0", "1"), voting, &[&[1], &[0]]);
+        Script { greedy: vec![1], faults: 1, fragile: vec![0, 1], ..script }
+    });
+}
+
+#[test]
 fn a_request_may_need_a_seat_and_a_lock() {
     verify("a seat and a lock", |voting| {
         Script::new(two_seats("0 01 1", "1"), voting, &[&[0, 1], &[1, 2]])
@@ -216,7 +232,10 @@ fn a_dead_holder_blocks_the_others_until_it_is_evicted() {
         Script { faults: 1, mortal: vec![0, 1, 2], ..script }
     };
     verify("majority with a death", mortal);
-    let steps = refute(Script { flaw: Some(Flaw::NoEviction), ..mortal(Voting::Single) }, PROGRESS);
+    let steps = refute(
+        Script { flaw: Some(Flaw::DeadAreOnlyUnreachable), ..mortal(Voting::Single) },
+        PROGRESS,
+    );
     assert!(steps.iter().any(|step| matches!(step, Step::Die(_))));
 }
 

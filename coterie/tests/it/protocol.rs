@@ -207,6 +207,22 @@ fn a_resource_admits_as_many_as_it_has_seats_in_order_of_request() {
 }
 
 #[test]
+fn a_request_for_several_seats_is_not_passed_by_smaller_ones() {
+    let graph = ResourceGraph::new([[0]]).with_seats(0, 3).unwrap();
+    let local = LocalCoterie::new(&graph, [written("0")]).unwrap();
+    let mut network = Network::new(local, Voting::PerResource, 1);
+    let [first, wide, last] = [1, 3, 1]
+        .map(|seats| (0, network.call(0, |peer| peer.request_seats(0, [(0, seats)]).unwrap())));
+    for alone in [first, wide, last] {
+        assert_eq!(network.entered, [alone]);
+        network.leave();
+    }
+    let mut refusal = |seats| network.peers[0].request_seats(0, [seats]).unwrap_err().to_string();
+    assert_eq!(refusal((0, 4)), "a request may take 1 to 3 seats of resource 0, not 4");
+    assert_eq!(refusal((1, 1)), "process 0 does not use resource 1");
+}
+
+#[test]
 fn an_evicted_holder_has_the_lower_token_and_learns_of_it_when_it_is_back() {
     let mut network = Network::majority(3);
     let first = network.call(0, |peer| peer.request_fenced(0).unwrap());
@@ -248,6 +264,7 @@ proptest! {
             links_break: true,
             requests_are_withdrawn: true,
             evicts,
+            greedy: vec![1],
             ..Script::new(local, voting, &[])
         };
         let mut cluster = script.start();

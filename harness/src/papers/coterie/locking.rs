@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use super::{Findings, Settings};
 use crate::Error;
 use crate::output::{Cell, Table, row};
-use crate::plot::{BarChart, LineChart};
+use crate::plot::BarChart;
 use crate::stats::Estimate;
 
 /// Each policy with its family.
@@ -92,15 +92,11 @@ fn messages(findings: &mut Findings, settings: &Settings) -> Result<(), Error> {
             );
         }
         let title = format!("Messages per entry when a lock is used by {users}");
-        let chart = (0..POLICIES.len()).fold(
-            LineChart::new(title, "sites", "messages"),
-            |chart, policy| {
-                chart.series(
-                    label(policy),
-                    sizes.iter().zip(&rows).map(|(&sites, means)| (sites as f64, means[policy])),
-                )
-            },
-        );
+        let groups = sizes.iter().map(|sites| format!("{sites} sites"));
+        let chart = (0..POLICIES.len())
+            .fold(BarChart::new(title, "messages", groups), |chart, policy| {
+                chart.series(label(policy), rows.iter().map(|means| means[policy]))
+            });
         findings.figure(name, &chart)?;
         largest.push(rows[rows.len() - 1].iter().map(|estimate| estimate.mean).collect::<Vec<_>>());
     }
