@@ -94,6 +94,12 @@ impl Shape {
         }
     }
 
+    /// The fewest cores that it takes of a node.
+    #[inline]
+    pub(crate) fn least_cores(&self) -> u32 {
+        self.least_cores
+    }
+
     /// What the nodes must [give](Self::gain) in all: a number of nodes, or of cores.
     #[inline]
     pub(crate) fn need(&self) -> u32 {

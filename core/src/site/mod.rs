@@ -1,7 +1,9 @@
 //! One site by itself: who waits, who runs, and who starts next.
 
+mod cluster;
 mod decisions;
 mod guest_load;
+mod node_load;
 mod plain;
 mod queue;
 mod queue_policy;

@@ -87,6 +87,8 @@ pub(super) struct Place {
     pub(super) qos: Option<usize>,
     pub(super) association: Option<usize>,
     pub(super) member: usize,
+    /// A dense number for the user alone.
+    pub(super) user: usize,
 }
 
 impl<'a> QueuedJob<'a> {

@@ -1,7 +1,8 @@
 //! A site's load at one moment, and what can be forecast from it.
 
 use super::guest_load::GuestLoad;
-use crate::model::{Cores, Job, Span, Time};
+use super::node_load::NodeLoad;
+use crate::model::{Cores, Job, Site, Span, Time};
 
 /// A summary of a site's load, small enough to send. Forecasts use estimates and cost O(1).
 ///
@@ -33,9 +34,33 @@ pub struct Status {
     /// ...or needs no more than these cores.
     pub(crate) spare: Cores,
     pub(crate) guests: GuestLoad,
+    pub(super) nodes: NodeLoad,
 }
 
+/// The least share of its speed that a status shows, so that forecasts stay finite.
+const LEAST_AVAILABILITY: f64 = 0.01;
+
 impl Status {
+    /// That of a site that has no jobs.
+    #[inline]
+    pub(super) fn of_idle(site: &Site, now: Time) -> Self {
+        Self {
+            as_of: now,
+            cores: site.cores,
+            free: site.cores,
+            queued_jobs: 0,
+            queued_cores: Cores(0),
+            queued_work: 0.0,
+            running_work: 0.0,
+            speed: site.speed * site.availability_at(now).max(LEAST_AVAILABILITY),
+            price: site.price,
+            window_end: Time::ZERO,
+            spare: Cores(0),
+            guests: GuestLoad::NONE,
+            nodes: NodeLoad::none(),
+        }
+    }
+
     /// How long the site is expected to take over `job`.
     #[inline]
     pub fn runtime(&self, job: Job<'_>) -> Span {
@@ -81,6 +106,7 @@ impl Status {
             && (self.queued_jobs == 0
                 || cores <= self.spare
                 || now + self.runtime(job) <= self.window_end)
+            && self.nodes.may_have_room(job)
     }
 
     /// How long `job`, arriving at `now`, is expected to wait behind the whole queue.
@@ -117,7 +143,7 @@ impl Status {
             seconds = seconds.max((running + self.queued_work) / f64::from(self.cores.0));
         }
         // Jobs that have outlived their estimates still hold their cores.
-        Span::from_secs_f64(seconds.max(1.0))
+        Span::from_secs_f64(seconds.max(self.nodes.gpu_wait_s(job)).max(1.0))
     }
 
     /// The expected wait of `job` plus its [`runtime`](Self::runtime).
@@ -134,6 +160,7 @@ impl Status {
         }
         if starts_now {
             self.free -= job.cores();
+            self.nodes.take_gpus(job.request().gpus);
             if now + runtime > self.window_end {
                 self.spare -= job.cores();
             }
@@ -163,6 +190,7 @@ impl Status {
             free: self.cores,
             running_work: 0.0,
             guests: self.guests.idle(self.cores),
+            nodes: NodeLoad::none(),
             ..self.without_queue()
         }
     }

@@ -50,6 +50,29 @@ pub(crate) fn run(world: &WorldBuilder, names: &[&str]) -> Outcome {
     simulate(&world.clone().build().unwrap(), &policies(names), &recording(1)).unwrap()
 }
 
+/// A world of one site.
+pub(crate) fn on(site: Site, jobs: impl IntoIterator<Item = JobSpec<'static>>) -> World {
+    let mut world = World::builder();
+    world.site(site);
+    jobs.into_iter().for_each(|job| _ = world.job(job));
+    world.build().unwrap()
+}
+
+pub(crate) fn priority(name: &str) -> Extension {
+    Extension::new(ExtensionKind::Priority, name).unwrap()
+}
+
+pub(crate) fn run_ordered(world: &World, order: Option<Extension>) -> Outcome {
+    let mut policies = Policies::default();
+    policies.set_priority(order);
+    simulate(world, &policies, &recording(1)).unwrap()
+}
+
+/// The second in which each job last started.
+pub(crate) fn start_s(outcome: &Outcome) -> Vec<f64> {
+    outcome.records.iter().map(|record| record.start.as_secs_f64()).collect()
+}
+
 /// Where and in which second each job last started.
 pub(crate) fn starts(outcome: &Outcome) -> Vec<(SiteId, f64)> {
     outcome.records.iter().map(|record| (record.site, record.start.as_secs_f64())).collect()

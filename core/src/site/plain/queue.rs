@@ -4,14 +4,10 @@ use super::backlog::Backlog;
 use super::pool::{Opening, Pool};
 use super::running::Running;
 use super::{conservative, easy};
-use crate::model::{Cores, Discipline, JobId, Site, Time};
+use crate::model::{Cores, Discipline, JobId, Site, Span, Time};
 use crate::site::decisions::{Decisions, Stop, Waiting};
-use crate::site::guest_load::GuestLoad;
 use crate::site::status::Status;
 use rustc_hash::FxHashMap;
-
-/// The least share of its speed that a status shows, so that forecasts stay finite.
-const LEAST_AVAILABILITY: f64 = 0.01;
 
 #[derive(Debug)]
 pub(crate) struct PlainQueue {
@@ -141,21 +137,24 @@ impl PlainQueue {
         true
     }
 
+    pub(crate) fn wait_for_room(&mut self, cores: Cores, now: Time) -> Span {
+        match cores - self.pool.free() {
+            Cores(0) => Span::ZERO,
+            lacking => self.pool.running().time_to_free(lacking, now).0 - now,
+        }
+    }
+
     /// The load as the last pass left it.
     pub(crate) fn status(&mut self, site: &Site, now: Time) -> Status {
         Status {
-            as_of: now,
-            cores: site.cores,
             free: self.pool.free(),
             queued_jobs: self.backlog.count,
             queued_cores: Cores(u32::try_from(self.backlog.cores).unwrap_or(u32::MAX)),
             queued_work: micros_to_seconds(self.backlog.core_micros),
             running_work: micros_to_seconds(self.pool.core_micros_left(now)),
-            speed: site.speed * site.availability_at(now).max(LEAST_AVAILABILITY),
-            price: site.price,
             window_end: self.opening.until,
             spare: self.opening.spare,
-            guests: GuestLoad::NONE,
+            ..Status::of_idle(site, now)
         }
     }
 }

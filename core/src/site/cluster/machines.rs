@@ -1,0 +1,231 @@
+//! A site's nodes: what is free on each, and when the rest is expected to be.
+
+use fixedbitset::FixedBitSet;
+
+use crate::model::shape::{Room, Shape};
+use crate::model::{Node, Site, Time};
+
+/// What a job holds of each of its nodes, in order of node.
+pub(super) type Holding = Vec<(u32, Room)>;
+
+/// What a job needs, and the nodes on which it may get it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Demand<'a> {
+    pub(super) shape: &'a Shape,
+    pub(super) allowed: &'a FixedBitSet,
+}
+
+/// A running job's part of one node.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Tenancy {
+    pub(super) end: Time,
+    pub(super) room: Room,
+    slot: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct Machines {
+    all: Vec<Room>,
+    weights: Vec<u32>,
+    has_weights: bool,
+    /// What no job holds, whether or not it is down.
+    unheld: Vec<Room>,
+    /// The cores that outages take. They can add up to more than a node has.
+    lost: Vec<u64>,
+    /// The same as `unheld`, less what is down.
+    free: Vec<Room>,
+    /// The set at `k` has the nodes with at least 2^k free cores.
+    roomy: Vec<FixedBitSet>,
+    idle: FixedBitSet,
+    free_cores: u32,
+    gpus: u64,
+    /// On each node, in order of their expected ends. They are kept only for a plan that reads them.
+    tenancies: Option<Vec<Vec<Tenancy>>>,
+    /// The running jobs' expected ends and slots, in order.
+    ends: Vec<(Time, u32)>,
+    holdings: Vec<Holding>,
+    /// Counts the times that anything came free.
+    releases: u64,
+}
+
+impl Machines {
+    pub(super) fn new(site: &Site, keeps_tenancies: bool) -> Self {
+        let pool = [Node::new("", site.cores)];
+        let nodes = if site.nodes().is_empty() { &pool } else { site.nodes() };
+        let all: Vec<Room> = nodes.iter().map(Room::of).collect();
+        let levels = all.iter().map(|room| room.cores.ilog2() as usize + 1).max().unwrap_or(1);
+        let mut machines = Self {
+            weights: nodes.iter().map(|node| node.weight).collect(),
+            has_weights: nodes.iter().any(|node| node.weight != nodes[0].weight),
+            unheld: all.clone(),
+            lost: vec![0; all.len()],
+            free: vec![Room::default(); all.len()],
+            roomy: vec![FixedBitSet::with_capacity(all.len()); levels],
+            idle: FixedBitSet::with_capacity(all.len()),
+            free_cores: 0,
+            gpus: all.iter().map(|room| u64::from(room.gpus)).sum(),
+            tenancies: keeps_tenancies.then(|| vec![Vec::new(); all.len()]),
+            ends: Vec::new(),
+            holdings: Vec::new(),
+            releases: 1,
+            all,
+        };
+        (0..machines.count()).for_each(|node| machines.refresh(node));
+        machines
+    }
+
+    #[inline]
+    pub(super) fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    #[inline]
+    pub(super) fn all(&self, node: usize) -> Room {
+        self.all[node]
+    }
+
+    #[inline]
+    pub(super) fn free(&self, node: usize) -> Room {
+        self.free[node]
+    }
+
+    pub(super) fn unheld(&self, node: usize) -> Room {
+        self.unheld[node]
+    }
+
+    #[inline]
+    pub(super) fn lost_cores(&self, node: usize) -> u32 {
+        self.lost[node].min(self.all[node].cores.into()) as u32
+    }
+
+    /// Each node's weight, unless all have the same.
+    #[inline]
+    pub(super) fn weights(&self) -> Option<&[u32]> {
+        self.has_weights.then_some(&self.weights)
+    }
+
+    #[inline]
+    pub(super) fn free_cores(&self) -> u32 {
+        self.free_cores
+    }
+
+    /// While this stays the same, a job that found no room still finds none.
+    #[inline]
+    pub(super) fn releases(&self) -> u64 {
+        self.releases
+    }
+
+    #[inline]
+    pub(super) fn ends(&self) -> &[(Time, u32)] {
+        &self.ends
+    }
+
+    #[inline]
+    pub(super) fn holding(&self, slot: u32) -> &Holding {
+        &self.holdings[slot as usize]
+    }
+
+    #[inline]
+    pub(super) fn tenancies(&self, node: usize) -> &[Tenancy] {
+        &self.tenancies.as_ref().expect("an exact plan has tenancies")[node]
+    }
+
+    pub(super) fn gpus(&self) -> u64 {
+        self.gpus
+    }
+
+    pub(super) fn idle_nodes(&self) -> usize {
+        self.idle.count_ones(..)
+    }
+
+    /// The nodes that have a free core.
+    #[inline]
+    pub(super) fn with_free_cores(&self) -> &FixedBitSet {
+        &self.roomy[0]
+    }
+
+    /// The allowed nodes that may have room for their part of a demand now, in order.
+    #[inline]
+    pub(super) fn likely<'a>(&'a self, demand: Demand<'a>) -> impl Iterator<Item = usize> + 'a {
+        let level = (demand.shape.least_cores().ilog2() as usize).min(self.roomy.len() - 1);
+        let likely = if demand.shape.is_exclusive { &self.idle } else { &self.roomy[level] };
+        let blocks = likely.as_slice().iter().zip(demand.allowed.as_slice()).enumerate();
+        blocks.flat_map(|(index, (likely, allowed))| {
+            let bits = Some(likely & allowed).filter(|&bits| bits != 0);
+            let each = std::iter::successors(bits, |bits| {
+                Some(bits & (bits - 1)).filter(|&bits| bits != 0)
+            });
+            each.map(move |bits| index * usize::BITS as usize + bits.trailing_zeros() as usize)
+        })
+    }
+
+    /// Whether the demand can be met now, if each node gives what `room` says.
+    #[inline]
+    pub(super) fn can_meet(&self, demand: Demand<'_>, mut room: impl FnMut(usize) -> Room) -> bool {
+        let mut lacking = demand.shape.need();
+        demand.shape.cores <= self.free_cores
+            && self.likely(demand).any(|node| {
+                lacking =
+                    lacking.saturating_sub(demand.shape.gain(room(node), self.all[node].cores));
+                lacking == 0
+            })
+    }
+
+    /// Gives the job in `slot` its holding until `end`.
+    pub(super) fn take(&mut self, slot: u32, end: Time, holding: Holding) {
+        for &(node, room) in &holding {
+            let unheld = &mut self.unheld[node as usize];
+            assert!(unheld.least(room) == room, "a node was given more than it has");
+            *unheld = unheld.minus(room);
+            self.refresh(node as usize);
+            if let Some(all) = &mut self.tenancies {
+                let own = &mut all[node as usize];
+                own.insert(
+                    own.partition_point(|other| (other.end, other.slot) < (end, slot)),
+                    Tenancy { end, room, slot },
+                );
+            }
+        }
+        self.ends.insert(self.ends.partition_point(|&other| other < (end, slot)), (end, slot));
+        if self.holdings.len() <= slot as usize {
+            self.holdings.resize(slot as usize + 1, Holding::new());
+        }
+        self.holdings[slot as usize] = holding;
+    }
+
+    /// Frees what the job in `slot` holds until `end`, and gives it.
+    pub(super) fn release(&mut self, slot: u32, end: Time) -> Holding {
+        self.ends.remove(self.ends.binary_search(&(end, slot)).expect("a job ended twice"));
+        let holding = std::mem::take(&mut self.holdings[slot as usize]);
+        for &(node, room) in &holding {
+            self.unheld[node as usize] = self.unheld[node as usize].plus(room);
+            self.refresh(node as usize);
+            if let Some(all) = &mut self.tenancies {
+                let own = &mut all[node as usize];
+                own.remove(own.partition_point(|other| (other.end, other.slot) < (end, slot)));
+            }
+        }
+        self.releases += 1;
+        holding
+    }
+
+    /// An outage of that many of a node's cores begins or ends.
+    pub(super) fn change_lost(&mut self, node: usize, cores: u32, begins: bool) {
+        let lost = &mut self.lost[node];
+        *lost = if begins { *lost + u64::from(cores) } else { *lost - u64::from(cores) };
+        self.refresh(node);
+        self.releases += 1;
+    }
+
+    #[inline]
+    fn refresh(&mut self, node: usize) {
+        let room =
+            self.unheld[node].minus(Room { cores: self.lost_cores(node), ..Room::default() });
+        let before = std::mem::replace(&mut self.free[node], room).cores;
+        self.free_cores = self.free_cores - before + room.cores;
+        let levels = |cores: u32| (u32::BITS - cores.leading_zeros()) as usize;
+        let (old, new) = (levels(before), levels(room.cores));
+        self.roomy[old.min(new)..old.max(new)].iter_mut().for_each(|set| set.toggle(node));
+        self.idle.set(node, room.cores == self.all[node].cores);
+    }
+}

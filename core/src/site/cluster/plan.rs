@@ -1,0 +1,152 @@
+//! The reservations of one pass, and what they leave for a job that would start now.
+
+use super::choosing;
+use super::choosing::Offer;
+use super::exact::{ExactPlan, INSTANT};
+use super::machines::{Demand, Holding};
+use super::scene::Scene;
+use super::whole_nodes::WholeNodePlan;
+use crate::model::shape::Room;
+use crate::model::{JobId, Span, Time};
+
+#[derive(Debug)]
+enum Method {
+    Exact(ExactPlan),
+    WholeNodes(WholeNodePlan),
+}
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    method: Method,
+    /// For each node, when its first reservation for a waiting job begins, and that job.
+    first: Vec<(Time, JobId)>,
+    booked: Vec<u32>,
+    offers: Vec<Offer>,
+}
+
+const UNBOOKED: (Time, JobId) = (Time::NEVER, JobId::new(0));
+
+impl Plan {
+    /// With a `resolution`, jobs reserve whole nodes as in Slurm.
+    pub(super) fn new(nodes: usize, resolution: Option<Span>) -> Self {
+        let method = match resolution {
+            Some(resolution) => Method::WholeNodes(WholeNodePlan::new(nodes, resolution)),
+            None => Method::Exact(ExactPlan::new(nodes)),
+        };
+        Self { method, first: vec![UNBOOKED; nodes], booked: Vec::new(), offers: Vec::new() }
+    }
+
+    /// Drops every reservation, and all that was worked out from the running jobs.
+    pub(super) fn clear(&mut self) {
+        self.booked.drain(..).for_each(|node| self.first[node as usize] = UNBOOKED);
+        match &mut self.method {
+            Method::Exact(plan) => plan.clear(),
+            Method::WholeNodes(plan) => plan.clear(),
+        }
+    }
+
+    /// What a job that starts now and ends at `end` may have of a node.
+    #[inline]
+    fn room(&mut self, scene: Scene<'_>, node: usize, end: Time) -> Room {
+        if end < self.first[node].0 && end <= scene.calendar.reserved_from(node) {
+            return scene.machines.free(node);
+        }
+        match &mut self.method {
+            Method::Exact(plan) => plan.least(scene, node, scene.now, end),
+            Method::WholeNodes(_) => Room::default(),
+        }
+    }
+
+    /// No job that ends after this can start now.
+    pub(super) fn latest_end(&self, scene: Scene<'_>) -> Time {
+        let Method::WholeNodes(_) = self.method else { return Time::NEVER };
+        let until = |node: usize| self.first[node].0.min(scene.calendar.reserved_from(node));
+        scene.machines.with_free_cores().ones().map(until).max().unwrap_or(Time::ZERO)
+    }
+
+    #[inline]
+    pub(super) fn lets_start(
+        &mut self,
+        scene: Scene<'_>,
+        demand: Demand<'_>,
+        duration: Span,
+    ) -> bool {
+        let end = scene.now + duration.max(INSTANT);
+        scene.machines.can_meet(demand, |node| self.room(scene, node, end))
+    }
+
+    /// The nodes of a job that starts now, if it can without running into a reservation.
+    pub(super) fn place(
+        &mut self,
+        scene: Scene<'_>,
+        demand: Demand<'_>,
+        duration: Span,
+    ) -> Option<Holding> {
+        if demand.shape.cores > scene.machines.free_cores() {
+            return None;
+        }
+        let (end, mut offers) =
+            (scene.now + duration.max(INSTANT), std::mem::take(&mut self.offers));
+        offers.clear();
+        let offer =
+            |node| Offer::new(scene.machines, demand.shape, node, self.room(scene, node, end));
+        offers.extend(scene.machines.likely(demand).filter_map(offer));
+        let is_enough = offers.iter().map(|offer| offer.gain).sum::<u32>() >= demand.shape.need();
+        let holding = is_enough.then(|| match self.method {
+            // A short job fills the time before a reservation, and leaves the other nodes to long ones.
+            Method::Exact(_) if offers.len() == 1 || !self.booked.is_empty() => {
+                offers.sort_by_key(|offer| self.first[offer.node as usize].0);
+                choosing::in_order(scene.machines, demand.shape, &offers)
+            }
+            _ => choosing::by_runs(scene.machines, demand.shape, &offers),
+        });
+        self.offers = offers;
+        holding
+    }
+
+    /// A job is about to take `holding` for `duration`.
+    pub(super) fn note_start(&mut self, now: Time, duration: Span, holding: &Holding) {
+        match &mut self.method {
+            Method::Exact(plan) => plan.note_start(now + duration.max(INSTANT), holding),
+            Method::WholeNodes(plan) => plan.note_start(),
+        }
+    }
+
+    /// Books a place for a job, if it is expected to start up to `horizon`, and gives when.
+    /// `is_last` promises that no other job is booked after it.
+    pub(super) fn reserve(
+        &mut self,
+        scene: Scene<'_>,
+        job: JobId,
+        demand: Demand<'_>,
+        (duration, horizon): (Span, Time),
+        is_last: bool,
+    ) -> Option<Time> {
+        let duration = duration.max(INSTANT);
+        let (start, holding) = match &mut self.method {
+            Method::Exact(plan) => plan.reserve(scene, demand, duration, horizon, is_last),
+            Method::WholeNodes(plan) => plan.reserve(scene, demand, duration, horizon),
+        }?;
+        for (node, _) in holding {
+            let first = &mut self.first[node as usize];
+            self.booked.extend((*first == UNBOOKED).then_some(node));
+            *first = (start, job).min(*first);
+        }
+        Some(start)
+    }
+
+    /// The job, other than `job`, whose reservation first stands in its way on the nodes that are free.
+    pub(super) fn blocker(
+        &self,
+        scene: Scene<'_>,
+        job: JobId,
+        demand: Demand<'_>,
+        duration: Span,
+    ) -> Option<JobId> {
+        let firsts = scene.machines.likely(demand).map(|node| self.first[node]);
+        firsts
+            .filter(|&(start, other)| other != job && start <= scene.now + duration)
+            .min()
+            .map(|first| first.1)
+    }
+}
