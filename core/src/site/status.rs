@@ -34,7 +34,7 @@ pub struct Status {
     /// ...or needs no more than these cores.
     pub(crate) spare: Cores,
     pub(crate) guests: GuestLoad,
-    pub(super) nodes: NodeLoad,
+    pub(crate) nodes: NodeLoad,
 }
 
 /// The least share of its speed that a status shows, so that forecasts stay finite.
