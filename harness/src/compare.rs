@@ -70,7 +70,14 @@ impl<'a> Comparison<'a> {
         self
     }
 
-    /// Adds values to try for `load` or for a parameter, such as `random-k.k`.
+    /// Sets into how many spans of time the jobs are split, to rank within each.
+    pub fn periods(mut self, count: u32) -> Self {
+        self.options.periods = Some(count);
+        self
+    }
+
+    /// Adds values to try for `load`, for a scenario's key, such as `network.latency`, or for a
+    /// parameter, such as `random-k.k`.
     pub fn sweep(mut self, name: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
         self.sweeps.push((name.into(), values.into_iter().collect()));
         self

@@ -3,28 +3,56 @@
 use super::row::Row;
 use crate::scenario::measure::Measure;
 
-/// Sorts the rows, best first, and gives them their ranks and their places on the front.
+/// Sorts the rows, best first, and gives them their ranks and their places on the fronts.
+///
+/// Rows that drop jobs stand below the others. If all do, going alone holds the first rank.
 pub(super) fn rank(rows: Vec<Row>, measure: Measure, alone: Option<&Row>) -> Vec<Row> {
-    let mut ranked: Vec<Row> = Vec::with_capacity(rows.len());
-    let mut class_of = Vec::new();
-    for (number, mut class) in classes(rows).into_iter().enumerate() {
-        class.sort_by(|a, b| a.badness(measure).total_cmp(&b.badness(measure)));
-        class_of.extend(std::iter::repeat_n(number, class.len()));
+    let mut classes = classes(rows);
+    mark_pareto(&mut classes, measure, alone);
+    if alone.is_some() {
+        let sound = classes.iter_mut().flat_map(|class| class.extract_if(.., |r| !r.drops_jobs));
+        let sound = sound.collect();
+        classes.insert(0, sound);
+    }
+    let first = 1 + usize::from(classes.first().is_some_and(Vec::is_empty));
+    let mut ranked: Vec<Row> = Vec::new();
+    for (number, class) in classes.into_iter().enumerate() {
+        let mut class = sorted(class, measure);
         while let Some(leader) = class.first() {
-            let ties = class[1..].iter().take_while(|row| row.ties(leader, measure)).count();
-            let rank = Some(ranked.len() + 1);
+            let is_level = |row: &&Row| {
+                row.extra.completed == leader.extra.completed && row.ties(leader, measure)
+            };
+            let ties = class[1..].iter().take_while(is_level).count();
+            let rank = Some(first + ranked.len());
             for mut row in class.drain(..=ties) {
                 (row.rank, row.tied, row.demoted) = (rank, ties > 0, number > 0);
                 ranked.push(row);
             }
         }
     }
-    mark_front(&mut ranked, &class_of, alone);
+    mark_front(&mut ranked);
     ranked
 }
 
-/// Groups the rows by the jobs that they leave undone, fewest first. No measure lifts a row out of
-/// its class, so dropping the hard jobs never pays.
+/// Rows that complete the same number of jobs that no home could run are compared on all jobs. One
+/// that completes fewer passes another only if it is clearly better on the jobs that both ran.
+fn sorted(mut rows: Vec<Row>, measure: Measure) -> Vec<Row> {
+    rows.sort_by(|a, b| {
+        let by_jobs = b.extra.completed.total_cmp(&a.extra.completed);
+        by_jobs.then(a.badness(measure).total_cmp(&b.badness(measure))).then(a.entry.cmp(&b.entry))
+    });
+    let mut sorted: Vec<Row> = Vec::with_capacity(rows.len());
+    for row in rows {
+        let is_passed = |other: &&Row| {
+            other.extra.completed > row.extra.completed && row.excess(other, measure).high() < 0.0
+        };
+        let passed = sorted.iter().rev().take_while(is_passed).count();
+        sorted.insert(sorted.len() - passed, row);
+    }
+    sorted
+}
+
+/// Groups the rows by the jobs that they leave undone, fewest first.
 ///
 /// A rejection is a policy's own choice, and any excess counts. A job fails by bad luck too, so
 /// failures count only where the seeds agree that there are more.
@@ -41,20 +69,36 @@ fn classes(mut rows: Vec<Row>) -> Vec<Vec<Row>> {
     classes
 }
 
-/// A row is on the front if no row of its class or a better one is as good in all four measures
-/// and better in one. Rejecting every job would be unbeatable, so a row may reject no more than
-/// the sites alone do, or than the best row does.
-fn mark_front(rows: &mut [Row], class_of: &[usize], alone: Option<&Row>) {
-    let allowed = rows.first().into_iter().chain(alone).map(Row::rejected).max();
-    let points: Vec<_> = rows.iter().map(|row| Measure::FRONT.map(|m| row.badness(m))).collect();
-    for (index, row) in rows.iter_mut().enumerate() {
-        let point = &points[index];
-        let is_beaten = points.iter().zip(class_of).any(|(other, &class)| {
-            (class, other) != (class_of[index], point)
-                && class <= class_of[index]
-                && other.iter().zip(point).all(|(other, own)| other <= own)
-        });
-        row.pareto = !is_beaten && Some(row.rejected()) <= allowed;
+/// Whether `other` is as good in all four measures and better in one.
+fn beats(other: &[f64; 4], point: &[f64; 4]) -> bool {
+    other != point && other.iter().zip(point).all(|(other, own)| other <= own)
+}
+
+/// A row is on this front if no row of its class beats it, and none of a better class equals or
+/// beats it. Rejecting every job would be unbeatable, so a row may reject no more than the sites
+/// alone do, or than the best row of the first class does.
+fn mark_pareto(classes: &mut [Vec<Row>], measure: Measure, alone: Option<&Row>) {
+    let first = classes.iter().take(1).flatten();
+    let best = first.min_by(|a, b| a.badness(measure).total_cmp(&b.badness(measure)));
+    let allowed = best.into_iter().chain(alone).map(Row::rejected).max();
+    let mut points = Vec::new();
+    for class in classes {
+        let better = points.len();
+        points.extend(class.iter().map(|row| Measure::PARETO.map(|m| row.badness(m))));
+        for (row, point) in class.iter_mut().zip(&points[better..]) {
+            let is_beaten =
+                points[..better].contains(point) || points.iter().any(|other| beats(other, point));
+            row.pareto = !is_beaten && Some(row.rejected()) <= allowed;
+        }
+    }
+}
+
+/// Among the rows that are not demoted, those that no other beats on the jobs that all of them ran.
+fn mark_front(rows: &mut [Row]) {
+    let sound = rows.iter().take_while(|row| !row.demoted);
+    let points: Vec<_> = sound.map(|row| Measure::FRONT.map(|m| row.at_home(m).mean)).collect();
+    for (row, point) in rows.iter_mut().zip(&points) {
+        row.front = !points.iter().any(|other| beats(other, point));
     }
 }
 
@@ -110,7 +154,7 @@ mod tests {
     #[test]
     fn the_front_keeps_every_trade_off_and_more_fairness_is_better() {
         let point = |name, values: [f64; 4]| {
-            let given: Vec<_> = Measure::FRONT.into_iter().zip(values.map(|v| [v; 3])).collect();
+            let given: Vec<_> = Measure::PARETO.into_iter().zip(values.map(|v| [v; 3])).collect();
             row(name, 0, &given)
         };
         let rows = vec![

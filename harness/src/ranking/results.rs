@@ -25,23 +25,20 @@ impl Results {
     pub(crate) fn new(GridRuns { provenance, design, runs }: GridRuns) -> Self {
         let attempts = runs.into_values().collect();
         let mut results = Self { design, provenance, attempts, standings: Vec::new() };
-        let standings = results.design.loads.iter().enumerate().map(|(load, &factor)| {
-            Standings::new(&results.design, factor, |entry| {
-                let places =
-                    (0..results.design.seeds.len()).map(|seed| Place { load, seed, entry });
-                places.map(|place| Some(&results.run(place)?.results)).collect()
-            })
+        let standings = (0..results.design.loads.len()).map(|setting| {
+            Standings::new(&results.design, setting, |entry| results.runs_of(setting, entry))
         });
         results.standings = standings.collect();
         results
     }
 
-    /// The ranking at each load factor. Without a sweep of the load there is one.
+    /// The ranking at each load factor and each value of the scenario's swept keys. Without such a
+    /// sweep there is one.
     pub fn standings(&self) -> &[Standings] {
         &self.standings
     }
 
-    /// Every run of a combination that finished, by load factor, then seed, then combination.
+    /// Every run of a combination that finished, by ranking, then seed, then combination.
     pub fn runs(&self) -> impl Iterator<Item = &Metrics> {
         self.runs_where(|entry| entry >= Entry::FIRST_COMBINATION).map(|run| &run.metrics)
     }
@@ -58,9 +55,24 @@ impl Results {
         &self,
         wanted: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = &RunResults> {
+        self.placed_runs(wanted).map(|(_, results)| results)
+    }
+
+    /// The same, each with the index of its setting.
+    pub(crate) fn placed_runs(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = (usize, &RunResults)> {
         let attempts = self.attempts.iter().enumerate();
         let attempts = attempts.filter(move |&(number, _)| wanted(self.design.place(number).entry));
-        attempts.filter_map(|(_, attempt)| Some(&attempt.as_ref().ok()?.results))
+        attempts.filter_map(|(number, attempt)| {
+            Some((self.design.place(number).setting, &attempt.as_ref().ok()?.results))
+        })
+    }
+
+    /// An entry's run at each seed, unless one failed.
+    pub(crate) fn runs_of(&self, setting: usize, entry: usize) -> Option<Vec<&Run>> {
+        (0..self.design.seeds.len()).map(|seed| self.run(Place { setting, seed, entry })).collect()
     }
 
     pub(crate) fn run(&self, place: Place) -> Option<&Run> {

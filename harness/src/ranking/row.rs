@@ -1,9 +1,15 @@
 //! What one entry achieved over the seeds.
 
+use serde::Serialize;
+
+use super::periods::{InPeriod, OverPeriods};
 use super::verdict::SiteVerdict;
-use crate::scenario::RunResults;
+use crate::runs::run::{Draws, Run};
 use crate::scenario::measure::Measure;
 use crate::stats::Estimate;
+
+/// For each measure, a value for each seed.
+type Samples = [Vec<f64>; Measure::ALL.len()];
 
 /// A combination of policies, or a reference, with its measures over all seeds.
 #[derive(Debug, Clone)]
@@ -16,32 +22,94 @@ pub struct Row {
     pub(crate) tied: bool,
     /// Whether it stands below others for the jobs that it leaves undone.
     pub(crate) demoted: bool,
+    /// Whether it leaves more jobs undone than going alone, or rejects more that their home could run.
+    pub(crate) drops_jobs: bool,
     pub(crate) pareto: bool,
-    /// For each measure, a value for each seed.
-    samples: [Vec<f64>; Measure::ALL.len()],
+    /// Whether it is on the front of [`Measure::FRONT`].
+    pub(crate) front: bool,
+    pub(crate) draws: Draws,
+    samples: Samples,
+    /// The same over the jobs that their home could run, which are those that going alone runs.
+    home_samples: Samples,
     estimates: [Estimate; Measure::ALL.len()],
     rejected: u64,
+    pub(crate) extra: ExtraJobs,
     /// Empty for the pooled machine, and if the sites could not be run alone.
     pub(crate) sites: Vec<SiteVerdict>,
+    pub(crate) periods: Vec<InPeriod>,
+    pub(crate) over_periods: Option<OverPeriods>,
+}
+
+/// The jobs that a row completes though their home could not run them, as means over the seeds.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub(crate) struct ExtraJobs {
+    pub(crate) completed: f64,
+    pub(crate) wait_s: Option<f64>,
+}
+
+/// Of the jobs that their home could run, those left undone and those rejected, in all seeds.
+fn lost_at_home(runs: &[&Run]) -> [u64; 2] {
+    let lost = |run: &&Run| match (&run.breakdown, &run.results.metrics.jobs) {
+        (Some(breakdown), _) => [breakdown.home.undone(), breakdown.home.rejected],
+        (None, jobs) => [jobs.rejected + jobs.failed, jobs.rejected],
+    };
+    runs.iter().map(lost).fold([0; 2], |all, one| [all[0] + one[0], all[1] + one[1]])
 }
 
 impl Row {
-    /// `runs` has one for each seed.
-    pub(super) fn new(entry: usize, name: String, runs: &[&RunResults]) -> Self {
-        let samples = Measure::ALL.map(|m| runs.iter().map(|run| m.of(&run.metrics)).collect());
-        let rejected = runs.iter().map(|run| run.metrics.jobs.rejected).sum();
-        Self::from_samples(entry, name, samples, rejected)
+    /// `runs` has one for each seed, and so has `alone`.
+    pub(super) fn new(entry: usize, name: String, runs: &[&Run], alone: Option<&[&Run]>) -> Self {
+        let whole = |measure: Measure, seed: usize| {
+            measure.of(&runs[seed].results.metrics, alone.map(|runs| &runs[seed].results.metrics))
+        };
+        let at_home = |measure, seed: usize| {
+            let breakdown = runs[seed].breakdown.as_ref().filter(|b| b.extra.completed > 0);
+            breakdown.and_then(|b| b.home.measure(measure)).unwrap_or_else(|| whole(measure, seed))
+        };
+        let samples = |of: &dyn Fn(Measure, usize) -> f64| {
+            Measure::ALL.map(|measure| (0..runs.len()).map(|seed| of(measure, seed)).collect())
+        };
+        let extra = || runs.iter().filter_map(|run| Some(&run.breakdown.as_ref()?.extra));
+        let extra_wait = Estimate::of(extra().filter(|e| e.measured > 0).map(|e| e.wait_s)).mean;
+        let (lost, allowed) = (lost_at_home(runs), alone.map(lost_at_home));
+        let rejected = runs.iter().map(|run| run.results.metrics.jobs.rejected).sum();
+        Self {
+            drops_jobs: allowed.is_some_and(|most| lost[0] > most[0] || lost[1] > most[1]),
+            draws: runs.iter().map(|run| run.draws).max().unwrap_or_default(),
+            home_samples: samples(&at_home),
+            extra: ExtraJobs {
+                completed: extra().map(|e| e.completed).sum::<u64>() as f64 / runs.len() as f64,
+                wait_s: Some(extra_wait).filter(|wait| !wait.is_nan()),
+            },
+            ..Self::from_samples(entry, name, samples(&whole), rejected)
+        }
     }
 
     pub(super) fn from_samples(
         entry: usize,
         name: String,
-        samples: [Vec<f64>; Measure::ALL.len()],
+        samples: Samples,
         rejected: u64,
     ) -> Self {
-        let estimates = samples.each_ref().map(|samples| Estimate::of(samples.iter().copied()));
-        let (rank, tied, demoted, pareto, sites) = (None, false, false, false, Vec::new());
-        Self { entry, name, rank, tied, demoted, pareto, samples, estimates, rejected, sites }
+        Self {
+            entry,
+            name,
+            rank: None,
+            tied: false,
+            demoted: false,
+            drops_jobs: false,
+            pareto: false,
+            front: false,
+            draws: Draws::default(),
+            estimates: samples.each_ref().map(|samples| Estimate::of(samples.iter().copied())),
+            home_samples: samples.clone(),
+            samples,
+            rejected,
+            extra: ExtraJobs::default(),
+            sites: Vec::new(),
+            periods: Vec::new(),
+            over_periods: None,
+        }
     }
 
     /// Its policies and swept values, as in `least-wait + random-k (k=4)`; or `alone` or `pooled`.
@@ -71,6 +139,23 @@ impl Row {
 
     pub(crate) fn estimate(&self, measure: Measure) -> Estimate {
         self.estimates[measure as usize]
+    }
+
+    /// The measure over the jobs that their home could run.
+    pub(crate) fn at_home(&self, measure: Measure) -> Estimate {
+        Estimate::of(self.home_samples[measure as usize].iter().copied())
+    }
+
+    /// How much worse this row is than the other on the jobs that both ran, seed by seed.
+    pub(crate) fn excess(&self, other: &Self, measure: Measure) -> Estimate {
+        let difference = match self.extra.completed == other.extra.completed {
+            true => self.difference(other, measure),
+            false => {
+                let samples = [self, other].map(|row| &row.home_samples[measure as usize]);
+                Estimate::paired(samples[0].iter().copied(), samples[1].iter().copied())
+            }
+        };
+        difference.scaled(if measure.more_is_better() { -1.0 } else { 1.0 })
     }
 
     /// This row's measure less the other's, seed by seed.

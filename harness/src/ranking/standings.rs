@@ -1,16 +1,19 @@
-//! The ranking at one load factor, between its two references.
+//! The ranking in one setting, between its two references.
+
+use serde_json::{Map, Value};
 
 use super::row::Row;
-use super::{order, verdict};
+use super::{order, periods, verdict};
 use crate::runs::grid::design::{Design, Entry};
-use crate::scenario::RunResults;
+use crate::runs::run::Run;
 use crate::scenario::measure::Measure;
 use crate::stats::Estimate;
 
-/// The ranking at one load factor. An entry that failed in any seed is left out.
+/// The ranking at one load factor and one value of each swept key of the scenario. An entry that failed in any seed is left out.
 #[derive(Debug, Clone)]
 pub struct Standings {
     load_factor: f64,
+    pub(crate) swept: Map<String, Value>,
     pub(crate) measure: Measure,
     pub(crate) seeds: usize,
     ranking: Vec<Row>,
@@ -26,30 +29,51 @@ impl Standings {
     /// `runs` gives an entry's runs, one for each seed, unless one failed.
     pub(super) fn new<'a>(
         design: &Design,
-        load_factor: f64,
-        runs: impl Fn(usize) -> Option<Vec<&'a RunResults>>,
+        setting: usize,
+        runs: impl Fn(usize) -> Option<Vec<&'a Run>>,
     ) -> Self {
-        let runs_alone = runs(Entry::ALONE);
+        let (measure, runs_alone) = (design.rank_by, runs(Entry::ALONE));
         let row = |entry: usize| {
             let runs = runs(entry)?;
-            let mut row = Row::new(entry, design.entries[entry].name(), &runs);
-            if let (Some(alone), Entry::FIRST_COMBINATION..) = (&runs_alone, entry) {
-                row.sites = verdict::verdicts(alone, &runs);
+            let alone = runs_alone.as_deref().filter(|_| entry >= Entry::FIRST_COMBINATION);
+            let mut row = Row::new(entry, design.entries[entry].name(), &runs, alone);
+            row.periods = periods::split(&runs, measure);
+            if let Some(alone) = alone {
+                row.sites = verdict::verdicts(alone, &runs, row.drops_jobs);
             }
             Some(row)
         };
         let (alone, pooled) = (row(Entry::ALONE), row(Entry::POOLED));
         let rows = (Entry::FIRST_COMBINATION..design.entries.len()).filter_map(row).collect();
-        Self {
-            load_factor,
-            measure: design.rank_by,
+        let recorded =
+            runs_alone.as_ref().and_then(|runs| runs[0].results.recorded_wait_s.as_ref());
+        let mut standings = Self {
+            load_factor: design.loads[setting],
+            swept: design.swept_keys(setting),
+            measure,
             seeds: design.seeds.len(),
-            ranking: order::rank(rows, design.rank_by, alone.as_ref()),
+            ranking: order::rank(rows, measure, alone.as_ref()),
             alone,
             pooled,
-            recorded_wait: runs_alone.and_then(|runs| Some(runs[0].recorded_wait_s.as_ref()?.mean)),
+            recorded_wait: recorded.map(|waits| waits.mean),
             baseline: design.baseline,
+        };
+        standings.judge_periods();
+        standings
+    }
+
+    fn judge_periods(&mut self) {
+        let [baseline, alone] = [self.baseline(), self.alone()]
+            .map(|row| row.map(|row| row.periods.clone()).unwrap_or_default());
+        periods::rank(&mut self.ranking, &alone);
+        for row in self.pooled.iter_mut().chain(&mut self.alone).chain(&mut self.ranking) {
+            periods::compare(row, &baseline, &alone, self.measure);
         }
+    }
+
+    /// The values of the scenario's swept keys, by their paths.
+    pub fn swept(&self) -> &Map<String, Value> {
+        &self.swept
     }
 
     /// How many times as fast as given the jobs arrive.

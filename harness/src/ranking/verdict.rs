@@ -6,7 +6,7 @@ use gridweave_core::SiteMetrics;
 use serde::Serialize;
 
 use crate::output::{self, Cell};
-use crate::scenario::RunResults;
+use crate::runs::run::Run;
 use crate::stats::Estimate;
 
 /// A change in a site's mean wait counts only if it is above both of these: seconds, and a share.
@@ -28,6 +28,9 @@ pub(crate) struct SiteVerdict {
     log_ratio: Estimate,
     /// In the federation less alone, of its jobs that were rejected or failed.
     undone_change: Estimate,
+    /// Whether the policies leave more jobs undone than going alone, at this site or another.
+    #[serde(skip)]
+    drops_jobs: bool,
     pub(crate) lent_core_s: f64,
     pub(crate) borrowed_core_s: f64,
     pub(crate) verdict: Verdict,
@@ -38,7 +41,8 @@ pub(crate) struct SiteVerdict {
 pub(crate) enum Verdict {
     Gains,
     Loses,
-    /// Its wait and its count of jobs done move in opposite ways.
+    /// Its wait and its count of jobs done move in opposite ways, or it is better off while the
+    /// policies drop others' jobs.
     Mixed,
     /// Any change is too small to matter, or the seeds disagree on it.
     Same,
@@ -46,17 +50,18 @@ pub(crate) enum Verdict {
 }
 
 /// One for each site. Both lists have a run for each seed.
-pub(super) fn verdicts(alone: &[&RunResults], federated: &[&RunResults]) -> Vec<SiteVerdict> {
+pub(super) fn verdicts(alone: &[&Run], federated: &[&Run], drops_jobs: bool) -> Vec<SiteVerdict> {
     let verdict = |site: usize| {
-        let [alone, federated] = [alone, federated]
-            .map(|runs| runs.iter().map(|run| &run.metrics.sites[site]).collect::<Vec<_>>());
-        SiteVerdict::new(&alone, &federated)
+        let [alone, federated] = [alone, federated].map(|runs| {
+            runs.iter().map(|run| &run.results.metrics.sites[site]).collect::<Vec<_>>()
+        });
+        SiteVerdict::new(&alone, &federated, drops_jobs)
     };
-    (0..alone[0].metrics.sites.len()).map(verdict).collect()
+    (0..alone[0].results.metrics.sites.len()).map(verdict).collect()
 }
 
 impl SiteVerdict {
-    fn new(alone: &[&SiteMetrics], federated: &[&SiteMetrics]) -> Self {
+    fn new(alone: &[&SiteMetrics], federated: &[&SiteMetrics], drops_jobs: bool) -> Self {
         let wait = |site: &&SiteMetrics| (site.jobs.measured > 0).then_some(site.wait_s.mean);
         let undone = |site: &&SiteMetrics| (site.jobs.rejected + site.jobs.failed) as f64;
         let if_any = |estimate: Estimate| Some(estimate).filter(|estimate| !estimate.mean.is_nan());
@@ -74,6 +79,7 @@ impl SiteVerdict {
             undone_change: Estimate::paired(federated.iter().map(undone), alone.iter().map(undone)),
             lent_core_s: Estimate::of(federated.iter().map(|site| site.lent_core_s)).mean,
             borrowed_core_s: Estimate::of(federated.iter().map(|site| site.borrowed_core_s)).mean,
+            drops_jobs,
             verdict: Verdict::NoJobs,
         };
         if alone.iter().any(|site| site.jobs.submitted > 0) {
@@ -86,6 +92,7 @@ impl SiteVerdict {
         let changes = || self.clear_wait_change().into_iter().chain(self.clear_undone_change());
         match (changes().any(|change| change < 0.0), changes().any(|change| change > 0.0)) {
             (true, true) => Verdict::Mixed,
+            (true, false) if self.drops_jobs => Verdict::Mixed,
             (true, false) => Verdict::Gains,
             (false, true) => Verdict::Loses,
             (false, false) => Verdict::Same,
@@ -99,8 +106,10 @@ impl SiteVerdict {
         (is_clear && change.abs() > least).then_some(change)
     }
 
+    /// Where the policies drop jobs, any that the site loses count, whether or not the seeds agree.
     fn clear_undone_change(&self) -> Option<f64> {
-        (!self.undone_change.contains(0.0)).then_some(self.undone_change.mean)
+        let is_lost = self.drops_jobs && self.undone_change.mean > 1e-9;
+        (is_lost || !self.undone_change.contains(0.0)).then_some(self.undone_change.mean)
     }
 }
 
@@ -122,7 +131,10 @@ impl fmt::Display for SiteVerdict {
             let count = Cell::fixed(change.abs(), usize::from(change.fract() != 0.0));
             format!("gets {count} {} of its jobs done", if change < 0.0 { "more" } else { "fewer" })
         });
-        let reasons: Vec<_> = wait.into_iter().chain(jobs).collect();
+        let is_at_others_cost =
+            self.drops_jobs && self.verdict == Verdict::Mixed && self.undone_change.mean <= 1e-9;
+        let others = is_at_others_cost.then(|| "while others' jobs are left undone".into());
+        let reasons: Vec<_> = wait.into_iter().chain(jobs).chain(others).collect();
         write!(formatter, "{word}: {}", reasons.join(", "))
     }
 }

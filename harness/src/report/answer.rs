@@ -1,9 +1,9 @@
 //! What a comparison found, in sentences.
 
-use crate::output::{self, Cell};
+use crate::output::{self, Cell, plural};
 use crate::ranking::row::Row;
 use crate::ranking::standings::Standings;
-use crate::ranking::verdict;
+use crate::ranking::{periods, verdict};
 use crate::runs::grid::design::Entry;
 use crate::scenario::measure::Measure;
 
@@ -13,6 +13,9 @@ impl Standings {
         let Some(best) = self.ranking().first() else {
             return "No combination finished.".into();
         };
+        if best.drops_jobs {
+            return "Going alone ranks first: every combination leaves more jobs undone.".into();
+        }
         let (name, title) = (best.name(), self.measure.title());
         let value = spell(self.measure, best.mean(self.measure));
         let extreme = if self.measure.more_is_better() { "highest" } else { "lowest" };
@@ -38,13 +41,16 @@ impl Standings {
     /// What else a reader should know about the winner and the ranking.
     pub(crate) fn remarks(&self) -> Vec<String> {
         let Some(best) = self.ranking().first() else { return Vec::new() };
-        let pooling = self.share_of_pooling(best).filter(|&share| share > 0.0).map(|share| {
-            format!(
-                "{} wins {:.0}% of the cut in mean wait that pooling all cores gives.",
-                best.name(),
-                100.0 * share
-            )
-        });
+        let pooling = self
+            .share_of_pooling(best)
+            .filter(|&share| share > 0.0 && !best.drops_jobs)
+            .map(|share| {
+                format!(
+                    "{} wins {:.0}% of the cut in mean wait that pooling all cores gives.",
+                    best.name(),
+                    100.0 * share
+                )
+            });
         let sites = (best.sites.len() > 1).then(|| verdict::tally(&best.sites));
         let undone = best.mean(Measure::Undone);
         let undone = (undone > 0.0)
@@ -59,10 +65,13 @@ impl Standings {
         let recorded = self.recorded_wait.map(|wait| {
             format!("The mean wait recorded in the log is {}.", output::duration(wait))
         });
-        [pooling, sites, undone, demoted, recorded].into_iter().flatten().collect()
+        [over_periods(self, best), pooling, sites, extra_jobs(best), undone, demoted, recorded]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
-    /// Whether a row that leaves more jobs undone has a better figure.
+    /// Whether a row that completes fewer jobs has a better figure.
     fn is_undercut(&self, best: &Row) -> bool {
         self.ranking().iter().any(|row| row.badness(self.measure) < best.badness(self.measure))
     }
@@ -92,7 +101,38 @@ impl Standings {
     }
 }
 
-fn spell(measure: Measure, value: f64) -> String {
+fn over_periods(standings: &Standings, best: &Row) -> Option<String> {
+    let over = best.over_periods.as_ref()?;
+    let mut text = format!("It ranks first in {} of {}", over.won, plural(over.counted, "period"));
+    let baseline = standings.baseline().filter(|baseline| baseline.entry != best.entry);
+    if let Some(baseline) = baseline {
+        text += &format!(", and beats {} in {}", baseline.name(), over.better);
+    }
+    if let Some(change) = baseline.and(over.change) {
+        let title = periods::measure_for(standings.measure).title();
+        text += &format!(". Period by period its {title} changes by {}", span(change.range));
+    }
+    Some(text + ".")
+}
+
+fn extra_jobs(best: &Row) -> Option<String> {
+    let wait = output::duration(best.extra.wait_s?);
+    let count = spell(Measure::Undone, best.extra.completed);
+    Some(format!("Jobs that it runs and their home cannot: {count}, with a mean wait of {wait}."))
+}
+
+/// A change as a percentage with its sign: `-89.6%`.
+pub(super) fn signed(change: f64) -> String {
+    let sign = if change > 0.0 { "+" } else { "" };
+    format!("{sign}{}%", Cell::fixed(100.0 * change, usize::from(change < 10.0)))
+}
+
+/// `-99.0% to -81.2%`.
+pub(super) fn span([low, high]: [f64; 2]) -> String {
+    format!("{} to {}", signed(low), signed(high))
+}
+
+pub(super) fn spell(measure: Measure, value: f64) -> String {
     match value {
         _ if measure.is_in_seconds() => output::duration(value),
         _ if measure == Measure::Utilization => Cell::percent(value).to_string(),

@@ -3,13 +3,15 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use crate::ranking::periods::{InPeriod, OverPeriods};
 use crate::ranking::results::Results;
-use crate::ranking::row::Row;
+use crate::ranking::row::{ExtraJobs, Row};
 use crate::ranking::standings::Standings;
 use crate::ranking::verdict::SiteVerdict;
 use crate::runs::FORMAT;
 use crate::runs::grid::design::Entry;
 use crate::runs::grid::finished::Failure;
+use crate::runs::run::Draws;
 use crate::scenario::RunResults;
 use crate::scenario::measure::Measure;
 use crate::stats::Estimate;
@@ -27,14 +29,22 @@ struct Document<'a> {
     references: Vec<Line<'a>>,
     ranking: Vec<Line<'a>>,
     failures: Vec<Failure>,
-    runs: Vec<&'a RunResults>,
+    runs: Vec<PlacedRun<'a>>,
     reference_runs: ReferenceRuns<'a>,
 }
 
 #[derive(Serialize)]
 struct ReferenceRuns<'a> {
-    alone: Vec<&'a RunResults>,
-    pooled: Vec<&'a RunResults>,
+    alone: Vec<PlacedRun<'a>>,
+    pooled: Vec<PlacedRun<'a>>,
+}
+
+#[derive(Serialize)]
+struct PlacedRun<'a> {
+    #[serde(flatten)]
+    results: &'a RunResults,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    swept: Map<String, Value>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +54,7 @@ pub(super) struct Line<'a> {
     tied: bool,
     pub(super) name: &'a str,
     policies: Value,
-    swept: &'a Map<String, Value>,
+    pub(super) swept: Map<String, Value>,
     #[serde(flatten)]
     measures: Map<String, Value>,
     pub(super) difference: Option<Estimate>,
@@ -52,6 +62,14 @@ pub(super) struct Line<'a> {
     pub(super) share_of_pooling: Option<f64>,
     demoted: bool,
     pub(super) pareto: bool,
+    front: bool,
+    seed_decides: Draws,
+    same_jobs: Map<String, Value>,
+    extra_jobs: ExtraJobs,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    periods: &'a [InPeriod],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    over_periods: Option<&'a OverPeriods>,
     sites: &'a [SiteVerdict],
 }
 
@@ -67,7 +85,7 @@ impl<'a> Line<'a> {
             tied: row.tied,
             name: row.name(),
             policies: json!({"scheduler": scheduler, "discovery": discovery, "mutex": mutex}),
-            swept,
+            swept: swept.clone().into_iter().chain(standings.swept.clone()).collect(),
             measures: measures.into_iter().collect(),
             difference,
             versus_baseline: difference.map(|difference| match difference.contains(0.0) {
@@ -78,6 +96,14 @@ impl<'a> Line<'a> {
             share_of_pooling: standings.share_of_pooling(row),
             demoted: row.demoted,
             pareto: row.pareto,
+            front: row.front,
+            seed_decides: row.draws,
+            same_jobs: Map::from_iter(
+                [Measure::Wait, standings.measure].map(|m| (m.key().into(), json!(row.at_home(m)))),
+            ),
+            extra_jobs: row.extra,
+            periods: &row.periods,
+            over_periods: row.over_periods.as_ref(),
             sites: &row.sites,
         }
     }
@@ -88,19 +114,21 @@ impl Serialize for Results {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let design = &self.design;
         let (ranking, references) = self.lines().partition(|line| line.rank.is_some());
-        let of_entry = |wanted| self.runs_where(move |entry| entry == wanted).collect();
+        let placed = |(setting, results)| PlacedRun { results, swept: design.swept_keys(setting) };
+        let of_entry =
+            |wanted| self.placed_runs(move |entry| entry == wanted).map(placed).collect();
         let document = Document {
             format: FORMAT,
             fingerprint: &design.fingerprint,
             seeds: &design.seeds,
-            load_factors: &design.loads,
+            load_factors: design.load_factors(),
             rank_by: design.rank_by,
             baseline: design.entries[design.baseline].name(),
             answers: self.standings().iter().map(Standings::answer).collect(),
             references,
             ranking,
             failures: self.failures(),
-            runs: self.runs_where(|entry| entry >= Entry::FIRST_COMBINATION).collect(),
+            runs: self.placed_runs(|entry| entry >= Entry::FIRST_COMBINATION).map(placed).collect(),
             reference_runs: ReferenceRuns {
                 alone: of_entry(Entry::ALONE),
                 pooled: of_entry(Entry::POOLED),

@@ -25,19 +25,27 @@ impl Results {
         )
     }
 
+    pub(super) fn sweeps_load(&self) -> bool {
+        self.design.load_factors().len() > 1
+    }
+
     /// The text for a terminal. The winner's sites are listed if `sites` is set or they are few.
     pub(crate) fn screen(&self, sites: bool) -> String {
         const COLUMNS: [Measure; 6] = {
             use Measure::*;
-            [Wait, P99, Cost, Fairness, Messages, Undone]
+            [Wait, P99, Cost, SiteLoss, Messages, Undone]
         };
         const ROOM: usize = 20;
         let mut parts = vec![self.scope()];
         for standings in self.standings() {
-            if self.standings().len() > 1 {
+            if !standings.swept.is_empty() {
+                parts.push(format!("With {}:", standings.setting(self.sweeps_load())));
+            } else if self.sweeps_load() {
                 parts.push(format!("At a load factor of {}:", standings.load_factor()));
             }
             parts.push(standings.table(&COLUMNS).to_string());
+            let periods = standings.period_table();
+            parts.extend(periods.map(|table| format!("{}:\n{table}", standings.period_title())));
             let sentences = std::iter::once(standings.answer()).chain(standings.remarks());
             parts.push(sentences.collect::<Vec<_>>().join("\n"));
             if let Some(best) = standings.ranking().first().filter(|best| !best.sites.is_empty()) {

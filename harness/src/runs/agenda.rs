@@ -32,7 +32,7 @@ impl<'a> Agenda<'a> {
         for (index, trial) in batch.iter().enumerate() {
             let setting = *settings.entry(trial.setting()).or_insert(index);
             let next = numbers.len();
-            let family = *numbers.entry((setting, trial.recipe())).or_insert(next);
+            let family = *numbers.entry((setting, trial.recipe(), trial.extras)).or_insert(next);
             distinct.entry((setting, trial.seed, family, trial.detail)).or_default().push(index);
         }
         let mut distinct = Vec::from_iter(distinct);

@@ -32,13 +32,19 @@ impl Cache {
     }
 
     /// A file that is missing or damaged is a run to repeat.
-    pub(super) fn load(&self, inputs: &str) -> Option<Simulated> {
-        let saved: Saved<Simulated> =
-            serde_json::from_slice(&fs::read(self.path(inputs)).ok()?).ok()?;
+    pub(super) fn load(&self, inputs: &str, with_jobs_file: bool) -> Option<Simulated> {
+        let path = self.path(inputs);
+        let mut saved: Saved<Simulated> = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
+        if with_jobs_file {
+            saved.run.jobs_file = Some(fs::read(path.with_extension("csv")).ok()?.into());
+        }
         (saved.format == FORMAT).then_some(saved.run)
     }
 
     pub(super) fn save(&self, inputs: &str, run: &Simulated) -> Result<(), Error> {
+        if let Some(jobs) = &run.jobs_file {
+            OutputFile::new(self.path(inputs).with_extension("csv"), &[])?.write(jobs)?;
+        }
         OutputFile::new(self.path(inputs), &[])?
             .write_with(|writer| Ok(serde_json::to_writer(writer, &Saved { format: FORMAT, run })?))
     }

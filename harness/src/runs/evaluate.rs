@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gridweave_core::__private::panic_text;
-use gridweave_core::{Options, Span, World, simulate};
+use gridweave_core::{JobRecord, Options, Span, World, simulate};
 
 use super::agenda::Agenda;
+use super::breakdown::Breakdown;
 use super::cache::Cache;
+use super::jobs_file;
 use super::pool::{Lost, Pool, Progress, Work};
-use super::run::{Attempt, RunFailure, Simulated, Simulation};
+use super::run::{Attempt, RunFailure, Simulated};
 use super::trial::Trial;
 use crate::Error;
 use crate::scenario::Scenario;
@@ -50,7 +52,10 @@ impl Evaluator<'_> {
         });
         let timeout = Duration::from_micros(self.timeout.as_micros());
         self.pool.execute(timeout, pieces, |piece, result| {
-            let simulation = result.unwrap_or_else(|lost| Err(self.failure(lost)));
+            let simulation = match result.unwrap_or_else(|lost| Err(self.failure(lost))) {
+                Ok(fresh) => Ok(fresh.with_jobs_file(agenda.trial(piece))?),
+                Err(failure) => Err(failure),
+            };
             if let (Some(cache), Ok(simulated)) = (self.cache, &simulation) {
                 cache.save(&agenda.trial(piece).inputs(), simulated)?;
             }
@@ -62,7 +67,8 @@ impl Evaluator<'_> {
     fn resume(&self, cache: &Cache, agenda: &Agenda<'_>, finished: &mut dyn FnMut(usize, Attempt)) {
         let mut saved = 0;
         for piece in agenda.open() {
-            if let Some(simulated) = cache.load(&agenda.trial(piece).inputs()) {
+            let trial = agenda.trial(piece);
+            if let Some(simulated) = cache.load(&trial.inputs(), trial.extras.jobs_file) {
                 agenda.take(piece);
                 saved += agenda.settle(piece, &Ok(simulated), finished);
             }
@@ -80,20 +86,45 @@ impl Evaluator<'_> {
     }
 }
 
-fn work(trial: &Trial<'_>, world: Arc<World>) -> Work<'static, Simulation> {
-    let (policies, seed, detail) = (trial.policies.clone(), trial.seed, trial.detail);
+/// A simulation that has just ended.
+struct Fresh {
+    simulated: Simulated,
+    /// For its jobs file, which takes names from the scenario and so is not made by a worker.
+    jobs: Option<(Arc<World>, Vec<JobRecord>)>,
+}
+
+impl Fresh {
+    fn with_jobs_file(mut self, trial: &Trial<'_>) -> Result<Simulated, Error> {
+        if let Some((world, records)) = self.jobs {
+            let mut file = Vec::new();
+            jobs_file::write(trial.scenario, &world, records, &mut file).map_err(Error::failure)?;
+            self.simulated.jobs_file = Some(file.into());
+        }
+        Ok(self.simulated)
+    }
+}
+
+fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, RunFailure>> {
+    let (policies, Trial { seed, pooled, detail, extras, .. }) = (trial.policies.clone(), *trial);
     Box::new(move |stop| {
+        let world = if pooled { Arc::new(sites.pooled()) } else { sites.clone() };
+        let is_broken_down = Breakdown::is_needed(&sites, extras);
         let mut options = Options::seeded(seed);
         options.detail = detail;
+        options.record_jobs = is_broken_down || extras.jobs_file;
         options.cancel = Some(stop);
         let outcome = simulate(&world, &policies, &options)
             .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
-        Ok(Simulated {
+        let breakdown = is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras));
+        let simulated = Simulated {
             metrics: outcome.metrics,
             detail: outcome.detail.map(Arc::new),
             warnings: outcome.warnings,
             used_randomness: outcome.used_randomness,
-        })
+            breakdown: breakdown.map(Arc::new),
+            jobs_file: None,
+        };
+        Ok(Fresh { simulated, jobs: extras.jobs_file.then_some((world, outcome.records)) })
     })
 }
 
@@ -106,14 +137,14 @@ type WorldKey = ((*const Scenario, u64), Option<u64>);
 
 impl LatestWorld {
     fn get(&mut self, trial: &Trial<'_>) -> Result<Arc<World>, Error> {
-        let Trial { scenario, load_factor, seed, pooled, .. } = *trial;
+        let Trial { scenario, load_factor, seed, .. } = *trial;
         let wanted = (trial.setting(), scenario.depends_on_seed().then_some(seed));
         let world = match self.0.take().filter(|(key, _)| *key == wanted) {
             Some((_, world)) => world,
             None => Arc::new(scenario.world_at(seed, load_factor)?),
         };
         self.0 = Some((wanted, world.clone()));
-        Ok(if pooled { Arc::new(world.pooled()) } else { world })
+        Ok(world)
     }
 }
 
@@ -140,6 +171,7 @@ mod tests {
             policies: &policies,
             pooled: false,
             detail: false,
+            extras: Default::default(),
         };
         let batch: Vec<_> =
             (1..=2).flat_map(|seed| variants.each_ref().map(|v| trial(v, seed))).collect();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gridweave_core::{Detail, Metrics, RunError, Span};
 use serde::{Deserialize, Serialize};
 
+use super::breakdown::Breakdown;
 use crate::scenario::RunResults;
 
 /// What the engine gave. All runs that cannot differ share one.
@@ -14,6 +15,10 @@ pub(super) struct Simulated {
     pub(super) detail: Option<Arc<Detail>>,
     pub(super) warnings: Vec<String>,
     pub(super) used_randomness: bool,
+    pub(super) breakdown: Option<Arc<Breakdown>>,
+    /// It is saved as a file of its own.
+    #[serde(skip)]
+    pub(super) jobs_file: Option<Arc<[u8]>>,
 }
 
 pub(super) type Simulation = Result<Simulated, RunFailure>;
@@ -26,6 +31,27 @@ pub(crate) struct Run {
     /// For charts, if the trial asked for it.
     pub(crate) detail: Option<Arc<Detail>>,
     pub(crate) warnings: Vec<String>,
+    #[serde(default)]
+    pub(crate) draws: Draws,
+    /// If the trial asked for one, or if some job does not fit its home.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) breakdown: Option<Arc<Breakdown>>,
+    /// As `run --jobs-out` writes it, if the trial asked for it.
+    #[serde(skip)]
+    pub(crate) jobs_file: Option<Arc<[u8]>>,
+}
+
+/// What the seed of a run decided.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Draws {
+    /// One run stands for every seed.
+    Nothing,
+    /// Only what happens to the jobs, such as a policy's choices or the network's jitter.
+    Choices,
+    /// The jobs too. A shard that does not say is taken to be such.
+    #[default]
+    Jobs,
 }
 
 /// A run, or why it failed.

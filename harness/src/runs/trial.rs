@@ -2,7 +2,8 @@
 
 use gridweave_core::{ByRole, Policies, Role};
 
-use super::run::{Attempt, Run, Simulation};
+use super::breakdown::Extras;
+use super::run::{Attempt, Draws, Run, Simulation};
 use crate::scenario::{RunResults, Scenario};
 
 /// One run that is wanted.
@@ -17,6 +18,7 @@ pub(crate) struct Trial<'a> {
     pub(crate) pooled: bool,
     /// Whether to keep what charts need.
     pub(crate) detail: bool,
+    pub(crate) extras: Extras,
 }
 
 /// What is simulated, with all parameters. A role that cannot matter is left out, so equal recipes
@@ -34,8 +36,10 @@ impl Trial<'_> {
 
     /// All that decides the run, but for the program.
     pub(super) fn inputs(&self) -> String {
-        let Self { scenario, load_factor, seed, detail, .. } = self;
-        format!("{} {load_factor} {seed} {detail} {}", scenario.fingerprint(), self.recipe())
+        let Self { scenario, load_factor, seed, detail, extras, .. } = self;
+        let labels = if extras.jobs_file { scenario.digest_of_labels() } else { "" };
+        let (world, recipe) = (scenario.fingerprint(), self.recipe());
+        format!("{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe}")
     }
 
     /// Equal for trials whose worlds differ at most by the seed.
@@ -54,6 +58,13 @@ impl Trial<'_> {
             results: RunResults::new(self.scenario, self.load_factor, metrics),
             detail: simulated.detail.clone().filter(|_| self.detail),
             warnings: simulated.warnings.clone(),
+            draws: match (self.scenario.depends_on_seed(), simulated.used_randomness) {
+                (true, _) => Draws::Jobs,
+                (false, true) => Draws::Choices,
+                (false, false) => Draws::Nothing,
+            },
+            breakdown: simulated.breakdown.clone(),
+            jobs_file: simulated.jobs_file.clone(),
         })
     }
 }

@@ -30,12 +30,15 @@ pub(crate) struct CompareTable {
     pub(crate) mutex: Vec<String>,
     /// How many seeds to run, counting up from the scenario's.
     pub(crate) seeds: Option<NonZeroU32>,
+    /// Into how many spans of time the jobs are split, to rank within each.
+    pub(crate) periods: Option<u32>,
     /// What to rank by.
     pub(crate) rank_by: Option<Measure>,
     /// What differences are taken from: "alone", "pooled" or one of the combinations.
     pub(crate) baseline: Option<String>,
     /// How long one run may take, by the wall clock.
     pub(crate) timeout: Option<Span>,
-    /// Lists of values to try: for `load`, or for a parameter, as in `random-k.k = [2, 4]`.
+    /// Lists of values to try: for `load`, for any key, as in `network.latency`, or for a parameter,
+    /// as in `random-k.k = [2, 4]`.
     pub(crate) sweep: BTreeMap<String, Value>,
 }

@@ -7,6 +7,7 @@
 use gridweave_core::__private::Encode;
 use sha2::{Digest, Sha256};
 
+use super::Scenario;
 use super::plan::Plan;
 
 impl Plan {
@@ -40,5 +41,21 @@ impl Plan {
             digest.update(&bytes);
         }
         digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+impl Scenario {
+    /// A digest of what a jobs file tells and no result depends on: ids and recorded waits.
+    pub(crate) fn digest_of_labels(&self) -> &str {
+        self.digest_of_labels.get_or_init(|| {
+            let mut digest = Sha256::new();
+            for position in 0..self.plan.given_jobs().count() {
+                digest.update(format!("{:?}", self.plan.label(position)));
+            }
+            for job in self.plan.logs.iter().flat_map(|log| log.jobs()) {
+                digest.update(format!("{:?}", job.recorded_wait()));
+            }
+            digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        })
     }
 }

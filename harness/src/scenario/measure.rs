@@ -38,11 +38,15 @@ pub enum Measure {
     LockWait,
     /// Jobs that were rejected or failed.
     Undone,
+    /// The highest mean wait of any site's jobs, in seconds.
+    WorstSite,
+    /// The most that any site's mean wait exceeds its own alone, in seconds.
+    SiteLoss,
 }
 
 impl Measure {
     /// In the order of their declaration.
-    pub(crate) const ALL: [Self; 14] = [
+    pub(crate) const ALL: [Self; 16] = [
         Self::Wait,
         Self::P50,
         Self::P95,
@@ -57,12 +61,18 @@ impl Measure {
         Self::DeadlineMisses,
         Self::LockWait,
         Self::Undone,
+        Self::WorstSite,
+        Self::SiteLoss,
     ];
 
-    /// Those that span the Pareto front.
-    pub(crate) const FRONT: [Self; 4] = [Self::Wait, Self::Cost, Self::Fairness, Self::Messages];
+    /// Those that span the front that is marked with a star.
+    pub(crate) const FRONT: [Self; 4] = [Self::Wait, Self::Cost, Self::SiteLoss, Self::Messages];
 
-    pub(crate) fn of(self, metrics: &Metrics) -> f64 {
+    /// Those that span the front under the key `pareto`.
+    pub(crate) const PARETO: [Self; 4] = [Self::Wait, Self::Cost, Self::Fairness, Self::Messages];
+
+    /// `alone` is the same seed's run with each site alone. Without it no site has a loss.
+    pub(crate) fn of(self, metrics: &Metrics, alone: Option<&Metrics>) -> f64 {
         match self {
             Self::Wait => metrics.wait_s.mean,
             Self::P50 => metrics.wait_s.p50,
@@ -72,14 +82,26 @@ impl Measure {
             Self::Slowdown => metrics.bounded_slowdown.mean,
             Self::Utilization => metrics.utilization,
             Self::Makespan => metrics.makespan_s,
-            // Its last digits depend on the order in which jobs end, and must not break a tie.
-            Self::Cost => format!("{:.9e}", metrics.cost).parse().unwrap_or(metrics.cost),
+            Self::Cost => Self::rounded_cost(metrics.cost),
             Self::Fairness => metrics.fairness,
             Self::Messages => metrics.messages.total as f64 / metrics.jobs.submitted.max(1) as f64,
             Self::DeadlineMisses => metrics.deadlines.missed as f64,
             Self::LockWait => metrics.lock_wait_s.mean,
             Self::Undone => (metrics.jobs.rejected + metrics.jobs.failed) as f64,
+            Self::WorstSite => {
+                metrics.sites.iter().map(|site| site.wait_s.mean).fold(0.0, f64::max)
+            }
+            Self::SiteLoss => {
+                let pairs = metrics.sites.iter().zip(alone.map_or(&[][..], |alone| &alone.sites));
+                let pairs = pairs.filter(|(_, alone)| alone.jobs.measured > 0);
+                pairs.map(|(own, alone)| own.wait_s.mean - alone.wait_s.mean).fold(0.0, f64::max)
+            }
         }
+    }
+
+    /// A cost's last digits depend on the order in which jobs end, and must not break a tie.
+    pub(crate) fn rounded_cost(cost: f64) -> f64 {
+        format!("{cost:.9e}").parse().unwrap_or(cost)
     }
 
     pub(crate) fn more_is_better(self) -> bool {
@@ -121,6 +143,10 @@ impl Measure {
             Self::DeadlineMisses => ("deadline_misses", "count of missed deadlines", "missed"),
             Self::LockWait => ("lock_wait_s", "mean wait for locks", "lock wait (s)"),
             Self::Undone => ("undone", "count of jobs left undone", "undone"),
+            Self::WorstSite => {
+                ("worst_site_wait_s", "mean wait at the worst site", "worst site (s)")
+            }
+            Self::SiteLoss => ("site_loss_s", "loss of any one site", "loss (s)"),
         }
     }
 }

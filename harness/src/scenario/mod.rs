@@ -13,12 +13,14 @@
 
 mod assignment;
 mod builder;
+mod caveats;
 mod compare_table;
 mod faults;
 mod file;
 mod fingerprint;
 mod generator;
 mod inline;
+mod keys;
 mod load;
 pub(crate) mod measure;
 mod name;
@@ -48,6 +50,7 @@ pub(crate) use assignment::Assignment;
 pub use builder::ScenarioBuilder;
 pub(crate) use file::check_load_factor;
 pub use generator::Generator;
+pub(crate) use keys::{key_path, top_keys};
 pub use origin::BUILT_IN;
 pub(crate) use origin::built_in_text;
 pub(crate) use overrides::Overrides;
@@ -85,8 +88,9 @@ pub struct Scenario {
     compare: CompareTable,
     recorded_waits: Option<RecordedWaits>,
     notes: Vec<String>,
-    /// Each of these takes a pass over all jobs, and a single run needs neither.
+    /// Each of these takes a pass over all jobs, and a single run needs none.
     fingerprint: OnceLock<String>,
+    digest_of_labels: OnceLock<String>,
     has_locks: OnceLock<bool>,
 }
 
@@ -142,6 +146,7 @@ impl Scenario {
             compare: file.compare,
             notes,
             fingerprint: OnceLock::new(),
+            digest_of_labels: OnceLock::new(),
             has_locks: OnceLock::new(),
         })
     }

@@ -14,6 +14,15 @@ pub(super) fn respell(document: &Value, schema: &Value) -> Result<Value, Invalid
     Shapes::of([schema], schema).respell(document, &KeyPath::root())
 }
 
+/// The keys at the top of a scenario, or those of one of its tables or lists of tables.
+pub(super) fn keys_of(table: Option<&str>) -> Vec<&'static str> {
+    let Ok(schema) = super::schema::schema() else { return Vec::new() };
+    let own = Shapes::of([table.map_or(schema, |key| &schema["properties"][key])], schema);
+    let shapes = own.child(|shape| &shape["items"]).shapes.into_iter().chain(own.shapes);
+    let properties = shapes.filter_map(|shape| shape["properties"].as_object());
+    properties.flat_map(Map::keys).map(String::as_str).collect()
+}
+
 /// A duration in any usual spelling.
 pub(crate) fn parse_span(text: &str) -> Result<Span, String> {
     let micros = u64::try_from(parse_duration(text)?.as_micros()).unwrap_or(u64::MAX);

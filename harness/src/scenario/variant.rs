@@ -15,7 +15,6 @@ impl Scenario {
     /// and the text of the original.
     ///
     /// The two share their logs, unless the edit changes which are read or how.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no command varies a scenario's keys"))]
     pub(crate) fn variant(
         &self,
         edit: impl FnOnce(&mut Value, &mut Overrides),

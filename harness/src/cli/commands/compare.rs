@@ -15,6 +15,7 @@ use crate::cli::slurm::{Submission, quote};
 use crate::output::{self, OutputFile, Table, plural, row};
 use crate::ranking::results::Results;
 use crate::runs::grid::finished::GridRuns;
+use crate::runs::grid::jobs_out::JobsOut;
 use crate::runs::grid::{Grid, shards};
 use crate::runs::shard::Shard;
 use crate::scenario::Scenario;
@@ -27,6 +28,9 @@ pub(crate) struct Args {
     grid: GridArgs,
     #[command(flatten, next_help_heading = "Results")]
     presentation: Presentation,
+    /// Write a CSV row for each job: a file for each run in this folder, or one file if it ends in .csv
+    #[arg(long, value_name = "PATH")]
+    jobs_out: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Scenario")]
     scenario: ScenarioArgs,
     #[command(flatten, next_help_heading = "Where to run")]
@@ -56,12 +60,20 @@ struct Execution {
 }
 
 pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
-    let Args { grid, presentation, scenario, execution } = args;
+    let Args { grid, presentation, jobs_out, scenario, execution } = args;
+    if let Some(path) = &jobs_out {
+        check_jobs_out(path, execution.slurm || execution.shard.is_some())?;
+    }
     let scenario = scenario.load()?;
     let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let (program, arguments) = deciding_arguments(words);
     let command: Vec<_> = arguments.iter().map(quote).collect();
-    let grid = Grid::new(&scenario, &grid.into(), format!("{program} {}", command.join(" ")))?;
+    let mut grid = Grid::new(&scenario, &grid.into(), format!("{program} {}", command.join(" ")))?;
+    grid.idle_sweep().into_iter().for_each(console::warn);
+    if let Some(path) = &jobs_out {
+        presentation.out.as_deref().map(output::create_folder).transpose()?;
+        grid = grid.writing_jobs(JobsOut::new(path, scenario.inputs())?);
+    }
     let pool = console::pool(execution.threads);
     let out = presentation.out.as_deref();
     let saved = execution.runs.clone().or(out.map(|out| out.join("runs")));
@@ -86,6 +98,17 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
         return submit(&submission, &scenario, format);
     }
     presentation.present(&Results::new(grid.run(&pool, saved.as_deref())?), files, format)
+}
+
+fn check_jobs_out(path: &Path, is_sharded: bool) -> Result<(), Error> {
+    let cause = match path {
+        _ if path == Path::new("-") => "a file or a folder, since results go to standard output",
+        _ if is_sharded && JobsOut::is_one_file(path) => {
+            "a folder, since shards cannot share a file"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::input(format!("--jobs-out needs {cause}")))
 }
 
 /// Writes a shard's file and says where it is. Then it fails if any run did.

@@ -24,7 +24,11 @@ pub(crate) struct GridArgs {
     /// Run this many seeds, counting up from --seed; two or more give intervals
     #[arg(long, value_name = "N", value_parser = seed_count)]
     seeds: Option<NonZeroU32>,
-    /// Try several values, as in load=0.8,1,1.2 or random-k.k=2..8:2; may be repeated
+    /// Also rank within each of N equal spans of the log, and give intervals over them
+    #[arg(long, value_name = "N")]
+    periods: Option<u32>,
+    /// Try several values of the load, a scenario's key or a parameter, as in load=0.8,1,1.2,
+    /// site.north.cores=64,128 or random-k.k=2..8:2; may be repeated
     #[arg(long, value_name = "NAME=VALUES")]
     sweep: Vec<Sweep>,
     /// What to rank by [default: wait]
@@ -41,9 +45,18 @@ pub(crate) struct GridArgs {
 
 impl From<GridArgs> for GridOptions {
     fn from(args: GridArgs) -> Self {
-        let GridArgs { scheduler, discovery, mutex, seeds, sweep, rank_by, baseline, timeout } =
-            args;
-        Self { scheduler, discovery, mutex, seeds, sweep, rank_by, baseline, timeout }
+        let GridArgs {
+            scheduler,
+            discovery,
+            mutex,
+            seeds,
+            periods,
+            sweep,
+            rank_by,
+            baseline,
+            timeout,
+        } = args;
+        Self { scheduler, discovery, mutex, seeds, periods, sweep, rank_by, baseline, timeout }
     }
 }
 

@@ -35,6 +35,8 @@ value_enum!(Measure {
     DeadlineMisses = "deadline-misses" | "deadline_misses": "Jobs that missed their deadline",
     LockWait = "lock-wait" | "lock_wait_s": "The mean wait for locks, in seconds",
     Undone = "undone": "Jobs that were rejected or failed",
+    WorstSite = "worst-site" | "worst_site_wait_s": "The highest mean wait of any site's jobs, in seconds",
+    SiteLoss = "site-loss" | "site_loss_s": "The most that any site's mean wait exceeds its own alone, in seconds",
 });
 
 #[cfg(test)]

@@ -13,19 +13,19 @@ use crate::scenario::measure::Measure;
 const MOST_LENDERS: usize = 16;
 
 pub(super) fn of(results: &Results) -> Value {
-    let loads = results.standings().iter().enumerate().map(|(load, standings)| {
+    let loads = results.standings().iter().enumerate().map(|(setting, standings)| {
         let rows = standings.rows().map(|row| {
-            let run = results.run(Place { load, seed: 0, entry: row.entry });
+            let run = results.run(Place { setting, seed: 0, entry: row.entry });
             let run = run.expect("an entry with a failed run has no row");
             let empty = Detail::default();
             self::row(row, detail(&run.results.metrics, run.detail.as_deref().unwrap_or(&empty)))
         });
-        json!({"rows": rows.collect::<Value>()})
+        let sites = standings.rows().find(|row| !row.sites.is_empty());
+        let sites = sites.into_iter().flat_map(|row| &row.sites);
+        let sites = sites.map(|site| json!({"name": site.name, "cores": site.cores}));
+        json!({"rows": rows.collect::<Value>(), "sites": sites.collect::<Value>()})
     });
-    let mut rows = results.standings().iter().flat_map(|standings| standings.rows());
-    let sites = rows.find(|row| !row.sites.is_empty()).into_iter().flat_map(|row| &row.sites);
-    let sites = sites.map(|site| json!({"name": site.name, "cores": site.cores}));
-    json!({"sites": sites.collect::<Value>(), "loads": loads.collect::<Value>()})
+    json!({"loads": loads.collect::<Value>()})
 }
 
 fn row(row: &Row, detail: Value) -> Value {
@@ -37,10 +37,12 @@ fn row(row: &Row, detail: Value) -> Value {
     json!({
         "name": row.name(),
         "reference": row.rank().is_none(),
-        "pareto": row.is_on_front(),
+        "pareto": row.front,
         "wait": row.mean(Measure::Wait),
         "cost": row.mean(Measure::Cost),
         "fairness": row.mean(Measure::Fairness),
+        "loss": row.mean(Measure::SiteLoss),
+        "worst": row.mean(Measure::WorstSite),
         "messages": row.mean(Measure::Messages),
         "sites": sites.collect::<Value>(),
         "tally": tally(&row.sites),

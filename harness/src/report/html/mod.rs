@@ -9,6 +9,7 @@ mod sweeps;
 use minijinja::{Environment, Value, context};
 
 use crate::Error;
+use crate::output::{Cell, Table};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
 use crate::scenario::measure::Measure;
@@ -19,7 +20,7 @@ const SCRIPT: &str = concat!(include_str!("charts.js"), include_str!("page.js"))
 
 const COLUMNS: [Measure; 9] = {
     use Measure::*;
-    [Wait, P99, Slowdown, Cost, Fairness, Messages, DeadlineMisses, LockWait, Undone]
+    [Wait, P99, Slowdown, Cost, SiteLoss, Messages, DeadlineMisses, LockWait, Undone]
 };
 
 pub(crate) fn page(results: &Results) -> Result<String, Error> {
@@ -33,7 +34,9 @@ pub(crate) fn page(results: &Results) -> Result<String, Error> {
         fingerprint => results.design.fingerprint.as_str(),
         scope => results.scope(),
         legend => standings.first().map(Standings::legend),
-        loads => standings.iter().map(load).collect::<Value>(),
+        loads => standings.iter().map(|at| load(at, results.sweeps_load())).collect::<Value>(),
+        varies => if results.design.variants.is_empty() { "Load factor" } else { "Setting" },
+        caveats => results.caveats(),
         failures => results.failures().iter().map(ToString::to_string).collect::<Value>(),
         sweeps => sweeps::charts(results)?,
         // With no `<` in it, no name can end the script element that holds it.
@@ -46,18 +49,30 @@ pub(crate) fn page(results: &Results) -> Result<String, Error> {
     page.map_err(|error| Error::failure(format!("cannot make the report: {error}")))
 }
 
-fn load(standings: &Standings) -> Value {
+fn load(standings: &Standings, sweeps_load: bool) -> Value {
     let table = standings.table(&COLUMNS);
-    let rows = standings.rows().zip(table.rows()).map(|(row, cells)| {
-        let cells =
-            cells.iter().map(|cell| context! { text => cell.to_string(), key => cell.as_number() });
-        context! { reference => row.rank().is_none(), cells => cells.collect::<Value>() }
-    });
+    let rows = standings.rows().zip(table.rows());
+    let rows =
+        rows.map(|(row, own)| context! { reference => row.rank().is_none(), cells => cells(own) });
     context! {
-        factor => standings.load_factor().to_string(),
+        factor => match standings.swept.is_empty() {
+            true => standings.load_factor().to_string(),
+            false => standings.setting(sweeps_load),
+        },
         answer => standings.answer(),
         remarks => standings.remarks(),
         header => table.header().to_vec(),
         rows => rows.collect::<Value>(),
+        period_title => standings.period_title(),
+        periods => standings.period_table().as_ref().map(self::table),
     }
+}
+
+fn table(table: &Table) -> Value {
+    let rows = table.rows().iter().map(|row| cells(row));
+    context! { header => table.header().to_vec(), rows => rows.collect::<Value>() }
+}
+
+fn cells(row: &[Cell]) -> Value {
+    row.iter().map(|cell| context! { text => cell.to_string(), key => cell.as_number() }).collect()
 }

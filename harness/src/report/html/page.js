@@ -10,6 +10,8 @@ const MEASURES = {
   wait: ["mean wait", duration],
   messages: ["messages a job", number],
   cost: ["cost", number],
+  loss: ["site loss", duration],
+  worst: ["wait at the worst site", duration],
   fairness: ["fairness", number],
 };
 
@@ -75,8 +77,8 @@ function drawLending() {
 function drawSites() {
   const cell = (value, format) => (value === null ? html("td", {}, "-") : html("td", { "data-key": value }, format(value)));
   const rows = chosen.sites.map(([alone, federated, lent, borrowed, verdict], index) => html("tr", {},
-    html("td", { class: "text" }, data.sites[index].name),
-    cell(data.sites[index].cores, whole),
+    html("td", { class: "text" }, load.sites[index].name),
+    cell(load.sites[index].cores, whole),
     cell(alone, duration),
     cell(federated, duration),
     cell(lent, whole),

@@ -6,6 +6,7 @@ use crate::Error;
 use crate::plot::{Chart, LineChart};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
+use crate::runs::grid::design::spell;
 use crate::scenario::measure::Measure;
 use crate::scenario::parse_span;
 use crate::stats::Estimate;
@@ -20,20 +21,9 @@ pub(super) fn charts(results: &Results) -> Result<Vec<String>, Error> {
     let measure = results.design.rank_by;
     let mut charts = Vec::new();
     let all = results.standings();
-    if all.len() > 1 {
-        let ranked = all.iter().flat_map(|at| at.ranking().iter().map(move |row| (at, row)));
-        let points =
-            ranked.map(|(at, row)| (row.name().into(), at.load_factor(), row.estimate(measure)));
-        let mut chart = chart("load factor", measure, lines(points), "");
-        for (name, reference) in
-            [("alone", Standings::alone as fn(_) -> _), ("pooled", Standings::pooled)]
-        {
-            let point = |at| Some((Standings::load_factor(at), reference(at)?.mean(measure)));
-            let mut points: Vec<_> = all.iter().filter_map(point).collect();
-            points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            chart = chart.reference(name, points);
-        }
-        charts.push(chart);
+    let keys = all.iter().take(1).flat_map(|standings| standings.swept.keys());
+    for key in keys.map(Some).chain(results.sweeps_load().then_some(None)) {
+        charts.extend(across_settings(results, key));
     }
     for parameter in results.design.swept() {
         for standings in all {
@@ -43,13 +33,45 @@ pub(super) fn charts(results: &Results) -> Result<Vec<String>, Error> {
                 Some((entry.name_without(parameter), value, row.estimate(measure)))
             });
             let lines = lines(points);
-            let at = format!(" at load {}", standings.load_factor());
+            let at = format!(" at {}", standings.setting(results.sweeps_load()));
             if !lines.is_empty() {
                 charts.push(chart(parameter, measure, lines, if all.len() > 1 { &at } else { "" }));
             }
         }
     }
     charts.iter().map(Chart::to_svg).collect()
+}
+
+/// Against a key of the scenario, or else the load: a chart for each choice of the other settings.
+fn across_settings(results: &Results, key: Option<&String>) -> Vec<LineChart> {
+    let measure = results.design.rank_by;
+    let mut groups = BTreeMap::<_, Vec<(f64, &Standings)>>::new();
+    for standings in results.standings() {
+        let mut others = standings.swept.clone();
+        let x = match key {
+            Some(key) => others.shift_remove(key).as_ref().and_then(number),
+            None => Some(standings.load_factor()),
+        };
+        if key.is_some() && results.sweeps_load() {
+            others.insert("load".into(), standings.load_factor().into());
+        }
+        x.into_iter().for_each(|x| groups.entry(spell(&others)).or_default().push((x, standings)));
+    }
+    let draw = |(others, mut all): (String, Vec<(f64, &Standings)>)| {
+        let ranked = all.iter().flat_map(|&(x, at)| at.ranking().iter().map(move |row| (x, row)));
+        let lines = lines(ranked.map(|(x, row)| (row.name().into(), x, row.estimate(measure))));
+        let suffix = if others.is_empty() { others } else { format!(" at {others}") };
+        let mut chart = chart(key.map_or("load factor", String::as_str), measure, lines, &suffix);
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (name, reference) in
+            [("alone", Standings::alone as fn(_) -> _), ("pooled", Standings::pooled)]
+        {
+            let points = all.iter().filter_map(|&(x, at)| Some((x, reference(at)?.mean(measure))));
+            chart = chart.reference(name, points.collect::<Vec<_>>());
+        }
+        chart
+    };
+    groups.into_iter().filter(|(_, all)| all.len() > 1).map(draw).collect()
 }
 
 /// A duration counts as its seconds.

@@ -1,4 +1,4 @@
-//! Which runs a comparison is made of: every entry, at every load factor and seed.
+//! Which runs a comparison is made of: every entry, in every setting and at every seed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,13 +15,29 @@ pub(crate) struct Design {
     /// Of the scenario's sites, jobs, network and faults.
     pub(crate) fingerprint: String,
     pub(crate) sites: usize,
+    /// The load factor of each setting.
     pub(crate) loads: Vec<f64>,
+    /// The scenario of each setting, or none if no key is swept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) variants: Vec<Variant>,
+    /// How many there are, or 0 if the jobs are not split.
+    #[serde(default)]
+    pub(crate) periods: u32,
     pub(crate) seeds: Vec<u64>,
     /// The two references, then the combinations.
     pub(crate) entries: Vec<Entry>,
     pub(crate) rank_by: Measure,
     /// The entry that differences are taken from.
     pub(crate) baseline: usize,
+}
+
+/// The scenario with some of its keys swept.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Variant {
+    /// Their values, by their paths.
+    pub(crate) swept: Map<String, Value>,
+    pub(crate) sites: usize,
+    pub(crate) fingerprint: String,
 }
 
 /// One row of the ranking: a combination of policies with its parameters, or a reference.
@@ -40,7 +56,7 @@ pub(crate) struct Entry {
 /// Where a run stands in a design, as three indices.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Place {
-    pub(crate) load: usize,
+    pub(crate) setting: usize,
     pub(crate) seed: usize,
     pub(crate) entry: usize,
 }
@@ -80,11 +96,19 @@ impl Entry {
 }
 
 fn setting(name: &str, value: &Value) -> String {
-    let key = name.split_once('.').map_or(name, |(_, key)| key);
+    assignment(name.split_once('.').map_or(name, |(_, key)| key), value)
+}
+
+fn assignment(key: &str, value: &Value) -> String {
     match value {
         Value::String(text) => format!("{key}={text}"),
         value => format!("{key}={value}"),
     }
+}
+
+/// `queue=fcfs, network.latency=1s`.
+pub(crate) fn spell(swept: &Map<String, Value>) -> String {
+    swept.iter().map(|(key, value)| assignment(key, value)).collect::<Vec<_>>().join(", ")
 }
 
 impl Design {
@@ -101,14 +125,25 @@ impl Design {
         names.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// The values of the scenario's swept keys in one setting.
+    pub(crate) fn swept_keys(&self, setting: usize) -> Map<String, Value> {
+        self.variants.get(setting).map(|variant| variant.swept.clone()).unwrap_or_default()
+    }
+
+    /// Each once, in the order in which they were asked for.
+    pub(crate) fn load_factors(&self) -> &[f64] {
+        let again = self.loads.iter().skip(1).position(|&load| load == self.loads[0]);
+        &self.loads[..again.map_or(self.loads.len(), |index| index + 1)]
+    }
+
     /// Runs that share a world have neighboring numbers, so few worlds are in memory at once.
-    pub(crate) fn number(&self, Place { load, seed, entry }: Place) -> usize {
-        (load * self.seeds.len() + seed) * self.entries.len() + entry
+    pub(crate) fn number(&self, Place { setting, seed, entry }: Place) -> usize {
+        (setting * self.seeds.len() + seed) * self.entries.len() + entry
     }
 
     pub(crate) fn place(&self, number: usize) -> Place {
         let (world, entry) = (number / self.entries.len(), number % self.entries.len());
-        Place { load: world / self.seeds.len(), seed: world % self.seeds.len(), entry }
+        Place { setting: world / self.seeds.len(), seed: world % self.seeds.len(), entry }
     }
 
     /// The numbers of a shard's runs, rising. Runs of one recipe in one world stay together.
@@ -128,13 +163,15 @@ impl Design {
     /// Whether a design that was read from a file can be indexed.
     pub(super) fn is_consistent(&self) -> bool {
         self.entries.len() > Entry::FIRST_COMBINATION.max(self.baseline)
+            && [0, self.loads.len()].contains(&self.variants.len())
             && (1..=Self::MAX_RUNS).contains(&self.run_count())
     }
 
     /// Whether a run that was read from a file has the shape that its number calls for.
     pub(super) fn admits(&self, number: usize, attempt: &Attempt) -> bool {
         let place = self.place(number);
-        let sites = if place.entry == Entry::POOLED { 1 } else { self.sites };
+        let sites = self.variants.get(place.setting).map_or(self.sites, |variant| variant.sites);
+        let sites = if place.entry == Entry::POOLED { 1 } else { sites };
         attempt.as_ref().map_or(true, |run| {
             run.results.metrics.seed == self.seeds[place.seed] && run.has_sites(sites)
         })

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::design::Design;
+use super::design::{Design, spell};
 use crate::runs::run::Attempt;
 
 /// All the runs of a comparison, or those of one shard.
@@ -25,13 +25,16 @@ pub(crate) struct Provenance {
     pub(crate) scenario: String,
     pub(crate) text: String,
     pub(crate) command: String,
+    /// What the scenario takes for granted.
+    #[serde(default)]
+    pub(crate) caveats: Vec<String>,
 }
 
 /// A run that broke a rule of the engine, panicked or took too long.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Failure {
-    /// The name that its row would have had.
+    /// The name that its row would have had, and the values of the scenario's swept keys.
     pub name: String,
     /// Its seed.
     pub seed: u64,
@@ -44,8 +47,12 @@ pub struct Failure {
 impl Failure {
     pub(crate) fn of(design: &Design, number: usize, attempt: &Attempt) -> Option<Self> {
         let (place, error) = (design.place(number), attempt.as_ref().err()?.to_string());
-        let (seed, load_factor) = (design.seeds[place.seed], design.loads[place.load]);
-        Some(Self { name: design.entries[place.entry].name(), seed, load_factor, error })
+        let (seed, load_factor) = (design.seeds[place.seed], design.loads[place.setting]);
+        let mut name = design.entries[place.entry].name();
+        if let Some(variant) = design.variants.get(place.setting) {
+            name = format!("{name} with {}", spell(&variant.swept));
+        }
+        Some(Self { name, seed, load_factor, error })
     }
 }
 

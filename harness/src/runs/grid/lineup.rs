@@ -32,7 +32,7 @@ pub(super) fn count(combinations: &[Policies], request: &Request) -> usize {
             Subject::Parameter { owner, key } => {
                 called(policies, owner).is_some_and(|policy| policy.parameters().contains_key(key))
             }
-            Subject::Load => false,
+            Subject::Load | Subject::Key(_) => false,
         });
         own.map(|sweep| sweep.values.len()).fold(1, usize::saturating_mul)
     };
@@ -217,7 +217,11 @@ fn apply(
     let cause = if owners.contains(owner) {
         format!("{} has no parameter {}: {}", quoted(owner), quoted(key), did_you_mean(key, keys))
     } else {
-        format!("{} is not among those compared: {}", quoted(owner), did_you_mean(owner, owners))
+        let advice = did_you_mean(owner, owners);
+        format!(
+            "{} is not among those compared: {advice}. A site's key is site.NAME.KEY",
+            quoted(owner)
+        )
     };
     Err(given.error(scenario, cause))
 }

@@ -1,9 +1,11 @@
-//! The runs of a comparison: every combination of policies at every load factor and seed.
+//! The runs of a comparison: every combination of policies in every setting and at every seed.
 
 pub(crate) mod design;
 pub(crate) mod finished;
+pub(crate) mod jobs_out;
 mod lineup;
 pub(crate) mod request;
+pub(crate) mod settings;
 pub(crate) mod shards;
 pub(crate) mod sweep;
 
@@ -14,9 +16,11 @@ use gridweave_core::{Policy, Role, RunError, Span};
 
 use self::design::{Design, Entry, Place};
 use self::finished::{GridRuns, Provenance};
+use self::jobs_out::JobsOut;
 use self::lineup::Contender;
 use self::request::{GridOptions, Request};
-use self::sweep::Subject;
+use self::settings::Setting;
+use super::breakdown::Extras;
 use super::cache::Cache;
 use super::evaluate::Evaluator;
 use super::pool::Pool;
@@ -32,6 +36,10 @@ pub(crate) struct Grid<'a> {
     design: Design,
     /// One for each of the design's entries.
     contenders: Vec<Contender>,
+    /// One for each of the design's load factors.
+    settings: Vec<Setting>,
+    extras: Extras,
+    jobs_out: Option<JobsOut>,
     timeout: Span,
     provenance: Provenance,
 }
@@ -45,11 +53,10 @@ impl<'a> Grid<'a> {
     ) -> Result<Self, Error> {
         let request = Request::new(scenario, options)?;
         let combinations = lineup::combinations(scenario, &request)?;
-        let loads = loads(scenario, &request)?;
         let seeds = request.seeds.value.get();
         // They are counted before they are made, since a short command line can ask for billions.
         let runs = lineup::count(&combinations, &request)
-            .saturating_mul(loads.len())
+            .saturating_mul(settings::count(&request))
             .saturating_mul(seeds as usize);
         if runs > Design::MAX_RUNS {
             let more = if runs == usize::MAX { "over " } else { "" };
@@ -66,23 +73,65 @@ impl<'a> Grid<'a> {
                 scenario.seed()
             )));
         }
+        let settings = settings::swept(scenario, &request)?;
         let design = Design {
             fingerprint: scenario.fingerprint().into(),
             sites: scenario.site_count(),
-            loads,
+            loads: Vec::new(),
+            variants: Vec::new(),
+            periods: request.periods,
             seeds: (0..seeds).map(|step| scenario.seed() + u64::from(step)).collect(),
             rank_by: request.rank_by,
             baseline: baseline(scenario, &request, &entries)?,
             entries,
         };
-        check_parameters(scenario, &design, &contenders)?;
+        check_parameters(scenario, &settings[0], &contenders)?;
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION").into(),
             scenario: scenario.name().into(),
             text: scenario.text().into(),
             command,
+            caveats: scenario.caveats(),
         };
-        Ok(Self { scenario, design, contenders, timeout: request.timeout, provenance })
+        let grid = Self {
+            scenario,
+            design,
+            contenders,
+            settings: Vec::new(),
+            extras: Extras { periods: request.periods, ..Extras::default() },
+            jobs_out: None,
+            timeout: request.timeout,
+            provenance,
+        };
+        Ok(grid.in_settings(settings))
+    }
+
+    /// The same entries and seeds in other settings, of which there is at least one.
+    pub(crate) fn in_settings(mut self, settings: Vec<Setting>) -> Self {
+        self.design.loads = settings.iter().map(|setting| setting.load_factor).collect();
+        let is_varied = settings.iter().any(|setting| !setting.swept.is_empty());
+        let variants = settings.iter().filter(|_| is_varied).map(|s| s.variant(self.scenario));
+        self.design.variants = variants.collect();
+        Self { settings, ..self }
+    }
+
+    /// Also writes the jobs of each run.
+    pub(crate) fn writing_jobs(self, jobs_out: JobsOut) -> Self {
+        Self { extras: Extras { jobs_file: true, ..self.extras }, jobs_out: Some(jobs_out), ..self }
+    }
+
+    /// A warning if the swept keys have several values, and all give the same worlds.
+    pub(crate) fn idle_sweep(&self) -> Option<String> {
+        let (first, rest) = self.design.variants.split_first()?;
+        let is_idle = rest.iter().any(|other| other.swept != first.swept)
+            && rest.iter().all(|other| other.fingerprint == first.fingerprint);
+        let keys: Vec<_> = first.swept.keys().map(|key| quoted(key)).collect();
+        is_idle.then(|| {
+            format!(
+                "sweeping {} changes nothing: a flag or each site's own value may override it",
+                keys.join(" and ")
+            )
+        })
     }
 
     pub(crate) fn run_count(&self) -> usize {
@@ -105,22 +154,30 @@ impl<'a> Grid<'a> {
         let evaluator = Evaluator { pool, cache: cache.as_ref(), timeout: self.timeout };
         let numbers: Vec<_> = self.design.runs_of(shard).collect();
         let batch: Vec<_> = numbers.iter().map(|&n| self.trial(self.design.place(n))).collect();
-        let mut runs = BTreeMap::new();
-        evaluator.evaluate("comparing", &batch, |index, attempt| {
+        let (mut runs, mut kept, mut written) = (BTreeMap::new(), BTreeSet::new(), Ok(()));
+        evaluator.evaluate("comparing", &batch, |index, mut attempt| {
+            let jobs = attempt.as_mut().ok().and_then(|run| run.jobs_file.take());
+            if let (Some((out, jobs)), Ok(())) = (self.jobs_out.as_ref().zip(jobs), &written) {
+                written = out.keep(&self.design, numbers[index], &jobs);
+                kept.insert(numbers[index]);
+            }
             runs.insert(numbers[index], attempt);
         })?;
+        written?;
+        self.jobs_out.iter().try_for_each(|out| out.finish(&self.design, &kept))?;
         Ok(GridRuns { provenance: self.provenance, design: self.design, runs })
     }
 
     /// The report's charts show the first seed.
-    fn trial(&self, Place { load, seed, entry }: Place) -> Trial<'_> {
+    fn trial(&self, Place { setting, seed, entry }: Place) -> Trial<'_> {
         Trial {
-            scenario: self.scenario,
-            load_factor: self.design.loads[load],
+            scenario: self.settings[setting].scenario(self.scenario),
+            load_factor: self.settings[setting].load_factor,
             seed: self.design.seeds[seed],
             policies: &self.contenders[entry].policies,
             pooled: entry == Entry::POOLED,
             detail: seed == 0,
+            extras: self.extras,
         }
     }
 }
@@ -129,7 +186,7 @@ impl<'a> Grid<'a> {
 /// comparison before it starts.
 fn check_parameters(
     scenario: &Scenario,
-    design: &Design,
+    setting: &Setting,
     contenders: &[Contender],
 ) -> Result<(), Error> {
     let mut seen = BTreeSet::new();
@@ -141,22 +198,13 @@ fn check_parameters(
     if changed.is_empty() {
         return Ok(());
     }
-    let world = scenario.world_at(design.seeds[0], design.loads[0])?;
+    let world = setting.scenario(scenario).world_at(scenario.seed(), setting.load_factor)?;
     for policies in changed {
         if let Err(error @ RunError::Policy(_)) = policies.check(&world) {
             return Err(scenario.run_error(error));
         }
     }
     Ok(())
-}
-
-fn loads(scenario: &Scenario, request: &Request) -> Result<Vec<f64>, Error> {
-    let mut sweeps = request.sweeps.iter().filter(|sweep| sweep.value.subject == Subject::Load);
-    match (sweeps.next(), sweeps.next()) {
-        (None, _) => Ok(vec![scenario.load_factor()]),
-        (Some(sweep), None) => Ok(sweep.value.values.iter().filter_map(|v| v.as_f64()).collect()),
-        (_, Some(second)) => Err(second.error(scenario, "`load` is swept twice")),
-    }
 }
 
 /// The reference of that name, or else the first combination that fits it.

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
 
 use gridweave_core::{Role, Span};
 use serde_json::Value;
@@ -9,10 +10,12 @@ use serde_json::Value;
 use super::sweep::Sweep;
 use crate::Error;
 use crate::input::KeyPath;
-use crate::scenario::Scenario;
 use crate::scenario::measure::Measure;
+use crate::scenario::{Scenario, key_path};
 
-const DEFAULT_TIMEOUT: Span = Span::from_hours(1);
+pub(crate) const DEFAULT_TIMEOUT: Span = Span::from_hours(1);
+
+pub(crate) const PERIODS: RangeInclusive<u32> = 1..=1000;
 
 /// What takes the place of the `[compare]` table's values. Each field is the flag of its name.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +24,7 @@ pub(crate) struct GridOptions {
     pub(crate) discovery: Vec<String>,
     pub(crate) mutex: Vec<String>,
     pub(crate) seeds: Option<NonZeroU32>,
+    pub(crate) periods: Option<u32>,
     pub(crate) sweep: Vec<Sweep>,
     pub(crate) rank_by: Option<Measure>,
     pub(crate) baseline: Option<String>,
@@ -66,6 +70,8 @@ pub(super) struct Request {
     /// In the order of [`Role::ALL`].
     pub(super) policies: [Given<Vec<String>>; 3],
     pub(super) seeds: Given<NonZeroU32>,
+    /// 0 if the jobs are not split.
+    pub(super) periods: u32,
     pub(super) sweeps: Vec<Given<Sweep>>,
     pub(super) rank_by: Measure,
     pub(super) baseline: Given<String>,
@@ -87,6 +93,10 @@ impl Request {
         if timeout.value.is_zero() {
             return Err(timeout.error(scenario, "must be more than 0"));
         }
+        let periods = Given::either("periods", flags.periods.map(Some), file.periods);
+        if periods.value.is_some_and(|count| !PERIODS.contains(&count)) {
+            return Err(periods.error(scenario, "must be from 1 to 1,000"));
+        }
         let baseline = file.baseline.clone().unwrap_or_else(|| "alone".into());
         Ok(Self {
             policies: [
@@ -95,6 +105,7 @@ impl Request {
                 list(Role::Mutex, &flags.mutex, &file.mutex),
             ],
             seeds: Given::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
+            periods: periods.value.unwrap_or(0),
             sweeps: sweeps(scenario, &flags.sweep)?,
             rank_by: flags.rank_by.or(file.rank_by).unwrap_or_default(),
             baseline: Given::either("baseline", flags.baseline.clone(), baseline),
@@ -107,14 +118,7 @@ impl Request {
 fn sweeps(scenario: &Scenario, flags: &[Sweep]) -> Result<Vec<Given<Sweep>>, Error> {
     let mut in_file = Vec::new();
     for (name, values) in &scenario.compare_table().sweep {
-        let path = table().key("sweep").key(name);
-        // TOML reads `random-k.k = [2, 4]` as a table within a table.
-        match values {
-            Value::Object(keys) if !name.contains('.') => {
-                in_file.extend(keys.iter().map(|(k, v)| (format!("{name}.{k}"), v, path.key(k))));
-            }
-            values => in_file.push((name.clone(), values, path)),
-        }
+        flatten(name.clone(), values, table().key("sweep").key(name), &mut in_file);
     }
     let mut sweeps = Vec::new();
     for (name, values, path) in in_file {
@@ -127,4 +131,22 @@ fn sweeps(scenario: &Scenario, flags: &[Sweep]) -> Result<Vec<Given<Sweep>>, Err
         flags.iter().map(|flag| Given { value: flag.clone(), source: Source::Flag("sweep") }),
     );
     Ok(sweeps)
+}
+
+/// TOML reads `random-k.k = [2, 4]` as a table within a table. A parameter's value may be a table.
+fn flatten<'v>(
+    name: String,
+    values: &'v Value,
+    path: KeyPath,
+    sweeps: &mut Vec<(String, &'v Value, KeyPath)>,
+) {
+    let is_parameter = name.contains('.') && key_path(&name).is_none();
+    match values {
+        Value::Object(keys) if !is_parameter => {
+            for (key, values) in keys {
+                flatten(format!("{name}.{key}"), values, path.key(key), sweeps);
+            }
+        }
+        values => sweeps.push((name, values, path)),
+    }
 }

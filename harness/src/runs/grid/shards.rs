@@ -58,6 +58,8 @@ impl ShardFile {
             (self.shard.count != other.shard.count, "numbers of shards"),
             (ours.fingerprint != theirs.fingerprint, "jobs, sites or faults"),
             (ours.seeds != theirs.seeds, "seeds"),
+            (ours.variants != theirs.variants, "sweeps of the scenario"),
+            (ours.periods != theirs.periods, "periods"),
             (ours.loads != theirs.loads, "load factors"),
             (ours.entries != theirs.entries, "policies or parameters"),
             (ours != theirs, "measures to rank by, or baselines"),

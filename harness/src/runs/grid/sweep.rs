@@ -1,12 +1,14 @@
-//! Lists of values to try, for the load factor or for a policy's parameter.
+//! Lists of values to try, for the load factor, a scenario's key or a policy's parameter.
 
 use std::collections::HashSet;
 use std::str::FromStr;
 
+use gridweave_core::catalog;
 use serde_json::Value;
 
 use super::design::Design;
-use crate::input::quoted;
+use crate::input::{did_you_mean, quoted};
+use crate::scenario::{key_path, top_keys};
 
 /// The most values that a range may give.
 const MAX_VALUES: f64 = 10_000.0;
@@ -15,6 +17,8 @@ const MAX_VALUES: f64 = 10_000.0;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Subject {
     Load,
+    /// A key of the scenario, by its whole path.
+    Key(String),
     /// `owner` is a policy's name, or a role for each of its policies that has the parameter.
     Parameter {
         owner: String,
@@ -34,7 +38,11 @@ pub(crate) struct Sweep {
 pub(crate) enum SweepError {
     #[error("expected NAME=VALUES, as in load=0.8,1,1.2")]
     NoName,
-    #[error("{} is neither `load` nor POLICY.KEY, as in `random-k.k`", quoted(.0))]
+    #[error(
+        "{} is not `load`, POLICY.KEY as in `random-k.k`, or a scenario's key as in `site.north.cores`: {}",
+        quoted(.0),
+        did_you_mean(.0, top_keys())
+    )]
     UnknownSubject(String),
     #[error("there are no values to try")]
     NoValues,
@@ -50,16 +58,28 @@ pub(crate) enum SweepError {
     BadRange(String),
 }
 
+impl Subject {
+    fn named(name: &str) -> Result<Self, SweepError> {
+        if ["load", "load_factor", "load-factor"].contains(&name) {
+            return Ok(Self::Load);
+        }
+        let parts =
+            name.split_once('.').filter(|(owner, key)| !owner.is_empty() && !key.is_empty());
+        let is_policy = |owner| catalog().into_iter().flatten().any(|info| info.name == owner);
+        match (key_path(name), parts) {
+            (Some(path), parts) if !parts.is_some_and(|(owner, _)| is_policy(owner)) => {
+                Ok(Self::Key(path))
+            }
+            (_, Some((owner, key))) => Ok(Self::Parameter { owner: owner.into(), key: key.into() }),
+            _ => Err(SweepError::UnknownSubject(name.into())),
+        }
+    }
+}
+
 impl Sweep {
     /// `values` is a list, one value, or text as on the command line.
     pub(crate) fn new(name: &str, values: &Value) -> Result<Self, SweepError> {
-        let subject = match name.split_once('.') {
-            None if ["load", "load_factor", "load-factor"].contains(&name) => Subject::Load,
-            Some((owner, key)) if !owner.is_empty() && !key.is_empty() => {
-                Subject::Parameter { owner: owner.into(), key: key.into() }
-            }
-            _ => return Err(SweepError::UnknownSubject(name.into())),
-        };
+        let subject = Subject::named(name)?;
         let values = match values {
             Value::Array(values) => values.clone(),
             Value::String(text) => parse_values(text)?,
@@ -83,7 +103,7 @@ impl Sweep {
 
     pub(super) fn owner(&self) -> Option<&str> {
         match &self.subject {
-            Subject::Load => None,
+            Subject::Load | Subject::Key(_) => None,
             Subject::Parameter { owner, .. } => Some(owner),
         }
     }
@@ -98,7 +118,7 @@ impl FromStr for Sweep {
     }
 }
 
-fn parse_values(text: &str) -> Result<Vec<Value>, SweepError> {
+pub(crate) fn parse_values(text: &str) -> Result<Vec<Value>, SweepError> {
     // Values that are lists or tables hold commas of their own.
     if text.contains(['[', '{', '"']) {
         return serde_json::from_str(&format!("[{text}]"))

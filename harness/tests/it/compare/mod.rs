@@ -1,8 +1,11 @@
 //! `compare` and `merge`.
 
 mod failures;
+mod jobs_out;
+mod keys;
 mod limits;
 mod matrix;
+mod periods;
 mod ranking;
 mod real_logs;
 mod resuming;

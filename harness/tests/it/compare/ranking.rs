@@ -46,24 +46,80 @@ fn a_site_that_waits_for_a_guest_is_told_that_it_loses() {
     assert!(screen.contains("Of 2 sites, 1 gains and 1 loses."), "{screen}");
 }
 
+/// The second job fits only `big`, which is busy for 1,000 s.
+const WIDE: &str = r#"
+    site = [{ name = "small", cores = 1 }, { name = "big", cores = 4 }]
+    network = { latency = 0 }
+    job = [
+        { site = "big", runtime = 1000, cores = 4 },
+        { site = "small", submit = 1, runtime = 10, cores = 4 },
+    ]"#;
+
 #[test]
 fn rejecting_the_hard_jobs_does_not_raise_a_rank() {
     let lab = Lab::new();
-    let scenario = r#"
-        site = [{ name = "small", cores = 1 }, { name = "big", cores = 4 }]
-        job = [
-            { site = "big", runtime = 1000, cores = 4 },
-            { site = "small", submit = 1, runtime = 10, cores = 4 },
-        ]"#;
-    lab.write("wide.toml", scenario);
-    for measure in ["wait", "p99", "slowdown", "cost", "messages", "fairness"] {
+    lab.write("wide.toml", WIDE);
+    for measure in ["wait", "p99", "slowdown", "cost"] {
         let results = lab
             .json(&format!("compare wide.toml --scheduler local,least-wait --rank-by {measure}"));
         assert_eq!(names(&results), ["least-wait + directory", "local"], "{measure}");
-        let local = &results["ranking"][1];
+        let [best, local] = list(&results["ranking"]) else { panic!("there are two rows") };
         assert_eq!([&local["wait_s"]["mean"], &local["undone"]["mean"]], [0.0, 1.0]);
-        assert_eq!(local["demoted"], true);
+        assert_eq!(local["rank"], 2);
+        assert_eq!([&best["wait_s"]["mean"], &best["same_jobs"]["wait_s"]["mean"]], [499.5, 0.0]);
+        assert_eq!(best["extra_jobs"], json!({"completed": 1.0, "wait_s": 999.0}));
     }
+}
+
+#[test]
+fn a_job_that_no_home_could_run_does_not_excuse_a_long_wait() {
+    let lab = Lab::new();
+    // Taking turns sends one of the short jobs behind the long one. At home neither waits.
+    let short = |at| format!("{{ site = 'small', submit = {at}, runtime = 10 }},");
+    lab.write("wide.toml", &WIDE.replace("    ]", &format!("{}{}]", short(100), short(200))));
+    let results = lab.json("compare wide.toml --scheduler round-robin,local,least-wait");
+    assert_eq!(names(&results), ["least-wait + directory", "local", "round-robin + directory"]);
+    assert_eq!(row(&results, "local")["demoted"], false);
+    assert_eq!(row(&results, "round-robin + directory")["front"], false);
+}
+
+#[test]
+fn leaving_more_jobs_undone_than_going_alone_never_wins() {
+    let lab = Lab::new();
+    lab.write("drop.toml", &include_str!("drop-wins.toml").replace("1000", "200"));
+    for (seeds, schedulers) in [(1, "local,"), (2, "local,"), (3, "local,"), (2, "")] {
+        let line = format!("compare drop.toml --seeds {seeds} --scheduler {schedulers}least-wait");
+        let results = lab.json(&line);
+        let careless = row(&results, "least-wait + directory");
+        assert!(number(&careless["undone"]["mean"]) > 0.0);
+        assert_eq!((&careless["rank"], &careless["demoted"]), (&json!(2), &json!(true)), "{line}");
+        assert!(list(&careless["sites"]).iter().all(|site| site["verdict"] != "gains"), "{line}");
+        let answer = results["answers"][0].as_str().unwrap();
+        assert!(answer.starts_with(if schedulers.is_empty() { "Going alone" } else { "local" }));
+    }
+}
+
+#[test]
+fn the_measures_for_a_site_are_its_wait_and_its_loss() {
+    let lab = Lab::new();
+    lab.write("two.toml", &two_sites(20));
+    let results = lab.json("compare two.toml --scheduler local,least-wait --rank-by site-loss");
+    assert_eq!(names(&results), ["local", "least-wait + directory"]);
+    let figures =
+        |name| ["worst_site_wait_s", "site_loss_s"].map(|m| &row(&results, name)[m]["mean"]);
+    assert_eq!(figures("local"), [45.0, 0.0]);
+    assert_eq!(figures("least-wait + directory"), [80.0, 80.0]);
+}
+
+#[test]
+fn a_row_that_draws_nothing_says_so_in_place_of_an_interval() {
+    let lab = Lab::new();
+    lab.write("two.toml", &two_sites(20));
+    let screen = lab.run("compare two.toml --scheduler local --seeds 3").success();
+    assert!(!screen.contains('±') && screen.contains("run only once"), "{screen}");
+    let results = lab.json("compare two.toml --scheduler local,random --seeds 3");
+    let decided = ["local", "random + directory"].map(|name| &row(&results, name)["seed_decides"]);
+    assert_eq!(decided, ["nothing", "choices"]);
 }
 
 #[test]
@@ -111,7 +167,9 @@ fn the_measure_decides_the_order_and_the_front_keeps_both_ends() {
     assert_eq!(names(&by("wait")), ["least-wait + directory", "local"]);
     let results = by("messages");
     assert_eq!(names(&results), ["local", "least-wait + directory"]);
-    assert!(list(&results["ranking"]).iter().all(|row| row["pareto"] == true));
+    assert!(
+        list(&results["ranking"]).iter().all(|row| row["pareto"] == true && row["front"] == true)
+    );
 }
 
 /// Most of these runs are copies: no job takes a lock, `local` asks no discovery policy, and only

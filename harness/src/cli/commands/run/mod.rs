@@ -1,7 +1,5 @@
 //! `gridweave run`.
 
-mod core_numbers;
-mod jobs_file;
 mod story;
 mod summary;
 
@@ -13,6 +11,7 @@ use crate::Error;
 use crate::cli::console::{self, Format};
 use crate::cli::flags::scenario::ScenarioArgs;
 use crate::output::OutputFile;
+use crate::runs::jobs_file;
 use crate::scenario::RunResults;
 use story::Story;
 

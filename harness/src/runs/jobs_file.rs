@@ -40,7 +40,7 @@ struct Row<'a> {
 }
 
 /// Writes the jobs in order of their last start.
-pub(super) fn write(
+pub(crate) fn write(
     scenario: &Scenario,
     world: &World,
     mut records: Vec<JobRecord>,

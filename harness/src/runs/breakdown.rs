@@ -1,0 +1,192 @@
+//! How parts of a run's jobs fared: those that their home could run, each period, user and class.
+
+use std::collections::BTreeMap;
+
+use gridweave_core::{Ending, Job, JobRecord, Span, Time, World};
+use serde::{Deserialize, Serialize};
+
+use crate::scenario::measure::Measure;
+
+/// Shorter jobs count as this long in the bounded slowdown, as in the engine's own.
+const SLOWDOWN_BOUND_S: f64 = 10.0;
+
+/// What a trial wants beyond its metrics.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Extras {
+    /// Into how many equal spans of submit time the jobs are split; none if 0.
+    pub(crate) periods: u32,
+    /// Whether they are split by user and by class.
+    pub(crate) groups: bool,
+    /// Whether to keep the file with a row for each job.
+    pub(crate) jobs_file: bool,
+}
+
+/// Periods, users and classes hold only the jobs that their home could run, so that every policy is
+/// judged on the same jobs as going alone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Breakdown {
+    /// The jobs that their home could run.
+    pub(crate) home: Slice,
+    /// The others.
+    pub(crate) extra: Slice,
+    pub(crate) periods: Vec<Period>,
+    pub(crate) users: BTreeMap<String, Slice>,
+    /// In order of width and then of runtime.
+    pub(crate) classes: Vec<(String, Slice)>,
+}
+
+/// The jobs that were submitted in one span of time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Period {
+    pub(crate) from_s: f64,
+    pub(crate) until_s: f64,
+    pub(crate) jobs: Slice,
+}
+
+/// Some of a run's jobs. As in its metrics, those of the warm-up are only counted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Slice {
+    pub(crate) completed: u64,
+    pub(crate) rejected: u64,
+    pub(crate) failed: u64,
+    /// The completed jobs after the warm-up, of which the rest is told.
+    pub(crate) measured: u64,
+    pub(crate) wait_s: f64,
+    /// The 50th, 95th, 99th and 100th.
+    percentiles_s: [f64; 4],
+    slowdown: f64,
+    cost: f64,
+}
+
+impl Breakdown {
+    /// Whether a run in this world needs one, for which it must record its jobs.
+    pub(super) fn is_needed(world: &World, extras: Extras) -> bool {
+        extras.periods > 0 || extras.groups || !world.jobs().all(|job| fits_home(world, job))
+    }
+
+    /// `world` has the jobs' own homes, even if they ran on the pooled machine.
+    pub(super) fn new(world: &World, records: &[JobRecord], extras: Extras) -> Self {
+        let (home, extra): (Vec<&JobRecord>, Vec<_>) =
+            records.iter().partition(|record| fits_home(world, world.job(record.job)));
+        let (mut users, mut classes) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        for &record in if extras.groups { &home[..] } else { &[] } {
+            let job = world.job(record.job);
+            classes.entry(class(job, world.runtime(record.job))).or_default().push(record);
+            if let Some(user) = job.user() {
+                users.entry(world.user_name(user)).or_default().push(record);
+            }
+        }
+        let slice = |records: Vec<&JobRecord>| Slice::new(world, &records);
+        Self {
+            periods: periods(world, &home, extras.periods),
+            users: users.into_iter().map(|(name, jobs)| (name.into(), slice(jobs))).collect(),
+            classes: classes
+                .into_iter()
+                .map(|(key, jobs)| (class_name(key), slice(jobs)))
+                .collect(),
+            home: slice(home),
+            extra: slice(extra),
+        }
+    }
+}
+
+fn fits_home(world: &World, job: Job<'_>) -> bool {
+    job.fits(world.site(job.home()))
+}
+
+/// `records` are in order of submit time. The last period includes its end.
+fn periods(world: &World, records: &[&JobRecord], count: u32) -> Vec<Period> {
+    let first = world.jobs().next().map_or(Time::ZERO, Job::submit).max(world.warm_up());
+    let length = world.jobs().next_back().map_or(Span::ZERO, |last| last.submit() - first);
+    let bound = |index: u32| {
+        let micros = u128::from(length.as_micros()) * u128::from(index) / u128::from(count);
+        first + Span::from_micros(micros as u64)
+    };
+    let place = |index: u32| match index == count {
+        true => records.len(),
+        false => records.partition_point(|record| world.job(record.job).submit() < bound(index)),
+    };
+    let period = |index| Period {
+        from_s: bound(index).as_secs_f64(),
+        until_s: bound(index + 1).as_secs_f64(),
+        jobs: Slice::new(world, &records[place(index)..place(index + 1)]),
+    };
+    (0..count).map(period).collect()
+}
+
+/// The widest job of each class, and what it is called.
+const WIDTHS: [(u32, &str); 5] = [
+    (1, "1 core"),
+    (8, "2 to 8 cores"),
+    (64, "9 to 64 cores"),
+    (512, "65 to 512 cores"),
+    (u32::MAX, "over 512 cores"),
+];
+
+/// The longest runtime of each class in hours, and what it is called.
+const LENGTHS: [(f64, &str); 3] =
+    [(1.0, "up to an hour"), (24.0, "an hour to a day"), (f64::INFINITY, "over a day")];
+
+fn class(job: Job<'_>, runtime: Span) -> (usize, usize) {
+    (
+        WIDTHS.partition_point(|&(widest, _)| widest < job.cores().0),
+        LENGTHS.partition_point(|&(hours, _)| 3600.0 * hours < runtime.as_secs_f64()),
+    )
+}
+
+fn class_name((width, length): (usize, usize)) -> String {
+    format!("{}, {}", WIDTHS[width].1, LENGTHS[length].1)
+}
+
+impl Slice {
+    fn new(world: &World, records: &[&JobRecord]) -> Self {
+        let (mut slice, mut waits, mut micros) = (Self::default(), Vec::new(), 0_u128);
+        for record in records {
+            let submit = world.job(record.job).submit();
+            match record.ending {
+                Ending::Completed => slice.completed += 1,
+                Ending::Rejected => slice.rejected += 1,
+                _ => slice.failed += 1,
+            }
+            if submit < world.warm_up() {
+                continue;
+            }
+            slice.cost += record.cost;
+            if record.ending == Ending::Completed {
+                let bounded = (record.end - record.start).as_secs_f64().max(SLOWDOWN_BOUND_S);
+                slice.slowdown += ((record.end - submit).as_secs_f64() / bounded).max(1.0);
+                micros += u128::from((record.start - submit).as_micros());
+                waits.push(record.start - submit);
+            }
+        }
+        slice.measured = waits.len() as u64;
+        if !waits.is_empty() {
+            slice.wait_s = micros as f64 / 1e6 / waits.len() as f64;
+            slice.slowdown /= waits.len() as f64;
+            slice.percentiles_s = [50, 95, 99, 100].map(|percent| {
+                let index = (waits.len() * percent).div_ceil(100) - 1;
+                waits.select_nth_unstable(index).1.as_secs_f64()
+            });
+        }
+        slice
+    }
+
+    pub(crate) fn undone(&self) -> u64 {
+        self.rejected + self.failed
+    }
+
+    /// `None` for a measure that only a whole run has.
+    pub(crate) fn measure(&self, measure: Measure) -> Option<f64> {
+        let [p50, p95, p99, max] = self.percentiles_s;
+        Some(match measure {
+            Measure::Wait => self.wait_s,
+            Measure::P50 => p50,
+            Measure::P95 => p95,
+            Measure::P99 => p99,
+            Measure::MaxWait => max,
+            Measure::Slowdown => self.slowdown,
+            Measure::Cost => Measure::rounded_cost(self.cost),
+            _ => return None,
+        })
+    }
+}
