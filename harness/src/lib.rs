@@ -8,6 +8,7 @@ use gridweave_sharing as _;
 use gridweave_trust as _;
 
 mod cli;
+mod cluster;
 pub mod compare;
 mod error;
 mod input;

@@ -23,7 +23,7 @@ const HARNESS: Layers = &[
     &["error", "stats"],
     &["output"],
     &["input", "plot"],
-    &["logs"],
+    &["logs", "cluster"],
     &["scenario"],
     &["runs"],
     &["ranking"],

@@ -162,13 +162,6 @@ impl Log {
         Timestamp::from_microsecond(micros.try_into().ok()?).ok()
     }
 
-    /// The time on the log's clock of a date, if the log has dates. Earlier dates give its zero.
-    #[allow(dead_code, reason = "for reservations and outages, which have dates")]
-    pub(crate) fn time_of(&self, date: Timestamp) -> Option<Time> {
-        let since_1970 = Span::from_micros(date.as_microsecond().try_into().unwrap_or(0));
-        Some(Time::ZERO + (since_1970 - self.facts.epoch?))
-    }
-
     /// How many users have jobs.
     pub(crate) fn user_count(&self) -> usize {
         let mut has_jobs = vec![false; self.users.len()];

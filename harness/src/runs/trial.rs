@@ -38,7 +38,7 @@ impl Trial<'_> {
     pub(super) fn inputs(&self) -> String {
         let Self { scenario, load_factor, seed, detail, extras, .. } = self;
         let labels = if extras.jobs_file { scenario.digest_of_labels() } else { "" };
-        let (world, recipe) = (scenario.fingerprint(), self.recipe());
+        let (world, recipe) = (scenario.whole_digest(), self.recipe());
         format!("{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe}")
     }
 

@@ -7,8 +7,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Scenario;
+use super::cluster::LicenseTable;
 use super::generator::Generator;
-use super::sites::SiteTable;
+use super::site_table::SiteTable;
 use crate::Error;
 use crate::input::KeyPath;
 
@@ -27,13 +28,16 @@ pub struct ScenarioBuilder {
 struct Parts {
     seed: Option<u64>,
     site: Vec<SiteTable>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    license: Vec<LicenseTable>,
     workload: Vec<Value>,
 }
 
 impl ScenarioBuilder {
     /// Adds a site.
     pub fn site(mut self, site: Site) -> Self {
-        self.parts.site.push(SiteTable::from(&site));
+        self.parts.site.push(SiteTable::of(&site, None));
+        self.parts.license.extend(LicenseTable::all(&site));
         self
     }
 

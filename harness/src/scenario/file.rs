@@ -7,13 +7,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::cluster::LicenseTable;
 use super::compare_table::CompareTable;
 use super::faults::FaultTable;
 use super::inline::JobTable;
 use super::network::NetworkTable;
 use super::replay::Clock;
 use super::schema::schema;
-use super::sites::SiteTable;
+use super::site_table::SiteTable;
 use super::spelling::respell;
 use crate::Error;
 use crate::input::{Document, KeyPath};
@@ -38,6 +39,8 @@ pub(super) struct File {
     pub(super) clock: Option<Clock>,
     /// How queues are served where a site does not say; easy by default.
     pub(super) queue: Option<Discipline>,
+    /// The order of queues where a site does not say; submit-order by default.
+    pub(super) priority: Option<Value>,
     /// How often a job that was killed or failed is submitted again; 3 by default.
     pub(super) resubmit_limit: Option<u32>,
     /// Decides where jobs run.
@@ -50,6 +53,8 @@ pub(super) struct File {
     pub(super) network: Option<NetworkTable>,
     /// The sites. If there are none, they are those that the logs name.
     pub(super) site: Vec<SiteTable>,
+    /// Licenses with several seats.
+    pub(super) license: Vec<LicenseTable>,
     /// Logs to replay, and generators of jobs.
     pub(super) workload: Vec<Value>,
     /// Crashes, partitions and dishonest sites.
@@ -64,14 +69,19 @@ impl File {
     /// `value` is the document's own, or an edited copy.
     pub(super) fn read(document: &Document, value: &Value) -> Result<Self, Error> {
         let fail = |key, cause: &str| Err(document.error_at(&KeyPath::root().key(key), cause));
-        let value = respell(value, schema()?).map_err(|bad| bad.locate(document))?;
+        let mut value = respell(value, schema()?).map_err(|bad| bad.locate(document))?;
         // The version comes first, since a newer file may have keys that are unknown here.
         if let Some(format) = value["format"].as_u64().filter(|&format| format != FORMAT) {
             return fail("format", &format!("this Gridweave reads format {FORMAT}, not {format}"));
         }
-        for key in ["workload", "site", "fault", "job"] {
+        for key in ["workload", "site", "license", "fault", "job"] {
             if value[key].is_object() {
                 return fail(key, &format!("must be a list of tables: write [[{key}]]"));
+            }
+        }
+        for partition in tables(&mut value, "site").flat_map(|site| tables(site, "partition")) {
+            if let Some(nodes) = partition.get_mut("nodes").filter(|nodes| nodes.is_string()) {
+                *nodes = vec![nodes.take()].into();
             }
         }
         let file: Self = document.deserialize_at(&KeyPath::root(), &value)?;
@@ -83,6 +93,10 @@ impl File {
         }
         Ok(file)
     }
+}
+
+fn tables<'v>(value: &'v mut Value, key: &str) -> impl Iterator<Item = &'v mut Value> + use<'v> {
+    value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
 pub(crate) fn check_load_factor(factor: f64) -> Result<f64, String> {

@@ -11,9 +11,15 @@ use super::Scenario;
 use super::plan::Plan;
 
 impl Plan {
+    /// Whether its worlds go by more of a job's request than its cores.
+    pub(super) fn heeds_requests(&self) -> bool {
+        !self.licenses.is_empty()
+            || self.sites.iter().any(|site| site.cluster.is_some() || site.priority.is_some())
+    }
+
     /// In hexadecimal.
-    pub(super) fn fingerprint(&self, load_factor: f64) -> String {
-        // The last three enter as the jobs that they give.
+    pub(super) fn digest(&self, load_factor: f64, has_requests: bool) -> String {
+        // The last four enter as the jobs and the calendars that they give.
         let Self {
             sites,
             sources,
@@ -21,9 +27,11 @@ impl Plan {
             faults,
             resubmit_limit,
             warm_up,
+            licenses,
             replays: _,
             logs: _,
             inline: _,
+            dates: _,
         } = self;
         let mut bytes = b"(".to_vec();
         sites.encode(&mut bytes);
@@ -34,10 +42,16 @@ impl Plan {
         bytes.extend(b", ");
         faults.encode(&mut bytes);
         bytes.extend(format!(", {resubmit_limit:?}, {warm_up}, {load_factor:?})").bytes());
+        if !licenses.is_empty() {
+            bytes.extend(format!(" licenses: {licenses:?}").bytes());
+        }
         let mut digest = Sha256::new_with_prefix(&bytes);
         for job in self.given_jobs() {
             bytes.clear();
             job.encode(&mut bytes);
+            if let Some(request) = job.request.as_ref().filter(|_| has_requests) {
+                request.encode(&mut bytes);
+            }
             digest.update(&bytes);
         }
         digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()

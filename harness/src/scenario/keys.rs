@@ -69,6 +69,7 @@ impl Scenario {
                 check_site(keys, rest)?;
             }
             ("queue", _) => overrides.queue = None,
+            ("priority", "") => overrides.priority.clear(),
             ("warm_up", _) => overrides.warm_up = None,
             ("clock", _) => overrides.clock = None,
             (list @ ("fault" | "job" | "workload"), _) if keys[list].is_null() => {

@@ -5,18 +5,21 @@ use std::sync::Arc;
 
 use gridweave_core::World;
 
+use super::dating::SiteDates;
 use super::file::{File, Invalid};
 use super::generator::Source;
 use super::origin::Origin;
 use super::overrides::Overrides;
 use super::plan::Plan;
 use super::reading::Reading;
-use super::replay::{self, Replay};
-use super::sites::{Roster, SiteTable};
+use super::replay::Replay;
+use super::site_table::SiteTable;
+use super::sites::Roster;
 use super::workload::{Trace, Workloads};
-use super::{faults, sizing};
+use super::{cluster, equipment, extensions, faults, imposing, inline, sizing};
 use crate::Error;
-use crate::input::{Document, KeyPath, OneOrMore};
+use crate::cluster::Export;
+use crate::input::{Document, KeyPath};
 use crate::logs::{Log, ReadOptions};
 
 /// The sites of a scenario that has only generators: how many, and their cores.
@@ -46,52 +49,12 @@ pub(super) fn workloads(
         let cause = "the flags for reading logs have no effect, as the scenario has no log";
         return Err(origin.document.error_at(&KeyPath::root(), cause));
     }
-    if !overrides.cores.is_empty() {
-        impose_cores(&overrides.cores, file, &mut workloads)?;
+    for folder in file.site.iter_mut().filter_map(|site| site.cluster.as_mut()) {
+        *folder = origin.folder().join(&*folder);
     }
+    imposing::clusters(&overrides.cluster, file, &mut workloads)?;
+    imposing::cores(&overrides.cores, file, &mut workloads)?;
     Ok(workloads)
-}
-
-/// Resizes the only site, or else makes each log a site in place of those declared.
-fn impose_cores(cores: &[u32], file: &mut File, workloads: &mut Workloads) -> Result<(), Error> {
-    let traces = &mut workloads.traces;
-    if let ([site], &[cores]) = (&mut file.site[..], cores)
-        && site.count.is_none()
-    {
-        site.cores = Some(OneOrMore::one(cores));
-        for trace in traces {
-            trace.site.get_or_insert_with(|| site.name.clone());
-        }
-        return Ok(());
-    }
-    if let ([], [], &[cores]) = (&file.site[..], &traces[..], cores) {
-        file.site.push(SiteTable::new("site", cores));
-        return Ok(());
-    }
-    if !workloads.generators.is_empty() || !file.job.is_empty() {
-        let cause = "--cores sizes logs or a single site, but this scenario makes jobs for several \
-                     sites: edit their `cores`";
-        return Err(Error::input(cause));
-    }
-    if ![1, traces.len()].contains(&cores.len()) {
-        let (sizes, logs) = (cores.len(), traces.len());
-        return Err(Error::input(format!(
-            "--cores needs one size, or one a log ({logs}), not {sizes}"
-        )));
-    }
-    let declared = std::mem::take(&mut file.site);
-    for ((name, trace), &cores) in
-        replay::names(traces).iter().zip(traces).zip(cores.iter().cycle())
-    {
-        let name = trace.site.get_or_insert_with(|| name.as_str().into());
-        if file.site.iter().all(|site| site.name != *name) {
-            let known = declared.iter().find(|site| site.name == *name && site.count.is_none());
-            let mut site = known.cloned().unwrap_or_else(|| SiteTable::new(name, cores));
-            site.cores = Some(OneOrMore::one(cores));
-            file.site.push(site);
-        }
-    }
-    Ok(())
 }
 
 /// Reads the logs and checks every part against the others.
@@ -111,23 +74,27 @@ pub(super) fn plan(
     }
     let locate = |invalid: Invalid| invalid.locate(document);
     let roster = Roster::declare(&file.site, file.queue.unwrap_or_default()).map_err(locate)?;
+    let exports = equipment::read_folders(document, file, overrides, reading)?;
     let logs = reading.logs(document, &workloads.traces, overrides)?;
     notes.extend(logs.iter().flat_map(Log::warnings).map(|warning| format!("warning: {warning}")));
     notes.extend(document.warning().map(|warning| format!("warning: {warning}")));
-    for log in logs.iter().filter(|log| !overrides.cores.is_empty() && log.sites().len() > 1) {
-        notes.push(format!(
-            "`--cores` merges the {} sites of {} into one",
-            log.sites().len(),
-            log.name()
-        ));
+    let flags = [("--cores", overrides.cores.len()), ("--cluster", overrides.cluster.len())];
+    if let Some((flag, _)) = flags.into_iter().find(|&(_, values)| values > 0) {
+        for log in logs.iter().filter(|log| log.sites().len() > 1) {
+            let (sites, log) = (log.sites().len(), log.name());
+            notes.push(format!("`{flag}` merges the {sites} sites of {log} into one"));
+        }
     }
-    assemble(file, workloads, logs, roster, overrides, notes).map_err(locate)
+    let mut plan =
+        assemble(file, workloads, (logs, &exports), roster, overrides, notes).map_err(locate)?;
+    extensions::order_queues(&mut plan.sites, overrides.order(), &overrides.set)?;
+    Ok(plan)
 }
 
 fn assemble(
     file: &mut File,
     Workloads { traces, generators }: Workloads,
-    logs: Arc<[Log]>,
+    (logs, exports): (Arc<[Log]>, &[Option<Arc<Export>>]),
     mut roster: Roster,
     overrides: &Overrides,
     notes: &mut Vec<String>,
@@ -144,11 +111,15 @@ fn assemble(
             "to replay the log on the one machine of its header, pass `--cores {cores}`"
         ));
     }
+    let dates = SiteDates::new(&traces, &replays, &logs, overrides);
+    equipment::equip(file, exports, &dates, &mut roster, notes)?;
+    let licenses = cluster::add_licenses(&file.license, &mut roster)?;
     if let Some(queue) = overrides.queue {
         roster.sites_mut().iter_mut().for_each(|site| site.queue = queue);
     }
     let mut sources = Vec::new();
-    let mut job_count = logs.iter().map(|log| log.jobs().len()).sum::<usize>() + file.job.len();
+    let logged_jobs = logs.iter().map(|log| log.jobs().len()).sum::<usize>();
+    let mut job_count = logged_jobs + file.job.len();
     for (index, generator) in generators {
         let source = Source::new(generator, index, &roster)?;
         job_count = job_count.saturating_add(source.room_for_jobs());
@@ -158,13 +129,13 @@ fn assemble(
         }
         sources.push(source);
     }
-    let inline = std::mem::take(&mut file.job).into_iter().enumerate();
-    let inline = inline.map(|(index, job)| Ok((job.home(index, &roster)?, job)));
     Ok(Plan {
-        inline: inline.collect::<Result<_, _>>()?,
+        inline: inline::resolve(std::mem::take(&mut file.job), &roster, logged_jobs)?,
         network: file.network.take().unwrap_or_default().resolve(&roster)?,
         faults: faults::resolve(&file.fault, &roster)?,
         sites: roster.into_sites(),
+        licenses,
+        dates,
         replays,
         logs,
         sources,

@@ -14,11 +14,17 @@
 mod assignment;
 mod builder;
 mod caveats;
+mod cluster;
 mod compare_table;
+mod dating;
+mod entry;
+mod equipment;
+mod extensions;
 mod faults;
 mod file;
 mod fingerprint;
 mod generator;
+mod imposing;
 mod inline;
 mod keys;
 mod load;
@@ -32,8 +38,10 @@ mod policies;
 mod published;
 mod reading;
 mod replay;
+mod request;
 mod results;
 mod schema;
+mod site_table;
 mod sites;
 mod sizing;
 mod spelling;
@@ -44,7 +52,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use gridweave_core::{JobId, Metrics, Options, Policies, World, simulate};
+use gridweave_core::{JobId, Metrics, Options, Policies, Site, World, simulate};
 
 pub(crate) use assignment::Assignment;
 pub use builder::ScenarioBuilder;
@@ -65,6 +73,7 @@ pub(crate) use spelling::parse_span;
 
 use crate::Error;
 use crate::input::KeyPath;
+use crate::logs::Log;
 use compare_table::CompareTable;
 use file::File;
 use origin::Origin;
@@ -91,6 +100,7 @@ pub struct Scenario {
     /// Each of these takes a pass over all jobs, and a single run needs none.
     fingerprint: OnceLock<String>,
     digest_of_labels: OnceLock<String>,
+    whole_digest: OnceLock<String>,
     has_locks: OnceLock<bool>,
 }
 
@@ -123,7 +133,7 @@ impl Scenario {
         let policy_settings = PolicySettings::read(&origin.document, &file, overrides)?;
         let workloads = load::workloads(&origin, &mut file, overrides)?;
         let traces = workloads.traces.iter().map(|trace| &trace.trace);
-        let inputs = origin.file.iter().chain(traces).cloned().collect();
+        let mut inputs: Vec<_> = origin.file.iter().chain(traces).cloned().collect();
         let mut notes = Vec::from_iter(overrides.as_published.then(|| published::NOTE.to_owned()));
         let plan = load::plan(
             &origin.document,
@@ -133,6 +143,7 @@ impl Scenario {
             &mut reading,
             &mut notes,
         )?;
+        inputs.extend(reading.cluster_files().cloned());
         Ok(Self {
             origin,
             overrides: overrides.clone(),
@@ -147,6 +158,7 @@ impl Scenario {
             notes,
             fingerprint: OnceLock::new(),
             digest_of_labels: OnceLock::new(),
+            whole_digest: OnceLock::new(),
             has_locks: OnceLock::new(),
         })
     }
@@ -209,6 +221,14 @@ impl Scenario {
         &self.inputs
     }
 
+    pub(crate) fn sites(&self) -> &[Site] {
+        &self.plan.sites
+    }
+
+    pub(crate) fn logs(&self) -> &[Log] {
+        &self.plan.logs
+    }
+
     pub(crate) fn site_count(&self) -> usize {
         self.plan.sites.len()
     }
@@ -225,7 +245,16 @@ impl Scenario {
 
     /// A digest of all that decides its worlds but the seed. Paths and comments are no part of it.
     pub(crate) fn fingerprint(&self) -> &str {
-        self.fingerprint.get_or_init(|| self.plan.fingerprint(self.load_factor))
+        self.fingerprint
+            .get_or_init(|| self.plan.digest(self.load_factor, self.plan.heeds_requests()))
+    }
+
+    /// As the fingerprint, but always with all that jobs ask for, since any policy may read that.
+    pub(crate) fn whole_digest(&self) -> &str {
+        if self.plan.heeds_requests() {
+            return self.fingerprint();
+        }
+        self.whole_digest.get_or_init(|| self.plan.digest(self.load_factor, true))
     }
 
     pub(crate) fn recorded_waits(&self) -> Option<&RecordedWaits> {

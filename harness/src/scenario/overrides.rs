@@ -16,7 +16,10 @@ use crate::logs::ReadOptions;
 pub(crate) struct Overrides {
     pub(crate) trace: Vec<PathBuf>,
     pub(crate) cores: Vec<u32>,
+    pub(crate) cluster: Vec<PathBuf>,
     pub(crate) queue: Option<Discipline>,
+    /// Several are for a comparison, and leave the sites as they are.
+    pub(crate) priority: Vec<String>,
     pub(crate) seed: Option<u64>,
     pub(crate) load_factor: Option<f64>,
     pub(crate) warm_up: Option<Span>,
@@ -24,6 +27,13 @@ pub(crate) struct Overrides {
     pub(crate) set: Vec<Assignment>,
     pub(crate) as_published: bool,
     pub(crate) read: ReadOptions,
+}
+
+impl Overrides {
+    /// The one queue order that every site is given.
+    pub(super) fn order(&self) -> Option<&str> {
+        self.priority.first().filter(|_| self.priority.len() == 1).map(String::as_str)
+    }
 }
 
 impl Scenario {

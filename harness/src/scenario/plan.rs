@@ -1,10 +1,12 @@
 //! A world, but for its seed and load factor.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use gridweave_core::{Fault, JobSpec, Network, Site, SiteId, Span, Time, World, WorldError};
 
+use super::dating::SiteDates;
 use super::generator::Source;
 use super::inline::JobTable;
 use super::replay::Replay;
@@ -25,6 +27,9 @@ pub(super) struct Plan {
     pub(super) faults: Vec<Fault>,
     pub(super) resubmit_limit: Option<u32>,
     pub(super) warm_up: Span,
+    /// The seats of the licenses that all sites share.
+    pub(super) licenses: BTreeMap<String, u32>,
+    pub(super) dates: SiteDates,
 }
 
 /// What results call a job.
@@ -46,6 +51,9 @@ impl Plan {
         let mut world = World::builder();
         for site in &self.sites {
             world.site(site.clone());
+        }
+        for (name, &seats) in &self.licenses {
+            world.license(name, seats);
         }
         for fault in &self.faults {
             world.fault(fault.clone());
@@ -85,7 +93,8 @@ impl Plan {
     }
 
     pub(super) fn has_locks(&self) -> bool {
-        self.sources.iter().any(Source::has_locks)
+        !self.licenses.is_empty()
+            || self.sources.iter().any(Source::has_locks)
             || self.given_jobs().any(|job| !job.locks.is_empty())
     }
 

@@ -1,10 +1,14 @@
 //! The tables `[scheduler]`, `[discovery]` and `[mutex]`, and the flags that override them.
 
-use gridweave_core::{ByRole, Policies, Policy, PolicyError, PolicyInfo, Role, RunError, catalog};
+use gridweave_core::{
+    ByRole, Extension, ExtensionKind, Policies, Policy, PolicyError, Role, RunError, catalog,
+};
 use serde_json::{Map, Value, json};
 
 use super::Scenario;
 use super::assignment::Assignment;
+use super::entry::Entry;
+use super::extensions::{assigned, extension_named};
 use super::file::File;
 use super::overrides::Overrides;
 use super::published::{as_published, published_parameters};
@@ -133,7 +137,22 @@ impl Scenario {
             let name = asked.or(self.named(role)).or(partner).unwrap_or(policies.get(role).name());
             policies.set(self.policy(role, name)?);
         }
+        policies.set_priority(self.overrides.order().map(|name| self.order(name)).transpose()?);
         Ok(policies)
+    }
+
+    /// The queue order of that name. It has the parameters of the sites that have it if they agree, and
+    /// else those of `--set`.
+    pub(crate) fn order(&self, name: &str) -> Result<Extension, Error> {
+        let orders = self.plan.sites.iter().filter_map(|site| site.priority.as_ref());
+        let mut own = orders.filter(|order| order.name == name);
+        match own.next().filter(|&first| own.all(|other| other == first)) {
+            Some(choice) => Ok(Extension::chosen(ExtensionKind::Priority, choice)?),
+            None => assigned(
+                extension_named(ExtensionKind::Priority, name)?,
+                &self.policy_settings.assignments,
+            ),
+        }
     }
 
     /// The name that the file gives for `role`.
@@ -167,11 +186,20 @@ impl Scenario {
         &self,
         policies: impl IntoIterator<Item = &'p Policies>,
     ) -> Result<(), Error> {
-        let mut chosen: Vec<&PolicyInfo> = Vec::new();
-        for info in policies.into_iter().flat_map(|all| Role::ALL.map(|role| all.get(role).info()))
-        {
-            if !chosen.iter().any(|&known| std::ptr::eq(known, info)) {
-                chosen.push(info);
+        let orders: Vec<_> =
+            self.plan.sites.iter().filter_map(|site| site.priority.as_ref()).collect();
+        let is_of_a_site = |entry: &Entry| {
+            entry.part == ExtensionKind::Priority.name()
+                && orders.iter().any(|order| order.name == entry.name)
+        };
+        let mut chosen: Vec<Entry> = Entry::all()?.into_iter().filter(is_of_a_site).collect();
+        for all in policies {
+            let roles = Role::ALL.map(|role| Entry::from(all.get(role).info()));
+            for entry in roles.into_iter().chain(all.priority().map(|order| order.info().into())) {
+                if !chosen.iter().any(|known| (known.part, known.name) == (entry.part, entry.name))
+                {
+                    chosen.push(entry);
+                }
             }
         }
         self.policy_settings.assignments.iter().try_for_each(|set| set.check_is_used(&chosen))

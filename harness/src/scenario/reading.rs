@@ -1,19 +1,22 @@
-//! Reading a scenario's logs, once for it and all its variants.
+//! Reading a scenario's logs and clusters, once for it and all its variants.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::overrides::Overrides;
 use super::workload::Trace;
 use crate::Error;
+use crate::cluster::{self, Export};
 use crate::input::Document;
 use crate::logs::{self, Log, ReadOptions};
 
-/// The logs that were last read, and how.
+/// The logs that were last read, and how, and the clusters that were.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Reading {
     asked: Vec<(PathBuf, ReadOptions)>,
     logs: Arc<[Log]>,
+    clusters: BTreeMap<PathBuf, Arc<Export>>,
 }
 
 impl Reading {
@@ -40,9 +43,25 @@ impl Reading {
             let mut logs = traces.iter().zip(&asked).map(read).collect::<Result<Vec<_>, _>>()?;
             let homes: Vec<_> = traces.iter().map(|trace| trace.site.as_deref()).collect();
             logs::count_once(&mut logs, &homes);
-            *self = Self { asked, logs: logs.into() };
+            (self.asked, self.logs) = (asked, logs.into());
         }
         Ok(self.logs.clone())
+    }
+
+    /// What a cluster's folder says.
+    pub(super) fn cluster(
+        &mut self,
+        folder: &Path,
+        encoding: Option<&str>,
+    ) -> Result<Arc<Export>, Error> {
+        if !self.clusters.contains_key(folder) {
+            self.clusters.insert(folder.to_owned(), cluster::read(folder, encoding)?.into());
+        }
+        Ok(self.clusters[folder].clone())
+    }
+
+    pub(super) fn cluster_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.clusters.values().flat_map(|export| &export.files)
     }
 
     fn check_can_be_read_again(&self, traces: &[Trace]) -> Result<(), Error> {

@@ -2,15 +2,17 @@
 
 use std::sync::LazyLock;
 
-use gridweave_core::{PolicyInfo, Role, catalog};
+use gridweave_core::{ExtensionKind, Role};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use super::entry::Entry;
 use super::file::{FORMAT, File, without_nulls};
 use super::generator::Generator;
 use super::workload::Trace;
 use crate::Error;
+use crate::input::OneOrMore;
 use crate::logs::ReadOptions;
 
 /// The schema, with the parameters of every policy that is linked into this program.
@@ -20,11 +22,13 @@ pub(crate) fn schema() -> Result<&'static Value, Error> {
 }
 
 fn build() -> Result<Value, Error> {
-    let policies = catalog().map_err(Error::failure)?;
+    let policies = Entry::all()?;
     // Draft 7 is the latest that the common TOML editors read.
     let mut generator = SchemaSettings::draft07().into_generator();
     let workloads = [generator.subschema_for::<Trace>(), generator.subschema_for::<Generator>()];
     let options = ReadOptions::json_schema(&mut generator).to_value();
+    let mut node_lists = OneOrMore::<String>::json_schema(&mut generator).to_value();
+    node_lists["description"] = "Its nodes, such as `n[1-4]`; all by default.".into();
     let mut schema = generator.into_root_schema_for::<File>().to_value();
     schema["properties"]["format"]["enum"] = json!([FORMAT]);
     schema["properties"]["workload"]["items"] = json!({ "oneOf": workloads });
@@ -33,22 +37,28 @@ fn build() -> Result<Value, Error> {
     }
     schema["definitions"]["Trace"]["additionalProperties"] = false.into();
     schema["definitions"]["Generator"]["required"] = json!(["generator"]);
-    for role in Role::ALL {
-        let of_role = policies.iter().filter(|policy| policy.role == role);
-        let mut choices = vec![json!({ "enum": Vec::from_iter(of_role.clone().map(|p| p.name)) })];
-        for policy in of_role {
-            let key = format!("{role}.{}", policy.name);
+    schema["definitions"]["Partition"]["properties"]["nodes"] = node_lists;
+    let roles = Role::ALL.map(Role::name).into_iter();
+    for part in roles.chain(ExtensionKind::ALL.iter().map(|kind| kind.name())) {
+        let of_part = policies.iter().filter(|policy| policy.part == part);
+        let mut choices = vec![json!({ "enum": Vec::from_iter(of_part.clone().map(|p| p.name)) })];
+        for policy in of_part {
+            let key = format!("{part}.{}", policy.name);
             let place = format!("#/definitions/{key}");
             schema["definitions"][key] = policy_table(policy, &place);
             choices.push(json!({ "$ref": place }));
         }
-        schema["properties"][role.name()]["oneOf"] = choices.into();
+        for table in ["/properties", "/definitions/SiteTable/properties"] {
+            if let Some(key) = schema.pointer_mut(&format!("{table}/{part}")) {
+                key["oneOf"] = choices.clone().into();
+            }
+        }
     }
     Ok(without_nulls(schema))
 }
 
 /// The policy's own schema as it must be to stand at `place`, with `type` among its keys.
-fn policy_table(policy: &PolicyInfo, place: &str) -> Value {
+fn policy_table(policy: &Entry, place: &str) -> Value {
     let mut table = policy.schema.clone();
     move_references(&mut table, place);
     table["$schema"] = Value::Null;

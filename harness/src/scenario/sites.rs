@@ -1,120 +1,14 @@
-//! `[[site]]` tables, and finding sites by name.
+//! The sites of a scenario, and finding them by name.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use gridweave_core::{Cores, Discipline, Site, SiteId, World};
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::file::{Invalid, is_default};
-use super::name::Name;
-use crate::input::{KeyPath, OneOrMore, did_you_mean, quoted};
-
-/// A site, or a group of like sites. Where a group is given a list, its sites take the values in turn.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct SiteTable {
-    /// The name of the site or the group.
-    pub(super) name: Name,
-    /// Makes this a group of so many sites, called NAME-1, NAME-2 and so on.
-    pub(super) count: Option<usize>,
-    /// Its cores. If absent, they are chosen from the site's jobs.
-    pub(super) cores: Option<OneOrMore<u32>>,
-    /// A job's runtime here is its runtime divided by this; 1 by default.
-    speed: Option<OneOrMore<f64>>,
-    /// The list price of a core-hour; 1 by default.
-    price: Option<OneOrMore<f64>>,
-    /// The virtual organization that it belongs to.
-    organization: Option<OneOrMore<Name>>,
-    /// Hours that local time is ahead of UTC.
-    utc_offset: Option<OneOrMore<f64>>,
-    /// How its queue is served; as the scenario says by default.
-    queue: Option<OneOrMore<Discipline>>,
-    /// What it offers. A job runs only where all its tags are.
-    #[serde(default, skip_serializing_if = "is_default")]
-    tags: BTreeSet<String>,
-    /// The share of its speed that it gives in each local hour: 24 values, or 168 from Monday.
-    #[serde(default, skip_serializing_if = "is_default")]
-    availability: Vec<f64>,
-    /// Whether it refuses every job but its own.
-    #[serde(default, skip_serializing_if = "is_default")]
-    free_rider: bool,
-    /// Numbers that describe it to policies, such as its memory.
-    #[serde(default, skip_serializing_if = "is_default")]
-    attributes: BTreeMap<String, f64>,
-}
-
-impl From<&Site> for SiteTable {
-    fn from(site: &Site) -> Self {
-        fn unless<T: PartialEq>(value: T, usual: T) -> Option<OneOrMore<T>> {
-            (value != usual).then(|| OneOrMore::one(value))
-        }
-        let usual = Site::new("", 1);
-        Self {
-            name: site.name.as_str().into(),
-            count: None,
-            cores: Some(OneOrMore::one(site.cores.0)),
-            speed: unless(site.speed, usual.speed),
-            price: unless(site.price, usual.price),
-            organization: unless(site.organization.as_str().into(), "".into()),
-            utc_offset: unless(site.utc_offset, usual.utc_offset),
-            queue: unless(site.queue, usual.queue),
-            tags: site.tags.clone(),
-            availability: site.availability.clone(),
-            free_rider: site.free_rider,
-            attributes: site.attributes.clone(),
-        }
-    }
-}
-
-impl SiteTable {
-    pub(super) fn new(name: &str, cores: u32) -> Self {
-        Self::from(&Site::new(name, cores))
-    }
-
-    /// The group's site at `index`. It has one core if the table gives no size.
-    fn member(&self, index: usize, queue: Discipline) -> Site {
-        fn pick<T: Copy>(values: Option<&OneOrMore<T>>, index: usize, usual: T) -> T {
-            values.map_or(usual, |values| *values.cycled(index))
-        }
-        let name = match self.count {
-            Some(_) => format!("{}-{}", &*self.name, index + 1),
-            None => self.name.to_string(),
-        };
-        let mut site = Site::new(name, pick(self.cores.as_ref(), index, 1));
-        site.speed = pick(self.speed.as_ref(), index, site.speed);
-        site.price = pick(self.price.as_ref(), index, site.price);
-        site.utc_offset = pick(self.utc_offset.as_ref(), index, site.utc_offset);
-        site.queue = pick(self.queue.as_ref(), index, queue);
-        if let Some(organizations) = &self.organization {
-            site.organization = organizations.cycled(index).to_string();
-        }
-        site.tags.clone_from(&self.tags);
-        site.availability.clone_from(&self.availability);
-        site.attributes.clone_from(&self.attributes);
-        site.free_rider = self.free_rider;
-        site
-    }
-
-    /// The first key with more values than the table has sites.
-    fn overlong_list(&self) -> Option<&'static str> {
-        fn length<T>(values: Option<&OneOrMore<T>>) -> usize {
-            values.map_or(0, |values| values.all().len())
-        }
-        let lengths = [
-            ("cores", length(self.cores.as_ref())),
-            ("speed", length(self.speed.as_ref())),
-            ("price", length(self.price.as_ref())),
-            ("organization", length(self.organization.as_ref())),
-            ("utc_offset", length(self.utc_offset.as_ref())),
-            ("queue", length(self.queue.as_ref())),
-        ];
-        let overlong = lengths.into_iter().find(|&(_, length)| length > self.count.unwrap_or(1));
-        overlong.map(|(key, _)| key)
-    }
-}
+use super::file::Invalid;
+use super::site_table::SiteTable;
+use crate::input::{KeyPath, did_you_mean, quoted};
 
 /// The sites of a scenario, in order of id.
 #[derive(Debug, Default)]
@@ -154,7 +48,7 @@ impl Roster {
                     return Err(Invalid::at(path.key("cores"), cause));
                 }
                 roster.claim(&site.name, first + member..first + member + 1, &path)?;
-                if table.cores.is_none() {
+                if !table.has_size() {
                     roster.sizeless.push((SiteId::new(first + member), path.clone()));
                 }
                 roster.sites.push(site);

@@ -9,7 +9,7 @@ use crate::cli::console::{self, Format};
 use crate::input::Document;
 use crate::logs::{self, Log, ReadOptions};
 use crate::output::{self, OutputFile, count, duration, printable};
-use crate::scenario::{ChosenSize, choose_sizes};
+use crate::scenario::{ChosenSize, Overrides, Scenario, choose_sizes};
 
 const TOP: &str = r#"# A Gridweave scenario. Check each site's cores, then run:
 #
@@ -52,6 +52,9 @@ pub(crate) struct Args {
     /// The logs to replay as one federation
     #[arg(value_name = "LOG", required = true)]
     logs: Vec<PathBuf>,
+    /// Make each log one site, from the Slurm files in this folder; give one for each log
+    #[arg(long, value_name = "DIR")]
+    cluster: Vec<PathBuf>,
     /// Write to this new file, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -74,14 +77,10 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
         let path = path.display();
         return Err(Error::input(format!("{path} exists: choose another name, or pass `--force`")));
     }
-    let logs = args.logs.iter().map(|path| logs::read(path, &args.read));
-    let mut logs = logs.collect::<Result<Vec<_>, _>>()?;
-    logs::count_once(&mut logs, &vec![None; args.logs.len()]);
-    logs.iter().flat_map(Log::warnings).for_each(console::warn);
+    let mut text = if args.cluster.is_empty() { with_sizes(&args)? } else { with_clusters(&args)? };
     if args.logs.iter().any(|log| !log.is_file() && !log.is_dir()) {
         console::warn("a log came through a pipe: save it, and put its path in `trace`");
     }
-    let mut text = scenario(&args, &logs)?;
     if format == Format::Json {
         text = output::to_json(Document::parse("the scenario", &text)?.value())?;
     }
@@ -92,15 +91,17 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     Ok(())
 }
 
-fn scenario(args: &Args, logs: &[Log]) -> Result<String, Error> {
-    let mut text = TOP.to_owned();
-    if logs.len() > 1 {
-        text += CLOCK;
+/// A scenario of the sites that the logs name, with cores that suit their jobs.
+fn with_sizes(args: &Args) -> Result<String, Error> {
+    let logs = args.logs.iter().map(|path| logs::read(path, &args.read));
+    let mut logs = logs.collect::<Result<Vec<_>, _>>()?;
+    logs::count_once(&mut logs, &vec![None; args.logs.len()]);
+    logs.iter().flat_map(Log::warnings).for_each(console::warn);
+    let mut text = top(args);
+    for (path, log) in args.logs.iter().zip(&logs) {
+        text += &workload(&seen_from(args.out.as_deref(), path), log, None, &args.read)?;
     }
-    for (path, log) in args.logs.iter().zip(logs) {
-        text += &workload(&seen_from(args.out.as_deref(), path), log, &args.read)?;
-    }
-    let sizes = choose_sizes(logs)?;
+    let sizes = choose_sizes(&logs)?;
     for (index, ChosenSize { name, cores, basis, .. }) in sizes.iter().enumerate() {
         text += &format!("\n[[site]]\nname = {}\n", string(name));
         text += &remarked(format!("cores = {cores}"), &format!("from {basis}"));
@@ -108,15 +109,45 @@ fn scenario(args: &Args, logs: &[Log]) -> Result<String, Error> {
             text += SITE_SETTINGS;
         }
     }
-    text += BOTTOM;
-    if let [first, _, ..] = &sizes[..] {
-        let name = string(&first.name);
-        text += &format!("\n# [[fault]]\n# at = \"1d\"\n# duration = \"2h\"\n# crash = {name}\n");
-    }
-    Ok(text)
+    Ok(text + &bottom(&sizes[0].name, sizes.len()))
 }
 
-fn workload(path: &Path, log: &Log, options: &ReadOptions) -> Result<String, Error> {
+/// A scenario of one site for each log, with its cluster written out.
+fn with_clusters(args: &Args) -> Result<String, Error> {
+    let (trace, cluster, read) = (args.logs.clone(), args.cluster.clone(), args.read.clone());
+    let scenario =
+        Scenario::open_with(None, &Overrides { trace, cluster, read, ..Overrides::default() })?;
+    scenario.notes().iter().for_each(console::note);
+    if let Some(path) = &args.out {
+        OutputFile::new(path, scenario.inputs())?;
+    }
+    let (mut text, sites) = (top(args), scenario.sites());
+    for ((path, log), site) in args.logs.iter().zip(scenario.logs()).zip(sites) {
+        text +=
+            &workload(&seen_from(args.out.as_deref(), path), log, Some(&site.name), &args.read)?;
+    }
+    for site in sites {
+        text += &format!("\n{}", scenario.site_text(site)?);
+    }
+    Ok(text + &bottom(&sites[0].name, sites.len()))
+}
+
+fn top(args: &Args) -> String {
+    format!("{TOP}{}", if args.logs.len() > 1 { CLOCK } else { "" })
+}
+
+fn bottom(first_site: &str, sites: usize) -> String {
+    let name = string(first_site);
+    let fault = format!("\n# [[fault]]\n# at = \"1d\"\n# duration = \"2h\"\n# crash = {name}\n");
+    format!("{BOTTOM}{}", if sites > 1 { &fault } else { "" })
+}
+
+fn workload(
+    path: &Path,
+    log: &Log,
+    site: Option<&str>,
+    options: &ReadOptions,
+) -> Result<String, Error> {
     let path = path.to_str().ok_or_else(|| {
         Error::input(format!("{}: a scenario holds only paths in UTF-8: rename it", log.name()))
     })?;
@@ -130,6 +161,9 @@ fn workload(path: &Path, log: &Log, options: &ReadOptions) -> Result<String, Err
         count(log.jobs().len() as u64),
         string(path)
     );
+    if let Some(site) = site {
+        text += &format!("name = {0}\nsite = {0}\n", string(site));
+    }
     let given = serde_json::to_value(options).map_err(Error::failure)?;
     for (key, value) in given.as_object().into_iter().flatten() {
         text += &format!("{key} = {}\n", inline(value));
@@ -141,7 +175,7 @@ fn workload(path: &Path, log: &Log, options: &ReadOptions) -> Result<String, Err
     };
     offer("from", "0d".into(), "keep the jobs from this date, or this long after the start");
     offer("until", "30d".into(), "and before this");
-    if log.licenses().next().is_some() {
+    if site.is_none() && log.licenses().next().is_some() {
         offer("locks", log.licenses().collect(), "keep only those that have a single seat");
     }
     Ok(text)

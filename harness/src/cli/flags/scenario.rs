@@ -23,9 +23,15 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "N", value_delimiter = ',')]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(Site::MAX_CORES.0)))]
     cores: Vec<u32>,
-    /// How every site serves its queue [default: easy]
+    /// Make each log one site, from the Slurm files in this folder; give one for each log
+    #[arg(long, value_name = "DIR")]
+    cluster: Vec<PathBuf>,
+    /// How every site serves its queue [default: easy, or slurm with --cluster]
     #[arg(long, value_parser = discipline())]
     queue: Option<Discipline>,
+    /// The order of every queue, such as shortest-first; `compare` takes several, or `all`
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    priority: Vec<String>,
     /// Decides generated jobs and every random choice [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -55,7 +61,9 @@ impl ScenarioArgs {
             scenario,
             trace,
             cores,
+            cluster,
             queue,
+            priority,
             seed,
             load_factor,
             warm_up,
@@ -67,7 +75,9 @@ impl ScenarioArgs {
         let overrides = Overrides {
             trace,
             cores,
+            cluster,
             queue,
+            priority,
             seed,
             load_factor,
             warm_up,
@@ -83,7 +93,7 @@ impl ScenarioArgs {
 }
 
 fn discipline() -> impl TypedValueParser<Value = Discipline> {
-    PossibleValuesParser::new(["fcfs", "easy", "conservative"])
+    PossibleValuesParser::new(["fcfs", "easy", "conservative", "slurm"])
         .try_map(|name| serde_json::from_value(name.into()))
 }
 

@@ -1,0 +1,105 @@
+//! Which files a cluster's folder has, and which of them win.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::record::{Place, Record};
+use super::{conf, listing};
+use crate::Error;
+use crate::input::{Text, trim};
+
+/// The lines of a file that are not blank.
+pub(super) type Lines = Vec<(Place, String)>;
+
+/// Opens the files of one folder, and remembers them.
+pub(super) struct Folder<'a> {
+    pub(super) path: &'a Path,
+    encoding: Option<&'a str>,
+    opened: Vec<PathBuf>,
+}
+
+impl Folder<'_> {
+    pub(super) fn lines(&mut self, file: &Path) -> Result<Lines, Error> {
+        let mut text = Text::open_as(file, self.encoding)?;
+        self.opened.push(file.to_owned());
+        let (file, mut lines) = (Rc::<str>::from(text.name()), Vec::new());
+        while let Some(line) = text.next_line()? {
+            if !trim(line.text).is_empty() {
+                let place = Place { file: file.clone(), line: line.number };
+                lines.push((place, trim(line.text).replace('\u{a0}', " ")));
+            }
+        }
+        Ok(lines)
+    }
+
+    /// What `parse` makes of the file of that name, if there is one and it is not empty.
+    fn listing<T>(
+        &mut self,
+        name: &str,
+        parse: impl FnOnce(&Lines) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        let file = self.path.join(name);
+        let lines = if file.exists() { self.lines(&file)? } else { Vec::new() };
+        (!lines.is_empty()).then(|| parse(&lines)).transpose()
+    }
+}
+
+/// The records of a folder. A list is empty if no file has it.
+pub(super) struct Files {
+    pub(super) settings: Record,
+    pub(super) nodes: Vec<Record>,
+    /// Whether the nodes are those of `slurm.conf`, and not what `scontrol` printed.
+    pub(super) has_declared_nodes: bool,
+    pub(super) node_sets: Vec<Record>,
+    pub(super) gres: Vec<Record>,
+    pub(super) partitions: Vec<Record>,
+    pub(super) licenses: Option<Vec<Record>>,
+    pub(super) reservations: Vec<Record>,
+    pub(super) qos: Vec<Record>,
+    pub(super) associations: Vec<Record>,
+    pub(super) events: Vec<Record>,
+    pub(super) paths: Vec<PathBuf>,
+}
+
+impl Files {
+    pub(super) fn read(path: &Path, encoding: Option<&str>) -> Result<Self, Error> {
+        if !path.is_dir() {
+            let cause = "is no folder: name the one that holds slurm.conf or nodes.txt";
+            return Err(Error::input(format!("{} {cause}", path.display())));
+        }
+        let mut folder = Folder { path, encoding, opened: Vec::new() };
+        let mut shown = |what: &str, head| {
+            folder.listing(&format!("{what}.txt"), |lines| listing::records(lines, what, head))
+        };
+        let nodes = shown("nodes", "NodeName")?;
+        let partitions = shown("partitions", "PartitionName")?;
+        let licenses = shown("licenses", "LicenseName")?;
+        let reservations = shown("reservations", "ReservationName")?.unwrap_or_default();
+        let config = folder.listing("config.txt", listing::config)?;
+        let is_all_shown = nodes.is_some() && partitions.is_some() && config.is_some();
+        let mut declared = conf::read(&mut folder, (!is_all_shown).then_some("slurm.conf"))?;
+        let gres = conf::read(&mut folder, nodes.is_none().then_some("gres.conf"))?;
+        let mut table = |file, what, column| {
+            let rows = folder.listing(file, |lines| listing::rows(lines, what, column));
+            rows.map(Option::unwrap_or_default)
+        };
+        let is_setting = |record: &Record| !record.head().is("NodeName PartitionName NodeSet");
+        let settings = declared.extract_if(.., |record| is_setting(record));
+        let settings = settings.chain(config).flat_map(|record| record.0).collect();
+        let of = |head| declared.iter().filter(|record| record.head().is(head)).cloned().collect();
+        Ok(Self {
+            settings: Record(settings),
+            has_declared_nodes: nodes.is_none(),
+            nodes: nodes.unwrap_or_else(|| of("NodeName")),
+            node_sets: of("NodeSet"),
+            gres,
+            partitions: partitions.unwrap_or_else(|| of("PartitionName")),
+            licenses,
+            reservations,
+            qos: table("qos.txt", "qos", "Name")?,
+            associations: table("assoc.txt", "assoc", "Account")?,
+            events: table("events.txt", "event", "NodeName")?,
+            paths: folder.opened,
+        })
+    }
+}

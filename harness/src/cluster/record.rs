@@ -1,0 +1,168 @@
+//! The keys and values of a node, a partition or a row, each with the place where it stands.
+
+use std::fmt::{self, Display};
+use std::rc::Rc;
+use std::time::Duration;
+
+use gridweave_core::{Bytes, Span};
+
+use super::hostlist;
+use crate::Error;
+use crate::input::{parse_clock, quoted};
+
+/// How Slurm says that there is no value, or no limit.
+const NOTHING: [&str; 8] = ["", "(null)", "n/a", "none", "unknown", "unlimited", "infinite", "-1"];
+
+/// A line of a file.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Place {
+    pub(super) file: Rc<str>,
+    pub(super) line: u64,
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl Place {
+    pub(super) fn error(&self, cause: impl Display) -> Error {
+        Error::input(format!("{self}: {cause}"))
+    }
+
+    pub(super) fn field(&self, key: &str, value: &str) -> Field {
+        Field { place: self.clone(), key: key.trim().to_owned(), value: value.trim().to_owned() }
+    }
+}
+
+/// `Key=value`.
+#[derive(Debug, Clone)]
+pub(super) struct Field {
+    pub(super) place: Place,
+    pub(super) key: String,
+    pub(super) value: String,
+}
+
+impl Field {
+    /// Whether its key is one of `keys`, which are separated by spaces. Case does not matter.
+    pub(super) fn is(&self, keys: &str) -> bool {
+        is_among(&self.key, keys)
+    }
+
+    /// Whether its value is one of `words`, in the same way.
+    pub(super) fn says(&self, words: &str) -> bool {
+        is_among(&self.value, words)
+    }
+
+    /// Whether one of its [`items`](Self::items) is one of `words`.
+    pub(super) fn lists(&self, words: &str) -> bool {
+        self.items().any(|item| is_among(item, words))
+    }
+
+    pub(super) fn is_set(&self) -> bool {
+        !NOTHING.iter().any(|word| self.value.eq_ignore_ascii_case(word))
+    }
+
+    pub(super) fn is_yes(&self) -> bool {
+        self.says("yes true up 1")
+    }
+
+    /// The parts of its value between commas.
+    pub(super) fn items(&self) -> impl Iterator<Item = &str> {
+        self.value.split(',').map(str::trim).filter(|item| !item.is_empty())
+    }
+
+    /// The items of a value such as `cpu=4,defer`, as fields of their own.
+    pub(super) fn parts(&self) -> impl Iterator<Item = Field> {
+        self.items().map(|item| {
+            // Slurm looks for each key anywhere in the text, so a doubled `=` before one is harmless.
+            let item = item.trim_start_matches('=');
+            let (key, value) = item.split_once('=').unwrap_or((item, ""));
+            self.place.field(key, value)
+        })
+    }
+
+    pub(super) fn error(&self, cause: impl Display) -> Error {
+        self.place.error(format_args!("{}: {cause}", quoted(&self.key)))
+    }
+
+    pub(super) fn is_not(&self, what: &str) -> Error {
+        self.error(format_args!("{} is not {what}", quoted(&self.value)))
+    }
+
+    /// A whole number. As in Slurm, a `K` after it stands for 1,024.
+    pub(super) fn count(&self) -> Result<u32, Error> {
+        let count = match self.value.strip_suffix(['K', 'k']) {
+            Some(digits) => digits.parse::<u32>().ok().and_then(|count| count.checked_mul(1024)),
+            None => self.value.parse().ok(),
+        };
+        count.ok_or_else(|| self.is_not("a whole number from 0 to 4294967295"))
+    }
+
+    /// Megabytes, or a size with a unit.
+    pub(super) fn memory(&self) -> Result<Bytes, Error> {
+        let size = format!("{}M", self.value).parse().or_else(|_| self.value.parse());
+        size.map_err(|_| self.is_not("a number of megabytes"))
+    }
+
+    /// Minutes, or a time such as `1-12:00:00`.
+    pub(super) fn span(&self) -> Result<Span, Error> {
+        let minutes = self.value.parse::<u32>().ok().map(|count| Duration::from_mins(count.into()));
+        let duration = minutes.or_else(|| parse_clock(&self.value));
+        let duration =
+            duration.ok_or_else(|| self.is_not("minutes or a time such as `1-12:00:00`"))?;
+        Ok(Span::from_secs(duration.as_secs()).min(Span::LIMIT))
+    }
+
+    pub(super) fn hosts(&self) -> Result<Vec<String>, Error> {
+        hostlist::expand(&self.value).map_err(|cause| self.error(cause))
+    }
+}
+
+fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// The fields of one thing. Of two with one key, the later counts.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Record(pub(super) Vec<Field>);
+
+impl Record {
+    /// The field that names it. Every record of a file has one.
+    pub(super) fn head(&self) -> &Field {
+        &self.0[0]
+    }
+
+    /// The field with one of these keys, which are separated by spaces.
+    pub(super) fn field(&self, keys: &str) -> Option<&Field> {
+        self.0.iter().rfind(|field| field.is(keys))
+    }
+
+    /// As [`field`](Self::field), unless that says that there is no value.
+    pub(super) fn get(&self, keys: &str) -> Option<&Field> {
+        self.field(keys).filter(|field| field.is_set())
+    }
+
+    /// A field that it must have.
+    pub(super) fn need(&self, key: &str) -> Result<&Field, Error> {
+        let field = self.field(key).filter(|field| !field.value.is_empty());
+        field.ok_or_else(|| self.head().place.error(format_args!("`{key}` is missing")))
+    }
+
+    pub(super) fn text(&self, keys: &str) -> Option<&str> {
+        self.get(keys).map(|field| field.value.as_str())
+    }
+
+    pub(super) fn count(&self, keys: &str) -> Result<Option<u32>, Error> {
+        self.get(keys).map(Field::count).transpose()
+    }
+
+    pub(super) fn memory(&self, keys: &str) -> Result<Option<Bytes>, Error> {
+        self.get(keys).map(Field::memory).transpose()
+    }
+
+    pub(super) fn span(&self, keys: &str) -> Result<Option<Span>, Error> {
+        self.get(keys).map(Field::span).transpose()
+    }
+}

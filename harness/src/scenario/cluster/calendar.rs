@@ -1,0 +1,202 @@
+//! A site's reservations and outages, by date or by offset.
+
+use std::num::NonZeroU32;
+
+use gridweave_core::{Cluster, Outage, Reservation, Span};
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::nodes::NodeNames;
+use crate::cluster::{Closure, Purpose};
+use crate::input::{KeyPath, OneOrMore, Word, one_or_many, quoted, word};
+use crate::scenario::file::{Invalid, is_default};
+use crate::scenario::spelling::parse_span;
+
+/// What places a site's dates on the scenario's clock.
+#[derive(Debug, Clone)]
+pub(in crate::scenario) struct Dates {
+    /// The date of time 0.
+    pub(in crate::scenario) zero: Timestamp,
+    /// That of dates without an offset.
+    pub(in crate::scenario) zone: TimeZone,
+}
+
+impl Dates {
+    /// Adds a folder's reservations and outages to its cluster.
+    pub(super) fn enter(&self, calendar: &[Closure], cluster: &mut Cluster) {
+        let since_zero = |local| {
+            let date = self.zone.to_timestamp(local);
+            date.map_or(SignedDuration::MAX, |date| date.duration_since(self.zero))
+        };
+        for Closure { purpose, start, end, nodes } in calendar {
+            let end = end.map_or(SignedDuration::MAX, since_zero);
+            let Some(period) = after_zero(since_zero(*start), end) else { continue };
+            match purpose {
+                Purpose::Reserved(name) => {
+                    cluster.reservations.push(reservation(name, period, nodes.clone(), None));
+                }
+                Purpose::Drained => cluster.outages.push(outage(true, period, nodes.clone(), None)),
+            }
+        }
+    }
+
+    /// A time as a scenario has it: as a date if there are any.
+    fn show(dates: Option<&Self>, at: Span) -> String {
+        let date = dates.and_then(|Self { zero, zone }| {
+            let date = zero.checked_add(signed(at)).ok()?;
+            Some(match *zone == TimeZone::UTC {
+                true => zone.to_datetime(date).to_string(),
+                false => date.display_with_offset(zone.to_offset(date)).to_string(),
+            })
+        });
+        date.unwrap_or_else(|| at.to_string())
+    }
+}
+
+fn signed(span: Span) -> SignedDuration {
+    SignedDuration::from_micros(span.as_micros().min(Span::LIMIT.as_micros()) as i64)
+}
+
+/// The beginning and the length of the part of a period that a run can meet.
+fn after_zero(start: SignedDuration, end: SignedDuration) -> Option<(Span, Span)> {
+    let clamped = |time: SignedDuration| {
+        Span::from_micros(time.clamp(SignedDuration::ZERO, signed(Span::LIMIT)).as_micros() as u64)
+    };
+    let (start, end) = (clamped(start), clamped(end));
+    (start < end).then(|| (start, end - start))
+}
+
+fn reservation(
+    name: &str,
+    period: (Span, Span),
+    nodes: Vec<String>,
+    cores: Option<u32>,
+) -> Reservation {
+    let mut held = Reservation::default();
+    (held.at, held.duration) = period;
+    (held.name, held.nodes, held.cores) = (name.to_owned(), nodes, cores);
+    held
+}
+
+fn outage(drains: bool, period: (Span, Span), nodes: Vec<String>, cores: Option<u32>) -> Outage {
+    let mut outage = Outage::default();
+    (outage.at, outage.duration) = period;
+    (outage.drains, outage.nodes, outage.cores) = (drains, nodes, cores);
+    outage
+}
+
+/// Declares a table with the keys that reservations and outages share, after one of its own.
+macro_rules! calendar_table {
+    ($(#[$doc:meta])* $table:ident { $(#[$key_doc:meta])* $key:ident: $kind:ty } for $model:ty = $new:expr) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub(in crate::scenario) struct $table {
+            $(#[$key_doc])*
+            #[serde(default, skip_serializing_if = "is_default")]
+            $key: $kind,
+            /// When it begins: a date, or so long after time 0. At time 0 by default.
+            #[serde(default, deserialize_with = "word")]
+            #[schemars(with = "Option<Word>")]
+            at: Option<String>,
+            /// How long it lasts.
+            duration: Option<Span>,
+            /// When it ends, in place of a duration.
+            #[serde(default, deserialize_with = "word")]
+            #[schemars(with = "Option<Word>")]
+            until: Option<String>,
+            /// Its nodes, such as `n[1-4]`; all by default.
+            #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
+            #[schemars(with = "OneOrMore<String>")]
+            nodes: Vec<String>,
+            /// At a site without nodes, the cores that it takes; all by default.
+            cores: Option<NonZeroU32>,
+        }
+
+        impl $table {
+            pub(in crate::scenario) fn new(model: &$model, dates: Option<&Dates>) -> Self {
+                Self {
+                    $key: model.$key.to_owned(),
+                    at: Some(Dates::show(dates, model.at)),
+                    duration: Some(model.duration),
+                    until: None,
+                    nodes: NodeNames::folded(&model.nodes),
+                    cores: model.cores.and_then(NonZeroU32::new),
+                }
+            }
+
+            /// Nothing if it is over by time 0.
+            pub(super) fn read(
+                &self,
+                names: &NodeNames<'_>,
+                dates: Option<&Dates>,
+                path: &KeyPath,
+            ) -> Result<Option<$model>, Invalid> {
+                if self.cores.is_some() && !names.is_empty() {
+                    return Err(Invalid::at(path.key("cores"), "the site has nodes: name them with `nodes`"));
+                }
+                let (nodes, cores) = (names.find(&self.nodes, path)?, self.cores.map(NonZeroU32::get));
+                let period = period((self.at.as_deref(), self.until.as_deref()), self.duration, dates, path)?;
+                Ok(period.map(|period| $new(&self.$key, period, nodes, cores)))
+            }
+        }
+    };
+}
+
+calendar_table! {
+    /// Nodes that are set aside. No other job starts there if, by its estimate, it would run into it.
+    ReservationTable {
+        /// Jobs name it to run in it.
+        name: String
+    } for Reservation = reservation
+}
+
+calendar_table! {
+    /// Nodes or cores that are down without warning.
+    OutageTable {
+        /// Whether running jobs may finish. If not, they are killed and submitted again.
+        drains: bool
+    } for Outage = |&drains, period, nodes, cores| outage(drains, period, nodes, cores)
+}
+
+fn period(
+    (at, until): (Option<&str>, Option<&str>),
+    duration: Option<Span>,
+    dates: Option<&Dates>,
+    path: &KeyPath,
+) -> Result<Option<(Span, Span)>, Invalid> {
+    let time =
+        |text, key| since_zero(text, dates).map_err(|cause| Invalid::at(path.key(key), cause));
+    let start = time(at.unwrap_or("0"), "at")?;
+    let (key, end) = match (duration, until) {
+        (Some(duration), None) => ("duration", start + signed(duration)),
+        (None, Some(until)) => ("until", time(until, "until")?),
+        _ => return Err(Invalid::at(path.clone(), "give either `duration` or `until`")),
+    };
+    if end <= start {
+        return Err(Invalid::at(path.key(key), "must end after it begins"));
+    }
+    Ok(after_zero(start, end))
+}
+
+fn since_zero(text: &str, dates: Option<&Dates>) -> Result<SignedDuration, String> {
+    // Eight digits would pass for a date.
+    let Some(date) = Pieces::parse(text.trim()).ok().filter(|_| text.contains('-')) else {
+        let neither = |cause| format!("{cause}, nor is it a date such as `2024-01-31T08:00:00`");
+        return parse_span(text).map(signed).map_err(neither);
+    };
+    let Some(Dates { zero, zone }) = dates else {
+        return Err(format!(
+            "{} is a date, but no log has dates: give the time since 0",
+            quoted(text)
+        ));
+    };
+    let local = date.date().to_datetime(date.time().unwrap_or_default());
+    let zone = date.to_numeric_offset().map_or_else(|| zone.clone(), TimeZone::fixed);
+    zone.to_timestamp(local)
+        .map(|date| date.duration_since(*zero))
+        .map_err(|error| error.to_string())
+}
