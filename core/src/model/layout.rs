@@ -167,7 +167,7 @@ impl Layout {
         usage
     }
 
-    fn sample(&self, kind: usize) -> &Node {
+    pub(crate) fn sample(&self, kind: usize) -> &Node {
         &self.cluster.nodes[self.kinds[kind].nodes[0]]
     }
 

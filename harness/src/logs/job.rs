@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gridweave_core::{Cores, JobSpec, SiteId, Span, Time};
+use gridweave_core::{Cores, Gate, JobSpec, SiteId, Span, Time};
 
 use super::log::Log;
 use super::record::{Packed, Record};
@@ -75,13 +75,18 @@ impl<'a> LogJob<'a> {
         Some(self.log.users[self.record.user as usize].as_str()).filter(|name| !name.is_empty())
     }
 
-    /// The whole job, ready for a world in which its home is `home`.
-    ///
-    /// Its gate names other jobs by their positions in [`Log::jobs`]. Shift them or drop it, unless
-    /// the world starts with all the jobs of this log.
+    /// The job by itself, ready for a world in which its home is `home`. It has no [`gate`](Self::gate),
+    /// so any selection of a log's jobs makes a world.
     #[inline]
     pub fn spec(self, home: SiteId) -> JobSpec<'a> {
-        self.spec_with(home, true)
+        let mut spec = self.spec_with(home, true);
+        spec.gate = None;
+        spec
+    }
+
+    /// What it waits for before it may run. Other jobs are named by their positions in [`Log::jobs`].
+    pub fn gate(self) -> Option<Box<Gate>> {
+        self.log.ties.of(self.position)?.gate(self.log.zero)
     }
 
     /// Without `is_whole`, it has neither a gate nor licenses.

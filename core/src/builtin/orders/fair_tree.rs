@@ -28,9 +28,9 @@ struct Branch {
     children: Vec<usize>,
     is_user: bool,
     shares: f64,
-    /// A user's decayed core-seconds at the last update.
+    /// Its decayed core-seconds at the last update.
     billed: f64,
-    /// The same, corrected for the jobs that have started or ended since.
+    /// A user's, corrected for the jobs that have started or ended since.
     usage: f64,
     /// The cores of its running jobs, each times its usage factor.
     cores: f64,
@@ -153,18 +153,17 @@ impl FairTree {
             return self.nodes[node].billed;
         }
         let children = std::mem::take(&mut self.nodes[node].children);
-        let usages: Vec<f64> = children.iter().map(|&child| self.weigh(child)).collect();
-        let usage: f64 = usages.iter().sum();
-        let shares: f64 = children.iter().map(|&child| self.nodes[child].shares).sum();
-        for (&child, own) in children.iter().zip(usages) {
+        let usage: f64 = children.iter().map(|&child| self.weigh(child)).sum();
+        let all_shares: f64 = children.iter().map(|&child| self.nodes[child].shares).sum();
+        for &child in &children {
             let child = &mut self.nodes[child];
-            child.level = match (child.shares, own) {
+            child.level = match (child.shares, child.billed) {
                 (0.0, _) => 0.0,
                 (_, 0.0) => f64::INFINITY,
-                _ => (child.shares / shares) / (own / usage),
+                (shares, billed) => shares * usage / (all_shares * billed),
             };
         }
-        self.nodes[node].children = children;
+        (self.nodes[node].children, self.nodes[node].billed) = (children, usage);
         usage
     }
 
@@ -173,7 +172,7 @@ impl FairTree {
         let below = accounts.into_iter().flat_map(|account| &self.nodes[account].children);
         let mut below: Vec<(f64, usize)> =
             below.map(|&node| (self.nodes[node].level, node)).collect();
-        below.sort_by(|a, b| b.0.total_cmp(&a.0));
+        below.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         for tied in below.chunk_by(|a, b| a.0 == b.0) {
             let (factor, mut accounts) = (*rank as f64 / self.users as f64, Vec::new());
             for &(_, node) in tied {

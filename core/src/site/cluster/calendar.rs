@@ -1,5 +1,8 @@
 //! Reservations and outages, as time reaches them.
 
+use fixedbitset::FixedBitSet;
+
+use super::machines::node_set;
 use crate::model::layout::Layout;
 use crate::model::{Cluster, Span, Time};
 
@@ -8,7 +11,7 @@ use crate::model::{Cluster, Span, Time};
 pub(super) struct Closure {
     pub(super) start: Time,
     pub(super) end: Time,
-    pub(super) nodes: Vec<usize>,
+    pub(super) nodes: FixedBitSet,
     /// Of each of them. It may be more than they have.
     pub(super) cores: u32,
 }
@@ -26,6 +29,8 @@ pub(super) struct Calendar {
     /// In the cluster's order.
     pub(super) reservations: Vec<Closure>,
     pub(super) outages: Vec<Closure>,
+    /// The reservations that have not ended, in order of their starts.
+    pending: Vec<usize>,
     /// For each node, its reservations that have not ended, the next one last.
     ahead: Vec<Vec<usize>>,
     /// For each node, when the first of those begins.
@@ -39,9 +44,7 @@ pub(super) struct Calendar {
 impl Calendar {
     pub(super) fn new(layout: &Layout) -> Self {
         let closure = |at: Span, duration: Span, names: &[String], cores: Option<u32>| {
-            let mut nodes = if layout.has_nodes() { layout.nodes_named(names) } else { vec![0] };
-            nodes.sort_unstable();
-            nodes.dedup();
+            let nodes = node_set(layout, layout.nodes_named(names));
             let cores = cores.filter(|_| !layout.has_nodes()).unwrap_or(u32::MAX);
             Closure { start: Time::ZERO + at, end: Time::ZERO + at + duration, nodes, cores }
         };
@@ -64,13 +67,16 @@ impl Calendar {
         changes.sort_unstable_by(|a, b| b.cmp(a));
         let mut ahead = vec![Vec::new(); nodes.len().max(1)];
         for (index, reservation) in reservations.iter().enumerate() {
-            reservation.nodes.iter().for_each(|&node| ahead[node].push(index));
+            reservation.nodes.ones().for_each(|node| ahead[node].push(index));
         }
         ahead
             .iter_mut()
             .for_each(|own| own.sort_by_key(|&index| std::cmp::Reverse(reservations[index].start)));
         let reserved_from = vec![Time::NEVER; ahead.len()];
-        let mut calendar = Self { reservations, outages, ahead, reserved_from, turns, changes };
+        let mut pending: Vec<usize> = (0..reservations.len()).collect();
+        pending.sort_by_key(|&index| reservations[index].start);
+        let mut calendar =
+            Self { reservations, outages, pending, ahead, reserved_from, turns, changes };
         calendar.forget_ended(Time::ZERO);
         calendar
     }
@@ -92,6 +98,7 @@ impl Calendar {
     }
 
     fn forget_ended(&mut self, now: Time) {
+        self.pending.retain(|&index| self.reservations[index].end > now);
         for (own, from) in self.ahead.iter_mut().zip(&mut self.reserved_from) {
             while own.pop_if(|index| self.reservations[*index].end <= now).is_some() {}
             *from = own.last().map_or(Time::NEVER, |&index| self.reservations[index].start);
@@ -102,6 +109,17 @@ impl Calendar {
     #[inline]
     pub(super) fn reserved_from(&self, node: usize) -> Time {
         self.reserved_from[node]
+    }
+
+    /// The reservations that hold at some time from `from` until `until`.
+    #[inline]
+    pub(super) fn reservations_between(
+        &self,
+        from: Time,
+        until: Time,
+    ) -> impl Iterator<Item = &Closure> {
+        let pending = self.pending.iter().map(|&index| &self.reservations[index]);
+        pending.take_while(move |own| own.start < until).filter(move |own| own.end > from)
     }
 
     /// A node's reservations that have not ended, in order of their starts.

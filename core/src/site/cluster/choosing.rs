@@ -1,5 +1,8 @@
 //! Which of the nodes that could take a job do.
 
+use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
+
 use super::machines::{Holding, Machines};
 use crate::model::shape::{Room, Shape};
 
@@ -36,17 +39,56 @@ pub(super) fn by_runs(machines: &Machines, shape: &Shape, offers: &[Offer]) -> H
         return in_order(machines, shape, best);
     }
     let size = |run: &[Offer]| run.iter().map(|offer| offer.gain).sum::<u32>();
-    let mut runs: Vec<(u32, u32, &[Offer])> =
-        runs.map(|run| (weight(&run[0]), size(run), run)).collect();
-    runs.sort_by_key(|&(weight, size, _)| (weight, std::cmp::Reverse(size)));
-    let (mut lacking, mut taken) = (shape.need(), 0);
-    while runs[taken].1 < lacking {
+    let mut runs: Vec<_> = runs.map(|run| (weight(&run[0]), size(run), run)).collect();
+    let kept = best_first(&mut runs, shape.need());
+    in_order(machines, shape, runs[..kept].iter().flat_map(|run| run.2))
+}
+
+/// The same choice of `count` of these `nodes`, which all have one weight. The others are taken out.
+pub(super) fn keep_runs(nodes: &mut FixedBitSet, count: u32) {
+    let mut runs: SmallVec<[(u32, u32, usize); 32]> = SmallVec::new();
+    for (index, mut bits) in nodes.as_slice().iter().copied().enumerate() {
+        while bits != 0 {
+            let skipped = bits.trailing_zeros();
+            let (first, size) = (
+                index * usize::BITS as usize + skipped as usize,
+                (bits >> skipped).trailing_ones(),
+            );
+            match runs.last_mut() {
+                Some(last) if last.2 + last.1 as usize == first => last.1 += size,
+                _ => runs.push((0, size, first)),
+            }
+            bits &= usize::MAX.unbounded_shl(skipped + size);
+        }
+    }
+    let kept = best_first(&mut runs, count);
+    nodes.clear();
+    runs[..kept].iter().fold(count, |lacking, &(_, size, first)| {
+        nodes.insert_range(first..first + size.min(lacking) as usize);
+        lacking.saturating_sub(size)
+    });
+}
+
+/// Puts first the runs to take, each given with its weight and size, and gives how many they are.
+fn best_first<T>(runs: &mut [(u32, u32, T)], need: u32) -> usize {
+    let (mut lacking, mut taken) = (need, 0);
+    loop {
+        let merit =
+            |&(weight, size, _): &(u32, u32, T)| (weight, size < lacking, size.abs_diff(lacking));
+        let best = runs[taken..]
+            .iter()
+            .enumerate()
+            .min_by_key(|(_, run)| merit(run))
+            .expect("the runs are enough")
+            .0;
+        // The others keep their order, so that ties go to the first node.
+        runs[taken..=taken + best].rotate_right(1);
+        if runs[taken].1 >= lacking {
+            return taken + 1;
+        }
         lacking -= runs[taken].1;
         taken += 1;
     }
-    let enough = runs[taken..].iter().take_while(|run| run.0 == runs[taken].0 && run.1 >= lacking);
-    let last = enough.min_by_key(|run| run.1);
-    in_order(machines, shape, runs[..taken].iter().chain(last).flat_map(|run| run.2))
 }
 
 /// Takes the first of `offers`, which are enough.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::machines::{Demand, Machines};
+use super::machines::{Demand, Machines, node_set};
 use super::quotas::{Claim, Quotas};
 use crate::model::layout::{Layout, Route};
-use crate::model::shape::Shape;
+use crate::model::shape::{Room, Shape};
 use crate::model::{Cluster, Cores, GuestPriority, Job, Preemption, Span, UserId};
 use crate::site::queue_policy::Place;
 
@@ -31,6 +31,7 @@ pub(super) struct Class {
 struct Need {
     shape: Shape,
     nodes: usize,
+    may_share: bool,
     /// The count of releases at which it last found no room.
     lacked_at: u64,
 }
@@ -80,7 +81,11 @@ impl Classes {
     #[inline]
     pub(super) fn demand(&self, need: u32) -> Demand<'_> {
         let need = &self.needs[need as usize];
-        Demand { shape: &need.shape, allowed: &self.node_sets[need.nodes] }
+        Demand {
+            shape: &need.shape,
+            allowed: &self.node_sets[need.nodes],
+            may_share: need.may_share,
+        }
     }
 
     pub(super) fn partitions(&self) -> &[FixedBitSet] {
@@ -163,23 +168,27 @@ impl Classes {
     }
 
     fn need(&mut self, route: &Route) -> u32 {
-        let nodes = *self.by_kinds.entry(route.kinds.clone()).or_insert_with(|| {
-            let nodes = route.kinds.iter().flat_map(|&kind| &self.layout.kinds[kind].nodes);
+        let all = |kind: usize| Room::of(self.layout.sample(kind));
+        let shape = route.shape;
+        let kinds: Vec<usize> = route
+            .kinds
+            .iter()
+            .copied()
+            .filter(|&kind| shape.gain(all(kind), all(kind).cores) > 0)
+            .collect();
+        let may_share = !shape.is_exclusive
+            && (kinds.is_empty()
+                || kinds.iter().any(|&kind| shape.least_cores() < all(kind).cores));
+        let nodes = *self.by_kinds.entry(kinds).or_insert_with_key(|kinds| {
+            let nodes = kinds.iter().flat_map(|&kind| &self.layout.kinds[kind].nodes);
             self.node_sets.push(node_set(&self.layout, nodes.copied()));
             self.node_sets.len() - 1
         });
         *self.by_need.entry((route.shape, nodes)).or_insert_with(|| {
-            self.needs.push(Need { shape: route.shape, nodes, lacked_at: 0 });
+            self.needs.push(Need { shape: route.shape, nodes, may_share, lacked_at: 0 });
             self.needs.len() as u32 - 1
         })
     }
-}
-
-/// These nodes as a set. A site without nodes is its one machine.
-pub(super) fn node_set(layout: &Layout, nodes: impl IntoIterator<Item = usize>) -> FixedBitSet {
-    let mut set = FixedBitSet::with_capacity(layout.cluster.nodes.len().max(1));
-    set.extend(nodes.into_iter().chain((!layout.has_nodes()).then_some(0)));
-    set
 }
 
 /// Numbers keys in the order in which they first appear.

@@ -55,8 +55,8 @@ pub(super) fn start_by_evicting(
     decisions: &mut Decisions,
 ) -> bool {
     let entry = floor.line.entries()[index];
-    let shape = *floor.classes.demand(entry.need).shape;
-    let demand = Demand { shape: &shape, allowed };
+    let Demand { shape: &shape, may_share, .. } = floor.classes.demand(entry.need);
+    let demand = Demand { shape: &shape, allowed, may_share };
     let fits = |floor: &mut Floor| {
         floor.plan.clear();
         floor.plan.lets_start(scene!(floor, now), demand, entry.duration)
@@ -93,7 +93,7 @@ pub(super) fn start_by_evicting(
 pub(super) fn follow_calendar(floor: &mut Floor, now: Time, decisions: &mut Decisions) {
     for Turn { begins, outage, .. } in floor.calendar.advance(now) {
         let Closure { end, nodes, cores, .. } = floor.calendar.outages[outage].clone();
-        nodes.iter().for_each(|&node| floor.machines.change_lost(node, cores, begins));
+        nodes.ones().for_each(|node| floor.machines.change_lost(node, cores, begins));
         if !begins || end <= now || floor.cluster().outages[outage].drains {
             continue;
         }
@@ -105,8 +105,7 @@ pub(super) fn follow_calendar(floor: &mut Floor, now: Time, decisions: &mut Deci
         for slot in running {
             let is_hit = |&(node, _): &(u32, Room)| {
                 let node = node as usize;
-                nodes.binary_search(&node).is_ok()
-                    && floor.machines.unheld(node).cores < floor.machines.lost_cores(node)
+                nodes[node] && floor.machines.unheld(node).cores < floor.machines.lost_cores(node)
             };
             if floor.machines.holding(slot).iter().any(is_hit) {
                 floor.stop(slot, Stop::Outage, now, decisions);

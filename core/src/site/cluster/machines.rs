@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use crate::model::layout::Layout;
 use crate::model::shape::{Room, Shape};
 use crate::model::{Node, Site, Time};
 
@@ -12,7 +13,10 @@ pub(super) type Holding = Vec<(u32, Room)>;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Demand<'a> {
     pub(super) shape: &'a Shape,
+    /// Each of them could take its part if it were idle.
     pub(super) allowed: &'a FixedBitSet,
+    /// False if only an idle node will do.
+    pub(super) may_share: bool,
 }
 
 /// A running job's part of one node.
@@ -44,6 +48,10 @@ pub(super) struct Machines {
     /// The running jobs' expected ends and slots, in order.
     ends: Vec<(Time, u32)>,
     holdings: Vec<Holding>,
+    /// For each job that has several nodes all to itself, those as a set.
+    whole_nodes: Vec<Option<FixedBitSet>>,
+    /// The outages that hold now, each counted once for each of its nodes.
+    outages: usize,
     /// Counts the times that anything came free.
     releases: u64,
 }
@@ -67,6 +75,8 @@ impl Machines {
             tenancies: keeps_tenancies.then(|| vec![Vec::new(); all.len()]),
             ends: Vec::new(),
             holdings: Vec::new(),
+            whole_nodes: Vec::new(),
+            outages: 0,
             releases: 1,
             all,
         };
@@ -134,8 +144,28 @@ impl Machines {
         self.gpus
     }
 
-    pub(super) fn idle_nodes(&self) -> usize {
-        self.idle.count_ones(..)
+    #[inline]
+    pub(super) fn whole_nodes(&self, slot: u32) -> Option<&FixedBitSet> {
+        self.whole_nodes[slot as usize].as_ref()
+    }
+
+    /// Whether a running job is on any of these nodes.
+    #[inline]
+    pub(super) fn holds_any(&self, slot: u32, nodes: &FixedBitSet) -> bool {
+        match self.whole_nodes(slot) {
+            Some(own) => !own.is_disjoint(nodes),
+            None => self.holding(slot).iter().any(|part| nodes[part.0 as usize]),
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_outage(&self) -> bool {
+        self.outages > 0
+    }
+
+    #[inline]
+    pub(super) fn idle(&self) -> &FixedBitSet {
+        &self.idle
     }
 
     /// The nodes that have a free core.
@@ -148,15 +178,8 @@ impl Machines {
     #[inline]
     pub(super) fn likely<'a>(&'a self, demand: Demand<'a>) -> impl Iterator<Item = usize> + 'a {
         let level = (demand.shape.least_cores().ilog2() as usize).min(self.roomy.len() - 1);
-        let likely = if demand.shape.is_exclusive { &self.idle } else { &self.roomy[level] };
-        let blocks = likely.as_slice().iter().zip(demand.allowed.as_slice()).enumerate();
-        blocks.flat_map(|(index, (likely, allowed))| {
-            let bits = Some(likely & allowed).filter(|&bits| bits != 0);
-            let each = std::iter::successors(bits, |bits| {
-                Some(bits & (bits - 1)).filter(|&bits| bits != 0)
-            });
-            each.map(move |bits| index * usize::BITS as usize + bits.trailing_zeros() as usize)
-        })
+        let likely = if demand.may_share { &self.roomy[level] } else { &self.idle };
+        common(likely, demand.allowed)
     }
 
     /// Whether the demand can be met now, if each node gives what `room` says.
@@ -189,7 +212,15 @@ impl Machines {
         self.ends.insert(self.ends.partition_point(|&other| other < (end, slot)), (end, slot));
         if self.holdings.len() <= slot as usize {
             self.holdings.resize(slot as usize + 1, Holding::new());
+            self.whole_nodes.resize(slot as usize + 1, None);
         }
+        let is_whole = holding.len() > 2
+            && holding.iter().all(|&(node, room)| room.cores == self.all[node as usize].cores);
+        self.whole_nodes[slot as usize] = is_whole.then(|| {
+            let mut nodes = FixedBitSet::with_capacity(self.count());
+            holding.iter().for_each(|part| nodes.insert(part.0 as usize));
+            nodes
+        });
         self.holdings[slot as usize] = holding;
     }
 
@@ -211,6 +242,7 @@ impl Machines {
 
     /// An outage of that many of a node's cores begins or ends.
     pub(super) fn change_lost(&mut self, node: usize, cores: u32, begins: bool) {
+        self.outages = if begins { self.outages + 1 } else { self.outages - 1 };
         let lost = &mut self.lost[node];
         *lost = if begins { *lost + u64::from(cores) } else { *lost - u64::from(cores) };
         self.refresh(node);
@@ -228,4 +260,33 @@ impl Machines {
         self.roomy[old.min(new)..old.max(new)].iter_mut().for_each(|set| set.toggle(node));
         self.idle.set(node, room.cores == self.all[node].cores);
     }
+}
+
+/// These nodes as a set. A site without nodes is its one machine.
+pub(super) fn node_set(layout: &Layout, nodes: impl IntoIterator<Item = usize>) -> FixedBitSet {
+    let mut set = FixedBitSet::with_capacity(layout.cluster.nodes.len().max(1));
+    set.extend(nodes.into_iter().chain((!layout.has_nodes()).then_some(0)));
+    set
+}
+
+/// The nodes that are in both sets, in order.
+#[inline]
+pub(super) fn common<'a>(
+    one: &'a FixedBitSet,
+    other: &'a FixedBitSet,
+) -> impl Iterator<Item = usize> + 'a {
+    let (one, other) = (one.as_slice(), other.as_slice());
+    let (mut blocks, mut bits) = (0, 0_usize);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            while bits == 0 {
+                bits = one.get(blocks)? & other[blocks];
+                blocks += 1;
+            }
+            let node = (blocks - 1) * usize::BITS as usize + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(node)
+        },
+    )
 }

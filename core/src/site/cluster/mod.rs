@@ -9,6 +9,7 @@ mod classes;
 mod evicting;
 mod exact;
 mod floor;
+mod future;
 mod line;
 mod machines;
 mod outlook;

@@ -5,7 +5,6 @@ use std::collections::BinaryHeap;
 use fixedbitset::FixedBitSet;
 
 use super::choosing::Offer;
-use super::classes::node_set;
 use super::floor::{Floor, scene};
 use super::machines::Demand;
 use super::{choosing, evicting};
@@ -120,9 +119,9 @@ fn start_in_reservation(floor: &mut Floor, index: usize, now: Time, decisions: &
     let Some(reservation) = floor.reservation_of(entry, now).filter(|own| own.start <= now) else {
         return;
     };
-    let Demand { shape, allowed } = floor.classes.demand(entry.need);
-    let allowed = allowed & &node_set(&floor.classes.layout, reservation.nodes.iter().copied());
-    let (demand, machines) = (Demand { shape, allowed: &allowed }, &floor.machines);
+    let Demand { shape, allowed, may_share } = floor.classes.demand(entry.need);
+    let allowed = allowed & &reservation.nodes;
+    let (demand, machines) = (Demand { shape, allowed: &allowed, may_share }, &floor.machines);
     let is_allowed = floor.quotas.hold(&floor.classes.get(entry.class).claim).is_none();
     if is_allowed && machines.can_meet(demand, |node| machines.free(node)) {
         let offers = machines

@@ -3,7 +3,7 @@
 use super::choosing;
 use super::choosing::Offer;
 use super::exact::{ExactPlan, INSTANT};
-use super::machines::{Demand, Holding};
+use super::machines::{Demand, Holding, common};
 use super::scene::Scene;
 use super::whole_nodes::WholeNodePlan;
 use crate::model::shape::Room;
@@ -45,18 +45,6 @@ impl Plan {
         }
     }
 
-    /// What a job that starts now and ends at `end` may have of a node.
-    #[inline]
-    fn room(&mut self, scene: Scene<'_>, node: usize, end: Time) -> Room {
-        if end < self.first[node].0 && end <= scene.calendar.reserved_from(node) {
-            return scene.machines.free(node);
-        }
-        match &mut self.method {
-            Method::Exact(plan) => plan.least(scene, node, scene.now, end),
-            Method::WholeNodes(_) => Room::default(),
-        }
-    }
-
     /// No job that ends after this can start now.
     pub(super) fn latest_end(&self, scene: Scene<'_>) -> Time {
         let Method::WholeNodes(_) = self.method else { return Time::NEVER };
@@ -71,8 +59,13 @@ impl Plan {
         demand: Demand<'_>,
         duration: Span,
     ) -> bool {
-        let end = scene.now + duration.max(INSTANT);
-        scene.machines.can_meet(demand, |node| self.room(scene, node, end))
+        let duration = duration.max(INSTANT);
+        match &mut self.method {
+            Method::Exact(plan) => scene
+                .machines
+                .can_meet(demand, |node| room(plan, scene, node, self.first[node].0, duration)),
+            Method::WholeNodes(plan) => plan.lets_start(scene, demand, duration),
+        }
     }
 
     /// The nodes of a job that starts now, if it can without running into a reservation.
@@ -85,23 +78,30 @@ impl Plan {
         if demand.shape.cores > scene.machines.free_cores() {
             return None;
         }
-        let (end, mut offers) =
-            (scene.now + duration.max(INSTANT), std::mem::take(&mut self.offers));
+        let (duration, Self { method, first, booked, offers }) = (duration.max(INSTANT), self);
+        let plan = match method {
+            Method::Exact(plan) => plan,
+            Method::WholeNodes(plan) => return plan.place(scene, demand, duration),
+        };
+        let offer = |node: usize| {
+            Offer::new(
+                scene.machines,
+                demand.shape,
+                node,
+                room(plan, scene, node, first[node].0, duration),
+            )
+        };
         offers.clear();
-        let offer =
-            |node| Offer::new(scene.machines, demand.shape, node, self.room(scene, node, end));
         offers.extend(scene.machines.likely(demand).filter_map(offer));
-        let is_enough = offers.iter().map(|offer| offer.gain).sum::<u32>() >= demand.shape.need();
-        let holding = is_enough.then(|| match self.method {
-            // A short job fills the time before a reservation, and leaves the other nodes to long ones.
-            Method::Exact(_) if offers.len() == 1 || !self.booked.is_empty() => {
-                offers.sort_by_key(|offer| self.first[offer.node as usize].0);
-                choosing::in_order(scene.machines, demand.shape, &offers)
-            }
-            _ => choosing::by_runs(scene.machines, demand.shape, &offers),
-        });
-        self.offers = offers;
-        holding
+        if offers.iter().map(|offer| offer.gain).sum::<u32>() < demand.shape.need() {
+            return None;
+        }
+        if offers.len() > 1 && booked.is_empty() {
+            return Some(choosing::by_runs(scene.machines, demand.shape, offers));
+        }
+        // A short job fills the time before a reservation, and leaves the other nodes to long ones.
+        offers.sort_by_key(|offer| first[offer.node as usize].0);
+        Some(choosing::in_order(scene.machines, demand.shape, &*offers))
     }
 
     /// A job is about to take `holding` for `duration`.
@@ -123,16 +123,24 @@ impl Plan {
         is_last: bool,
     ) -> Option<Time> {
         let duration = duration.max(INSTANT);
-        let (start, holding) = match &mut self.method {
-            Method::Exact(plan) => plan.reserve(scene, demand, duration, horizon, is_last),
-            Method::WholeNodes(plan) => plan.reserve(scene, demand, duration, horizon),
-        }?;
-        for (node, _) in holding {
-            let first = &mut self.first[node as usize];
-            self.booked.extend((*first == UNBOOKED).then_some(node));
-            *first = (start, job).min(*first);
-        }
-        Some(start)
+        let Self { method, first, booked, .. } = self;
+        let mut book = |node: usize, start: Time| {
+            booked.extend((first[node] == UNBOOKED).then_some(node as u32));
+            first[node] = (start, job).min(first[node]);
+        };
+        Some(match method {
+            Method::Exact(plan) => {
+                let (start, holding) = plan.reserve(scene, demand, duration, horizon, is_last)?;
+                holding.iter().for_each(|part| book(part.0 as usize, start));
+                start
+            }
+            Method::WholeNodes(plan) => {
+                let (start, nodes) = plan.reserve(scene, demand, duration, horizon)?;
+                // No job can start on a full node in this pass anyway.
+                common(nodes, scene.machines.with_free_cores()).for_each(|node| book(node, start));
+                start
+            }
+        })
     }
 
     /// The job, other than `job`, whose reservation first stands in its way on the nodes that are free.
@@ -149,4 +157,20 @@ impl Plan {
             .min()
             .map(|first| first.1)
     }
+}
+
+/// What a job that starts now may have of a node that is first booked from `booked_from`.
+#[inline]
+fn room(
+    plan: &mut ExactPlan,
+    scene: Scene<'_>,
+    node: usize,
+    booked_from: Time,
+    duration: Span,
+) -> Room {
+    let end = scene.now + duration;
+    if end <= booked_from.min(scene.calendar.reserved_from(node)) {
+        return scene.machines.free(node);
+    }
+    plan.least(scene, node, scene.now, end)
 }
