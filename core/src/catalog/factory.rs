@@ -24,12 +24,13 @@ use crate::policy::{Discovery, MutexPolicy, Scheduler};
 /// gives the defaults, and `#[schemars(range(min = .., max = ..))]` on a field is enforced.
 ///
 /// As it stands, the struct is the policy itself, and each site gets a clone: mark its state
-/// `#[serde(skip)]`. Three options may follow, in this order:
+/// `#[serde(skip)]`. Four options may follow, in this order:
 ///
 /// - `build = path` names a `fn(&Parameters, &mut Setup) -> Result<Vec<P>, ParameterError>` that
 ///   makes one policy `P` for each site.
 /// - `partner = "name"` names the Discovery that a scheduler was designed for, or the reverse.
 /// - `baseline = true` marks a well-known policy that others are measured against.
+/// - `deployment = "text"` marks the policy of a real system, and says which of its settings switch it on.
 ///
 /// ```
 /// use gridweave_core::*;
@@ -103,14 +104,15 @@ macro_rules! register {
         }
     };
     (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty
-        $(, partner = $partner:literal)? $(, baseline = $baseline:literal)? $(,)?) => {
+        $(, partner = $partner:literal)? $(, baseline = $baseline:literal)?
+        $(, deployment = $deployment:literal)? $(,)?) => {
         $crate::register!(@ $factory, $built, $role, $name, $parameters,
             build = $crate::__private::clones::<$parameters> $(, partner = $partner)?
-            $(, baseline = $baseline)?);
+            $(, baseline = $baseline)? $(, deployment = $deployment)?);
     };
     (@ $factory:ident, $built:ident, $role:ident, $name:literal, $parameters:ty,
         build = $build:expr $(, partner = $partner:literal)?
-        $(, baseline = $baseline:literal)? $(,)?) => {
+        $(, baseline = $baseline:literal)? $(, deployment = $deployment:literal)? $(,)?) => {
         const _: () = {
             use ::std::result::Result;
             use $crate::__private::{serde, typetag};
@@ -145,6 +147,7 @@ macro_rules! register {
                     package: env!("CARGO_PKG_NAME"),
                     is_baseline: false $(|| $baseline)?,
                     partners: &[$($partner)?],
+                    deployments: &[$($deployment)?],
                     describe: || $crate::__private::Description::$role::<$parameters, _>($build),
                 }
             }
@@ -228,6 +231,7 @@ pub struct Registration {
     pub package: &'static str,
     pub is_baseline: bool,
     pub partners: &'static [&'static str],
+    pub deployments: &'static [&'static str],
     pub describe: fn() -> Description,
 }
 

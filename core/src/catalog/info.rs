@@ -34,6 +34,7 @@ pub struct PolicyInfo {
     /// A JSON Schema for a table of its parameters, with their defaults. None is required.
     pub schema: Value,
     is_baseline: bool,
+    deployment: Option<&'static str>,
     /// Its place among the builders that were registered at run time.
     builder: Option<usize>,
 }
@@ -88,9 +89,11 @@ fn arrange(mut all: Vec<PolicyInfo>) -> Result<&'static [PolicyInfo], PolicyErro
 
 impl PolicyInfo {
     fn new(registration: &Registration) -> Result<Self, PolicyError> {
-        let &Registration { name, package, is_baseline, partners, describe } = registration;
+        let &Registration { name, package, is_baseline, partners, deployments, describe } =
+            registration;
         let plain = Self::described(name, package, describe())?;
-        Ok(Self { partner: partners.first().copied(), is_baseline, ..plain })
+        let (partner, deployment) = (partners.first().copied(), deployments.first().copied());
+        Ok(Self { partner, is_baseline, deployment, ..plain })
     }
 
     pub(super) fn described(
@@ -114,6 +117,7 @@ impl PolicyInfo {
             parameters,
             schema,
             is_baseline: false,
+            deployment: None,
             builder: None,
         })
     }
@@ -121,6 +125,11 @@ impl PolicyInfo {
     /// Whether it is a well-known policy that others are measured against.
     pub fn is_baseline(&self) -> bool {
         self.is_baseline
+    }
+
+    /// If it is the policy of a real system, the settings that switch it on there, in Markdown.
+    pub fn deployment(&self) -> Option<&'static str> {
+        self.deployment
     }
 
     /// Reads a table of its parameters.
