@@ -1,10 +1,10 @@
 //! Who handles each event and each step.
 
 use super::dispatch::Dispatcher;
-use super::{hosting, offers, placing};
+use super::{copies, hosting, offers, placing};
 use crate::catalog::layers::{News, Signal};
 use crate::model::Role;
-use crate::moves::{self, lending, probing, searching};
+use crate::moves::{self, copying, lending, piloting, probing, searching};
 use crate::state::agenda::{Event, EventKind};
 use crate::state::steps::Step;
 use crate::state::transfers::Lane;
@@ -29,7 +29,15 @@ pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
                 run.signal(role, site, Signal::Timer { slot });
             }
         }
-        EventKind::Link { peer, is_up } => run.signal_all(site, Signal::Link { peer, is_up }),
+        EventKind::Link { peer, is_up } => {
+            copying::follow_link(&mut run.state, site, peer, is_up);
+            run.signal_all(site, Signal::Link { peer, is_up })
+        }
+        EventKind::Copy { slot } => copies::receive(run, site, slot),
+        EventKind::PilotIdle { pilot } => {
+            let now = run.state.now;
+            piloting::leave_if_idle(&mut run.state, site, pilot, now)
+        }
         EventKind::DirectoryAnswer { slot } => run.show_directory(site, slot),
         EventKind::SearchOverdue { job, ticket } => {
             searching::give_up(&mut run.state, site, Some(job), ticket)

@@ -17,6 +17,7 @@ use crate::moves::running;
 use crate::site::Reason;
 use crate::state::hearsay::Hearsay;
 use crate::state::jobs::Stage;
+use crate::state::pilots::IDLE_METRIC;
 use crate::state::steps::Step;
 use crate::state::story::Story;
 use crate::state::timeline::Timeline;
@@ -57,7 +58,11 @@ pub fn simulate(
     };
     let reports: std::thread::Result<Result<_, RunError>> = catch_unwind(AssertUnwindSafe(|| {
         engine.run()?;
-        Ok(engine.run.team.report(engine.run.state.now, &mut engine.run.active))
+        let Dispatcher { team, state, active, .. } = &mut engine.run;
+        let mut reports = team.report(state.now, active);
+        let idle = state.pilots.idle_core_s(state.now.max(world.warm_up()));
+        reports.extend(idle.map(|core_s| (IDLE_METRIC.to_owned(), core_s)));
+        Ok(reports)
     }));
     let reports = reports.unwrap_or_else(|payload| {
         let (culprit, at, text) = (engine.run.active, engine.run.state.now, panic_text(&*payload));

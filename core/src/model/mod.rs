@@ -15,6 +15,7 @@ mod ids;
 pub(crate) mod job;
 pub(crate) mod layout;
 mod licenses;
+mod nesting;
 mod network;
 mod pooled;
 mod request;

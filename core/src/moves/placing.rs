@@ -46,7 +46,7 @@ pub(crate) fn may_move(state: &mut State, job: JobId) -> bool {
 pub(crate) fn keep(state: &mut State, job: JobId) {
     let live = &state.jobs[job];
     if !state.world.are_partners(state.world.job(job).home(), live.at, state.now) {
-        lending::send_home(state, job);
+        lending::send_home(state, job, lending::PARTED);
     } else if state.world.job(job).fits(state.world.site(live.at)) {
         queueing::enqueue(state, job);
     } else if live.search.can_widen && may_move(state, job) {

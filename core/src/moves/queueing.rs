@@ -1,6 +1,6 @@
 //! Jobs entering and leaving a site's queue without running.
 
-use super::lending;
+use super::{copying, lending, standing_in};
 use crate::model::{Ending, JobId};
 use crate::state::State;
 use crate::state::jobs::{Search, Stage};
@@ -12,18 +12,25 @@ pub(crate) fn enqueue(state: &mut State, job: JobId) {
     live.enter(Stage::Queued);
     live.search = Search::default();
     let site = live.at;
+    if state.has_stand_ins {
+        if let Some(seat) = state.pilots.seat(job) {
+            return lending::arrive_at_pilot(state, site, job, seat);
+        }
+        standing_in::make_way(state, site, job);
+    }
     lending::arrive(state, site, job);
 }
 
-/// Takes a job out of the queue, if it is there.
+/// Takes a job out of the queue, if it is there, and revokes its copies.
 #[inline]
 pub(crate) fn withdraw(state: &mut State, job: JobId) {
+    copying::revoke(state, job);
     let live = &mut state.jobs[job];
     if live.stage == Stage::Queued {
         let site = live.at;
         live.enter(Stage::Held);
         live.search.can_widen = state.uses_discovery;
-        lending::leave(state, site, job);
+        lending::give_up_place(state, site, job);
         state.tell(job, site, |_| "withdrawn from the queue".into());
     }
 }

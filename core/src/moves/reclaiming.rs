@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::standing_in;
 use crate::model::{Cores, Discipline, JobId, SiteId, Time};
 use crate::site::Decisions;
 use crate::state::State;
@@ -27,7 +28,13 @@ pub(crate) fn decide(state: &mut State, site: SiteId, decisions: &mut Decisions)
         return false;
     }
     let (own, mut guests): (Vec<_>, Vec<_>) = queue.running_jobs().into_iter().partition(is_own);
-    guests.sort_unstable_by_key(|&job| Reverse((jobs[job].start, job)));
+    guests.sort_by_cached_key(|&job| {
+        let hold = standing_in::hold_of(state, site, job);
+        Reverse((hold.map_or_else(|| state.jobs[job].start, |hold| hold.start), job))
+    });
+    let State { world, jobs, sites, .. } = state;
+    let (host, queue) = (world.site(site), sites.queue(site));
+    let is_overdue = |job: JobId| jobs[job].ready() + patience <= now;
     let ends: Vec<_> = own.iter().map(|&job| (jobs[job].expected_end, jobs[job].cores)).collect();
     let room = ends.iter().fold(host.cores, |room, &(_, cores)| room - cores);
     let (first_start, spare) = reservation(world.job(waiting[0]).cores(), room, ends, now);

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::{gating, lending, reclaiming};
+use super::{copying, gating, lending, piloting, reclaiming, standing_in};
 use crate::model::{Attempt, Ending, Job, JobId, SiteId};
 use crate::site::{Decisions, Status, Stop, Waiting};
 use crate::state::State;
@@ -48,21 +48,47 @@ fn reclaim(state: &mut State, site: SiteId) -> bool {
 #[inline]
 pub(crate) fn carry_out(state: &mut State, site: SiteId, decisions: &Decisions) {
     for &(job, why) in &decisions.stopped {
-        let live = &mut state.jobs[job];
-        live.ending = if why == Stop::Outage { Ending::Killed } else { Ending::Evicted };
-        live.evictions += u32::from(why != Stop::Outage);
-        live.is_cancelled = why == Stop::Cancel;
-        close_attempt(state, job);
-        state.steps.push_back(Step::Ended(job));
+        if standing_in::is_at(state, site, job) {
+            standing_in::stop(state, site, job, why);
+        } else {
+            halt(state, job, why);
+        }
     }
     for &waiting in &decisions.started {
-        start(state, site, waiting);
+        if standing_in::is_at(state, site, waiting.job) {
+            standing_in::start(state, site, waiting);
+        } else {
+            start(state, site, waiting);
+        }
     }
+}
+
+/// Ends the attempt of a job whose cores have been taken away.
+pub(super) fn halt(state: &mut State, job: JobId, why: Stop) {
+    let live = &mut state.jobs[job];
+    live.ending = if why == Stop::Outage { Ending::Killed } else { Ending::Evicted };
+    live.evictions += u32::from(why != Stop::Outage);
+    live.is_cancelled = why == Stop::Cancel;
+    close_attempt(state, job);
+    state.steps.push_back(Step::Ended(job));
+}
+
+/// Starts a job that waits in a site's queue, if stopping some of `victims` makes room.
+pub(crate) fn displace(state: &mut State, site: SiteId, job: JobId, victims: &[JobId]) -> bool {
+    settle_to_read(state, site);
+    let mut decisions = Decisions::default();
+    let has_started =
+        state.sites.queue(site).start_by_evicting(job, victims, state.now, &mut decisions);
+    if has_started {
+        carry_out(state, site, &decisions);
+        state.mark_changed(site);
+    }
+    has_started
 }
 
 /// Makes a site's pass before its load is read, unless that would change who starts there.
 #[inline]
-fn settle_to_read(state: &mut State, site: SiteId) {
+pub(crate) fn settle_to_read(state: &mut State, site: SiteId) {
     if state.sites.queue(site).is_settled_by_reading() {
         while settle(state, site) {}
     }
@@ -80,7 +106,7 @@ fn draw_failure(state: &mut State, site: SiteId, job: JobId) -> Option<f64> {
 }
 
 #[inline]
-fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Waiting) {
+pub(super) fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Waiting) {
     let mut work = state.world.job(job).work_at(site, state.world.runtime(job));
     let mut ending = Ending::Completed;
     if let Some(share) = draw_failure(state, site, job) {
@@ -93,9 +119,10 @@ fn start(state: &mut State, site: SiteId, Waiting { job, cores, duration }: Wait
     (live.ending, live.start, live.expected_end) = (ending, state.now, state.now + duration);
     state.ends.add(state.now + state.world.site(site).time_to_run(work, state.now), job, ticket);
     state.sites.count_start(site, cores);
-    if state.world.has_terms() {
+    if state.world.has_terms() && state.pilots.seat(job).is_none() {
         lending::start(state, site, job, cores);
     }
+    copying::revoke(state, job);
     gating::reach(state, job, None);
     state.progress += 1;
     state.steps.push_back(Step::Started { job, site });
@@ -127,7 +154,9 @@ pub(crate) fn queued_jobs(
 #[inline]
 pub(crate) fn stop(state: &mut State, id: JobId) -> Attempt {
     let live = &state.jobs[id];
-    state.sites.queue(live.at).finish(id, live.expected_end, state.now);
+    if state.pilots.seat(id).is_none() {
+        state.sites.queue(live.at).finish(id, live.expected_end, state.now);
+    }
     close_attempt(state, id)
 }
 
@@ -143,11 +172,16 @@ fn close_attempt(state: &mut State, id: JobId) -> Attempt {
     let attempt = attempt(state, job);
     state.jobs[id].cost += price * attempt.core_seconds / 3600.0;
     state.tally.add_attempt(job, &attempt, cores);
-    if let Some(held) = state.sites.queue(site).take_allocation(id) {
+    let seat = state.pilots.seat(id);
+    let held = match seat {
+        Some(seat) => piloting::alight(state, site, id, seat),
+        None => state.sites.queue(site).take_allocation(id),
+    };
+    if let Some(held) = held {
         state.tally.add_allocation(id, &attempt, held);
     }
     state.sites.count_end(cores);
-    if state.world.has_terms() {
+    if state.world.has_terms() && seat.is_none() {
         lending::stop(state, site, id);
     }
     state.progress += 1;
@@ -186,7 +220,11 @@ pub(crate) fn attempt(state: &State, job: Job<'_>) -> Attempt {
 /// Takes a site down, and kills the jobs that run there.
 pub(crate) fn crash(state: &mut State, site: SiteId) {
     state.sites.crash(site);
-    let running = state.sites.queue(site).running_jobs();
+    let (stand_ins, mut running): (Vec<_>, Vec<_>) = {
+        let all = state.sites.queue(site).running_jobs();
+        all.into_iter().partition(|&job| standing_in::is_at(state, site, job))
+    };
+    running.extend(stand_ins.iter().flat_map(|&id| piloting::passengers(state, site, id)));
     let noticed = state.now + state.world.network().detection;
     for job in running {
         state.jobs[job].ending = Ending::Killed;
@@ -194,5 +232,8 @@ pub(crate) fn crash(state: &mut State, site: SiteId) {
         let slot = state.jobs.keep_killed(attempt);
         state.sites.defer(site, EventKind::Killed { job, slot });
         state.agenda.add(noticed, state.world.job(job).home(), EventKind::Outcome { job });
+    }
+    for id in stand_ins {
+        standing_in::interrupt(state, site, id, Stop::Outage);
     }
 }

@@ -6,11 +6,12 @@ mod hooks;
 mod context;
 mod discovery;
 pub(crate) mod env;
-mod marks;
+pub(crate) mod marks;
 mod mutex;
 mod report;
 mod roster;
 mod scheduler;
+mod sharing;
 
 pub use context::Context;
 pub use discovery::{Discovery, DiscoveryContext};

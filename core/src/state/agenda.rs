@@ -71,6 +71,14 @@ pub(crate) enum EventKind {
     Bounce {
         peer: SiteId,
     },
+    /// A message about a job's copy.
+    Copy {
+        slot: u32,
+    },
+    /// The pilot may have been idle for too long.
+    PilotIdle {
+        pilot: JobId,
+    },
     Retry {
         job: JobId,
         ticket: u32,

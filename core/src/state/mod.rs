@@ -2,6 +2,7 @@
 
 pub(crate) mod agenda;
 mod chance;
+pub(crate) mod copies;
 pub(crate) mod directory;
 pub(crate) mod gates;
 pub(crate) mod guests;
@@ -10,6 +11,7 @@ pub(crate) mod jobs;
 mod links;
 pub(crate) mod locks;
 mod offers;
+pub(crate) mod pilots;
 mod placement;
 mod query;
 pub(crate) mod searches;

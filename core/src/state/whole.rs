@@ -6,6 +6,7 @@ use slab::Slab;
 
 use super::agenda::{Agenda, Ends, Event, EventKind};
 use super::chance::Chance;
+use super::copies::Copies;
 use super::directory::Publications;
 use super::gates::Gates;
 use super::guests::Guests;
@@ -14,6 +15,7 @@ use super::jobs::Jobs;
 use super::links::Links;
 use super::locks::Locks;
 use super::offers::Reply;
+use super::pilots::Pilots;
 use super::searches::Searches;
 use super::sites::{Orders, Sites};
 use super::steps::Step;
@@ -30,6 +32,8 @@ pub(crate) struct State {
     pub(crate) uses_discovery: bool,
     /// Counts submissions, starts, ends and steps of faults.
     pub(crate) progress: u64,
+    /// Whether there has ever been a copy or a pilot. Until then, nothing looks for one.
+    pub(crate) has_stand_ins: bool,
 
     pub(crate) agenda: Agenda,
     pub(crate) ends: Ends,
@@ -42,6 +46,8 @@ pub(crate) struct State {
     pub(crate) gates: Gates,
     pub(crate) guests: Guests,
     pub(crate) transfers: Transfers,
+    pub(crate) copies: Copies,
+    pub(crate) pilots: Pilots,
     pub(crate) links: Links,
     pub(crate) locks: Locks,
     pub(crate) searches: Searches,
@@ -71,6 +77,7 @@ impl State {
             now: Time::ZERO,
             uses_discovery,
             progress: 0,
+            has_stand_ins: false,
             agenda,
             ends: Ends::default(),
             steps: VecDeque::new(),
@@ -80,6 +87,8 @@ impl State {
             gates: Gates::new(world),
             guests: Guests::new(world),
             transfers: Transfers::default(),
+            copies: Copies::default(),
+            pilots: Pilots::default(),
             jobs: Jobs::default(),
             links: Links::new(world, chance.of_jitter()),
             locks: Locks::new(world),

@@ -5,7 +5,9 @@ use gridweave_core::*;
 use crate::support::recording;
 
 fn built_in() -> impl Iterator<Item = &'static PolicyInfo> {
-    catalog().unwrap().iter().filter(|info| info.is_baseline() || info.name == "standing-requests")
+    let is_ours =
+        |info: &&PolicyInfo| info.deployment().is_some() || info.name == "standing-requests";
+    catalog().unwrap().iter().filter(move |info| info.is_baseline() || is_ours(info))
 }
 
 fn names(role: Role) -> Vec<&'static str> {
@@ -67,7 +69,7 @@ fn what_each_site_lent_and_borrowed_is_what_the_records_add_up_to() {
     let loans_seen = std::cell::Cell::new(0);
     each_run(|world, outcome| {
         // A record holds only a job's last attempt.
-        if outcome.metrics.jobs.resubmitted > 0 {
+        if outcome.metrics.jobs.resubmitted > 0 || outcome.metrics.evictions.is_some() {
             return;
         }
         let between = |lender: Option<SiteId>, borrower: Option<SiteId>| -> f64 {

@@ -1,0 +1,10 @@
+//! The policies of systems that an operator can switch on today.
+
+mod cohort;
+mod earliest_start;
+mod flocking;
+mod idle;
+mod matching;
+mod peers;
+mod pilots;
+mod slurm_federation;
