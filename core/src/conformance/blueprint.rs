@@ -1,5 +1,7 @@
 //! A small, unkind world from a seed, as plain data that can be shrunk.
 
+use std::collections::BTreeMap;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -22,6 +24,8 @@ pub(super) struct Blueprint {
     pub(super) network: Network,
     pub(super) faults: Vec<Fault>,
     pub(super) resubmit_limit: u32,
+    /// Those that all sites share.
+    pub(super) licenses: BTreeMap<String, u32>,
 }
 
 impl Blueprint {
@@ -40,6 +44,7 @@ impl Blueprint {
             jobs,
             network,
             faults,
+            licenses: BTreeMap::new(),
             resubmit_limit: dice.pick(&[0, 1, 3, 3]),
         }
     }
@@ -55,7 +60,10 @@ impl Blueprint {
         for fault in &self.faults {
             world.fault(fault.clone());
         }
-        world.network(self.network.clone()).resubmit_limit(self.resubmit_limit);
+        for (name, &seats) in &self.licenses {
+            world.license(name, seats);
+        }
+        world.network(self.network.clone()).resubmit_limit(self.resubmit_limit).seed(self.seed);
         world.build()
     }
 

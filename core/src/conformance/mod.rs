@@ -1,6 +1,7 @@
 //! Tests a policy in worlds that it was not written for.
 //!
-//! A seed derives sites, jobs, locks, a network, crashes, partitions and the policies of the other
+//! A seed derives sites, jobs, locks, a network, crashes, partitions, terms of sharing and
+//! the policies of the other
 //! two roles. In that world the policy must keep every rule while the faults last, end every job once
 //! they have healed, send a sane number of messages, use nothing that its site cannot have heard, and
 //! do exactly the same when it is run again with its parameters written out and read back.
@@ -20,6 +21,7 @@ mod flaw;
 mod quiet;
 mod scenario;
 mod shrink;
+mod terms;
 
 use std::borrow::Borrow;
 
@@ -63,7 +65,7 @@ pub fn assert_conforms(policy: impl Borrow<Policy>, seeds: u64) {
 /// Checks `policy` in the world of one seed, which also draws the other two roles from `partners`.
 /// A role that has none there gets the default policy.
 pub fn check(policy: &Policy, partners: &[Policy], seed: u64) -> Result<(), Box<Failure>> {
-    let blueprint = Blueprint::derive(seed, team_up(policy, partners, seed));
+    let blueprint = Blueprint::derive(seed, team_up(policy, partners, seed)).with_terms();
     match blueprint.examine(2) {
         Ok(()) => Ok(()),
         Err(flaw) => {
@@ -78,9 +80,15 @@ pub fn replay(world: &World, policies: &Policies, seed: u64) -> Result<(), Flaw>
     audit::examine(world, policies, seed, REPLAYS)
 }
 
-/// The world that `seed` derives, for tests of a policy's own promises.
+/// The world that `seed` derives, without its terms of sharing, for tests of a policy's own promises.
 pub fn world(seed: u64) -> World {
     Blueprint::derive(seed, Policies::default()).world().expect("a derived world is valid")
+}
+
+/// The same world with its terms of sharing. A license in it may have several seats.
+pub fn world_with_terms(seed: u64) -> World {
+    let blueprint = Blueprint::derive(seed, Policies::default()).with_terms();
+    blueprint.world().expect("a derived world is valid")
 }
 
 fn team_up(policy: &Policy, partners: &[Policy], seed: u64) -> Policies {

@@ -5,13 +5,14 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::blueprint::Blueprint;
-use crate::model::{Fault, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Time};
+use crate::model::{Bytes, Fault, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Time};
 
 /// The version of the scenario format that the text is in.
 const FORMAT: u32 = 1;
 
 pub(super) fn write(blueprint: &Blueprint) -> String {
-    let Blueprint { seed, policies, sites, jobs, network, faults, resubmit_limit } = blueprint;
+    let Blueprint { seed, policies, sites, jobs, network, faults, resubmit_limit, licenses } =
+        blueprint;
     let name = |site: SiteId| sites[site.index()].name.as_str();
     let mut text = format!("format = {FORMAT}\nseed = {seed}\n");
     if *resubmit_limit != 3 {
@@ -30,6 +31,13 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
         let keys = json!({ "between": [name(a), name(b)], "latency": latency });
         table(&mut text, "[[network.link]]", &keys, &Value::Null);
     }
+    for (a, b, bandwidth) in network.bandwidths() {
+        let keys = json!({ "between": [name(a), name(b)], "bandwidth": per_second(bandwidth) });
+        table(&mut text, "[[network.link]]", &keys, &Value::Null);
+    }
+    for (name, seats) in licenses {
+        table(&mut text, "[[license]]", &json!({ "name": name, "seats": seats }), &Value::Null);
+    }
     for site in sites {
         table(&mut text, "[[site]]", &of_site(site), &of_site(&Site::new("", 0)));
     }
@@ -44,7 +52,22 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
 }
 
 fn of_network(network: &Network) -> Value {
-    json!({ "latency": network.latency, "jitter": network.jitter, "detection": network.detection })
+    json!({
+        "latency": network.latency, "jitter": network.jitter, "detection": network.detection,
+        "bandwidth": network.bandwidth.map(per_second),
+    })
+}
+
+fn per_second(bandwidth: Bytes) -> String {
+    format!("{bandwidth}/s")
+}
+
+fn of_terms(site: &Site) -> Value {
+    let (mut keys, usual) = (json!(site.sharing), json!(Site::new("", 0).sharing));
+    keys.as_object_mut()
+        .into_iter()
+        .for_each(|keys| keys.retain(|key, value| *value != usual[key]));
+    keys
 }
 
 fn of_site(site: &Site) -> Value {
@@ -53,6 +76,8 @@ fn of_site(site: &Site) -> Value {
         "organization": site.organization, "queue": site.queue, "tags": site.tags,
         "attributes": site.attributes, "utc_offset": site.utc_offset,
         "availability": site.availability, "free_rider": site.free_rider,
+        "sharing": of_terms(site), "member": site.member, "scheduler": site.scheduler,
+        "joins": site.joins.map(since_zero), "leaves": site.leaves.map(since_zero),
     })
 }
 

@@ -3,7 +3,7 @@
 use super::blueprint::Blueprint;
 use super::flaw::Flaw;
 use crate::catalog::Policy;
-use crate::model::{Cores, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Time};
+use crate::model::{Cores, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Terms, Time};
 
 /// Enough runs to see a flaw that shows every other time, and few enough to lose one that is rare.
 const RUNS: u32 = 3;
@@ -21,6 +21,10 @@ const EDITS: &[Edit] = &[
     |b, i| i == 0 && set(&mut b.network.jitter, Span::ZERO),
     |b, i| i == 0 && set(&mut b.resubmit_limit, 3),
     |b, i| edit(&mut b.sites, i, |site| *site = Site::new(site.name.clone(), site.cores)),
+    |b, i| edit(&mut b.sites, i, |site| site.sharing = Terms::default()),
+    |b, i| edit(&mut b.sites, i, |site| (site.joins, site.leaves) = (None, None)),
+    |b, i| edit(&mut b.sites, i, |site| site.scheduler = None),
+    |b, i| i == 0 && set(&mut b.licenses, Default::default()),
     |b, i| edit(&mut b.sites, i, |site| site.cores = Cores(1)),
     |b, i| edit(&mut b.jobs, i, |job| job.locks.clear()),
     |b, i| edit(&mut b.jobs, i, |job| job.locks.truncate(job.locks.len().saturating_sub(1))),
@@ -114,6 +118,12 @@ fn remove_site(blueprint: &mut Blueprint, index: usize) -> bool {
     let old = std::mem::take(&mut blueprint.network);
     let network = &mut blueprint.network;
     (network.latency, network.jitter, network.detection) = (old.latency, old.jitter, old.detection);
+    network.bandwidth = old.bandwidth;
+    for (a, b, bandwidth) in old.bandwidths() {
+        if let Some((a, b)) = renumber(a).zip(renumber(b)) {
+            network.set_bandwidth(a, b, bandwidth);
+        }
+    }
     for (a, b, latency) in old.links() {
         if let Some((a, b)) = renumber(a).zip(renumber(b)) {
             network.set_link(a, b, latency);
