@@ -14,3 +14,4 @@ mod metrics;
 mod orders;
 mod queues;
 mod support;
+mod terms;
