@@ -7,7 +7,6 @@ use crate::model::{Attempt, Ending, Job, JobId, SiteId};
 use crate::site::{Decisions, Status, Stop, Waiting};
 use crate::state::State;
 use crate::state::agenda::EventKind;
-use crate::state::guests::Berth;
 use crate::state::jobs::Stage;
 use crate::state::steps::Step;
 
@@ -16,21 +15,25 @@ use crate::state::steps::Step;
 pub(crate) fn settle(state: &mut State, site: SiteId) -> bool {
     let is_due = state.sites.take_pass(site);
     if is_due {
-        // The pass might start a guest only to have it evicted.
-        while state.guests.at(site).is_some_and(|guests| guests.cores(Berth::Queued) > 0)
-            && reclaim(state, site)
-        {}
+        // Else the pass might give away the cores that an overdue job needs besides the guests'.
+        while has_guests(state, site) && reclaim(state, site) {}
         let mut decisions = state.sites.take_buffer();
         if let Some(time) = state.sites.queue(site).pass(state.now, &mut decisions) {
             state.agenda.add(time, site, EventKind::Pass);
         }
         carry_out(state, site, &decisions);
         state.sites.return_buffer(decisions);
-        if state.guests.at(site).is_some_and(|guests| guests.admitted_cores() > 0) {
+        // A job may be overdue as it comes, and only a pass lets it into the queue.
+        if has_guests(state, site) {
             reclaim(state, site);
         }
     }
     is_due
+}
+
+#[inline]
+fn has_guests(state: &State, site: SiteId) -> bool {
+    state.guests.at(site).is_some_and(|guests| guests.admitted_cores() > 0)
 }
 
 /// Starts one of the site's own jobs that guests have kept waiting too long, if there is one.

@@ -1,8 +1,10 @@
 //! The cap on guests, and reclaiming.
 
+use std::sync::Arc;
+
 use gridweave_core::*;
 
-use super::{federation, lender, push_all};
+use super::{asking, federation, lender, push_all};
 use crate::support::{A, B, C, job, run, starts};
 
 fn reclaiming(cores: &[u32; 2]) -> WorldBuilder {
@@ -79,4 +81,45 @@ fn an_overdue_owner_starts_before_a_queued_guest_and_so_evicts_none() {
     let outcome = push_all(&world);
     assert_eq!(starts(&outcome), [0.0, 200.0, 100.0].map(|start| (B, start)));
     assert_eq!(outcome.metrics.evictions, None);
+}
+
+/// Site b has four nodes of four cores.
+fn with_nodes(change: impl Fn(&mut Terms, &mut Cluster)) -> WorldBuilder {
+    federation(&[8, 16], |id, site| {
+        if id == B {
+            let mut cluster = Cluster::default();
+            cluster.nodes = (1..=4).map(|index| Node::new(format!("n{index}"), 4)).collect();
+            change(&mut site.sharing, &mut cluster);
+            site.cluster = Some(Arc::new(cluster));
+        }
+    })
+}
+
+fn exclusive(job: JobSpec<'static>) -> JobSpec<'static> {
+    asking(job, |request| request.exclusive = true)
+}
+
+#[test]
+fn the_cap_counts_the_whole_nodes_that_a_guest_holds() {
+    let mut world = with_nodes(|terms, _| terms.lend_at_most = 7.0 / 16.0);
+    world.job(exclusive(job(A, 0, 100, 1))).job(exclusive(job(A, 0, 100, 1)));
+    world.job(exclusive(job(A, 0, 100, 5)));
+    assert_eq!(starts(&push_all(&world)), [(B, 0.0), (B, 100.0), (A, 0.0)]);
+}
+
+#[test]
+fn an_owner_reclaims_a_whole_node() {
+    let mut world = with_nodes(|terms, _| terms.reclaim_after = Some(Span::from_secs(30)));
+    (0..4).for_each(|submit| _ = world.job(exclusive(job(A, submit, 1000, 1))));
+    world.job(job(B, 10, 100, 2));
+    assert_eq!(starts(&push_all(&world)), [0.0, 1.0, 2.0, 140.0, 40.0].map(|start| (B, start)));
+}
+
+#[test]
+fn guests_that_come_last_stand_behind_later_owners() {
+    let mut world = with_nodes(|terms, cluster| {
+        (terms.lend_at_most, cluster.guest_priority) = (0.5, GuestPriority::Last);
+    });
+    world.job(job(B, 0, 100, 16)).job(job(A, 1, 100, 8)).job(job(B, 2, 100, 16));
+    assert_eq!(starts(&push_all(&world)), [0.0, 200.0, 100.0].map(|start| (B, start)));
 }
