@@ -65,6 +65,7 @@ else
     plugin scheduler --scheduler my-scheduler,local
     plugin discovery --scheduler least-wait --discovery my-discovery,directory
     plugin mutex lock-heavy --scheduler local --mutex my-mutex,central
+    plugin priority hot-spot --priority my-priority,submit-order
     for paper in coterie pricing sharing trust buddy; do
         readme_example "$paper"
     done

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use gridweave_core::{Role, catalog};
+use gridweave_core::{catalog, extensions};
 use gridweave_harness::Error;
 use toml_edit::{DocumentMut, InlineTable, Value, value};
 
@@ -31,12 +31,14 @@ enum Kind {
     Scheduler,
     Discovery,
     Mutex,
+    Priority,
 }
 
 /// What differs between the roles.
 struct Template {
-    role: Role,
+    role: &'static str,
     source: &'static str,
+    tests: &'static str,
     snapshot: &'static str,
     /// Flags that compare it with a baseline, with `NAME` for its name.
     flags: &'static str,
@@ -46,22 +48,32 @@ impl Kind {
     fn template(self) -> Template {
         match self {
             Self::Scheduler => Template {
-                role: Role::Scheduler,
+                role: "scheduler",
                 source: include_str!("../templates/scheduler.rs"),
+                tests: include_str!("../templates/policy.rs"),
                 snapshot: include_str!("../templates/scheduler.snap"),
                 flags: "--scheduler NAME,local",
             },
             Self::Discovery => Template {
-                role: Role::Discovery,
+                role: "discovery",
                 source: include_str!("../templates/discovery.rs"),
+                tests: include_str!("../templates/policy.rs"),
                 snapshot: include_str!("../templates/discovery.snap"),
                 flags: "--scheduler least-wait --discovery NAME,directory",
             },
             Self::Mutex => Template {
-                role: Role::Mutex,
+                role: "mutex",
                 source: include_str!("../templates/mutex.rs"),
+                tests: include_str!("../templates/policy.rs"),
                 snapshot: include_str!("../templates/mutex.snap"),
                 flags: "lock-heavy --scheduler local --mutex NAME,central",
+            },
+            Self::Priority => Template {
+                role: "priority",
+                source: include_str!("../templates/priority.rs"),
+                tests: include_str!("../templates/order.rs"),
+                snapshot: include_str!("../templates/priority.snap"),
+                flags: "hot-spot --priority NAME,submit-order",
             },
         }
     }
@@ -83,7 +95,7 @@ pub(crate) fn execute(args: &Args, workspace: &Path) -> Result<(), Error> {
     let fill = |text: &str| fill(text, name, template.role);
     let mut files = vec![
         (folder.join("src/lib.rs"), fill(template.source)),
-        (folder.join("tests/policy.rs"), fill(include_str!("../templates/policy.rs"))),
+        (folder.join("tests/policy.rs"), fill(template.tests)),
         (folder.join("tests/snapshots/policy__hot_spot.snap"), template.snapshot.to_owned()),
     ];
     let member = folder.strip_prefix(workspace).ok().filter(|path| !path.starts_with("target"));
@@ -113,14 +125,17 @@ pub(crate) fn execute(args: &Args, workspace: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_name(name: &str, role: Role, lock_file: &str) -> Result<(), Error> {
+fn check_name(name: &str, role: &str, lock_file: &str) -> Result<(), Error> {
     let is_word = |word: &str| {
         !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
     };
     let policies = catalog().map_err(|error| Error::Failure(error.to_string()))?;
+    let extensions = extensions().map_err(|error| Error::Failure(error.to_string()))?;
+    let taken = policies.iter().map(|info| (info.role.name(), info.name));
+    let mut taken = taken.chain(extensions.iter().map(|info| (info.kind.name(), info.name)));
     let problem = if !name.starts_with(char::is_alphabetic) || !name.split('-').all(is_word) {
         "must be lower-case letters, digits and single hyphens, and begin with a letter"
-    } else if policies.iter().any(|info| info.role == role && info.name == name) {
+    } else if taken.any(|taken| taken == (role, name)) {
         "is that of a policy already"
     } else if lock_file.replace('_', "-").contains(&format!("name = \"{name}\"")) {
         "is that of a crate that the workspace uses"
@@ -133,7 +148,7 @@ fn check_name(name: &str, role: Role, lock_file: &str) -> Result<(), Error> {
 }
 
 /// The templates are valid Rust, written for a scheduler named `my-policy`.
-fn fill(template: &str, name: &str, role: Role) -> String {
+fn fill(template: &str, name: &str, role: &str) -> String {
     let capital = |word: &str| word[..1].to_uppercase() + &word[1..];
     let type_name: String = name.split('-').map(capital).collect();
     // The type must not hide a name that the template imports.
@@ -143,7 +158,7 @@ fn fill(template: &str, name: &str, role: Role) -> String {
         .replace("MyPolicy", &type_name)
         .replace("my-policy", name)
         .replace("my_policy", &name.replace('-', "_"))
-        .replace("Role::Scheduler", &format!("Role::{role:?}"))
+        .replace("Role::Scheduler", &format!("Role::{}", capital(role)))
 }
 
 /// The files that make the crate a member of the workspace and link it into `cargo xtask`.

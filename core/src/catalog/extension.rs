@@ -1,5 +1,6 @@
 //! An extension with its parameters.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -18,6 +19,7 @@ use crate::model::Choice;
 pub struct Extension {
     info: &'static ExtensionInfo,
     parameters: Map<String, Value>,
+    given: BTreeSet<String>,
     pub(super) maker: Maker,
 }
 
@@ -32,14 +34,16 @@ impl Extension {
         let (info, reader) = ExtensionInfo::find(kind, &choice.name)?;
         let read = parameters::read((&info.parameters, &info.schema), &choice.parameters, reader);
         let (parameters, maker) = read.map_err(|error| info.blame(error))?;
-        Ok(Self { info, parameters: parameters.as_object().cloned().unwrap_or_default(), maker })
+        let parameters = parameters.as_object().cloned().unwrap_or_default();
+        Ok(Self { info, parameters, given: choice.parameters.keys().cloned().collect(), maker })
     }
 
     /// The same extension with one parameter changed.
     pub fn with(&self, key: &str, value: impl Into<Value>) -> Result<Self, PolicyError> {
         let mut choice = self.choice();
         choice.parameters.insert(key.to_owned(), value.into());
-        Self::chosen(self.kind(), &choice)
+        let given = self.given.iter().cloned().chain([key.to_owned()]).collect();
+        Ok(Self { given, ..Self::chosen(self.kind(), &choice)? })
     }
 
     /// Its entry in the catalog.
@@ -65,6 +69,11 @@ impl Extension {
     /// The parameters that differ from their defaults.
     pub fn changed_parameters(&self) -> impl Iterator<Item = (&String, &Value)> {
         parameters::changed(&self.info.parameters, &self.parameters)
+    }
+
+    /// The parameters that it was given, even if they equal their defaults.
+    pub fn given_parameters(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.parameters.iter().filter(|(key, _)| self.given.contains(*key))
     }
 
     /// Its name and every parameter that is set, as a site can hold them.

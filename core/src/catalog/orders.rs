@@ -21,7 +21,7 @@ pub(crate) fn of(site: &Site, policies: &Policies) -> Result<Option<Extension>, 
     let order = match (own.transpose()?, policies.priority()) {
         // Each site keeps its own weights, but for those that the run sets.
         (Some(own), Some(all)) if own.name() == all.name() => Some(
-            all.changed_parameters()
+            all.given_parameters()
                 .try_fold(own, |own, (key, value)| own.with(key, value.clone()))?,
         ),
         (own, all) => all.cloned().or(own),

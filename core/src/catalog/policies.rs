@@ -74,7 +74,7 @@ impl Policies {
     }
 
     /// Orders every site's queue in this way or, with none, leaves each its own order. A site whose
-    /// own order has the same name keeps the parameters that this one leaves at their defaults.
+    /// own order has the same name keeps the parameters that this one was not given.
     pub fn set_priority(&mut self, priority: Option<Extension>) {
         self.priority = priority.filter(|priority| priority.kind() == ExtensionKind::Priority);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gridweave_core::__private::panic_text;
-use gridweave_core::{JobRecord, Options, Span, World, simulate};
+use gridweave_core::{Options, Span, World, simulate};
 
 use super::agenda::Agenda;
 use super::breakdown::Breakdown;
@@ -90,7 +90,7 @@ impl Evaluator<'_> {
 struct Fresh {
     simulated: Simulated,
     /// For its jobs file, which takes names from the scenario and so is not made by a worker.
-    jobs: Option<(Arc<World>, Vec<JobRecord>)>,
+    jobs: Option<(Arc<World>, jobs_file::Jobs)>,
 }
 
 impl Fresh {
@@ -124,7 +124,10 @@ fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, Run
             breakdown: breakdown.map(Arc::new),
             jobs_file: None,
         };
-        Ok(Fresh { simulated, jobs: extras.jobs_file.then_some((world, outcome.records)) })
+        Ok(Fresh {
+            simulated,
+            jobs: extras.jobs_file.then_some((world, (outcome.records, outcome.allocations))),
+        })
     })
 }
 

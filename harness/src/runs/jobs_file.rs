@@ -1,9 +1,10 @@
 //! `--jobs-out`: a row for each job.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use gridweave_core::{Ending, JobRecord, World};
+use gridweave_core::{Allocation, Bytes, Ending, JobId, JobRecord, JobSpec, Memory, World};
 use serde::Serialize;
 
 use super::core_numbers::CoreNumbers;
@@ -37,13 +38,24 @@ struct Row<'a> {
     lock_wait: f64,
     resubmissions: u32,
     format: u32,
+    user: Option<Cow<'a, str>>,
+    account: Option<Cow<'a, str>>,
+    partition: Cow<'a, str>,
+    node_list: Cow<'a, str>,
+    memory: Option<Bytes>,
+    gpus: u32,
+    evictions: u32,
+    recorded_wait: Option<f64>,
 }
+
+/// What a run recorded of its jobs.
+pub(crate) type Jobs = (Vec<JobRecord>, BTreeMap<JobId, Allocation>);
 
 /// Writes the jobs in order of their last start.
 pub(crate) fn write(
     scenario: &Scenario,
     world: &World,
-    mut records: Vec<JobRecord>,
+    (mut records, allocations): Jobs,
     output: &mut dyn Write,
 ) -> io::Result<()> {
     records.sort_unstable_by_key(|record| (record.start, record.end, record.job));
@@ -54,13 +66,20 @@ pub(crate) fn write(
     });
     let mut numbers: Vec<_> = numbers.collect();
     let mut writer = csv::Writer::from_writer(output);
-    for JobRecord { job: id, ending, site, start, end, lock_wait, resubmissions, cost, .. } in
-        records
-    {
+    for record in records {
+        let JobRecord { job: id, ending, site, start, end, lock_wait, resubmissions, cost, .. } =
+            record;
         let (job, label) = (world.job_spec(id), scenario.label(world, id));
         let ran = ending != Ending::Rejected;
         let (runtime, turnaround) = ((end - start).as_secs_f64(), (end - job.submit).as_secs_f64());
-        let cores = ran.then(|| numbers[site.index()].take(job.cores, start..end));
+        let (request, held) = (world.job(id).request(), allocations.get(&id).filter(|_| ran));
+        let width = held.map_or(job.cores, |held| held.cores);
+        let cores = ran.then(|| numbers[site.index()].take(width, start..end));
+        let host = held.and_then(|held| Some((held, world.site(site).cluster.as_deref()?)));
+        let partition = host.and_then(|(held, cluster)| Some(&cluster.partitions[held.partition?]));
+        let nodes = host
+            .iter()
+            .flat_map(|(held, cluster)| held.nodes.iter().map(|&node| &*cluster.nodes[node].name));
         writer.serialize(Row {
             job_id: csv_text(&label.id),
             workload_name: csv_text(label.workload),
@@ -83,9 +102,31 @@ pub(crate) fn write(
             lock_wait: lock_wait.as_secs_f64(),
             resubmissions,
             format: FORMAT,
+            user: job.user.map(csv_text),
+            account: request.account.as_deref().map(csv_text),
+            partition: csv_text(
+                &partition.map_or_else(|| request.partitions.join(" "), |p| p.name.clone()),
+            ),
+            node_list: csv_text(&Vec::from_iter(nodes).join(" ")),
+            memory: held.map(|held| held.memory).filter(|held| held.0 > 0).or(asked_memory(&job)),
+            gpus: held.map_or(0, |held| held.gpus).max(request.gpus),
+            evictions: record.evictions,
+            recorded_wait: scenario.recorded_wait(world, id).map(|wait| wait.as_secs_f64()),
         })?;
     }
     writer.flush()
+}
+
+/// What a job asked for on all its nodes together.
+fn asked_memory(job: &JobSpec<'_>) -> Option<Bytes> {
+    let request = job.request.as_ref()?;
+    let (each, count) = match request.memory? {
+        Memory::PerCore(each) => (each, request.cores.unwrap_or(job.cores).0),
+        Memory::PerNode(each) => (each, request.nodes.unwrap_or(1)),
+        Memory::PerJob(all) => (all, 1),
+        _ => return None,
+    };
+    Some(Bytes(each.0.saturating_mul(count.into())))
 }
 
 /// In Batsim's words.

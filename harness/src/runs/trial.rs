@@ -26,7 +26,12 @@ pub(crate) struct Trial<'a> {
 pub(super) fn recipe(scenario: &Scenario, policies: &Policies, pooled: bool) -> String {
     let matters = [true, policies.get(Role::Scheduler).info().uses_discovery, scenario.has_locks()];
     let parts = Role::ALL.map(|role| matters[role as usize].then(|| policies.get(role)));
-    serde_json::json!([pooled, parts]).to_string()
+    let mut recipe = serde_json::json!([pooled, parts]).to_string();
+    if let Some(order) = policies.priority() {
+        let given = Vec::from_iter(order.given_parameters());
+        recipe += &serde_json::json!([order.name(), given]).to_string();
+    }
+    recipe
 }
 
 impl Trial<'_> {

@@ -46,8 +46,7 @@ impl Assignment {
             return Ok(());
         }
         let tunable = all.iter().filter(|policy| !policy.parameters.is_empty());
-        let parts = all.chunk_by(|a, b| a.part == b.part).map(|alike| alike[0].part);
-        let names = parts.chain(tunable.map(|policy| policy.name));
+        let names = Entry::parts().chain(tunable.map(|policy| policy.name));
         let advice = did_you_mean(&self.target, names);
         Err(self.error(format_args!("unknown policy {}: {advice}", quoted(&self.target))))
     }

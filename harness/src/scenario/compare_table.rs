@@ -28,6 +28,10 @@ pub(crate) struct CompareTable {
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMore<String>")]
     pub(crate) mutex: Vec<String>,
+    /// The queue orders to compare, or "all".
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMore<String>")]
+    pub(crate) priority: Vec<String>,
     /// How many seeds to run, counting up from the scenario's.
     pub(crate) seeds: Option<NonZeroU32>,
     /// Into how many spans of time the jobs are split, to rank within each.

@@ -1,6 +1,8 @@
 //! A policy of any role or kind, as the catalog describes it.
 
-use gridweave_core::{ExtensionInfo, ParameterInfo, PolicyInfo, catalog, extensions};
+use gridweave_core::{
+    ExtensionInfo, ExtensionKind, ParameterInfo, PolicyInfo, Role, catalog, extensions,
+};
 use serde_json::Value;
 
 use crate::Error;
@@ -11,12 +13,23 @@ pub(crate) struct Entry {
     /// The name of its role or its kind.
     pub(crate) part: &'static str,
     pub(crate) name: &'static str,
+    pub(crate) package: &'static str,
     pub(crate) summary: &'static str,
+    pub(crate) description: &'static str,
+    pub(crate) partner: Option<&'static str>,
     pub(crate) parameters: &'static [ParameterInfo],
     pub(crate) schema: &'static Value,
 }
 
 impl Entry {
+    /// The names of the roles, then those of the kinds.
+    pub(crate) fn parts() -> impl Iterator<Item = &'static str> {
+        Role::ALL
+            .map(Role::name)
+            .into_iter()
+            .chain(ExtensionKind::ALL.iter().map(|kind| kind.name()))
+    }
+
     /// The policies by role, then the extensions by kind.
     pub(crate) fn all() -> Result<Vec<Self>, Error> {
         let policies = catalog().map_err(Error::failure)?.into_iter().map(Self::from);
@@ -28,14 +41,32 @@ impl Entry {
 
 impl From<&'static PolicyInfo> for Entry {
     fn from(info: &'static PolicyInfo) -> Self {
-        let PolicyInfo { name, summary, parameters, schema, .. } = info;
-        Self { part: info.role.name(), name, summary, parameters, schema }
+        let PolicyInfo { name, package, summary, description, parameters, schema, .. } = info;
+        Self {
+            part: info.role.name(),
+            partner: info.partner,
+            name,
+            package,
+            summary,
+            description,
+            parameters,
+            schema,
+        }
     }
 }
 
 impl From<&'static ExtensionInfo> for Entry {
     fn from(info: &'static ExtensionInfo) -> Self {
-        let ExtensionInfo { name, summary, parameters, schema, .. } = info;
-        Self { part: info.kind.name(), name, summary, parameters, schema }
+        let ExtensionInfo { name, package, summary, description, parameters, schema, .. } = info;
+        Self {
+            part: info.kind.name(),
+            partner: None,
+            name,
+            package,
+            summary,
+            description,
+            parameters,
+            schema,
+        }
     }
 }

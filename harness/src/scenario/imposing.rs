@@ -17,7 +17,12 @@ pub(super) fn clusters(
     workloads: &mut Workloads,
 ) -> Result<(), Error> {
     let change = |site: &mut SiteTable, folder: &PathBuf| {
-        (site.cluster, site.cores, site.nodes) = (Some(folder.clone()), None, None);
+        // A site that names this folder already keeps the keys that override it.
+        let place = |folder: &PathBuf| folder.canonicalize().ok();
+        if site.cluster.as_ref().and_then(place).is_none_or(|own| Some(own) != place(folder)) {
+            (site.cores, site.nodes) = (None, None);
+        }
+        site.cluster = Some(folder.clone());
     };
     if folders.is_empty() || impose_on_only_site(folders, file, workloads, change) {
         return Ok(());

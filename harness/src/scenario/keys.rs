@@ -91,15 +91,23 @@ impl Scenario {
         if declared.iter().any(|table| !table["count"].is_null()) && overrides.cores.is_empty() {
             return;
         }
-        let table = |site: &gridweave_core::Site| {
+        let table = |(index, site): (usize, &gridweave_core::Site)| {
             let known = declared.iter().find(|table| name_of(table) == site.name);
             let mut table = known.cloned().unwrap_or_else(|| json!({"name": site.name}));
+            let folder =
+                overrides.cluster.get(index).and_then(|path| std::path::absolute(path).ok());
+            if let Some(folder) =
+                folder.filter(|folder| table["cluster"].as_str() != folder.to_str())
+            {
+                table["cluster"] = folder.to_string_lossy().into();
+                (table["cores"], table["nodes"]) = Default::default();
+            }
             if site.nodes().is_empty() {
                 table["cores"] = site.cores.0.into();
             }
             table
         };
-        keys["site"] = self.plan.sites.iter().map(table).collect();
+        keys["site"] = self.plan.sites.iter().enumerate().map(table).collect();
     }
 
     /// What `--cores` must be to give the declared sites their sizes.

@@ -52,10 +52,12 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use gridweave_core::{JobId, Metrics, Options, Policies, Site, World, simulate};
+use gridweave_core::{JobId, Metrics, Options, Policies, Site, Span, World, simulate};
 
 pub(crate) use assignment::Assignment;
 pub use builder::ScenarioBuilder;
+pub(crate) use entry::Entry;
+pub(crate) use extensions::{extension_named, extension_with};
 pub(crate) use file::check_load_factor;
 pub use generator::Generator;
 pub(crate) use keys::{key_path, top_keys};
@@ -268,6 +270,18 @@ impl Scenario {
     /// What results call a job of one of its worlds.
     pub(crate) fn label(&self, world: &World, job: JobId) -> JobLabel<'_> {
         self.plan.label(world.position(job))
+    }
+
+    /// How long a job of one of its worlds waited on the real machine.
+    pub(crate) fn recorded_wait(&self, world: &World, job: JobId) -> Option<Span> {
+        let mut position = world.position(job);
+        for log in self.logs() {
+            match position.checked_sub(log.jobs().len()) {
+                Some(beyond) => position = beyond,
+                None => return log.job(position).recorded_wait(),
+            }
+        }
+        None
     }
 
     /// For [`Options::job_names`]. A name has its workload in front if there are several.

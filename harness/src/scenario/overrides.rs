@@ -32,11 +32,24 @@ pub(crate) struct Overrides {
 impl Overrides {
     /// The one queue order that every site is given.
     pub(super) fn order(&self) -> Option<&str> {
-        self.priority.first().filter(|_| self.priority.len() == 1).map(String::as_str)
+        match &self.priority[..] {
+            [only] if only != "all" => Some(only),
+            _ => None,
+        }
     }
 }
 
 impl Scenario {
+    /// What `--priority` names.
+    pub(crate) fn asked_orders(&self) -> &[String] {
+        &self.overrides.priority
+    }
+
+    /// Whether it gives every site one order.
+    pub(crate) fn has_imposed_order(&self) -> bool {
+        self.overrides.order().is_some()
+    }
+
     /// Reads the scenario of that path or name. Without one it takes the logs alone, or else the
     /// default scenario.
     pub(crate) fn open_with(path: Option<&Path>, overrides: &Overrides) -> Result<Self, Error> {

@@ -37,6 +37,11 @@ impl<'de> Deserialize<'de> for MemoryKey {
     }
 }
 
+/// Reads one [`MemoryKey`] or a list of them.
+pub(super) fn memories<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Memory>, D::Error> {
+    Ok(one_or_many::<_, MemoryKey>(source)?.into_iter().map(Into::into).collect())
+}
+
 /// A table of seats by name, or names such as `matlab` and `abaqus:4`.
 #[derive(JsonSchema)]
 #[schemars(untagged)]

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use gridweave_core::{ExtensionKind, Role};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
@@ -38,8 +37,7 @@ fn build() -> Result<Value, Error> {
     schema["definitions"]["Trace"]["additionalProperties"] = false.into();
     schema["definitions"]["Generator"]["required"] = json!(["generator"]);
     schema["definitions"]["Partition"]["properties"]["nodes"] = node_lists;
-    let roles = Role::ALL.map(Role::name).into_iter();
-    for part in roles.chain(ExtensionKind::ALL.iter().map(|kind| kind.name())) {
+    for part in Entry::parts() {
         let of_part = policies.iter().filter(|policy| policy.part == part);
         let mut choices = vec![json!({ "enum": Vec::from_iter(of_part.clone().map(|p| p.name)) })];
         for policy in of_part {

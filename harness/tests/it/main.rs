@@ -2,6 +2,7 @@
 
 mod buddy;
 mod check;
+mod cluster;
 mod compare;
 mod coterie;
 mod logs;

@@ -55,6 +55,30 @@ pub(crate) fn finish(command: &mut Command) -> Finished {
     }
 }
 
+/// A folder of files in which to run commands.
+pub(crate) struct Folder(pub(crate) tempfile::TempDir);
+
+impl Folder {
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        Self(folder)
+    }
+
+    /// The arguments are separated by spaces.
+    pub(crate) fn gridweave(&self, arguments: &str) -> Finished {
+        finish(command().current_dir(self.0.path()).args(arguments.split_whitespace()))
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+}
+
 /// The path of a real log. Mark its test `#[cfg_attr(not(traces), ignore = "needs GRIDWEAVE_TRACES")]`.
 pub(crate) fn trace(name: &str) -> String {
     let folder = std::env::var_os("GRIDWEAVE_TRACES").expect("GRIDWEAVE_TRACES is set");

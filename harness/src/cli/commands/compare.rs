@@ -64,7 +64,7 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     if let Some(path) = &jobs_out {
         check_jobs_out(path, execution.slurm || execution.shard.is_some())?;
     }
-    let scenario = scenario.load()?;
+    let scenario = scenario.load_to_compare()?;
     let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let (program, arguments) = deciding_arguments(words);
     let command: Vec<_> = arguments.iter().map(quote).collect();

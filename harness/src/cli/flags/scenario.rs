@@ -57,6 +57,16 @@ pub(crate) struct ScenarioArgs {
 impl ScenarioArgs {
     /// Reads the scenario and its logs, and prints their warnings and the sizes that were chosen.
     pub(crate) fn load(&self) -> Result<Scenario, Error> {
+        if self.priority.len() > 1 || self.priority == ["all"] {
+            return Err(Error::input(
+                "--priority takes one queue order here; `compare` takes several",
+            ));
+        }
+        self.load_to_compare()
+    }
+
+    /// As [`load`](Self::load), but `--priority` may name several orders.
+    pub(crate) fn load_to_compare(&self) -> Result<Scenario, Error> {
         let Self {
             scenario,
             trace,

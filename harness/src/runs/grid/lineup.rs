@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use gridweave_core::{Policies, Policy, Role, catalog};
+use gridweave_core::{Extension, Policies, Role, catalog};
 use serde_json::{Map, Value};
 
 use super::design::Entry;
+use super::orders;
+use super::part::Part;
 use super::request::{Given, Request};
 use super::sweep::{Subject, Sweep};
 use crate::Error;
 use crate::input::{did_you_mean, quoted};
 use crate::runs::trial::recipe;
-use crate::scenario::{Scenario, policy_named, with_parameter};
+use crate::scenario::{Scenario, policy_named};
 
 /// The scheduler beside which the other two roles are compared, unless another is named. It asks
 /// discovery about every job.
@@ -29,9 +31,8 @@ pub(super) fn count(combinations: &[Policies], request: &Request) -> usize {
     let successors = |policies| {
         let sweeps = request.sweeps.iter().map(|given| &given.value);
         let own = sweeps.filter(|sweep| match &sweep.subject {
-            Subject::Parameter { owner, key } => {
-                called(policies, owner).is_some_and(|policy| policy.parameters().contains_key(key))
-            }
+            Subject::Parameter { owner, key } => Part::called(policies, owner)
+                .is_some_and(|policy| policy.parameters().contains_key(key)),
             Subject::Load | Subject::Key(_) => false,
         });
         own.map(|sweep| sweep.values.len()).fold(1, usize::saturating_mul)
@@ -59,11 +60,17 @@ pub(super) fn entries(scenario: &Scenario, contenders: &[Contender]) -> Vec<Entr
     let combinations = contenders[Entry::FIRST_COMBINATION..].iter();
     let combinations: BTreeSet<_> = combinations.map(|entry| names_of(&entry.policies)).collect();
     let usual_mutex = contenders[Entry::ALONE].policies.get(Role::Mutex).name();
+    let order_of = |policies: &Policies| policies.priority().map(Extension::name);
+    let usual_order = order_of(&contenders[Entry::ALONE].policies);
     let entry = |(index, Contender { policies, swept }): (usize, &Contender)| {
         let family = match index {
             Entry::ALONE => "alone".into(),
             Entry::POOLED => "pooled".into(),
-            _ => family(policies, &combinations, usual_mutex),
+            _ => {
+                let order = order_of(policies).filter(|&order| Some(order) != usual_order);
+                let order = order.map_or(String::new(), |order| format!(" + {order}"));
+                family(policies, &combinations, usual_mutex) + &order
+            }
         };
         let recipe = recipe(scenario, policies, index == Entry::POOLED);
         let (policies, swept) = (names_of(policies).map(String::from), swept.clone());
@@ -107,8 +114,12 @@ pub(super) fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec
     let [schedulers, discoveries, mutexes] = Role::ALL.map(|role| names(scenario, request, role));
     let (mut schedulers, discoveries, mutexes) = (schedulers?, discoveries?, mutexes?);
     let usual = scenario.named(Role::Scheduler).unwrap_or(USUAL_SCHEDULER);
+    let orders = orders::listed(scenario, request)?;
     if [&schedulers, &discoveries, &mutexes].iter().all(|names| names.is_empty()) {
-        return overview(scenario, usual);
+        return match orders.is_empty() {
+            true => overview(scenario, usual),
+            false => Ok(orders::cross(vec![scenario.own_policies()?], &orders)),
+        };
     }
     if schedulers.is_empty() {
         schedulers.push(usual);
@@ -127,7 +138,7 @@ pub(super) fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec
             }
         }
     }
-    Ok(combinations)
+    Ok(orders::cross(combinations, &orders))
 }
 
 /// Every scheduler with its own partner, then each other policy once. Mutex policies are left out
@@ -184,25 +195,25 @@ fn apply(
         return Ok(contenders);
     };
     let (mut swept, mut keys, mut is_used) = (Vec::new(), Vec::new(), false);
-    let mut owners = Role::ALL.map(|role| role.name().to_owned()).to_vec();
+    let mut owners = Vec::new();
     for contender in contenders {
-        let policies = Role::ALL.map(|role| contender.policies.get(role));
-        owners.extend(policies.map(|policy| policy.name().to_owned()));
-        let policy = called(&contender.policies, owner);
+        let entries = Part::all(&contender.policies).map(Part::entry);
+        owners.extend(entries.flat_map(|entry| [entry.name, entry.part]).map(str::to_owned));
+        let policy = Part::called(&contender.policies, owner);
         keys.extend(policy.iter().flat_map(|policy| policy.parameters().keys().cloned()));
         let Some(policy) = policy.filter(|policy| policy.parameters().contains_key(key)) else {
             swept.push(contender);
             continue;
         };
         is_used = true;
-        let name = format!("{}.{key}", policy.name());
+        let name = format!("{}.{key}", policy.entry().name);
         if contender.swept.contains_key(&name) {
             return Err(given.error(scenario, format!("{} is swept twice", quoted(&name))));
         }
         for value in values {
-            let changed = with_parameter(policy, key, value);
             let mut successor = contender.clone();
-            successor.policies.set(changed.map_err(|error| given.error(scenario, error))?);
+            let changed = policy.set_in(&mut successor.policies, key, value);
+            changed.map_err(|error| given.error(scenario, error))?;
             successor.swept.insert(name.clone(), value.clone());
             swept.push(successor);
         }
@@ -224,10 +235,4 @@ fn apply(
         )
     };
     Err(given.error(scenario, cause))
-}
-
-/// The policy of that name or role.
-fn called<'p>(policies: &'p Policies, name: &str) -> Option<&'p Policy> {
-    let mut policies = Role::ALL.into_iter().map(|role| policies.get(role));
-    policies.find(|policy| policy.name() == name || policy.role().name() == name)
 }

@@ -4,6 +4,8 @@ pub(crate) mod design;
 pub(crate) mod finished;
 pub(crate) mod jobs_out;
 mod lineup;
+mod orders;
+mod part;
 pub(crate) mod request;
 pub(crate) mod settings;
 pub(crate) mod shards;

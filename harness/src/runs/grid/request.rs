@@ -69,6 +69,8 @@ fn table() -> KeyPath {
 pub(super) struct Request {
     /// In the order of [`Role::ALL`].
     pub(super) policies: [Given<Vec<String>>; 3],
+    /// The queue orders. One that the scenario gives every site is not among them.
+    pub(super) orders: Given<Vec<String>>,
     pub(super) seeds: Given<NonZeroU32>,
     /// 0 if the jobs are not split.
     pub(super) periods: u32,
@@ -104,6 +106,15 @@ impl Request {
                 list(Role::Discovery, &flags.discovery, &file.discovery),
                 list(Role::Mutex, &flags.mutex, &file.mutex),
             ],
+            orders: Given::either(
+                "priority",
+                match scenario.asked_orders() {
+                    [] => None,
+                    _ if scenario.has_imposed_order() => Some(Vec::new()),
+                    names => Some(names.to_vec()),
+                },
+                file.priority.clone(),
+            ),
             seeds: Given::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
             periods: periods.value.unwrap_or(0),
             sweeps: sweeps(scenario, &flags.sweep)?,

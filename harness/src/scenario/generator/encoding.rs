@@ -1,5 +1,7 @@
 //! A generator's part of the fingerprint, under the rules of `scenario/fingerprint.rs`.
 
+use serde_json::json;
+
 use super::{Generator, Preset};
 
 impl Generator {
@@ -26,6 +28,12 @@ impl Generator {
             deadline_slack,
             services,
             tags,
+            nodes,
+            memory,
+            gpus,
+            exclusive_share,
+            accounts,
+            qos,
         } = self;
         let generator = match generator {
             Preset::Poisson => "Poisson",
@@ -42,5 +50,9 @@ impl Generator {
              deadline_slack: {deadline_slack:?}, services: {services:?}, tags: {tags:?} }}"
         );
         out.extend(text.bytes());
+        if self.has_requests() {
+            let requests = json!([nodes, memory, gpus, exclusive_share, accounts, qos]);
+            out.extend(format!(" requests: {requests}").bytes());
+        }
     }
 }

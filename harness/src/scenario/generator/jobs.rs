@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use gridweave_core::__private::Encode;
-use gridweave_core::{JobSpec, Site, SiteId, Span, Time, World, WorldBuilder};
+use gridweave_core::{JobSpec, Request, Site, SiteId, Span, Time, World, WorldBuilder};
 
 use super::arrivals::Arrivals;
 use super::draw::Draw;
+use super::requests::Requests;
 use super::{Generator, USUAL_JOBS};
 use crate::input::KeyPath;
 use crate::scenario::file::Invalid;
@@ -44,6 +46,8 @@ struct Burst {
     guess: Span,
     user: Option<String>,
     service: usize,
+    /// Its place among the requests that have been drawn, if the generator has any.
+    request: usize,
 }
 
 impl Source {
@@ -103,8 +107,8 @@ impl Source {
     ) {
         let generator = &self.generator;
         // Separate streams keep arrivals and sizes the same when only locks or deadlines change.
-        let [mut timing, mut sizes, mut needs] =
-            ["timing", "sizes", "needs"].map(|purpose| Draw::new(seed, self.workload, purpose));
+        let [mut timing, mut sizes, mut needs, mut asks] = ["timing", "sizes", "needs", "requests"]
+            .map(|purpose| Draw::new(seed, self.workload, purpose));
         let scaled = |span: Span| Time::ZERO + span.mul_f64(1.0 / load_factor);
         let (count, end) = match generator.duration {
             // Chance never comes near this count. It ends a flood too dense for the clock to move.
@@ -117,6 +121,7 @@ impl Source {
         let start = scaled(generator.start).as_secs_f64();
         let mut upcoming = self.arrivals.next(start, load_factor, sites, &mut timing);
         let mut begun = BinaryHeap::<Reverse<Burst>>::new();
+        let mut requests = Requests::default();
         for _ in 0..count {
             let (seconds, home) = upcoming;
             let at = Time::ZERO + whole_millis(seconds);
@@ -125,13 +130,22 @@ impl Source {
                 Some(Reverse(burst)) => burst,
                 None => {
                     upcoming = self.arrivals.next(seconds, load_factor, sites, &mut timing);
-                    self.begin(at, home, &sites[home.index()], &mut sizes)
+                    let site = &sites[home.index()];
+                    self.begin(at, home, site, &mut sizes, |cores, user| {
+                        match generator.has_requests() {
+                            true => {
+                                requests.place_of(generator.request(cores, user, site, &mut asks))
+                            }
+                            false => 0,
+                        }
+                    })
                 }
             };
             if burst.next >= end {
                 break;
             }
-            self.submit(&burst, &mut sizes, &mut needs, world);
+            let request = requests.in_order.get(burst.request);
+            self.submit(&burst, request, &mut sizes, &mut needs, world);
             burst.left -= 1;
             if burst.left > 0 {
                 let gap = timing.exponential() * BURST_GAP * generator.runtime.as_secs_f64();
@@ -141,26 +155,43 @@ impl Source {
         }
     }
 
-    fn begin(&self, at: Time, home: SiteId, site: &Site, draw: &mut Draw) -> Burst {
+    fn begin(
+        &self,
+        at: Time,
+        home: SiteId,
+        site: &Site,
+        draw: &mut Draw,
+        request: impl FnOnce(u32, usize) -> usize,
+    ) -> Burst {
         let generator = &self.generator;
         let runtime = generator.runtime.mul_f64(match generator.runtime_spread {
             Some(spread) => draw.lognormal(spread * SPREAD_BETWEEN_BURSTS),
             None => 1.0,
         });
         let user = draw.below(generator.users as usize) + 1;
+        let left = draw.geometric(generator.burst);
+        let cores = generator.cores[draw.below(generator.cores.len())].min(site.cores.0);
         Burst {
             next: at,
-            left: draw.geometric(generator.burst),
+            left,
             home,
-            cores: generator.cores[draw.below(generator.cores.len())].min(site.cores.0),
+            cores,
             runtime,
             guess: runtime.mul_f64(libm::pow(generator.overestimate, draw.uniform())),
             user: (generator.users > 0).then(|| format!("user-{user}@{}", site.name)),
             service: draw.below(generator.services.len()),
+            request: request(cores, user - 1),
         }
     }
 
-    fn submit(&self, burst: &Burst, sizes: &mut Draw, needs: &mut Draw, world: &mut WorldBuilder) {
+    fn submit(
+        &self,
+        burst: &Burst,
+        request: Option<&Arc<Request>>,
+        sizes: &mut Draw,
+        needs: &mut Draw,
+        world: &mut WorldBuilder,
+    ) {
         let generator = &self.generator;
         let factor = match generator.runtime_spread {
             Some(spread) => sizes.lognormal(spread * SPREAD_WITHIN_A_BURST),
@@ -185,6 +216,7 @@ impl Source {
         job.tags = generator.tags.iter().map(String::as_str).collect();
         job.user = burst.user.as_deref();
         job.service = generator.services.get(burst.service).map(String::as_str);
+        job.request = request.cloned();
         world.job(job);
     }
 }

@@ -4,16 +4,18 @@ mod arrivals;
 mod draw;
 mod encoding;
 mod jobs;
+mod requests;
 
-use gridweave_core::{Span, World};
+use gridweave_core::{Memory, Span, World};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(super) use jobs::Source;
 
-use super::file::{Invalid, without_nulls};
+use super::file::{Invalid, is_default, without_nulls};
 use super::name::Name;
+use super::request::{MemoryKey, memories};
 use crate::Error;
 use crate::input::{Document, KeyPath, OneOrMore, one_or_many};
 
@@ -72,6 +74,29 @@ pub struct Generator {
     pub services: Vec<String>,
     /// The tags that every job needs.
     pub tags: Vec<String>,
+    /// The numbers of nodes that jobs ask for, equally likely. None is above the job's cores.
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
+    #[schemars(with = "OneOrMore<u32>")]
+    pub nodes: Vec<u32>,
+    /// The memory that jobs ask for, equally likely.
+    #[serde(default, deserialize_with = "memories", skip_serializing_if = "is_default")]
+    #[schemars(with = "OneOrMore<MemoryKey>")]
+    pub memory: Vec<Memory>,
+    /// The numbers of GPUs that jobs ask for, equally likely.
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
+    #[schemars(with = "OneOrMore<u32>")]
+    pub gpus: Vec<u32>,
+    /// The share of jobs that take whole nodes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exclusive_share: f64,
+    /// The accounts, over which the users are spread in turn.
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "is_default")]
+    #[schemars(with = "OneOrMore<Name>")]
+    pub accounts: Vec<String>,
+    /// The qualities of service that jobs ask for, equally likely.
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "is_default")]
+    #[schemars(with = "OneOrMore<Name>")]
+    pub qos: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -110,6 +135,12 @@ impl Generator {
             deadline_slack: 4.0,
             services: Vec::new(),
             tags: Vec::new(),
+            nodes: Vec::new(),
+            memory: Vec::new(),
+            gpus: Vec::new(),
+            exclusive_share: 0.0,
+            accounts: Vec::new(),
+            qos: Vec::new(),
         }
     }
 
@@ -159,6 +190,9 @@ impl Generator {
         if self.cores.is_empty() || self.cores.contains(&0) {
             return Err(Invalid::at(path.key("cores"), "must be one or more widths above 0"));
         }
+        if self.nodes.contains(&0) {
+            return Err(Invalid::at(path.key("nodes"), "must each be at least 1"));
+        }
         if !(Span::from_millis(1)..=Span::from_hours(24 * 365)).contains(&self.runtime) {
             return Err(Invalid::at(path.key("runtime"), "must be from 1ms to 365d"));
         }
@@ -174,6 +208,7 @@ impl Generator {
             ("locks", self.locks.unwrap_or(1).into(), 1.0, 1e6),
             ("lock_share", self.lock_share, 0.0, 1.0),
             ("locks_per_job", self.locks_per_job.into(), 1.0, 100.0),
+            ("exclusive_share", self.exclusive_share, 0.0, 1.0),
             ("deadline_share", self.deadline_share, 0.0, 1.0),
             ("deadline_slack", self.deadline_slack, 1.0, 1000.0),
         ];

@@ -1,5 +1,6 @@
 //! `gridweave inspect`.
 
+mod requests;
 mod summary;
 mod view;
 

@@ -6,6 +6,7 @@ use gridweave_core::{Cores, Span, Time};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
+use super::requests::Requests;
 use crate::Error;
 use crate::logs::{Kind, Log, LogJob, LogSite};
 use crate::scenario::{Basis, choose_sizes};
@@ -40,6 +41,8 @@ pub(super) struct Summary<'a> {
     pub(super) estimates: Estimates,
     pub(super) widths: Vec<WidthClass>,
     pub(super) licenses: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) requests: Option<Requests>,
     pub(super) sites: Vec<SiteSummary>,
 }
 
@@ -154,6 +157,7 @@ impl<'a> Summary<'a> {
             estimates: Estimates::of(log),
             widths: width_classes(log),
             licenses: log.licenses().collect(),
+            requests: Requests::of(log),
             sites,
         })
     }

@@ -40,6 +40,7 @@ fn facts(log: &Summary<'_>) -> String {
     if log.users > 0 {
         facts.push(("Users", count(log.users)));
     }
+    facts.extend(log.requests.iter().flat_map(|requests| requests.facts()));
     if !log.licenses.is_empty() {
         let more = if log.licenses.len() > SHOWN { ", ..." } else { "" };
         let names = log.licenses[..log.licenses.len().min(SHOWN)].join(", ");

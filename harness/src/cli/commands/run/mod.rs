@@ -63,7 +63,9 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
 
     // The results are printed even if this fails.
     let written = jobs_out.map_or(Ok(()), |file| {
-        file.write_with(|writer| jobs_file::write(&scenario, &world, outcome.records, writer))
+        file.write_with(|writer| {
+            jobs_file::write(&scenario, &world, (outcome.records, outcome.allocations), writer)
+        })
     });
     let results = RunResults::new(&scenario, scenario.load_factor(), outcome.metrics);
     let story = options.explain.map(|job| Story::new(&world, job, names(job), &outcome.story));

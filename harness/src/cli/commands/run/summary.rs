@@ -1,6 +1,8 @@
 //! The results of a run, for people and for spreadsheets.
 
-use gridweave_core::{JobCounts, Metrics, Policies, Role, SiteMetrics, Waits, World};
+use std::collections::BTreeSet;
+
+use gridweave_core::{Extension, JobCounts, Metrics, Policies, Role, SiteMetrics, Waits, World};
 
 use crate::output::{Cell, Table, count, duration, printable, row};
 use crate::scenario::{RunResults, Scenario};
@@ -31,12 +33,21 @@ fn setting(
         about += &format!(", load factor {}", results.load_factor);
     }
     let used = Role::ALL.into_iter().filter(|&role| policies.uses(role, world));
-    let used: Vec<_> = used.map(|role| format!("{role} {}", policies.get(role))).collect();
+    let mut used: Vec<_> = used.map(|role| format!("{role} {}", policies.get(role))).collect();
+    let orders = world.sites().iter().filter_map(|site| Some(&*site.priority.as_ref()?.name));
+    let orders: BTreeSet<_> = orders.chain(policies.priority().map(Extension::name)).collect();
+    used.extend(orders.iter().map(|order| format!("priority {order}")));
     let (sites, cores) = (count(world.sites().len() as u64), count(world.cores().0.into()));
+    let nodes = || world.sites().iter().flat_map(|site| site.nodes());
+    let gpus = nodes().map(|node| u64::from(node.gpus)).sum();
+    let hardware = parts([(nodes().count() as u64, "nodes"), (gpus, "GPUs")]);
     vec![
         ("Scenario", about),
         ("Policies", used.join(", ")),
-        ("Sites", format!("{sites}, with {cores} core{}", if cores == "1" { "" } else { "s" })),
+        (
+            "Sites",
+            format!("{sites}, with {cores} core{}{hardware}", if cores == "1" { "" } else { "s" }),
+        ),
     ]
 }
 
@@ -55,14 +66,28 @@ fn figures(results: &RunResults) -> Vec<(&'static str, String)> {
     if metrics.lock_wait_s.max > 0.0 {
         facts.push(("Lock wait", waits(&metrics.lock_wait_s)));
     }
+    let others = [(metrics.gpu_utilization, "GPUs"), (metrics.memory_utilization, "memory")];
+    let others = others.map(|(share, what)| Some(format!(", {what} {}", Cell::percent(share?))));
+    let others: String = others.into_iter().flatten().collect();
     facts.extend([
         ("Bounded slowdown", Cell::fixed(metrics.bounded_slowdown.mean, 2).to_string()),
         (
             "Utilization",
-            format!("{} over {}", Cell::percent(metrics.utilization), duration(metrics.makespan_s)),
+            format!(
+                "{} over {}{others}",
+                Cell::percent(metrics.utilization),
+                duration(metrics.makespan_s)
+            ),
         ),
         ("Cost", Cell::fixed(metrics.cost, 2).to_string()),
     ]);
+    if let Some(evictions) = metrics.evictions {
+        let lost = Cell::fixed(evictions.lost_core_s / 3600.0, 1);
+        facts.push((
+            "Evictions",
+            format!("{}, which lost {lost} core-hours", count(evictions.count)),
+        ));
+    }
     if deadlines.jobs > 0 {
         facts.push((
             "Deadlines",
@@ -136,14 +161,21 @@ fn sites(results: &RunResults) -> String {
     let header = ["site", "cores", "jobs", "mean wait"]
         .into_iter()
         .chain(has_recorded.then_some("recorded"));
-    let mut table = Table::new(header.chain(["utilization", "lent core-h", "borrowed core-h"]));
+    let has_gpus = results.metrics.gpu_utilization.is_some();
+    let has_memory = results.metrics.memory_utilization.is_some();
+    let header = header.chain(["utilization"]).chain(has_gpus.then_some("GPU use"));
+    let header = header.chain(has_memory.then_some("memory use"));
+    let mut table = Table::new(header.chain(["lent core-h", "borrowed core-h"]));
     for (site, recorded) in shown {
         let wait = (site.jobs.measured > 0).then(|| Cell::duration(site.wait_s.mean));
         let [lent, borrowed] =
             [site.lent_core_s, site.borrowed_core_s].map(|s| Cell::fixed(s / 3600.0, 0));
         let mut cells = row![&site.name, site.cores, site.jobs.submitted, wait];
         cells.extend(has_recorded.then(|| recorded.map(Cell::duration).into()));
-        cells.extend([Cell::percent(site.utilization), lent, borrowed]);
+        cells.push(Cell::percent(site.utilization));
+        cells.extend(has_gpus.then(|| site.gpu_utilization.map(Cell::percent).into()));
+        cells.extend(has_memory.then(|| site.memory_utilization.map(Cell::percent).into()));
+        cells.extend([lent, borrowed]);
         table.push(cells);
     }
     format!("{table}{footer}")
@@ -151,7 +183,10 @@ fn sites(results: &RunResults) -> String {
 
 /// A row for each site, with exact numbers.
 pub(super) fn rows(results: &RunResults) -> Table {
-    let mut table = Table::new([
+    let Metrics { gpu_utilization, memory_utilization, .. } = results.metrics;
+    let has_nodes = gpu_utilization.or(memory_utilization).is_some();
+    let of_nodes = ["gpu_utilization", "memory_utilization"].into_iter().filter(|_| has_nodes);
+    let header = [
         "site",
         "cores",
         "submitted",
@@ -165,7 +200,8 @@ pub(super) fn rows(results: &RunResults) -> Table {
         "lent_core_s",
         "borrowed_core_s",
         "recorded_wait_s",
-    ]);
+    ];
+    let mut table = Table::new(header.into_iter().chain(of_nodes));
     for (site, recorded) in recorded_sites(results) {
         let JobCounts { submitted, completed, rejected, failed, .. } = site.jobs;
         let mut cells = row![&site.name, site.cores, submitted, completed, rejected, failed];
@@ -177,7 +213,10 @@ pub(super) fn rows(results: &RunResults) -> Table {
             site.lent_core_s,
             site.borrowed_core_s,
         ];
-        cells.extend(figures.into_iter().chain(recorded).map(figure));
+        cells.extend(figures.map(figure));
+        let of_nodes =
+            [site.gpu_utilization, site.memory_utilization].into_iter().filter(|_| has_nodes);
+        cells.extend([recorded].into_iter().chain(of_nodes).map(|value| value.map(figure).into()));
         table.push(cells);
     }
     table

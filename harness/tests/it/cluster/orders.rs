@@ -1,0 +1,74 @@
+//! Queue orders on the command line.
+
+use crate::support::{Folder, gridweave};
+
+/// While the first job runs, a long one and then a short one wait. In that order they wait 99 s and
+/// 1,098 s, and in the other 109 s and 98 s.
+const JOBS: &str = "job = [{ runtime = 100, cores = 2 }, { submit = 1, runtime = 1000, cores = 2 },\n\
+    { submit = 2, runtime = 10 }]\n[[site]]\nname = 'a'\ncores = 2\nqueue = 'fcfs'\n";
+const LONG_FIRST: f64 = 399.0;
+const SHORT_FIRST: f64 = 69.0;
+const SMALL_FIRST: &str = "priority = { type = 'multifactor', size = 1000, favor_small = true }";
+
+fn folder(keys: &str) -> Folder {
+    Folder::with(&[("s.toml", &format!("{JOBS}{keys}"))])
+}
+
+fn mean_wait(keys: &str, flags: &str) -> f64 {
+    let results = folder(keys).gridweave(&format!("run s.toml --format json {flags}")).json();
+    results["wait_s"]["mean"].as_f64().unwrap()
+}
+
+/// The rows of a comparison, each with its mean wait.
+fn ranking(keys: &str, flags: &str) -> Vec<(String, f64)> {
+    let table = folder(keys).gridweave(&format!("compare s.toml {flags}")).success();
+    let rows = table.lines().filter(|line| line.contains("  local + "));
+    let row = |line: &str| {
+        let cells: Vec<_> =
+            line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect();
+        (cells[1].to_owned(), cells[2].parse().unwrap())
+    };
+    rows.map(row).collect()
+}
+
+#[test]
+fn the_flag_overrides_a_site_but_leaves_it_its_weights() {
+    assert_eq!(mean_wait("", ""), LONG_FIRST);
+    assert_eq!(mean_wait("", "--priority shortest-first"), SHORT_FIRST);
+    assert_eq!(mean_wait("priority = 'shortest-first'", "--priority submit-order"), LONG_FIRST);
+    assert_eq!(mean_wait(SMALL_FIRST, "--priority multifactor"), SHORT_FIRST);
+}
+
+#[test]
+fn set_reaches_a_sites_own_order_even_with_a_default_value() {
+    assert_eq!(mean_wait(SMALL_FIRST, "--set multifactor.size=0"), LONG_FIRST);
+    assert_eq!(mean_wait(SMALL_FIRST, "--set priority.favor_small=false"), LONG_FIRST);
+    let refusal = folder("").gridweave("run s.toml --set multifactor.size=1").refusal();
+    assert!(refusal.contains("is not among the policies that run"), "{refusal}");
+}
+
+#[test]
+fn compare_ranks_orders_and_sweeps_their_parameters() {
+    let expected = [
+        ("local + shortest-first".to_owned(), SHORT_FIRST),
+        ("local + submit-order".to_owned(), LONG_FIRST),
+    ];
+    assert_eq!(ranking("", "--priority submit-order,shortest-first"), expected);
+    assert_eq!(ranking("[compare]\npriority = ['submit-order', 'shortest-first']", ""), expected);
+    let swept = ranking(SMALL_FIRST, "--sweep multifactor.size=0,1000");
+    assert_eq!(Vec::from_iter(swept.iter().map(|row| row.1)), [SHORT_FIRST, LONG_FIRST]);
+    assert!(
+        folder("").gridweave("run s.toml --priority wfp,last-two").refusal().contains("`compare`")
+    );
+    assert!(folder("").gridweave("compare s.toml --priority wfp,wpf").refusal().contains("`wpf`"));
+}
+
+#[test]
+fn orders_are_listed_and_in_the_schema() {
+    let list = gridweave(["list", "priority", "--format", "json"]).json();
+    let schema = gridweave(["schema"]).json();
+    for name in ["submit-order", "shortest-first", "smallest-area", "wfp", "multifactor"] {
+        assert!(list["priority"].as_array().unwrap().iter().any(|entry| entry["name"] == name));
+        assert!(schema["definitions"][format!("priority.{name}")].is_object());
+    }
+}
