@@ -6,6 +6,7 @@ mod cohort;
 mod copies;
 mod earliest_start;
 mod flocking;
+mod on_clusters;
 mod pilots;
 mod real_slurm;
 
