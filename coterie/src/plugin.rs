@@ -1,6 +1,6 @@
 //! The protocol as a Gridweave mutex policy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use gridweave_core::{
@@ -40,15 +40,20 @@ fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Voter>, Param
         let problem = format!("has no effect on the construction `{construction}`");
         return Err(ParameterError::new("family", problem));
     }
-    let mut processes = Vec::new();
+    let (mut processes, mut used) = (Vec::new(), BTreeSet::<LockId>::new());
     let mut numbers = setup.each_site(|_| BTreeMap::new());
     for (site, requests) in setup.lock_requests().into_iter().enumerate() {
         for locks in requests {
             numbers[site].insert(locks.to_vec(), processes.len());
+            used.extend(locks);
             processes.push((site, locks.iter().map(|lock| lock.index())));
         }
     }
-    let local = Arc::new(construction.build(&ResourceGraph::on_nodes(processes), family));
+    let graph = used.into_iter().try_fold(ResourceGraph::on_nodes(processes), |graph, lock| {
+        graph.with_seats(lock.index(), setup.seats(lock) as usize)
+    });
+    let graph = graph.expect("each of these locks has a user and a seat");
+    let local = Arc::new(construction.build(&graph, family));
     if !local.skipped_repairs().is_empty() {
         setup.warn(format_args!(
             "local-coterie: of {} pairs of a site and a set of locks, {} were too large to repair. \
@@ -106,8 +111,11 @@ impl MutexPolicy for Voter {
     type Message = Message;
     type Timer = ();
 
+    const SUPPORTS_SEATS: bool = true;
+
     fn acquire(&mut self, cx: &mut MutexContext<Self>, job: Job) {
-        let ticket = self.peer.request(self.processes[job.locks()]);
+        let seats = job.locks().iter().map(|&lock| (lock.index(), job.seats(lock) as usize));
+        let ticket = self.peer.request_seats(self.processes[job.locks()], seats);
         self.waiting.insert(ticket.expect("the graph was made from the jobs"), job.id());
         self.act(cx);
     }

@@ -46,6 +46,16 @@ fn only_the_sites_that_use_a_lock_are_asked_for_it() {
 }
 
 #[test]
+fn a_license_serves_as_many_jobs_at_once_as_it_has_seats() {
+    let mut builder = world(3, &[(0, 0, "a"), (1, 1, "a"), (2, 2, "a")]);
+    builder.license("a", 2);
+    let waits_s: Vec<_> =
+        lock_waits_ms(&run(builder, policy())).iter().map(|ms| ms / 1000).collect();
+    // The third waits from second 2 until the first job ends, at second 10.
+    assert_eq!(waits_s, [0, 0, 8]);
+}
+
+#[test]
 fn the_family_decides_how_many_are_asked() {
     let jobs: Vec<_> = (0..25).map(|site| (site, 100 * site as u64, "a")).collect();
     for (family, members) in [("majority", 13.0), ("grid", 9.0)] {
