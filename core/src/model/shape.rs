@@ -117,11 +117,18 @@ impl Shape {
             0
         } else if self.nodes > 0 {
             1
-        } else if self.memory_on(free.cores) <= free.memory {
-            free.cores
         } else {
-            ((free.memory - self.memory_per_node) / self.memory_per_core) as u32
+            self.usable_cores(free)
         }
+    }
+
+    /// The free cores that it has the memory for, on a node that could take its part.
+    #[inline]
+    pub(crate) fn usable_cores(&self, free: Room) -> u32 {
+        if self.memory_on(free.cores) <= free.memory {
+            return free.cores;
+        }
+        ((free.memory - self.memory_per_node) / self.memory_per_core) as u32
     }
 
     #[inline]

@@ -35,6 +35,10 @@ pub struct Passes {
     /// How many of those get a reservation; all by default. Slurm has no such setting.
     #[serde(skip_serializing_if = "is_default")]
     pub reservations: Option<u32>,
+    /// How long after 1970 the clock's zero is, since Slurm rounds its times by the Unix clock. A scenario
+    /// takes it from its log, if that has dates.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unix_zero: Span,
 }
 
 impl Default for Passes {
@@ -50,6 +54,7 @@ impl Default for Passes {
             bf_max_job_user: None,
             bf_max_job_part: None,
             reservations: None,
+            unix_zero: Span::ZERO,
         }
     }
 }

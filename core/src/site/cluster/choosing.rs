@@ -12,6 +12,7 @@ pub(super) struct Offer {
     pub(super) node: u32,
     /// What it gives towards the job's need.
     pub(super) gain: u32,
+    /// Its free cores, as far as it has the memory for them.
     pub(super) free_cores: u32,
 }
 
@@ -19,7 +20,7 @@ impl Offer {
     #[inline]
     pub(super) fn new(machines: &Machines, shape: &Shape, node: usize, free: Room) -> Option<Self> {
         let gain = shape.gain(free, machines.all(node).cores);
-        (gain > 0).then_some(Self { node: node as u32, gain, free_cores: free.cores })
+        (gain > 0).then_some(Self { node: node as u32, gain, free_cores: shape.usable_cores(free) })
     }
 }
 

@@ -16,7 +16,7 @@ use crate::model::job::StoredJob;
 use crate::model::layout::Layout;
 use crate::model::shape::Room;
 use crate::model::{
-    Bytes, Cluster, Cores, Discipline, Job, JobId, Site, SiteId, Span, Time, World,
+    Bytes, Cluster, Cores, Discipline, Job, JobId, Passes, Site, SiteId, Span, Time, World,
 };
 use crate::site::decisions::{Decisions, Stop, Waiting};
 use crate::site::queue_policy::{QueuePolicy, QueuedJob};
@@ -107,19 +107,19 @@ pub(super) struct Floor {
     stopped: Option<Vec<(JobId, Allocation)>>,
     has_predictions: bool,
     pub(super) backfills: bool,
-    /// That of its reservations, if they are of whole nodes.
-    pub(super) resolution: Option<Span>,
+    /// Slurm's settings, if waiting jobs reserve whole nodes.
+    pub(super) slurm: Option<Passes>,
 }
 
 const NO_NAN: &str = "it gave a job the rank NaN";
 
 impl Floor {
-    /// With a `resolution`, waiting jobs reserve whole nodes.
+    /// With `slurm`, waiting jobs reserve whole nodes.
     pub(super) fn new(
         world: &World,
         site: &Site,
         policy: Option<Box<dyn QueuePolicy>>,
-        resolution: Option<Span>,
+        slurm: Option<Passes>,
     ) -> Self {
         // With no cluster, nothing tells guests from the site's own jobs, so any id will do.
         let bare = || {
@@ -128,14 +128,14 @@ impl Floor {
             }))
         };
         let layout = site.derived.layout.clone().unwrap_or_else(bare);
-        let machines = Machines::new(site, resolution.is_none());
+        let machines = Machines::new(site, slurm.is_none());
         Self {
             world: world.clone(),
             order: Order { policy, is_active: false },
             line: Line::default(),
             quotas: Quotas::new(&layout.cluster),
             calendar: Calendar::new(&layout),
-            plan: Plan::new(machines.count(), resolution),
+            plan: Plan::new(machines.count(), slurm.as_ref()),
             machines,
             classes: Classes::new(layout),
             records: Slab::new(),
@@ -146,7 +146,7 @@ impl Floor {
             stopped: site.cluster.is_some().then(Vec::new),
             has_predictions: false,
             backfills: site.queue != Discipline::Fcfs,
-            resolution,
+            slurm,
         }
     }
 

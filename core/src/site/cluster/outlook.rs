@@ -114,7 +114,7 @@ pub(super) fn wait_for_room(
     now: Time,
 ) -> Span {
     let demand = floor.classes.demand(floor.classes.get(class).need);
-    let mut plan = Plan::new(floor.machines.count(), floor.resolution);
+    let mut plan = Plan::new(floor.machines.count(), floor.slurm.as_ref());
     if plan.lets_start(scene!(floor, now), demand, duration) {
         return Span::ZERO;
     }
@@ -223,7 +223,7 @@ pub(super) fn reason(floor: &Floor, job: JobId, now: Time) -> Option<Reason> {
             None => alone(lacking.into()),
         };
     }
-    if !Plan::new(machines.count(), floor.resolution).lets_start(
+    if !Plan::new(machines.count(), floor.slurm.as_ref()).lets_start(
         scene!(floor, now),
         demand,
         entry.duration,

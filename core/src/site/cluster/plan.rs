@@ -7,7 +7,7 @@ use super::machines::{Demand, Holding, common};
 use super::scene::Scene;
 use super::whole_nodes::WholeNodePlan;
 use crate::model::shape::Room;
-use crate::model::{JobId, Span, Time};
+use crate::model::{JobId, Passes, Span, Time};
 
 #[derive(Debug)]
 enum Method {
@@ -27,10 +27,10 @@ pub(super) struct Plan {
 const UNBOOKED: (Time, JobId) = (Time::NEVER, JobId::new(0));
 
 impl Plan {
-    /// With a `resolution`, jobs reserve whole nodes as in Slurm.
-    pub(super) fn new(nodes: usize, resolution: Option<Span>) -> Self {
-        let method = match resolution {
-            Some(resolution) => Method::WholeNodes(WholeNodePlan::new(nodes, resolution)),
+    /// With Slurm's `passes`, jobs reserve whole nodes.
+    pub(super) fn new(nodes: usize, passes: Option<&Passes>) -> Self {
+        let method = match passes {
+            Some(passes) => Method::WholeNodes(WholeNodePlan::new(nodes, passes)),
             None => Method::Exact(ExactPlan::new(nodes)),
         };
         Self { method, first: vec![UNBOOKED; nodes], booked: Vec::new(), offers: Vec::new() }

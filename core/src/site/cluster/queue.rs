@@ -38,8 +38,7 @@ impl ClusterQueue {
     pub(crate) fn new(world: &World, site: &Site, policy: Option<Box<dyn QueuePolicy>>) -> Self {
         let passes = site.cluster.as_ref().map(|cluster| cluster.passes).unwrap_or_default();
         let timing = (site.queue == Discipline::Slurm).then_some(passes);
-        let resolution =
-            timing.filter(|_| !site.nodes().is_empty()).map(|passes| passes.bf_resolution);
+        let on_nodes = timing.filter(|_| !site.nodes().is_empty());
         let all = Depth {
             jobs: u32::MAX,
             of_a_user: None,
@@ -60,12 +59,12 @@ impl ClusterQueue {
                 reservations: passes.reservations.unwrap_or(u32::MAX),
                 is_easy: false,
                 window: Some(passes.bf_window),
-                resolution: resolution.unwrap_or_default(),
+                resolution: on_nodes.map_or(Span::ZERO, |passes| passes.bf_resolution),
             }),
         };
         Self {
             refresh: Refresh::Never,
-            floor: Floor::new(world, site, policy, resolution),
+            floor: Floor::new(world, site, policy, on_nodes),
             scratch: Scratch::default(),
             site: site.clone(),
             depth,

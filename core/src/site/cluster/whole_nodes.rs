@@ -8,7 +8,7 @@ use super::future::{Future, Vacancy, expected};
 use super::machines::{Demand, Holding};
 use super::scene::Scene;
 use crate::model::shape::Room;
-use crate::model::{Span, Time};
+use crate::model::{Passes, Span, Time};
 
 /// Slurm releases running jobs in groups. The first spans this, and each later one twice as much.
 const FIRST_GROUP: Span = Span::from_secs(30);
@@ -23,6 +23,7 @@ struct Booking {
 #[derive(Debug)]
 pub(super) struct WholeNodePlan {
     resolution: Span,
+    unix_zero: Span,
     future: Future,
     /// Those of this pass come first, and the others are kept to be used again.
     bookings: Vec<Booking>,
@@ -36,9 +37,10 @@ pub(super) struct WholeNodePlan {
 }
 
 impl WholeNodePlan {
-    pub(super) fn new(nodes: usize, resolution: Span) -> Self {
+    pub(super) fn new(nodes: usize, passes: &Passes) -> Self {
         Self {
-            resolution,
+            resolution: passes.bf_resolution,
+            unix_zero: passes.unix_zero,
             future: Future::new(nodes),
             bookings: Vec::new(),
             booked: 0,
@@ -134,9 +136,7 @@ impl WholeNodePlan {
                 }
             };
         };
-        let round = |time: Time| {
-            Time::from_micros(time.as_micros() - time.as_micros() % self.resolution.as_micros())
-        };
+        let round = |time: Time| self.round_down(time, self.resolution);
         let (start, end) =
             (round(start), round(start + duration).max(round(start) + self.resolution));
         if self.booked == self.bookings.len() {
@@ -184,21 +184,40 @@ impl WholeNodePlan {
         if self.fits(scene, demand, now) {
             return Some(now);
         }
-        let first = machines.ends().iter().find(|own| machines.holds_any(own.1, &self.open))?;
-        let (first, last) = (expected(first.0, now), expected(machines.ends().last()?.0, now));
-        let origin =
-            first + (FIRST_GROUP - Span::from_micros(first.as_micros() % FIRST_GROUP.as_micros()));
-        let mut window = FIRST_GROUP;
-        while !self.fits(scene, demand, (origin + window).min(limit)) {
-            if origin + window >= limit.min(last) {
-                return None;
+        let ends = machines.ends();
+        let next_on_open = |from: usize| {
+            (from..ends.len()).find(|&index| machines.holds_any(ends[index].1, &self.open))
+        };
+        let first = expected(ends[next_on_open(0)?].0, now);
+        let origin = self.round_down(first, FIRST_GROUP) + FIRST_GROUP;
+        let (mut window, mut released) = (FIRST_GROUP, 0);
+        loop {
+            // Slurm ends a group at a job on the open nodes whose successor on any node is past the
+            // window. So a group often reaches one job beyond it.
+            let within = ends.partition_point(|own| expected(own.0, now) <= origin + window);
+            let is_on_open = |&index: &usize| machines.holds_any(ends[index].1, &self.open);
+            let split = within.saturating_sub(1).max(released);
+            let last = (split..ends.len())
+                .find(is_on_open)
+                .or_else(|| (released..split).rfind(is_on_open))?;
+            let end = expected(ends[last].0, now);
+            if self.fits(scene, demand, end.min(limit)) {
+                return Some(end);
             }
+            released = last + 1;
+            let next = expected(ends.get(released).filter(|_| end < limit)?.0, now);
             window = window * 2;
+            while origin + window < next {
+                window = window * 2;
+            }
         }
-        let released = &machines.ends()
-            [..machines.ends().partition_point(|own| expected(own.0, now) <= origin + window)];
-        let last = released.iter().rev().find(|own| machines.holds_any(own.1, &self.open))?;
-        Some(expected(last.0, now))
+    }
+
+    /// Slurm rounds its times by the Unix clock.
+    fn round_down(&self, time: Time, step: Span) -> Time {
+        let past =
+            (time.as_micros() % step.as_micros() + self.unix_zero.as_micros()) % step.as_micros();
+        Time::from_micros(time.as_micros().saturating_sub(past))
     }
 
     /// Whether enough open nodes could take their part at `time`.

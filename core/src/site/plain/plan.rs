@@ -20,16 +20,25 @@ pub(super) struct Plan {
     free: Vec<u32>,
     /// A plan only loses cores, so a job that is as wide and as long as one of these starts no sooner.
     shapes: Vec<(Cores, Span, Time)>,
+    /// A job that cannot start before this is left out. From then on the plan shows too many free cores.
+    horizon: Time,
+    is_whole: bool,
 }
 
 impl Plan {
     /// A plan with no reservations. A job that has outlived its estimate is about to end.
     pub(super) fn new<'a>(
-        now: Time,
+        (now, horizon): (Time, Time),
         free: Cores,
         running: impl Iterator<Item = &'a Running>,
     ) -> Self {
-        let mut plan = Self { times: Vec::new(), free: Vec::new(), shapes: Vec::new() };
+        let mut plan = Self {
+            times: Vec::new(),
+            free: Vec::new(),
+            shapes: Vec::new(),
+            horizon,
+            is_whole: true,
+        };
         let (mut time, mut free) = (now, free.0);
         running.for_each(|job| {
             let end = job.end.max(now + INSTANT);
@@ -42,6 +51,15 @@ impl Plan {
         plan.times.push(time);
         plan.free.push(free);
         plan
+    }
+
+    pub(super) fn horizon(&self) -> Time {
+        self.horizon
+    }
+
+    /// Whether the plan is what it would be with no job left out, up to `time`.
+    fn is_sure_until(&self, time: Time) -> bool {
+        self.is_whole || time <= self.horizon
     }
 
     /// The most cores that are free at any time before `horizon`.
@@ -66,23 +84,35 @@ impl Plan {
         self.times.partition_point(|&from| from < time).max(1)
     }
 
-    /// Gives each of `count` like jobs in turn the earliest time at which it delays no other.
-    pub(super) fn reserve(&mut self, Waiting { cores, duration, .. }: Waiting, mut count: u32) {
+    /// Gives each of `count` like jobs in turn the earliest time at which it delays no other. Gives
+    /// false if it leaves any out.
+    pub(super) fn reserve(
+        &mut self,
+        Waiting { cores, duration, .. }: Waiting,
+        mut count: u32,
+    ) -> bool {
         let duration = duration.max(INSTANT);
         let smaller = self.shapes.iter().filter(|shape| shape.0 <= cores && shape.1 <= duration);
         let earliest = smaller.map(|shape| shape.2).max().unwrap_or(Time::ZERO);
         let mut from = self.times.partition_point(|&time| time < earliest);
-        // Only reservations that run to the end of the clock leave no room.
-        while let Some(first) = find(&self.free, from, |free| free >= cores.0) {
+        let starts = |plan: &Self| plan.steps_before(plan.horizon);
+        let mut last = starts(self);
+        while let Some(first) = find(&self.free[..last], from, |free| free >= cores.0) {
             let (start, end) = (self.times[first], self.times[first] + duration);
             let next = self.steps_before(end).max(first + 1);
             if let Some(short) = find(&self.free[..next], first, |free| free < cores.0) {
                 from = short;
                 continue;
             }
+            if !self.is_sure_until(end) {
+                // A job that was left out may push it back, so the plan is unsure from its start on.
+                self.horizon = start;
+                break;
+            }
             if self.times.get(next).is_none_or(|&time| time > end) {
                 self.times.insert(next, end);
                 self.free.insert(next, self.free[next - 1]);
+                last = starts(self);
             }
             let steps = &mut self.free[first..next];
             let together =
@@ -91,10 +121,16 @@ impl Plan {
             steps.iter_mut().for_each(|free| *free -= together * cores.0);
             count -= together;
             if count == 0 {
-                return self.remember(cores, duration, start);
+                self.remember(cores, duration, start);
+                return true;
             }
             from = first;
         }
+        if earliest < self.horizon {
+            self.remember(cores, duration, self.horizon);
+        }
+        self.is_whole = false;
+        false
     }
 
     fn remember(&mut self, cores: Cores, duration: Span, start: Time) {
