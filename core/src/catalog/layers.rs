@@ -68,6 +68,8 @@ macro_rules! layer_methods {
         /// Asks the instances whose sites' indexes `is_used` accepts.
         fn report(&self, report: &mut Report, is_used: &dyn Fn(usize) -> bool);
         fn count(&self) -> usize;
+        /// Whether the policy is known to do nothing when a link goes that way.
+        fn ignores_links(&self, is_up: bool) -> bool;
         /// Takes one site's instance from another layer of the same policy.
         fn adopt(&mut self, site: SiteId, other: &mut dyn Any);
     };
@@ -97,6 +99,10 @@ macro_rules! layer_methods {
 
         fn count(&self) -> usize {
             self.policies.len()
+        }
+
+        fn ignores_links(&self, is_up: bool) -> bool {
+            self.mail.ignorers[usize::from(is_up)] == Some(std::any::TypeId::of::<P>())
         }
 
         fn adopt(&mut self, site: SiteId, other: &mut dyn Any) {

@@ -37,6 +37,10 @@ impl SchedulerLayer for Mixed {
         }
     }
 
+    fn ignores_links(&self, is_up: bool) -> bool {
+        self.layers.iter().all(|layer| layer.ignores_links(is_up))
+    }
+
     fn count(&self) -> usize {
         self.camps.len()
     }

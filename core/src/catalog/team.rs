@@ -53,6 +53,13 @@ impl Team {
         Ok(Self { scheduler, discovery, mutex, camps, warnings, price_readers, foreseer })
     }
 
+    /// Whether no policy would do anything on hearing of a link that goes that way.
+    pub(crate) fn ignores_links(&self, is_up: bool) -> bool {
+        self.scheduler.ignores_links(is_up)
+            && self.discovery.as_ref().is_none_or(|layer| layer.ignores_links(is_up))
+            && self.mutex.as_ref().is_none_or(|layer| layer.ignores_links(is_up))
+    }
+
     /// The policies' own metrics. `active` names the role whose code runs.
     pub(crate) fn report(&self, now: Time, active: &mut Option<Role>) -> BTreeMap<String, f64> {
         let mut report = Report::new(now);

@@ -5,7 +5,7 @@ use super::events;
 use super::watchdog::Watchdog;
 use crate::catalog::RunError;
 use crate::catalog::layers::Signal;
-use crate::model::{FaultKind, SiteId};
+use crate::model::{Fault, FaultKind, SiteId};
 use crate::moves::{lending, running};
 use crate::state::agenda::{Event, EventKind};
 use crate::state::timeline::{Change, Phase};
@@ -28,25 +28,33 @@ pub(super) fn take(
             Ok(())
         }
         Phase::IsNoticed => {
-            let lost = state.links.up_across(fault);
             state.links.notice(fault);
-            announce_links(run, &lost, false);
+            announce_links(run, fault, false);
             watchdog.take_steps(run)
         }
         Phase::Ends => crashed.map_or(Ok(()), |site| restart(run, watchdog, site)),
         Phase::Heals => {
             state.links.heal(fault, state.now, &mut state.agenda);
             lending::follow_links(state);
-            let regained = state.links.up_across(fault);
-            announce_links(run, &regained, true);
+            announce_links(run, fault, true);
             watchdog.take_steps(run)
         }
     }
 }
 
-fn announce_links(run: &mut Dispatcher<'_>, links: &[(SiteId, SiteId)], is_up: bool) {
-    for (site, peer) in links.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
-        events::deliver(run, Event { site, kind: EventKind::Link { peer, is_up } });
+/// Tells both ends of each link that seems to have gone up or down with `fault`.
+fn announce_links(run: &mut Dispatcher<'_>, fault: &Fault, is_up: bool) {
+    let all = (0..run.world.sites().len()).map(SiteId::new);
+    let outside = all.filter(|site| fault.sites().binary_search(site).is_err());
+    for (a, b) in fault.sites().iter().flat_map(|&a| outside.clone().map(move |b| (a, b))) {
+        if run.team.ignores_links(is_up) {
+            return;
+        }
+        if run.state.links.known_cuts(a, b) == usize::from(!is_up) {
+            for (site, peer) in [(a, b), (b, a)] {
+                events::deliver(run, Event { site, kind: EventKind::Link { peer, is_up } });
+            }
+        }
     }
 }
 

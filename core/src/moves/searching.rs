@@ -9,7 +9,13 @@ pub(crate) fn search(state: &mut State, job: JobId) {
     let live = &mut state.jobs[job];
     let (site, ticket, round) = (live.at, live.enter(Stage::Searching), live.search.round);
     live.search.round += 1;
-    state.steps.push_back(Step::Ask(Query { job: Some(job), site, ticket, round }));
+    state.steps.push_back(Step::Ask(Query {
+        job: Some(job),
+        site,
+        ticket,
+        round,
+        wants_busy: false,
+    }));
 }
 
 #[inline]
@@ -75,7 +81,7 @@ pub(crate) fn present(state: &mut State, job: JobId, source: &str, list: Vec<Can
 }
 
 pub(crate) fn give_up(state: &mut State, site: SiteId, job: Option<JobId>, ticket: u32) {
-    let query = Query { job, site, ticket, round: 0 };
+    let query = Query { job, site, ticket, round: 0, wants_busy: false };
     if state.searches.is_open(query, &state.jobs) {
         job.inspect(|&job| state.tell(job, site, |_| "discovery did not answer in time".into()));
         let list = state.searches.new_list();

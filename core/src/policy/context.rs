@@ -152,6 +152,13 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
         self.state.agenda.add(self.now() + delay, self.here, kind);
     }
 
+    /// What the default hooks for a link that breaks or heals do. An outage concerns every pair of sites
+    /// across it, and this spares the engine the calls.
+    pub(super) fn ignore_links<P: 'static>(&mut self, is_up: bool) {
+        // A policy that wraps another hands it its own context.
+        self.mail.ignorers[usize::from(is_up)] = Some(std::any::TypeId::of::<P>());
+    }
+
     /// Whether the link to `peer` is up, as far as this site has heard. To a scheduler, a site that runs
     /// another scheduler never is, though it answers offers and probes.
     #[inline]

@@ -28,6 +28,8 @@ pub(crate) struct Mail<M, T> {
     pub(crate) terms: FxHashMap<JobId, M>,
     /// The job whose offer a scheduler is deciding on.
     pub(crate) admitting: Option<JobId>,
+    /// The type whose default hook was last called for a link that broke, and for one that healed.
+    pub(crate) ignorers: [Option<std::any::TypeId>; 2],
 }
 
 impl<M, T> Mail<M, T> {
@@ -37,6 +39,7 @@ impl<M, T> Mail<M, T> {
             timers: Slab::new(),
             terms: FxHashMap::default(),
             admitting: None,
+            ignorers: [None; 2],
         }
     }
 

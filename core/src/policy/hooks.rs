@@ -28,11 +28,15 @@ macro_rules! common_hooks {
         fn on_restart(&mut self, cx: &mut $context<'_, Self>) {}
 
         /// The link to `peer` is broken, by a crash of either site or by a partition.
-        fn on_unreachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {}
+        fn on_unreachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
+            cx.ignore_links::<Self>(false);
+        }
 
         /// The link to `peer` is back. Whenever a message is lost, both ends get this call later,
         /// so this is the place to send it again.
-        fn on_reachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {}
+        fn on_reachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
+            cx.ignore_links::<Self>(true);
+        }
 
         /// The run is over: adds this site's part of the policy's own metrics.
         fn report(&self, report: &mut $crate::policy::report::Report) {}

@@ -219,7 +219,14 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// Asks Discovery for the sites that it knows, for no job in particular. The answer comes to
     /// [`Scheduler::on_peers`]. A call while an answer is awaited does nothing.
     pub fn find_peers(&mut self) {
-        let query = self.state.searches.ask_for_peers(self.here);
+        let query = self.state.searches.ask_for_peers(self.here, false);
+        self.state.steps.extend(query.map(Step::Ask));
+    }
+
+    /// Like [`find_peers`](Self::find_peers), and lets Discovery leave out the sites that it knows to
+    /// have no waiting jobs.
+    pub fn find_busy_peers(&mut self) {
+        let query = self.state.searches.ask_for_peers(self.here, true);
         self.state.steps.extend(query.map(Step::Ask));
     }
 

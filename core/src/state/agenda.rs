@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 
 use dary_heap::QuaternaryHeap;
 
-use crate::model::{JobId, Role, SiteId, Time};
+use super::wheel::Wheel;
+use crate::model::{JobId, Network, Role, SiteId, Time};
 
 /// Something that happens at a site. While the site is down, it waits for the restart.
 #[derive(Debug, Clone, Copy)]
@@ -138,17 +139,25 @@ impl PartialEq for Entry {
 impl Eq for Entry {}
 
 /// Events in order of time, and within an instant in the order in which they were added.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Agenda {
     /// Messages mostly arrive in the order in which they are sent, and then need no heap.
     lane: VecDeque<Entry>,
+    /// With jitter they do not. They wait here, and enter the lane a bucket at a time.
+    wheel: Option<Wheel<Entry>>,
     heap: QuaternaryHeap<Entry>,
     sequence: u64,
 }
 
 impl Agenda {
+    pub(crate) fn new(network: &Network) -> Self {
+        let wheel =
+            (!network.jitter.is_zero()).then(|| Wheel::new(network.latency + network.jitter));
+        Self { lane: VecDeque::new(), wheel, heap: QuaternaryHeap::new(), sequence: 0 }
+    }
+
     pub(crate) fn len(&self) -> usize {
-        self.lane.len() + self.heap.len()
+        self.lane.len() + self.wheel.as_ref().map_or(0, Wheel::len) + self.heap.len()
     }
 
     #[inline]
@@ -160,11 +169,17 @@ impl Agenda {
     /// The same as `add`, and faster for an event that is a network's latency away.
     #[inline]
     pub(crate) fn add_soon(&mut self, time: Time, site: SiteId, kind: EventKind) {
-        if self.lane.back().is_some_and(|last| last.time > time) {
-            return self.add(time, site, kind);
-        }
         self.sequence += 1;
-        self.lane.push_back(Entry { time, sequence: self.sequence, event: Event { site, kind } });
+        let entry = Entry { time, sequence: self.sequence, event: Event { site, kind } };
+        match (&mut self.wheel, self.lane.back()) {
+            (Some(wheel), None) => wheel.open_at(time),
+            (Some(wheel), _) if wheel.is_ahead(time) => {
+                return wheel.add(time, entry).into_iter().for_each(|far| self.heap.push(far));
+            }
+            (_, Some(last)) if last.time > time => return self.heap.push(entry),
+            _ => {}
+        }
+        self.lane.push_back(entry);
     }
 
     #[inline]
@@ -185,6 +200,13 @@ impl Agenda {
             (Some(_), _) => self.lane.pop_front(),
             (None, Some(_)) => self.heap.pop(),
         };
+        if let Some(wheel) = &mut self.wheel
+            && self.lane.is_empty()
+            && let Some(bucket) = wheel.open_next()
+        {
+            bucket.sort_unstable_by_key(Entry::key);
+            self.lane.extend(bucket.drain(..));
+        }
         entry.map(|entry| entry.event)
     }
 }
@@ -209,5 +231,37 @@ impl Ends {
     pub(crate) fn pop_due(&mut self, now: Time) -> Option<(JobId, u32)> {
         self.next_time().filter(|&time| time <= now)?;
         self.0.pop().map(|Reverse(key)| (JobId::new((key >> 32) as u32 as usize), key as u32))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::Span;
+
+    proptest! {
+        #[test]
+        fn events_come_in_order_of_time_and_then_of_adding(
+            jitter in 0..3000u64,
+            steps in prop::collection::vec((0..6000u64, any::<bool>(), 0..3usize), 0..300),
+        ) {
+            let mut network = Network::with_latency(Span::from_micros(10));
+            network.jitter = Span::from_micros(jitter);
+            let (mut agenda, mut now) = (Agenda::new(&network), Time::ZERO);
+            let mut expected = std::collections::BTreeSet::new();
+            for (index, (delay, is_soon, pops)) in steps.into_iter().enumerate() {
+                let (time, site) = (now + Span::from_micros(delay / 8 * 8), SiteId::new(index));
+                let add = if is_soon { Agenda::add_soon } else { Agenda::add };
+                add(&mut agenda, time, site, EventKind::Pass);
+                expected.insert((time, site));
+                for _ in 0..pops.min(expected.len()) {
+                    now = agenda.next_time().unwrap();
+                    prop_assert_eq!(Some((now, agenda.pop_due(now).unwrap().site)), expected.pop_first());
+                }
+                prop_assert_eq!(agenda.len(), expected.len());
+            }
+        }
     }
 }

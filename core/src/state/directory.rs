@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
+
 use crate::model::{SiteId, Time};
 use crate::site::Status;
 
@@ -11,6 +13,8 @@ use crate::site::Status;
 pub struct Directory {
     listings: Vec<Option<Listing>>,
     listed: u64,
+    /// The sites whose listings have waiting jobs.
+    busy: FixedBitSet,
 }
 
 /// One site's entry in the [`Directory`].
@@ -27,7 +31,7 @@ pub struct Listing {
 
 impl Directory {
     pub(crate) fn new() -> Self {
-        Self { listings: Vec::new(), listed: 0 }
+        Self { listings: Vec::new(), listed: 0, busy: FixedBitSet::new() }
     }
 
     /// How many entries an answer carries.
@@ -47,10 +51,17 @@ impl Directory {
         self.listings.iter().flatten()
     }
 
+    /// Those of the entries whose sites have waiting jobs. It does not walk the others.
+    pub fn busy_listings(&self) -> impl Iterator<Item = &Listing> {
+        self.busy.ones().filter_map(|site| self.listings[site].as_ref())
+    }
+
     fn enter(&mut self, Publication { site, status, record, .. }: Publication) {
         if self.listings.len() <= site.index() {
             self.listings.resize(site.index() + 1, None);
+            self.busy.grow(site.index() + 1);
         }
+        self.busy.set(site.index(), status.queued_jobs > 0);
         self.listed += u64::from(self.listings[site.index()].is_none());
         let listing = self.listings[site.index()].get_or_insert_with(|| Listing {
             site,

@@ -6,9 +6,9 @@
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rustc_hash::FxHashMap;
 
 use super::agenda::{Agenda, Event};
+use super::link_order::LinkOrder;
 use crate::metrics::Messages;
 use crate::model::{Fault, FaultKind, Network, Role, SiteId, Span, Time, World};
 
@@ -63,9 +63,7 @@ pub(crate) struct Links {
     broken: Cuts,
     known: Cuts,
     jitter: Xoshiro256PlusPlus,
-    /// With jitter, the latest arrival on each link that was used lately, which keeps its order.
-    last_arrivals: FxHashMap<(SiteId, SiteId), Time>,
-    prune_at: usize,
+    order: LinkOrder,
     /// News that must not be lost, with its sender, until its link heals.
     parked: Vec<(SiteId, Event)>,
     answer_timeout: Span,
@@ -86,8 +84,7 @@ impl Links {
             broken: Cuts::new(sites),
             known: Cuts::new(sites),
             jitter,
-            last_arrivals: FxHashMap::default(),
-            prune_at: 0,
+            order: LinkOrder::default(),
             parked: Vec::new(),
             camps: Vec::new(),
             sent: [0; 3],
@@ -147,13 +144,12 @@ impl Links {
         self.parked = parked;
     }
 
-    /// The links that `fault` cuts and that seem to be up.
-    pub(crate) fn up_across(&self, fault: &Fault) -> Vec<(SiteId, SiteId)> {
-        let all = (0..self.known.crashes.len()).map(SiteId::new);
-        let outside: Vec<SiteId> =
-            all.filter(|site| fault.sites().binary_search(site).is_err()).collect();
-        let links = fault.sites().iter().flat_map(|&a| outside.iter().map(move |&b| (a, b)));
-        links.filter(|&(a, b)| self.seems_up(a, b)).collect()
+    /// How many of the outages that are known cut the link between two sites.
+    #[inline]
+    pub(crate) fn known_cuts(&self, a: SiteId, b: SiteId) -> usize {
+        let Cuts { crashes, partitions, .. } = &self.known;
+        (crashes[a.index()] + crashes[b.index()]) as usize
+            + partitions.iter().filter(|fault| fault.separates(a, b)).count()
     }
 
     /// Counts a message, and gives the time of its arrival unless it is lost.
@@ -208,16 +204,6 @@ impl Links {
             return Some(arrival);
         }
         let jitter = Span::from_micros(self.jitter.random_range(0..=network.jitter.as_micros()));
-        Some(self.keep_order(now, (from, to), arrival + jitter))
-    }
-
-    fn keep_order(&mut self, now: Time, link: (SiteId, SiteId), arrival: Time) -> Time {
-        if self.last_arrivals.len() >= self.prune_at {
-            self.last_arrivals.retain(|_, last| *last > now);
-            self.prune_at = 4 * self.last_arrivals.len() + 64;
-        }
-        let last = self.last_arrivals.entry(link).or_insert(arrival);
-        *last = arrival.max(*last);
-        *last
+        Some(self.order.delay((from, to), now, arrival + jitter))
     }
 }

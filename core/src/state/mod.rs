@@ -8,6 +8,7 @@ pub(crate) mod gates;
 pub(crate) mod guests;
 pub(crate) mod hearsay;
 pub(crate) mod jobs;
+mod link_order;
 mod links;
 pub(crate) mod locks;
 mod offers;
@@ -20,6 +21,7 @@ pub(crate) mod steps;
 pub(crate) mod story;
 pub(crate) mod timeline;
 pub(crate) mod transfers;
+mod wheel;
 mod whole;
 
 pub use directory::{Directory, Listing};

@@ -42,6 +42,7 @@ pub struct Query {
     pub(crate) site: SiteId,
     pub(crate) ticket: u32,
     pub(crate) round: u32,
+    pub(crate) wants_busy: bool,
 }
 
 impl Query {
@@ -49,6 +50,12 @@ impl Query {
     #[inline]
     pub fn job(self) -> Option<JobId> {
         self.job
+    }
+
+    /// Whether the scheduler has no use for a site that is known to have no waiting jobs.
+    #[inline]
+    pub fn wants_busy(self) -> bool {
+        self.wants_busy
     }
 
     /// How many searches for this job have just come to nothing. A policy that can widen its

@@ -74,11 +74,11 @@ impl Searches {
     }
 
     /// Opens a site's query for peers, unless it has one open.
-    pub(crate) fn ask_for_peers(&mut self, site: SiteId) -> Option<Query> {
+    pub(crate) fn ask_for_peers(&mut self, site: SiteId, wants_busy: bool) -> Option<Query> {
         let ticket = &mut self.peer_tickets[site.index()];
         ticket.is_multiple_of(2).then(|| {
             *ticket += 1;
-            Query { job: None, site, ticket: *ticket, round: 0 }
+            Query { job: None, site, ticket: *ticket, round: 0, wants_busy }
         })
     }
 

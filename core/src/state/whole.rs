@@ -68,7 +68,7 @@ impl State {
         story: Story,
     ) -> Self {
         let chance = Chance::new(world, seed);
-        let mut agenda = Agenda::default();
+        let mut agenda = Agenda::new(world.network());
         for (index, site) in world.sites().iter().enumerate() {
             site.leaves.inspect(|&time| agenda.add(time, SiteId::new(index), EventKind::Leave));
         }

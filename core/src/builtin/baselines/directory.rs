@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Span, Time};
 use crate::policy::{Discovery, DiscoveryContext};
-use crate::state::{Candidate, Directory, Query};
+use crate::state::{Candidate, Directory, Listing, Query};
 
 /// Every site publishes its load to a directory when it changes, and reads the directory for each
 /// search.
@@ -44,8 +44,14 @@ impl Discovery for Everyone {
         query: Option<Query>,
         all: &Directory,
     ) {
-        if let Some(query) = query {
-            cx.answer(query, all.listings().map(|l| Candidate::new(l.site).with_status(l.status)));
+        let candidate =
+            |listing: &Listing| Candidate::new(listing.site).with_status(listing.status);
+        match query {
+            Some(query) if query.wants_busy() => {
+                cx.answer(query, all.busy_listings().map(candidate))
+            }
+            Some(query) => cx.answer(query, all.listings().map(candidate)),
+            None => {}
         }
     }
 

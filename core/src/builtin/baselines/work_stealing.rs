@@ -60,7 +60,7 @@ impl WorkStealing {
         self.alarm += 1;
         self.is_stealing = has_idle_cores(&cx.status()) && cx.roster().count() > 1;
         if self.is_stealing {
-            cx.find_peers();
+            cx.find_busy_peers();
             let shortest = self.pause.max(Span::from_secs(1));
             self.next_pause = (self.next_pause * 2).min(self.longest_pause).max(shortest);
             cx.set_timer(self.next_pause, self.alarm);
