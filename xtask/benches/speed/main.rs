@@ -2,6 +2,7 @@
 //!
 //! Times are CPU seconds, and the least of several runs in which the two sides take turns.
 
+mod growth;
 mod measure;
 mod messages;
 mod peer;
@@ -15,10 +16,11 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 type Part = (&'static str, fn() -> Result);
 
-const PARTS: [Part; 5] = [
+const PARTS: [Part; 6] = [
     ("replay", replay::run),
     ("messages", messages::run),
     ("policies", policies::run),
+    ("growth", growth::run),
     ("scale", scale::sizes),
     ("threads", scale::threads),
 ];

@@ -1,0 +1,122 @@
+//! Every policy, queue, fault and feature at one and at ten times a usual size.
+
+use gridweave_core::{ExtensionKind, Role, catalog, extensions};
+
+use crate::Result;
+use crate::measure::gridweave;
+
+/// A scenario at some multiple of its usual size, and the flags to run it with.
+struct Row {
+    name: String,
+    scenario: Box<dyn Fn(u32) -> String>,
+    flags: Vec<String>,
+}
+
+fn row(name: impl Into<String>, flags: &str, scenario: impl Fn(u32) -> String + 'static) -> Row {
+    let flags = flags.split_whitespace().map(String::from).collect();
+    Row { name: name.into(), scenario: Box::new(scenario), flags }
+}
+
+/// Sites named `s`, with more keys for them and for their jobs.
+fn federation(sites: u32, site_keys: &str, jobs: u32, job_keys: &str) -> String {
+    format!(
+        "[[site]]\nname = \"s\"\ncount = {sites}\n{site_keys}\n\
+         [[workload]]\ngenerator = \"poisson\"\njobs = {jobs}\ncores = [1, 2, 4]\n{job_keys}\n"
+    )
+}
+
+/// Ten times the sites, each with as many jobs.
+fn wider(size: u32, job_keys: &str) -> String {
+    let site_keys = "cores = 16\nutc_offset = [-8, 0, 8, 3]";
+    federation(100 * size, site_keys, 5000 * size, &format!("load = 0.8\n{job_keys}"))
+}
+
+/// Ten times the jobs on the same sites.
+fn longer(size: u32, site_keys: &str, load: f64) -> String {
+    federation(10, site_keys, 20_000 * size, &format!("load = {load}"))
+}
+
+fn policies() -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for info in catalog()?.iter().filter(|info| info.package != "xtask") {
+        let name = info.name;
+        let (flags, locks) = match info.role {
+            // It knows no loads, so what grows is the scheduler's own cost.
+            Role::Scheduler => (format!("--scheduler {name} --discovery random-k"), ""),
+            Role::Discovery => (format!("--scheduler two-choices --discovery {name}"), ""),
+            Role::Mutex => (format!("--mutex {name}"), "locks = 1000\nlock_share = 0.02"),
+        };
+        rows.push(row(format!("{name}, sites"), &flags, move |size| wider(size, locks)));
+    }
+    for info in extensions()? {
+        let flags = format!("--{} {}", info.kind, info.name);
+        rows.push(match info.kind {
+            ExtensionKind::Priority => {
+                row(format!("{}, jobs", info.name), &flags, |size| longer(size, "cores = 16", 0.9))
+            }
+            _ => {
+                let flags = format!("{flags} --scheduler two-choices --discovery random-k");
+                row(format!("{}, sites", info.name), &flags, |size| wider(size, ""))
+            }
+        });
+    }
+    Ok(rows)
+}
+
+fn queues() -> Vec<Row> {
+    let nodes = "nodes = [{ count = 4, cores = 4 }]";
+    let each = ["fcfs", "easy", "conservative", "slurm"].into_iter().flat_map(|queue| {
+        let flags = format!("--queue {queue}");
+        [
+            row(format!("{queue}, overload"), &flags, |size| longer(size, "cores = 16", 3.0)),
+            row(format!("{queue} on nodes, jobs"), &flags, move |size| longer(size, nodes, 0.9)),
+        ]
+    });
+    each.collect()
+}
+
+fn faults_and_features() -> Vec<Row> {
+    let halves = |fault: &'static str| {
+        move |size: u32| {
+            let other = format!("[[site]]\nname = \"t\"\ncount = {}\ncores = 16\n", 2000 * size);
+            let fault = format!("[[fault]]\n{fault} = \"s\"\nat = \"1s\"\nduration = \"10m\"\n");
+            federation(2000 * size, "cores = 16", 200, "") + &other + &fault
+        }
+    };
+    let few_jobs = |size| federation(3000 * size, "cores = 16\nutc_offset = [-8, 0, 8, 3]", 1000, "");
+    let terms = "[sharing]\nmovable = 0.5\nlend_at_most = 0.25\nreclaim_after = \"30m\"\n";
+    let sharing = "--scheduler two-choices --discovery random-k";
+    vec![
+        row("a crash of half the sites", "", halves("crash")),
+        row("a partition into halves", "", halves("partition")),
+        row("work-stealing, idle sites", "--scheduler work-stealing", few_jobs),
+        row("deadline-chain, idle sites", "--scheduler deadline-chain", few_jobs),
+        row("terms of sharing, sites", sharing, move |size| wider(size, "") + terms),
+        row("jitter, sites", sharing, |size| wider(size, "") + "[network]\njitter = \"10ms\"\n"),
+    ]
+}
+
+pub(crate) fn run() -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("growth.toml");
+    println!("  {:34}{:>9}{:>7}{:>8}{:>9}", "ten times the size", "CPU s", "CPU", "memory", "entries");
+    for Row { name, scenario, flags } in policies()?.into_iter().chain(queues()).chain(faults_and_features()) {
+        // The CPU seconds, the peak memory, and the entries that all messages carried.
+        let measure = |size, runs| -> Result<[f64; 3]> {
+            std::fs::write(&path, scenario(size))?;
+            let path = path.to_string_lossy();
+            let mut args = vec!["run", &path, "--format", "json"];
+            args.extend(flags.iter().map(String::as_str));
+            (0..runs).try_fold([f64::INFINITY; 3], |best, _| {
+                let run = gridweave(&args)?;
+                let results: serde_json::Value = serde_json::from_str(&run.stdout)?;
+                let entries = results["messages"]["entries"].as_f64().unwrap_or_default();
+                Ok([best[0].min(run.cpu_s), best[1].min(run.peak_mb), entries.max(1.0)])
+            })
+        };
+        let (one, ten) = (measure(1, 3)?, measure(10, 1)?);
+        let [cpu, memory, entries] = [0, 1, 2].map(|index| ten[index] / one[index]);
+        println!("  {name:34}{:9.2}{cpu:7.1}{memory:8.1}{entries:9.1}", ten[0]);
+    }
+    Ok(())
+}
