@@ -30,11 +30,14 @@ pub use model::{
     WorldError,
 };
 pub use policy::{
-    Context, Discovery, DiscoveryContext, MutexContext, MutexPolicy, Report, Roster, Scheduler,
-    SchedulerContext,
+    Context, Discovery, DiscoveryContext, Filter, MutexContext, MutexPolicy, Report, Roster,
+    Scheduler, SchedulerContext,
 };
 pub use site::{QueuePolicy, QueuedJob, Refresh, Status};
-pub use state::{Candidate, Directory, Listing, Placement, Query, Reply, StoryLine, Verdict};
+pub use state::{
+    Candidate, Directory, Listing, Placement, Query, Reply, StoryLine, TraceEvent, TraceKind,
+    Verdict,
+};
 
 /// What [`register!`] expands to, and what only the harness needs. It is no part of the API.
 #[doc(hidden)]

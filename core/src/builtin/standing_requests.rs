@@ -13,7 +13,7 @@ use crate::catalog::{ParameterError, Setup};
 use crate::model::{Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time};
 use crate::policy::{Scheduler, SchedulerContext};
 use crate::site::Status;
-use crate::state::{Candidate, Placement, Reply};
+use crate::state::{Candidate, Placement, Reply, Verdict};
 
 /// How far into its queue a site looks for jobs to send away.
 const DEPTH: usize = 128;
@@ -135,13 +135,16 @@ fn demand_for(cx: &mut Cx, host: SiteId) -> Option<Demand> {
     let now = cx.now();
     let mut jobs = movable_to(cx, host);
     let first = jobs.next()?;
-    let (most_urgent, smallest) = jobs.fold((first, first), |(most_urgent, smallest), job| {
-        (
-            min_by(most_urgent, job, |&a, &b| by_urgency(a, b, now)),
-            min_by_key(smallest, job, |job| (job.cores(), job.estimate())),
-        )
-    });
-    Some(Demand { most_urgent: most_urgent.id(), smallest: smallest.id() })
+    let (most_urgent, smallest) =
+        jobs.by_ref().fold((first, first), |(most_urgent, smallest), job| {
+            (
+                min_by(most_urgent, job, |&a, &b| by_urgency(a, b, now)),
+                min_by_key(smallest, job, |job| (job.cores(), job.estimate())),
+            )
+        });
+    drop(jobs);
+    let demand = Demand { most_urgent: most_urgent.id(), smallest: smallest.id() };
+    cx.may_offer(smallest, host).then_some(demand)
 }
 
 impl StandingRequests {
@@ -182,8 +185,10 @@ impl StandingRequests {
         if status.free == Cores(0) {
             return;
         }
-        let servable =
-            self.requests.iter().filter(|(_, d)| status.starts_now(cx.job(d.smallest), now));
+        let servable = self
+            .requests
+            .iter()
+            .filter(|&(&site, d)| status.starts_now(cx.job(d.smallest), now) && cx.lends_to(site));
         let jobs = servable.map(|(_, demand)| cx.job(demand.most_urgent));
         self.invited = jobs.min_by(|&a, &b| by_urgency(a, b, now)).map(Job::home);
         if let Some(site) = self.invited {
@@ -199,6 +204,7 @@ impl StandingRequests {
         }
         let (now, roster) = (cx.now(), cx.roster());
         let mut waiting: Vec<Job> = movable_to(cx, host).collect();
+        waiting.retain(|&job| cx.may_offer(job, host));
         let mut last = None;
         loop {
             waiting.retain(|&job| Some(job.id()) != last && status.starts_now(job, now));
@@ -265,7 +271,12 @@ impl Scheduler for StandingRequests {
         Placement::Offer(host)
     }
 
-    fn on_refused(&mut self, cx: &mut Cx, job: Job, _: &Reply) -> Placement {
+    fn on_refused(&mut self, cx: &mut Cx, job: Job, reply: &Reply) -> Placement {
+        // The host's filter has kept the offer, and so the end of the answer, from its scheduler.
+        if reply.verdict == Verdict::NotLending && job.fits(cx.site()) {
+            self.asked.remove(&reply.site);
+            cx.send(reply.site, Message::Answer(None));
+        }
         self.place(cx, job, &[])
     }
 

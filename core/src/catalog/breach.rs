@@ -8,6 +8,7 @@ use super::extension::Extension;
 use super::kind::ExtensionKind;
 use super::policies::Policies;
 use crate::model::{JobId, Role, Time};
+use crate::state::TraceEvent;
 
 /// Why [`simulate`](crate::simulate) gave no outcome.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -42,6 +43,8 @@ pub struct Breach {
     pub jobs: Vec<JobId>,
     /// What happened, in words.
     pub detail: String,
+    /// What was [traced](crate::Options::trace) until then.
+    pub trace: Vec<TraceEvent>,
 }
 
 /// The rules that a run can break.
@@ -60,6 +63,8 @@ pub enum BreachKind {
     Panic,
     /// A policy read what its site cannot have heard. Only the conformance kit looks for this.
     Trespass,
+    /// A job waited while a steady stream of later ones passed it. Only the conformance kit looks for this.
+    Starvation,
 }
 
 impl Breach {
@@ -78,6 +83,7 @@ impl Breach {
             seed,
             jobs: Vec::new(),
             detail: String::new(),
+            trace: Vec::new(),
         }
     }
 
@@ -100,6 +106,7 @@ impl fmt::Display for Breach {
             BreachKind::Stall => "made no progress",
             BreachKind::Storm => "caused a storm of events",
             BreachKind::Panic => "panicked",
+            BreachKind::Starvation => "starved a job",
             BreachKind::Trespass => "used what its site cannot have heard",
         };
         write!(f, " {deed} at {} with seed {}: {}", self.at, self.seed, self.detail)

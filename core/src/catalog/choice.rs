@@ -9,7 +9,7 @@ use super::error::PolicyError;
 use super::factory::Factory;
 use super::info::PolicyInfo;
 use super::parameters;
-use crate::model::Role;
+use crate::model::{Choice, Role};
 
 /// A registered policy with a value for each of its parameters.
 ///
@@ -71,6 +71,13 @@ impl Policy {
     /// Every parameter, defaults included. An optional one that is not set is null.
     pub fn parameters(&self) -> &Map<String, Value> {
         &self.parameters
+    }
+
+    /// Its name and every parameter that is set, as a site can hold them.
+    pub fn choice(&self) -> Choice {
+        let mut parameters = self.parameters.clone();
+        parameters.retain(|_, value| !value.is_null());
+        Choice { name: self.name().to_owned(), parameters }
     }
 
     /// The parameters that differ from their defaults.

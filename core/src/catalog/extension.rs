@@ -6,11 +6,12 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::error::PolicyError;
+use super::error::{ParameterError, PolicyError};
 use super::extension_info::{ExtensionInfo, Maker};
 use super::kind::ExtensionKind;
 use super::parameters;
-use crate::model::Choice;
+use crate::model::{Choice, Site};
+use crate::site::QueuePolicy;
 
 /// A registered plugin that is none of the three roles, with a value for each of its parameters.
 ///
@@ -44,6 +45,14 @@ impl Extension {
         choice.parameters.insert(key.to_owned(), value.into());
         let given = self.given.iter().cloned().chain([key.to_owned()]).collect();
         Ok(Self { given, ..Self::chosen(self.kind(), &choice)? })
+    }
+
+    /// Builds a queue order for one site, for a policy that wraps it.
+    pub fn queue_policy(&self, site: &Site) -> Result<Box<dyn QueuePolicy>, ParameterError> {
+        match &self.maker {
+            Maker::Priority(make) => make(site),
+            Maker::Filter(_) => Err(ParameterError::new(self.name(), "is no queue order")),
+        }
     }
 
     /// Its entry in the catalog.

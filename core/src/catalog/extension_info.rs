@@ -8,10 +8,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::error::{ParameterError, PolicyError};
+use super::factory::Build;
 use super::kind::ExtensionKind;
+use super::setup::Setup;
 use super::sheet;
 use super::sheet::{ParameterInfo, Sheet};
 use crate::model::Site;
+use crate::policy::Filter;
 use crate::site::QueuePolicy;
 
 /// What the catalog knows of an extension. Its texts are the doc comments of its parameter struct.
@@ -39,10 +42,23 @@ pub struct ExtensionInfo {
 
 type BuildOrder = dyn Fn(&Site) -> Result<Box<dyn QueuePolicy>, ParameterError> + Send + Sync;
 
+type BuildFilters =
+    dyn Fn(&mut Setup<'_>) -> Result<Vec<Box<dyn Filter>>, ParameterError> + Send + Sync;
+
 /// Makes an extension's instances from its parameters.
 #[derive(Clone)]
 pub(super) enum Maker {
     Priority(Arc<BuildOrder>),
+    Filter(Arc<BuildFilters>),
+}
+
+impl Maker {
+    pub(super) fn filters<F: Filter>(
+        build: impl Fn(&mut Setup<'_>) -> Result<Vec<F>, ParameterError> + Send + Sync + 'static,
+    ) -> Self {
+        let boxed = |filter| Box::new(filter) as Box<dyn Filter>;
+        Self::Filter(Arc::new(move |setup| Ok(build(setup)?.into_iter().map(boxed).collect())))
+    }
 }
 
 /// Reads a table of parameters. It gives them as they are written, and the maker that they set up.
@@ -73,6 +89,15 @@ impl ExtensionDescription {
     {
         Self::of(ExtensionKind::Priority, move |parameters: T| {
             Maker::Priority(Arc::new(move |site| Ok(Box::new(build(&parameters, site)?))))
+        })
+    }
+
+    pub fn filter<T, F: Filter>(build: Build<T, F>) -> Self
+    where
+        T: Default + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static,
+    {
+        Self::of(ExtensionKind::Filter, move |parameters: T| {
+            Maker::filters(move |setup| build(&parameters, setup))
         })
     }
 

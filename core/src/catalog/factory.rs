@@ -72,6 +72,16 @@ use crate::policy::{Discovery, MutexPolicy, Scheduler};
 /// A [`QueuePolicy`](crate::QueuePolicy) is registered as `register!(priority, "name", Parameters)`.
 /// Its one option, `build = path`, names a `fn(&Parameters, &Site) -> Result<P, ParameterError>`.
 ///
+/// A [`Filter`](crate::Filter) is registered as `register!(filter, "name", Parameters)`, with `build`
+/// as for the three roles.
+///
+/// Three marks may be put on the struct or on a field, as in `#[schemars(extend("x-file" = true))]`:
+///
+/// - `"x-files" = ["model.json"]` on the struct, or `"x-file" = true` on a field that holds a path,
+///   declares a file that the policy reads. Saved runs are then used only while it stays the same.
+/// - `"x-may-starve" = true` on the struct tells the conformance kit that a job may wait for ever.
+/// - `"x-published" = VALUE` on a field gives the value that the policy's paper has.
+///
 /// A crate's policies are registered only if the program names the crate: `use my_plugin as _;`.
 ///
 /// The registry names a target that Rust 1.95 does not know. This in `Cargo.toml` stops the warning:
@@ -100,6 +110,18 @@ macro_rules! register {
                 name: $name,
                 package: env!("CARGO_PKG_NAME"),
                 describe: || $crate::__private::ExtensionDescription::priority::<$parameters, _>($build),
+            }
+        }
+    };
+    (filter, $name:literal, $parameters:ty $(,)?) => {
+        $crate::register!(filter, $name, $parameters, build = $crate::__private::clones::<$parameters>);
+    };
+    (filter, $name:literal, $parameters:ty, build = $build:expr $(,)?) => {
+        $crate::__private::inventory::submit! {
+            $crate::__private::ExtensionRegistration {
+                name: $name,
+                package: env!("CARGO_PKG_NAME"),
+                describe: || $crate::__private::ExtensionDescription::filter::<$parameters, _>($build),
             }
         }
     };
@@ -245,7 +267,7 @@ pub struct Description {
     pub(crate) defaults: serde_json::Result<Value>,
 }
 
-type Build<T, P> = fn(&T, &mut Setup<'_>) -> Result<Vec<P>, ParameterError>;
+pub(super) type Build<T, P> = fn(&T, &mut Setup<'_>) -> Result<Vec<P>, ParameterError>;
 
 impl Description {
     pub fn scheduler<T: Default + Serialize + JsonSchema, P: Scheduler>(_: Build<T, P>) -> Self {

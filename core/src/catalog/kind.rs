@@ -8,16 +8,19 @@ use std::fmt;
 pub enum ExtensionKind {
     /// A [`QueuePolicy`](crate::QueuePolicy).
     Priority,
+    /// A [`Filter`](crate::Filter).
+    Filter,
 }
 
 impl ExtensionKind {
     /// Every kind.
-    pub const ALL: &[Self] = &[Self::Priority];
+    pub const ALL: &[Self] = &[Self::Priority, Self::Filter];
 
     /// The kind's key in scenarios and results.
     pub fn name(self) -> &'static str {
         match self {
             Self::Priority => "priority",
+            Self::Filter => "filter",
         }
     }
 }

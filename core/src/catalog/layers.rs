@@ -5,22 +5,10 @@
 
 use std::any::Any;
 
-use crate::model::{Attempt, Job, JobId, Role, SiteId, Time, World};
-use crate::policy::env::{Env, Lending, Mail};
+use crate::model::{Attempt, Job, JobId, Role, SiteId, Time};
+use crate::policy::env::{Env, Mail, tag_of};
 use crate::policy::{Context, Discovery, MutexPolicy, Report, Scheduler};
 use crate::state::{Candidate, Directory, Placement, Query, Reply};
-
-impl Lending for Option<Box<dyn DiscoveryLayer>> {
-    fn allows(&self, world: &World, site: SiteId, home: SiteId) -> bool {
-        site == home
-            || !world.site(site).free_rider
-                && self.as_ref().is_none_or(|layer| layer.lends_to(site, home))
-    }
-
-    fn borrows(&self, site: SiteId, job: Job<'_>, host: SiteId, now: Time) -> bool {
-        site == host || self.as_ref().is_none_or(|layer| layer.borrows_from(site, job, host, now))
-    }
-}
 
 pub(crate) struct Instances<P, M, T> {
     policies: Vec<P>,
@@ -48,7 +36,18 @@ pub(crate) enum Signal {
     Link { peer: SiteId, is_up: bool },
 }
 
+impl Signal {
+    /// The tag of the one layer that it is for, if it is not for all.
+    pub(super) fn tag(self) -> Option<u8> {
+        match self {
+            Self::Message { slot, .. } | Self::Timer { slot } => Some(tag_of(slot)),
+            Self::Start | Self::Restart | Self::Link { .. } => None,
+        }
+    }
+}
+
 /// A call that a scheduler answers with a placement.
+#[derive(Clone, Copy)]
 pub(crate) enum Question<'a> {
     Job,
     Choice(&'a [Candidate]),
@@ -68,6 +67,7 @@ macro_rules! layer_methods {
         /// Asks the instances whose sites' indexes `is_used` accepts.
         fn report(&self, report: &mut Report, is_used: &dyn Fn(usize) -> bool);
         fn count(&self) -> usize;
+
         /// Whether the policy is known to do nothing when a link goes that way.
         fn ignores_links(&self, is_up: bool) -> bool;
         /// Takes one site's instance from another layer of the same policy.
@@ -79,11 +79,11 @@ macro_rules! layer_methods {
             match signal {
                 Signal::Start => policy.on_start(&mut cx),
                 Signal::Message { from, slot } => {
-                    let message = cx.mail.messages.remove(slot as usize);
+                    let message = cx.mail.take_message(slot);
                     policy.on_message(&mut cx, from, message);
                 }
                 Signal::Timer { slot } => {
-                    let timer = cx.mail.timers.remove(slot as usize);
+                    let timer = cx.mail.take_timer(slot);
                     policy.on_timer(&mut cx, timer);
                 }
                 Signal::Restart => policy.on_restart(&mut cx),
@@ -114,10 +114,16 @@ macro_rules! layer_methods {
 
 pub(crate) trait SchedulerLayer: Any {
     layer_methods!();
+    /// Sets the number that tells its slots from those of other layers. One that has no mail needs none.
+    fn set_tag(&mut self, _tag: u8) {}
     fn decide(&mut self, env: Env<'_>, job: Job<'_>, question: Question<'_>) -> Placement;
     fn admit(&mut self, env: Env<'_>, job: Job<'_>, from: SiteId) -> bool;
     /// Forgets what was attached to a job's offer.
     fn drop_terms(&mut self, job: JobId);
+    /// Whether the last decision was left to a scheduler that this one wraps.
+    fn take_delegation(&mut self) -> bool {
+        false
+    }
     fn on_accepted(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply);
     fn on_started(&mut self, env: Env<'_>, job: Job<'_>);
     fn on_news(&mut self, env: Env<'_>, job: Job<'_>, news: News<'_>);
@@ -127,6 +133,10 @@ pub(crate) trait SchedulerLayer: Any {
 
 impl<P: Scheduler> SchedulerLayer for Instances<P, P::Message, P::Timer> {
     layer_methods!(Role::Scheduler);
+
+    fn set_tag(&mut self, tag: u8) {
+        self.mail.tag = tag;
+    }
 
     fn decide(&mut self, env: Env<'_>, job: Job<'_>, question: Question<'_>) -> Placement {
         let (policy, mut cx) = self.at(env, Role::Scheduler);
@@ -151,6 +161,10 @@ impl<P: Scheduler> SchedulerLayer for Instances<P, P::Message, P::Timer> {
 
     fn drop_terms(&mut self, job: JobId) {
         self.mail.take_terms(job);
+    }
+
+    fn take_delegation(&mut self) -> bool {
+        std::mem::take(&mut self.mail.has_delegated)
     }
 
     fn on_accepted(&mut self, env: Env<'_>, job: Job<'_>, reply: &Reply) {
@@ -187,6 +201,8 @@ impl<P: Scheduler> SchedulerLayer for Instances<P, P::Message, P::Timer> {
 
 pub(crate) trait DiscoveryLayer: Any {
     layer_methods!();
+    /// Sets the number that tells its slots from those of other layers. One that has no mail needs none.
+    fn set_tag(&mut self, _tag: u8) {}
     fn discover(&mut self, env: Env<'_>, query: Query);
     fn lends_to(&self, site: SiteId, home: SiteId) -> bool;
     fn borrows_from(&self, site: SiteId, job: Job<'_>, host: SiteId, now: Time) -> bool;
@@ -198,6 +214,10 @@ pub(crate) trait DiscoveryLayer: Any {
 
 impl<P: Discovery> DiscoveryLayer for Instances<P, P::Message, P::Timer> {
     layer_methods!(Role::Discovery);
+
+    fn set_tag(&mut self, tag: u8) {
+        self.mail.tag = tag;
+    }
 
     fn discover(&mut self, env: Env<'_>, query: Query) {
         let (policy, mut cx) = self.at(env, Role::Discovery);
@@ -213,7 +233,7 @@ impl<P: Discovery> DiscoveryLayer for Instances<P, P::Message, P::Timer> {
     }
 
     fn on_directory(&mut self, env: Env<'_>, slot: u32, directory: &Directory) {
-        let token = self.mail.timers.remove(slot as usize);
+        let token = self.mail.take_timer(slot);
         let (policy, mut cx) = self.at(env, Role::Discovery);
         policy.on_directory(&mut cx, token, directory);
     }

@@ -4,10 +4,12 @@
 pub(crate) mod factory;
 
 pub(crate) mod breach;
+mod chained;
 mod choice;
 mod error;
 mod extension;
 pub(crate) mod extension_info;
+pub(crate) mod filters;
 mod info;
 mod kind;
 pub(crate) mod layers;
@@ -19,6 +21,7 @@ mod policies;
 mod setup;
 mod sheet;
 pub(crate) mod team;
+mod wrapping;
 
 pub use breach::{Breach, BreachKind, RunError};
 pub use choice::Policy;

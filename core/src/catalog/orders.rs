@@ -33,7 +33,7 @@ pub(crate) fn build(world: &World, policies: &Policies, seed: u64) -> Result<Ord
     let mut orders = Orders::new();
     for (index, site) in world.sites().iter().enumerate() {
         let Some(order) = of(site, policies)? else { continue };
-        let Maker::Priority(make) = &order.maker;
+        let Maker::Priority(make) = &order.maker else { continue };
         let made = catch_unwind(AssertUnwindSafe(|| make(site))).map_err(|payload| {
             let breach = Breach::new(BreachKind::Panic, None, policies, seed).by(&order);
             Box::new(Breach { detail: panic_text(&*payload), ..breach })

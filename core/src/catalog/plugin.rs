@@ -14,7 +14,7 @@ use super::layers::Instances;
 use super::setup::Setup;
 use super::{extension_info, info};
 use crate::model::{Role, Site};
-use crate::policy::{Discovery, MutexPolicy, Scheduler};
+use crate::policy::{Discovery, Filter, MutexPolicy, Scheduler};
 use crate::site::QueuePolicy;
 
 /// A policy to put in the [`catalog`](crate::catalog) at run time, such as one that a script defines.
@@ -56,6 +56,7 @@ pub struct Plugin {
     description: String,
     defaults: Map<String, Value>,
     properties: Map<String, Value>,
+    marks: Map<String, Value>,
 }
 
 /// What the catalog gives as the crate of these policies.
@@ -87,13 +88,28 @@ impl Plugin {
     /// A policy with no parameters. The first paragraph of its description is its summary.
     pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
         let (name, description) = (name.into(), description.into());
-        Self { name, description, defaults: Map::new(), properties: Map::new() }
+        Self {
+            name,
+            description,
+            defaults: Map::new(),
+            properties: Map::new(),
+            marks: Map::from_iter([("x-version".into(), false.into())]),
+        }
     }
 
     /// Adds a parameter. The function that builds the policy checks its value.
     pub fn parameter(mut self, name: &str, default: impl Into<Value>, meaning: &str) -> Self {
         self.defaults.insert(name.to_owned(), default.into());
         self.properties.insert(name.to_owned(), json!({ "description": meaning }));
+        self
+    }
+
+    /// Sets one of the marks that [`register!`](crate::register) lists for a struct, or `x-version`.
+    ///
+    /// Nothing else tells whether its code has changed, so its runs are saved and used again only if
+    /// `x-version` is a text, and only while that stays the same.
+    pub fn mark(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.marks.insert(key.to_owned(), value.into());
         self
     }
 
@@ -121,6 +137,21 @@ impl Plugin {
         self.extension(ExtensionKind::Priority, move |parameters| {
             let build = build.clone();
             Maker::Priority(Arc::new(move |site| Ok(Box::new(build(&parameters, site)?))))
+        })
+    }
+
+    /// Registers it as a filter. For each run, `build` makes one instance for each site.
+    pub fn filter<F: Filter>(
+        self,
+        build: impl Fn(&Map<String, Value>, &mut Setup<'_>) -> Result<Vec<F>, ParameterError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Result<(), PolicyError> {
+        let build = Arc::new(build);
+        self.extension(ExtensionKind::Filter, move |parameters| {
+            let build = build.clone();
+            Maker::filters(move |setup| build(&parameters, setup))
         })
     }
 
@@ -157,6 +188,8 @@ impl Plugin {
     }
 
     fn schema(&self) -> Schema {
-        json_schema!({ "type": "object", "description": self.description, "properties": self.properties })
+        let mut schema = json_schema!({ "type": "object", "description": self.description, "properties": self.properties });
+        schema.ensure_object().extend(self.marks.clone());
+        schema
     }
 }

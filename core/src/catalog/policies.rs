@@ -19,6 +19,10 @@ pub struct Policies {
     mutex: Policy,
     #[serde(skip_serializing_if = "Option::is_none")]
     priority: Option<Extension>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    filters: Vec<Extension>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fallbacks: Vec<Policy>,
     #[serde(skip_serializing_if = "is_default")]
     imposes_scheduler: bool,
 }
@@ -40,6 +44,8 @@ impl Policies {
             discovery: Policy::new(Role::Discovery, discovery)?,
             mutex: Policy::new(Role::Mutex, mutex)?,
             priority: None,
+            filters: Vec::new(),
+            fallbacks: Vec::new(),
             imposes_scheduler: false,
         })
     }
@@ -77,6 +83,28 @@ impl Policies {
     /// own order has the same name keeps the parameters that this one was not given.
     pub fn set_priority(&mut self, priority: Option<Extension>) {
         self.priority = priority.filter(|priority| priority.kind() == ExtensionKind::Priority);
+    }
+
+    /// The [filters](crate::Filter) that every site has.
+    pub fn filters(&self) -> &[Extension] {
+        &self.filters
+    }
+
+    /// Gives every site these filters, in place of any others.
+    pub fn set_filters(&mut self, filters: impl IntoIterator<Item = Extension>) {
+        self.filters =
+            filters.into_iter().filter(|own| own.kind() == ExtensionKind::Filter).collect();
+    }
+
+    /// The discovery policies that are asked in turn when the first finds nobody.
+    pub fn fallbacks(&self) -> &[Policy] {
+        &self.fallbacks
+    }
+
+    /// Chains these discovery policies behind the first. A site deals with a peer if any of them would.
+    pub fn set_fallbacks(&mut self, fallbacks: impl IntoIterator<Item = Policy>) {
+        self.fallbacks =
+            fallbacks.into_iter().filter(|own| own.role() == Role::Discovery).collect();
     }
 
     /// Whether their scheduler takes the place of the sites' [own](Site::scheduler) too.
@@ -118,8 +146,12 @@ impl Policies {
 
 impl fmt::Display for Policies {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let priority = self.priority.as_ref().map_or(String::new(), |order| format!(" + {order}"));
-        f.pad(&format!("{} + {} + {}{priority}", self.scheduler, self.discovery, self.mutex))
+        let roles = [&self.scheduler, &self.discovery]
+            .into_iter()
+            .chain(&self.fallbacks)
+            .chain([&self.mutex]);
+        let extensions = self.priority.iter().chain(&self.filters).map(Extension::to_string);
+        f.pad(&Vec::from_iter(roles.map(Policy::to_string).chain(extensions)).join(" + "))
     }
 }
 
@@ -132,6 +164,10 @@ impl<'de> Deserialize<'de> for Policies {
             mutex: Choice,
             priority: Option<Choice>,
             #[serde(default)]
+            filters: Vec<Choice>,
+            #[serde(default)]
+            fallbacks: Vec<Choice>,
+            #[serde(default)]
             imposes_scheduler: bool,
         }
         let tables = Tables::deserialize(deserializer)?;
@@ -140,7 +176,12 @@ impl<'de> Deserialize<'de> for Policies {
         };
         let priority =
             tables.priority.map(|choice| Extension::chosen(ExtensionKind::Priority, &choice));
+        let filters =
+            tables.filters.iter().map(|choice| Extension::chosen(ExtensionKind::Filter, choice));
+        let fallbacks = tables.fallbacks.into_iter().map(|choice| read(Role::Discovery, choice));
         Ok(Self {
+            filters: filters.collect::<Result<_, _>>().map_err(de::Error::custom)?,
+            fallbacks: fallbacks.collect::<Result<_, _>>()?,
             scheduler: read(Role::Scheduler, tables.scheduler)?,
             discovery: read(Role::Discovery, tables.discovery)?,
             mutex: read(Role::Mutex, tables.mutex)?,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::choice::Policy;
 use crate::model::{LockId, Site, SiteId, World};
 use crate::policy::Roster;
 
@@ -15,6 +16,7 @@ use crate::policy::Roster;
 pub struct Setup<'w> {
     world: &'w World,
     pub(crate) warnings: Vec<String>,
+    pub(super) wrapped: Option<Policy>,
     showed_sites: AtomicBool,
     showed_lock_requests: AtomicBool,
 }
@@ -22,7 +24,7 @@ pub struct Setup<'w> {
 impl<'w> Setup<'w> {
     pub(crate) fn new(world: &'w World) -> Self {
         let (showed_sites, showed_lock_requests) = Default::default();
-        Self { world, warnings: Vec::new(), showed_sites, showed_lock_requests }
+        Self { world, warnings: Vec::new(), wrapped: None, showed_sites, showed_lock_requests }
     }
 
     pub(crate) fn showed_sites(&self) -> bool {
@@ -76,6 +78,13 @@ impl<'w> Setup<'w> {
             sets[job.home().index()].insert(job.locks());
         }
         sets
+    }
+
+    /// Has the scheduler that is being built wrap another. That one hears of everything as if it ran
+    /// alone, and makes each decision that the wrapper has no method for or
+    /// [delegates](crate::Context::delegate). Each has its own messages and timers.
+    pub fn wrap(&mut self, scheduler: Policy) {
+        self.wrapped = Some(scheduler);
     }
 
     /// Tells the user something about this run, such as a step that was skipped for its size.

@@ -4,22 +4,27 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::breach::{Breach, BreachKind, RunError, panic_text};
+use super::chained::Chained;
 use super::choice::Policy;
 use super::error::{ParameterError, PolicyError};
 use super::factory::Built;
+use super::filters::Filters;
 use super::layers::{DiscoveryLayer, MutexLayer, SchedulerLayer};
 use super::mixed::Mixed;
 use super::orders;
 use super::policies::Policies;
 use super::setup::Setup;
+use super::wrapping::Wrapping;
 use crate::model::{Role, SiteId, Time, World};
 use crate::policy::Report;
+use crate::policy::env::MOST_LAYERS;
 
 /// The three policies of a run. A role that cannot matter to it has none.
 pub(crate) struct Team {
     pub(crate) scheduler: Box<dyn SchedulerLayer>,
     pub(crate) discovery: Option<Box<dyn DiscoveryLayer>>,
     pub(crate) mutex: Option<Box<dyn MutexLayer>>,
+    pub(crate) filters: Filters,
     /// For each site, a number for the name of its scheduler. Empty if all run that of the policies.
     pub(crate) camps: Vec<usize>,
     pub(crate) warnings: Vec<String>,
@@ -38,8 +43,16 @@ impl Team {
         blinds: Option<Role>,
     ) -> Result<Self, RunError> {
         let (warnings, price_readers) = Default::default();
-        let mut yard =
-            Yard { world, policies, seed, blinds, warnings, price_readers, foreseer: None };
+        let mut yard = Yard {
+            world,
+            policies,
+            seed,
+            blinds,
+            warnings,
+            price_readers,
+            foreseer: None,
+            depth: 0,
+        };
         let (scheduler, camps) = yard.schedulers()?;
         let (mut discovery, mut mutex) = (None, None);
         for role in [Role::Discovery, Role::Mutex] {
@@ -49,8 +62,10 @@ impl Team {
                 _ => {}
             }
         }
-        let Yard { warnings, price_readers, foreseer, .. } = yard;
-        Ok(Self { scheduler, discovery, mutex, camps, warnings, price_readers, foreseer })
+        let discovery = discovery.map(|first| yard.chain(first)).transpose()?;
+        let Yard { mut warnings, price_readers, foreseer, .. } = yard;
+        let filters = Filters::build(world, policies, seed, &mut warnings)?;
+        Ok(Self { scheduler, discovery, mutex, filters, camps, warnings, price_readers, foreseer })
     }
 
     /// Whether no policy would do anything on hearing of a link that goes that way.
@@ -69,6 +84,8 @@ impl Team {
         self.discovery.iter().for_each(|layer| layer.report(&mut report, &|_| true));
         *active = Some(Role::Mutex);
         self.mutex.iter().for_each(|layer| layer.report(&mut report, &|_| true));
+        *active = None;
+        self.filters.report(&mut report);
         report.into_values().collect()
     }
 }
@@ -82,6 +99,8 @@ struct Yard<'a> {
     warnings: Vec<String>,
     price_readers: Vec<Role>,
     foreseer: Option<Role>,
+    /// How many schedulers wrap the one that is being built.
+    depth: u8,
 }
 
 impl Yard<'_> {
@@ -121,7 +140,48 @@ impl Yard<'_> {
             self.price_readers.push(role);
         }
         self.warnings.extend(setup.warnings.iter().map(|text| format!("{role} `{name}`: {text}")));
-        Ok(built)
+        match (built, setup.wrapped) {
+            (built, None) => Ok(built),
+            (Built::Scheduler(outer), Some(inner))
+                if inner.role() == role && usize::from(self.depth) + 1 < MOST_LAYERS =>
+            {
+                self.depth += 1;
+                let mut inner = self.scheduler(&inner)?;
+                inner.set_tag(self.depth);
+                self.depth -= 1;
+                Ok(Built::Scheduler(Box::new(Wrapping::new(outer, inner, self.depth))))
+            }
+            (_, Some(inner)) => {
+                let detail =
+                    format!("only a scheduler may wrap a scheduler, up to {MOST_LAYERS} deep");
+                let breach = Breach::new(BreachKind::Misuse, None, self.policies, self.seed);
+                let detail = format!("it wraps {inner:?}, but {detail}");
+                Err(Box::new(Breach { detail, policy: Some((role, name)), ..breach }).into())
+            }
+        }
+    }
+
+    /// The first discovery policy, with those that are asked after it.
+    fn chain(
+        &mut self,
+        first: Box<dyn DiscoveryLayer>,
+    ) -> Result<Box<dyn DiscoveryLayer>, RunError> {
+        let (fallbacks, mut links) = (self.policies.fallbacks(), vec![first]);
+        if let Some(policy) = fallbacks.get(MOST_LAYERS - 1) {
+            let problem = format!("is one too many: at most {MOST_LAYERS} can be chained");
+            return Err(PolicyError::Unsuited {
+                role: Role::Discovery,
+                name: policy.name(),
+                problem,
+            }
+            .into());
+        }
+        for policy in fallbacks {
+            if let Built::Discovery(layer) = self.build(policy)? {
+                links.push(layer);
+            }
+        }
+        Ok(if fallbacks.is_empty() { links.remove(0) } else { Box::new(Chained::new(links)) })
     }
 
     fn scheduler(&mut self, policy: &Policy) -> Result<Box<dyn SchedulerLayer>, RunError> {

@@ -1,6 +1,7 @@
 //! The checks on one world.
 
 use super::flaw::Flaw;
+use super::{recount, steady};
 use crate::catalog::{Breach, BreachKind, Policies};
 use crate::engine::{Options, Outcome, simulate};
 use crate::model::{Role, Time, World};
@@ -17,10 +18,15 @@ pub(super) fn examine(
     seed: u64,
     runs: u32,
 ) -> Result<(), Flaw> {
-    let patience = PATIENCE.max(1000 * world.sites().len() as u64 * world.sites().len() as u64);
-    let options = Options { record_jobs: true, patience, audits: true, ..Options::seeded(seed) };
+    let options = options(world, seed);
     let first = simulate(world, policies, &options).map_err(Flaw::of)?;
     check_traffic(&first, policies, seed)?;
+    if let Some(promise) = recount::broken_promise(world, &first) {
+        return Err(Flaw::Recount(promise));
+    }
+    if let Some(breach) = steady::starvation(world, policies, &first) {
+        return Err(Flaw::Breach(Box::new(breach)));
+    }
     let reread = write_and_read(policies)?;
     for _ in 1..runs {
         if simulate(world, &reread, &options).map_err(Flaw::of)? != first {
@@ -37,6 +43,11 @@ pub(super) fn examine(
         }
     }
     Ok(())
+}
+
+pub(super) fn options(world: &World, seed: u64) -> Options<'static> {
+    let patience = PATIENCE.max(1000 * world.sites().len() as u64 * world.sites().len() as u64);
+    Options { record_jobs: true, patience, audits: true, ..Options::seeded(seed) }
 }
 
 /// Finds the storm that the engine lets pass because jobs still move.
@@ -75,6 +86,10 @@ fn suspects(world: &World, policies: &Policies) -> String {
     if used.iter().any(|policy| !policy.info().is_baseline()) {
         used.retain(|policy| !policy.info().is_baseline());
     }
-    let names: Vec<String> = used.iter().map(|p| format!("{} `{}`", p.role(), p.name())).collect();
+    let extensions = policies.priority().into_iter().chain(policies.filters());
+    let mut names: Vec<String> =
+        extensions.map(|own| format!("{} `{}`", own.kind(), own.name())).collect();
+    used.retain(|policy| names.is_empty() || !policy.info().is_baseline());
+    names.extend(used.iter().map(|p| format!("{} `{}`", p.role(), p.name())));
     names.join(" or ")
 }

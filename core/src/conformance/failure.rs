@@ -4,8 +4,11 @@ use std::fmt;
 
 use super::blueprint::Blueprint;
 use super::flaw::Flaw;
-use crate::catalog::Policies;
-use crate::model::World;
+use super::{audit, quiet};
+use crate::catalog::{Policies, RunError};
+use crate::engine::{Options, simulate};
+use crate::model::{Time, World};
+use crate::state::TraceEvent;
 
 /// A flaw, and a world so small that nothing more can be taken from it without losing the flaw.
 #[derive(Debug, Clone)]
@@ -33,6 +36,20 @@ impl Failure {
     /// The shrunk world.
     pub fn world(&self) -> World {
         self.blueprint.world().expect("only valid worlds are examined")
+    }
+
+    /// Every message and every change of a link in the shrunk world, up to the flaw.
+    pub fn trace(&self) -> Vec<TraceEvent> {
+        let world = self.world();
+        let options = Options {
+            trace: Some((Time::ZERO, Time::NEVER)),
+            ..audit::options(&world, self.seed())
+        };
+        match quiet::without_panic_messages(|| simulate(&world, self.policies(), &options)) {
+            Ok(outcome) => outcome.trace,
+            Err(RunError::Breach(breach)) => breach.trace,
+            Err(_) => Vec::new(),
+        }
     }
 
     /// The world, the policies and the seed as a scenario file.

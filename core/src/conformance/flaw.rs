@@ -1,6 +1,7 @@
 //! What can be wrong with a policy.
 
-use crate::catalog::{Breach, PolicyError, RunError};
+use crate::catalog::{Breach, BreachKind, PolicyError, RunError};
+use crate::model::Role;
 
 /// What is wrong with a combination of policies in one world.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -21,6 +22,9 @@ pub enum Flaw {
     /// A policy would not be built for the world.
     #[error(transparent)]
     Refusal(PolicyError),
+    /// The records of the jobs show that the engine broke a rule of a cluster or of a gate.
+    #[error("the engine broke a rule: {0}")]
+    Recount(String),
 }
 
 impl Flaw {
@@ -30,6 +34,20 @@ impl Flaw {
             RunError::Breach(breach) => Self::Breach(breach),
             RunError::Cancelled => unreachable!("the kit cancels no run"),
         }
+    }
+
+    /// The role of the policy that would not be built.
+    pub(super) fn refuser(&self) -> Option<Role> {
+        match self {
+            Self::Refusal(
+                PolicyError::Parameter { role, .. } | PolicyError::Unsuited { role, .. },
+            ) => Some(*role),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_starvation(&self) -> bool {
+        matches!(self, Self::Breach(breach) if breach.kind == BreachKind::Starvation)
     }
 
     /// Whether the two are the same kind of flaw in the same policy.

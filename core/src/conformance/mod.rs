@@ -1,10 +1,11 @@
 //! Tests a policy in worlds that it was not written for.
 //!
-//! A seed derives sites, jobs, locks, a network, crashes, partitions, terms of sharing and
+//! A seed derives sites, jobs, locks, a network, crashes, partitions, clusters, terms of sharing and
 //! the policies of the other
 //! two roles. In that world the policy must keep every rule while the faults last, end every job once
 //! they have healed, send a sane number of messages, use nothing that its site cannot have heard, and
-//! do exactly the same when it is run again with its parameters written out and read back.
+//! do exactly the same when it is run again with its parameters written out and read back. Every fifth
+//! seed also tries it under a steady load, in which no job may starve.
 //!
 //! ```
 //! use gridweave_core::{Policy, Role, conformance};
@@ -16,11 +17,14 @@
 
 mod audit;
 mod blueprint;
+mod clusters;
 mod failure;
 mod flaw;
 mod quiet;
+mod recount;
 mod scenario;
 mod shrink;
+mod steady;
 mod terms;
 
 use std::borrow::Borrow;
@@ -33,11 +37,14 @@ use blueprint::Blueprint;
 pub use failure::Failure;
 pub use flaw::Flaw;
 
-use crate::catalog::{Policies, Policy, PolicyInfo, catalog};
+use crate::catalog::{Extension, ExtensionKind, Policies, Policy, PolicyInfo, catalog};
 use crate::model::{Role, World};
 
 /// Runs of a given case. A policy that iterates a small hash table may repeat itself by luck.
 const REPLAYS: u32 = 32;
+
+/// One seed in this many also has a world with a steady load.
+const STEADY_EVERY: u64 = 5;
 
 /// Checks `policy` on the seeds from 1 to `seeds`, with the baselines and its own partner in the
 /// other roles.
@@ -48,30 +55,99 @@ const REPLAYS: u32 = 32;
 #[track_caller]
 pub fn assert_conforms(policy: impl Borrow<Policy>, seeds: u64) {
     let policy = policy.borrow();
-    let is_partner =
-        |info: &&PolicyInfo| info.is_baseline() || policy.info().partner == Some(info.name);
+    let partners = baselines_and(policy.info().partner);
+    assert_passes((1..=seeds).try_for_each(|seed| check(policy, &partners, seed)));
+}
+
+/// The same for a queue order or a filter.
+#[track_caller]
+pub fn assert_extension_conforms(extension: impl Borrow<Extension>, seeds: u64) {
+    let (extension, partners) = (extension.borrow(), baselines_and(None));
+    assert_passes((1..=seeds).try_for_each(|seed| check_extension(extension, &partners, seed)));
+}
+
+fn baselines_and(partner: Option<&str>) -> Vec<Policy> {
+    let is_partner = |info: &&PolicyInfo| info.is_baseline() || partner == Some(info.name);
     let infos = catalog().into_iter().flatten().filter(is_partner);
-    let partners: Vec<Policy> = infos.flat_map(|info| Policy::new(info.role, info.name)).collect();
-    for seed in 1..=seeds {
-        if let Err(failure) = check(policy, &partners, seed) {
-            panic!(
-                "{failure}\n\nSave this as failure.toml and run `gridweave check failure.toml`:\n\n{}",
-                failure.scenario()
-            );
-        }
+    infos.flat_map(|info| Policy::new(info.role, info.name)).collect()
+}
+
+#[track_caller]
+fn assert_passes(verdict: Result<(), Box<Failure>>) {
+    if let Err(failure) = verdict {
+        panic!(
+            "{failure}\n\nSave this as failure.toml and run `gridweave check failure.toml`:\n\n{}",
+            failure.scenario()
+        );
     }
 }
 
 /// Checks `policy` in the world of one seed, which also draws the other two roles from `partners`.
-/// A role that has none there gets the default policy.
+/// A role that has none there, or whose policy refuses the world, gets the default policy.
 pub fn check(policy: &Policy, partners: &[Policy], seed: u64) -> Result<(), Box<Failure>> {
-    let blueprint = Blueprint::derive(seed, team_up(policy, partners, seed)).with_terms();
-    match blueprint.examine(2) {
-        Ok(()) => Ok(()),
-        Err(flaw) => {
-            let (blueprint, flaw) = quiet::without_panic_messages(|| blueprint.shrink(flaw));
+    let policies = team_up(Some(policy.role()), partners, seed).with(policy.clone());
+    // Beside the default policies, only the subject can be to blame for starvation.
+    let asker = Policy::new(Role::Scheduler, "least-wait")
+        .ok()
+        .filter(|_| policy.role() == Role::Discovery);
+    let lone = asker.into_iter().fold(Policies::default(), Policies::with).with(policy.clone());
+    check_team(policies, Some(policy.role()), seed)?;
+    check_steadily(lone, seed)
+}
+
+/// The same for a queue order or a filter, with all three roles drawn from `partners`.
+pub fn check_extension(
+    extension: &Extension,
+    partners: &[Policy],
+    seed: u64,
+) -> Result<(), Box<Failure>> {
+    let equip = |mut policies: Policies| {
+        match extension.kind() {
+            ExtensionKind::Priority => policies.set_priority(Some(extension.clone())),
+            ExtensionKind::Filter => policies.set_filters([extension.clone()]),
+        }
+        policies
+    };
+    check_team(equip(team_up(None, partners, seed)), None, seed)?;
+    check_steadily(equip(Policies::default()), seed)
+}
+
+fn check_team(
+    mut policies: Policies,
+    subject: Option<Role>,
+    seed: u64,
+) -> Result<(), Box<Failure>> {
+    loop {
+        let blueprint = Blueprint::derive(seed, policies.clone()).with_terms().with_clusters();
+        let Err(flaw) = blueprint.examine(2) else { return Ok(()) };
+        let usual = flaw
+            .refuser()
+            .filter(|&role| Some(role) != subject)
+            .map(|role| Policies::default().get(role).clone());
+        match usual.filter(|usual| usual != policies.get(usual.role())) {
+            Some(usual) => policies.set(usual),
+            None => {
+                let (blueprint, flaw) = quiet::without_panic_messages(|| blueprint.shrink(flaw));
+                return Err(Box::new(Failure { flaw, blueprint }));
+            }
+        }
+    }
+}
+
+/// A job starves if it waits out a stream of jobs, and one that is ten times as long.
+fn check_steadily(policies: Policies, seed: u64) -> Result<(), Box<Failure>> {
+    if !seed.is_multiple_of(STEADY_EVERY) {
+        return Ok(());
+    }
+    let blueprint = Blueprint::steady(seed, policies.clone(), 1);
+    match blueprint.examine(1) {
+        Err(flaw)
+            if flaw.is_starvation()
+                && Blueprint::steady(seed, policies, 10).examine(1).is_err() =>
+        {
             Err(Box::new(Failure { flaw, blueprint }))
         }
+        _ => Ok(()),
     }
 }
 
@@ -80,7 +156,8 @@ pub fn replay(world: &World, policies: &Policies, seed: u64) -> Result<(), Flaw>
     audit::examine(world, policies, seed, REPLAYS)
 }
 
-/// The world that `seed` derives, without its terms of sharing, for tests of a policy's own promises.
+/// The world that `seed` derives, without its clusters and its terms of sharing, for tests of a
+/// policy's own promises.
 pub fn world(seed: u64) -> World {
     Blueprint::derive(seed, Policies::default()).world().expect("a derived world is valid")
 }
@@ -91,17 +168,17 @@ pub fn world_with_terms(seed: u64) -> World {
     blueprint.world().expect("a derived world is valid")
 }
 
-fn team_up(policy: &Policy, partners: &[Policy], seed: u64) -> Policies {
+fn team_up(subject: Option<Role>, partners: &[Policy], seed: u64) -> Policies {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
     let mut policies = Policies::default();
     for role in Role::ALL {
         // A discovery policy is tested only by a scheduler that asks it.
-        let needs_discovery = policy.role() == Role::Discovery && role == Role::Scheduler;
+        let needs_discovery = subject == Some(Role::Discovery) && role == Role::Scheduler;
         let suits = |p: &&Policy| p.role() == role && (!needs_discovery || p.info().uses_discovery);
         let choices: Vec<&Policy> = partners.iter().filter(suits).collect();
         if let Some(&partner) = choices.choose(&mut rng) {
             policies.set(partner.clone());
         }
     }
-    policies.with(policy.clone())
+    policies
 }

@@ -5,7 +5,11 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::blueprint::Blueprint;
-use crate::model::{Bytes, Fault, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Time};
+use crate::catalog::Extension;
+use crate::model::{
+    Bytes, Cluster, Fault, FaultKind, Gate, JobSpec, Milestone, Network, Request, Role, Site,
+    SiteId, Span, Time,
+};
 
 /// The version of the scenario format that the text is in.
 const FORMAT: u32 = 1;
@@ -24,6 +28,9 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
         policy.changed_parameters().for_each(|(key, value)| keys[key] = value.clone());
         table(&mut text, &format!("[{role}]"), &keys, &Value::Null);
     }
+    for filter in policies.filters() {
+        table(&mut text, "[[filter]]", &of_extension(filter), &Value::Null);
+    }
     if *network != Network::default() {
         table(&mut text, "[network]", &of_network(network), &of_network(&Network::default()));
     }
@@ -39,16 +46,73 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
         table(&mut text, "[[license]]", &json!({ "name": name, "seats": seats }), &Value::Null);
     }
     for site in sites {
-        table(&mut text, "[[site]]", &of_site(site), &of_site(&Site::new("", 0)));
+        let mut keys = of_site(site);
+        policies.priority().inspect(|order| keys["priority"] = of_extension(order));
+        site.cluster.as_deref().inspect(|cluster| add_cluster(&mut keys, cluster));
+        table(&mut text, "[[site]]", &keys, &of_site(&Site::new("", 0)));
+        for (name, seats) in site.cluster.iter().flat_map(|cluster| &cluster.licenses) {
+            let keys = json!({ "name": name, "seats": seats, "site": site.name });
+            table(&mut text, "[[license]]", &keys, &Value::Null);
+        }
     }
     for fault in faults {
         table(&mut text, "[[fault]]", &of_fault(fault, name), &Value::Null);
     }
     for (index, job) in jobs.iter().enumerate() {
         let defaults = json!({ "estimate": job.runtime, "tags": [], "locks": [] });
-        table(&mut text, "[[job]]", &of_job(index, job, name(job.home)), &defaults);
+        let mut keys = of_job(index, job, name(job.home));
+        job.request.as_deref().inspect(|request| add_request(&mut keys, request));
+        job.gate.as_deref().inspect(|gate| add_gate(&mut keys, gate));
+        table(&mut text, "[[job]]", &keys, &defaults);
     }
     text
+}
+
+fn of_extension(extension: &Extension) -> Value {
+    let mut keys = json!({ "type": extension.name() });
+    extension.changed_parameters().for_each(|(key, value)| keys[key] = value.clone());
+    keys
+}
+
+/// Copies the keys of `from` under the names that a scenario has for them. An empty name drops one.
+fn copy_keys(keys: &mut Value, from: Value, names: &[(&str, &str)]) {
+    for (key, value) in from.as_object().into_iter().flatten() {
+        let key = names.iter().find(|(own, _)| own == key).map_or(&**key, |&(_, name)| name);
+        if !key.is_empty() {
+            keys[key] = value.clone();
+        }
+    }
+}
+
+fn add_cluster(keys: &mut Value, cluster: &Cluster) {
+    let names = [
+        ("partitions", "partition"),
+        ("associations", "association"),
+        ("reservations", "reservation"),
+        ("outages", "outage"),
+        ("licenses", ""),
+    ];
+    copy_keys(keys, json!(cluster), &names);
+    for node in keys["nodes"].as_array_mut().into_iter().flatten() {
+        let plain = std::mem::replace(node, json!({}));
+        copy_keys(node, plain, &[("name", "names")]);
+    }
+}
+
+fn add_request(keys: &mut Value, request: &Request) {
+    copy_keys(keys, json!(request), &[("partitions", "partition")]);
+}
+
+fn add_gate(keys: &mut Value, gate: &Gate) {
+    let after = gate.after.iter().map(|&(other, milestone)| match milestone {
+        Milestone::Start => format!("after:{}", other + 1),
+        Milestone::End => format!("afterany:{}", other + 1),
+        Milestone::Success => format!("afterok:{}", other + 1),
+    });
+    keys["after"] = (!gate.after.is_empty()).then(|| Vec::from_iter(after)).into();
+    keys["not_before"] = json!(gate.not_before.map(since_zero));
+    keys["array"] = gate.throttle.map(|(array, _)| array.to_string()).into();
+    keys["throttle"] = gate.throttle.map(|(_, limit)| limit).into();
 }
 
 fn of_network(network: &Network) -> Value {
@@ -77,6 +141,7 @@ fn of_site(site: &Site) -> Value {
         "attributes": site.attributes, "utc_offset": site.utc_offset,
         "availability": site.availability, "free_rider": site.free_rider,
         "sharing": of_terms(site), "member": site.member, "scheduler": site.scheduler,
+        "priority": site.priority,
         "joins": site.joins.map(since_zero), "leaves": site.leaves.map(since_zero),
     })
 }

@@ -39,11 +39,11 @@ pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
             piloting::leave_if_idle(&mut run.state, site, pilot, now)
         }
         EventKind::DirectoryAnswer { slot } => run.show_directory(site, slot),
-        EventKind::SearchOverdue { job, ticket } => {
-            searching::give_up(&mut run.state, site, Some(job), ticket)
+        EventKind::SearchOverdue { job, ticket, link } => {
+            searching::give_up(&mut run.state, site, Some(job), ticket, link)
         }
-        EventKind::PeersOverdue { ticket } => {
-            searching::give_up(&mut run.state, site, None, ticket)
+        EventKind::PeersOverdue { ticket, link } => {
+            searching::give_up(&mut run.state, site, None, ticket, link)
         }
         EventKind::ProbesReturn { slot } => probing::finish_probes(&mut run.state, slot),
         EventKind::Submit { job } => placing::begin(run, world.job(job)),
@@ -73,6 +73,8 @@ pub(super) fn take(run: &mut Dispatcher<'_>, step: Step) {
         Step::Choose { job, ticket, list } => placing::choose(run, job, ticket, list),
         Step::Peers { site, list } => placing::hand_over_peers(run, site, list),
         Step::Started { job, site } => {
+            let now = run.state.now;
+            run.team.filters.tell(site, |filter| filter.on_started(world.job(job), now));
             run.scheduler(site, |layer, env| layer.on_started(env, world.job(job)));
         }
         Step::Ended(job) => hosting::report_end(run, world.job(job)),

@@ -27,7 +27,14 @@ pub(super) fn receive_offer(run: &mut Dispatcher<'_>, job: Job<'_>, from: SiteId
 pub(super) fn receive_reply(run: &mut Dispatcher<'_>, job: Job<'_>, site: SiteId, slot: u32) {
     let reply = run.state.replies.remove(slot as usize);
     run.calls[Role::Scheduler as usize] += 1;
-    run.discovery(site, |layer, env| layer.on_reply(env, job, &reply));
+    if reply.verdict != Verdict::Withheld {
+        let now = run.state.now;
+        run.team.filters.tell(site, |filter| {
+            reply.status.inspect(|status| filter.on_price(reply.site, status.price));
+            filter.on_reply(job, &reply, now);
+        });
+        run.discovery(site, |layer, env| layer.on_reply(env, job, &reply));
+    }
     let reason = match reply.verdict {
         Verdict::Accepted => {
             return run.scheduler(site, |layer, env| layer.on_accepted(env, job, &reply));
@@ -37,6 +44,7 @@ pub(super) fn receive_reply(run: &mut Dispatcher<'_>, job: Job<'_>, site: SiteId
         Verdict::Unfit if run.world.has_terms() => "lacks the cores, or the terms forbid it",
         Verdict::Unfit => "lacks the cores or the tags",
         Verdict::Unreachable => "could not be reached",
+        Verdict::Withheld => "is ruled out by a filter",
     };
     let state = &mut run.state;
     state

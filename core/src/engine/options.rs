@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
 use crate::metrics::{Allocation, Detail, JobRecord, Metrics};
-use crate::model::{JobId, Role, World};
-use crate::state::StoryLine;
+use crate::model::{JobId, Role, Time, World};
+use crate::state::{StoryLine, TraceEvent};
 
 /// How to run. Start from [`Options::seeded`] or the default, and set the fields that differ.
 #[derive(Clone, Copy)]
@@ -20,6 +20,9 @@ pub struct Options<'a> {
     /// The job whose story goes in [`Outcome::story`]. Every job's story also goes to `tracing`, at
     /// level INFO and target `gridweave::job`, if a subscriber wants it when the run begins.
     pub explain: Option<JobId>,
+    /// The messages and the changes of links from the first time until the second go in
+    /// [`Outcome::trace`].
+    pub trace: Option<(Time, Time)>,
     /// Stops the run with [`RunError::Cancelled`](crate::RunError::Cancelled) soon after it is set.
     pub cancel: Option<&'a AtomicBool>,
     /// The user's names for jobs, for stories and errors. By default, their positions from 1.
@@ -47,6 +50,7 @@ impl Options<'_> {
             record_jobs: false,
             detail: false,
             explain: None,
+            trace: None,
             cancel: None,
             job_names: None,
             patience: 50_000_000,
@@ -75,6 +79,8 @@ pub struct Outcome {
     pub detail: Option<Detail>,
     /// What happened to the job of [`Options::explain`], in order.
     pub story: Vec<StoryLine>,
+    /// What happened within the window of [`Options::trace`], in order.
+    pub trace: Vec<TraceEvent>,
     /// What the policies' factories had to say.
     pub warnings: Vec<String>,
     /// False if every seed gives this outcome on this world.

@@ -20,6 +20,15 @@ pub(super) fn take(
     let crashed = if let FaultKind::Crash(site) = fault.kind { Some(site) } else { None };
     let state = &mut run.state;
     state.progress += 1;
+    let text = match (change.phase, crashed) {
+        (Phase::Begins, Some(_)) => "crashes",
+        (Phase::Begins, None) => "is cut off from the sites outside its partition",
+        (Phase::IsNoticed, _) => "has links that both ends now know to be broken",
+        (Phase::Ends, Some(_)) => "restarts",
+        (Phase::Ends, None) => "is no longer cut off",
+        (Phase::Heals, _) => "has its links back",
+    };
+    state.trace.change_links(state.now, fault.sites(), text);
     match change.phase {
         Phase::Begins => {
             state.links.cut(fault);

@@ -6,9 +6,9 @@ use crate::catalog::layers::Question;
 use crate::model::fit::Misfits;
 use crate::model::{Job, JobId, Role, SiteId};
 use crate::moves::{self, gating, searching};
-use crate::state::Query;
 use crate::state::agenda::EventKind;
 use crate::state::jobs::Stage;
+use crate::state::{Candidate, Placement, Query};
 
 #[inline]
 pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, misfits: &Misfits) {
@@ -69,7 +69,12 @@ pub(super) fn decide(run: &mut Dispatcher<'_>, job: Job<'_>, site: SiteId, quest
     let placement = run.scheduler(site, |layer, env| layer.decide(env, job, question));
     if run.state.jobs.is_current(job.id(), ticket) {
         run.active = Some(Role::Scheduler);
-        moves::placing::place(&mut run.state, job.id(), placement);
+        match placement {
+            Placement::Offer(host) if !run.may_offer(site, job, host) => {
+                _ = moves::placing::withhold(&mut run.state, job.id(), host)
+            }
+            _ => moves::placing::place(&mut run.state, job.id(), placement),
+        }
         run.active = None;
     }
 }
@@ -90,16 +95,32 @@ pub(super) fn ask(run: &mut Dispatcher<'_>, query: Query) {
 }
 
 pub(super) fn choose(run: &mut Dispatcher<'_>, job: JobId, ticket: u32, list: usize) {
-    let candidates = run.state.searches.take_list(list);
+    let mut candidates = run.state.searches.take_list(list);
     if run.state.jobs.is_current(job, ticket) {
         let site = run.state.jobs[job].at;
+        if run.state.has_filters {
+            sift(run, run.world.job(job), site, &mut candidates);
+        }
         decide(run, run.world.job(job), site, Question::Choice(&candidates));
     }
     run.state.searches.recycle(candidates);
 }
 
+/// Strikes out the candidates that the site's filters forbid.
+fn sift(run: &mut Dispatcher<'_>, job: Job<'_>, site: SiteId, candidates: &mut Vec<Candidate>) {
+    let found = candidates.len();
+    run.hear_prices(site, candidates);
+    candidates.retain(|candidate| run.may_offer(site, job, candidate.site));
+    if candidates.len() < found {
+        run.state.jobs[job.id()].search.was_hindered = true;
+        run.state
+            .tell(job.id(), site, |_| format!("the filters leave {} of them", candidates.len()));
+    }
+}
+
 pub(super) fn hand_over_peers(run: &mut Dispatcher<'_>, site: SiteId, list: usize) {
     let peers = run.state.searches.take_list(list);
+    run.hear_prices(site, &peers);
     run.scheduler(site, |layer, env| layer.on_peers(env, &peers));
     run.state.searches.recycle(peers);
 }

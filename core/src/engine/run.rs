@@ -9,7 +9,7 @@ use super::{events, outages, placing};
 use crate::catalog::breach::panic_text;
 use crate::catalog::layers::Signal;
 use crate::catalog::team::Team;
-use crate::catalog::{Breach, BreachKind, Extension, Policies, RunError, orders};
+use crate::catalog::{Breach, BreachKind, Extension, Policies, Policy, RunError, orders};
 use crate::metrics::{ByRole, Tally};
 use crate::model::fit::Misfits;
 use crate::model::{Job, JobId, Role, SiteId, Time, World};
@@ -21,6 +21,7 @@ use crate::state::pilots::IDLE_METRIC;
 use crate::state::steps::Step;
 use crate::state::story::Story;
 use crate::state::timeline::Timeline;
+use crate::state::trace::Trace;
 use crate::state::{State, StoryLine};
 
 /// Runs `policies` on `world` until every job has ended.
@@ -43,6 +44,11 @@ pub fn simulate(
     let tally = Tally::new(world, options.record_jobs, options.detail);
     let story = Story::new(options.explain);
     let mut state = State::new(world, options.seed, team.discovery.is_some(), orders, tally, story);
+    state.trace = Trace::new(options.trace);
+    state.has_filters = !team.filters.is_empty();
+    if team.discovery.is_some() {
+        state.searches.links += policies.fallbacks().len() as u8;
+    }
     state.links.set_camps(std::mem::take(&mut team.camps));
     let sites = world.sites().len();
     state.hearsay =
@@ -77,24 +83,35 @@ pub fn simulate(
             .sites
             .in_queue_policy()
             .and_then(|site| orders::of(world.site(site), policies).ok()?);
-        Err(Box::new(ordering.iter().fold(breach, Breach::by)).into())
+        let filter = engine.run.team.filters.active().map(|place| &policies.filters()[place]);
+        Err(Box::new(ordering.iter().chain(filter).fold(breach, Breach::by)).into())
     });
     let reports = reports.map_err(|error| engine.name_scheduler(error, policies));
     engine.trace_stories();
-    let State { mut tally, story, links, chance, .. } = engine.run.state;
+    let State { mut tally, story, links, chance, trace, .. } = engine.run.state;
+    engine.run.team.warnings.extend(trace.overflow());
+    let reports = match reports {
+        Err(RunError::Breach(breach)) => {
+            return Err(Box::new(Breach { trace: trace.into_events(), ..*breach }).into());
+        }
+        reports => reports?,
+    };
     let names = ByRole::from_fn(|role| policies.get(role).name().to_owned());
     let parameters = ByRole::from_fn(|role| policies.get(role).parameters().clone());
     let (records, allocations, detail) =
         (tally.take_records(), tally.take_allocations(), tally.take_detail());
     let mut metrics =
-        tally.into_metrics(world, options.seed, (names, parameters), links.messages(), reports?);
+        tally.into_metrics(world, options.seed, (names, parameters), links.messages(), reports);
     metrics.priority = policies.priority().map(Extension::choice);
+    metrics.filters = policies.filters().iter().map(Extension::choice).collect();
+    metrics.fallbacks = policies.fallbacks().iter().map(Policy::choice).collect();
     Ok(Outcome {
         records,
         allocations,
         detail,
         metrics,
         story: story.into_lines(),
+        trace: trace.into_events(),
         warnings: engine.run.team.warnings,
         price_readers: engine.run.team.price_readers,
         used_randomness: chance.was_used(),
@@ -110,7 +127,7 @@ fn ignored_gpus(world: &World) -> Option<String> {
         |job: &Job<'_>| job.request().gpus > 0 && world.site(job.home()).nodes().is_empty();
     let first = world.jobs().find(is_ignored)?;
     Some(format!(
-        "the GPUs that {} jobs ask for are ignored, since their sites, such as {:?}, have no `nodes`",
+        "jobs' GPUs are ignored at sites that have no `nodes`, such as {1:?}; jobs that ask for some: {0}",
         world.jobs().filter(is_ignored).count(),
         world.site(first.home()).name
     ))

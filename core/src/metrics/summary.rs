@@ -25,6 +25,12 @@ pub struct Metrics {
     /// The queue order that took the place of the sites' own, with its parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub priority: Option<Choice>,
+    /// The filters, with their parameters.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub filters: Vec<Choice>,
+    /// The discovery policies that were chained behind the first, with their parameters.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fallbacks: Vec<Choice>,
     /// Jobs by outcome.
     pub jobs: JobCounts,
     /// From a job's submission to the start of its last attempt.

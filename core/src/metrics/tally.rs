@@ -280,6 +280,8 @@ impl Tally {
                 world.sites().iter().map(memory).sum(),
             ),
             priority: None,
+            filters: Vec::new(),
+            fallbacks: Vec::new(),
             evictions: self.evictions,
             transfers: self.transfers,
             makespan_s: makespan.as_secs_f64(),

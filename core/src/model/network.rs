@@ -57,7 +57,8 @@ impl Network {
         self.bandwidths.insert((a.min(b), a.max(b)), per_second);
     }
 
-    pub(crate) fn bandwidths(&self) -> impl Iterator<Item = (SiteId, SiteId, Bytes)> {
+    /// The pairs that have a bandwidth of their own.
+    pub fn bandwidths(&self) -> impl Iterator<Item = (SiteId, SiteId, Bytes)> {
         self.bandwidths.iter().map(|(&(a, b), &bandwidth)| (a, b, bandwidth))
     }
 

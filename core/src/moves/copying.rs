@@ -18,6 +18,7 @@ use crate::state::{Reply, State, Verdict, story};
 fn send(state: &mut State, to: SiteId, note: Note) {
     let slot = state.copies.notes.insert(note) as u32;
     state.send_reliably(note.from, to, EventKind::Copy { slot });
+    state.trace.describe(Some(note.job), format_args!("copy ({:?})", note.says));
 }
 
 /// Queues a job that is in its home's hands there, if it fits, and sends a copy to each of `sites`
@@ -138,6 +139,7 @@ pub(crate) fn hold(state: &mut State, host: SiteId, job: JobId, hold: Hold) {
         let slot = state.copies.notes.insert(note) as u32;
         state.agenda.add_soon(arrival, home, EventKind::Copy { slot });
     }
+    state.trace.describe(Some(job), "copy (Ready)");
     state.tell(job, host, |_| "its copy has cores, and asks for leave to start".into());
 }
 

@@ -21,10 +21,20 @@ pub(crate) fn offer(state: &mut State, job: JobId, host: SiteId) {
     if !state.links.seems_up(from, host) {
         return go_unanswered(state, job, from, host, Span::ZERO);
     }
-    match state.transmit(Role::Scheduler, from, host) {
+    let arrival = state.transmit(Role::Scheduler, from, host);
+    state.trace.describe(Some(job), "offer");
+    match arrival {
         Some(arrival) => state.agenda.add_soon(arrival, host, EventKind::Offer { job, from }),
         None => go_unanswered(state, job, from, host, state.links.answer_timeout()),
     }
+}
+
+/// The job's own site refuses the offer, at no message.
+pub(crate) fn withhold(state: &mut State, job: JobId, host: SiteId) {
+    state.jobs[job].enter(Stage::Offered);
+    let reply = Reply { site: host, verdict: Verdict::Withheld, status: None };
+    let slot = state.replies.insert(reply) as u32;
+    state.agenda.add(state.now, state.jobs[job].at, EventKind::Reply { job, slot });
 }
 
 pub(crate) fn go_unanswered(state: &mut State, job: JobId, from: SiteId, host: SiteId, wait: Span) {
@@ -47,10 +57,13 @@ pub(crate) fn accept(state: &mut State, job: JobId, from: SiteId, host: SiteId) 
     queueing::enqueue(state, job);
     let reply = reply(state, job, host, Verdict::Accepted);
     state.send_reliably(host, from, reply);
+    state.trace.describe(Some(job), "acceptance");
 }
 
 pub(crate) fn refuse(state: &mut State, job: JobId, from: SiteId, host: SiteId, verdict: Verdict) {
-    match state.transmit(Role::Scheduler, host, from) {
+    let arrival = state.transmit(Role::Scheduler, host, from);
+    state.trace.describe(Some(job), format_args!("refusal ({verdict:?})"));
+    match arrival {
         Some(arrival) => {
             let reply = reply(state, job, host, verdict);
             state.agenda.add_soon(arrival, from, reply);

@@ -1,7 +1,7 @@
 //! Carrying out a scheduler's decision.
 
 use super::{lending, offers, queueing, searching};
-use crate::model::{JobId, Span};
+use crate::model::{JobId, SiteId, Span};
 use crate::state::agenda::EventKind;
 use crate::state::jobs::{Search, Stage};
 use crate::state::{Placement, State};
@@ -33,6 +33,22 @@ pub(crate) fn place(state: &mut State, job: JobId, placement: Placement) {
         }
         Placement::Reject => queueing::reject(state, job, "the scheduler gave it up"),
     }
+}
+
+/// A filter forbids an offer. A queued job stays as it is, and any other is refused at once. Gives
+/// whether the job has moved.
+#[cold]
+pub(crate) fn withhold(state: &mut State, job: JobId, host: SiteId) -> bool {
+    if state.jobs[job].stage == Stage::Queued {
+        return false;
+    }
+    queueing::withdraw(state, job);
+    if may_move(state, job) {
+        offers::withhold(state, job, host)
+    } else {
+        keep(state, job)
+    }
+    true
 }
 
 /// Counts one more move of the job, unless it has made too many.

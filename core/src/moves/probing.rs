@@ -18,7 +18,9 @@ pub(crate) fn probe(state: &mut State, job: JobId, candidates: &[Candidate]) {
     let mut reached = state.searches.new_list();
     for &candidate in candidates {
         if candidate.status.is_none() {
-            let Some(time) = state.transmit(Role::Scheduler, site, candidate.site) else {
+            let sent = state.transmit(Role::Scheduler, site, candidate.site);
+            state.trace.describe(Some(job), "probe");
+            let Some(time) = sent else {
                 until = state.now + state.links.answer_timeout();
                 state.jobs[job].search.was_hindered = true;
                 continue;
@@ -38,6 +40,7 @@ pub(crate) fn answer_probes(state: &mut State, asker: SiteId, slot: u32) {
         let is_up = !state.sites.is_down(candidate.site);
         match is_up.then(|| state.transmit(Role::Scheduler, candidate.site, asker)).flatten() {
             Some(arrival) => {
+                state.trace.describe(Some(probes.job), "status");
                 candidate.status = Some(running::advertised_status(state, candidate.site));
                 until = until.max(arrival);
             }

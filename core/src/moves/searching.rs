@@ -15,6 +15,7 @@ pub(crate) fn search(state: &mut State, job: JobId) {
         ticket,
         round,
         wants_busy: false,
+        link: 0,
     }));
 }
 
@@ -61,6 +62,10 @@ fn close(
     can_widen: bool,
     was_hindered: bool,
 ) {
+    if list.is_empty() && query.link + 1 < state.searches.links {
+        state.searches.recycle(list);
+        return pass_on(state, query, was_hindered);
+    }
     let Query { job, site, .. } = query;
     let Some(job) = job else {
         state.searches.close_query_for_peers(site);
@@ -72,6 +77,22 @@ fn close(
     present(state, job, "discovery found", list);
 }
 
+/// Asks the next discovery policy of the chain.
+#[cold]
+fn pass_on(state: &mut State, query: Query, was_hindered: bool) {
+    let ticket = match query.job {
+        Some(job) => {
+            state.tell(job, query.site, |_| {
+                "discovery found no site, so the next policy is asked".into()
+            });
+            state.jobs[job].search.was_hindered |= was_hindered;
+            state.jobs[job].enter(Stage::Searching)
+        }
+        None => state.searches.renew_query_for_peers(query.site),
+    };
+    state.steps.push_back(Step::Ask(Query { ticket, link: query.link + 1, ..query }));
+}
+
 /// Has the job's scheduler choose among `list`.
 pub(crate) fn present(state: &mut State, job: JobId, source: &str, list: Vec<Candidate>) {
     let live = &mut state.jobs[job];
@@ -80,8 +101,8 @@ pub(crate) fn present(state: &mut State, job: JobId, source: &str, list: Vec<Can
     state.steps.push_back(Step::Choose { job, ticket, list: state.searches.keep_list(list) });
 }
 
-pub(crate) fn give_up(state: &mut State, site: SiteId, job: Option<JobId>, ticket: u32) {
-    let query = Query { job, site, ticket, round: 0, wants_busy: false };
+pub(crate) fn give_up(state: &mut State, site: SiteId, job: Option<JobId>, ticket: u32, link: u8) {
+    let query = Query { job, site, ticket, round: 0, wants_busy: false, link };
     if state.searches.is_open(query, &state.jobs) {
         job.inspect(|&job| state.tell(job, site, |_| "discovery did not answer in time".into()));
         let list = state.searches.new_list();

@@ -112,10 +112,11 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     pub fn send(&mut self, to: SiteId, message: M) {
         if self.is_stranger(to) {
             self.state.links.count(self.role, 1);
+            self.state.trace.send(self.state.now, self.role, [Some(self.here), Some(to)], None);
             let noticed = self.now() + self.state.links.answer_timeout();
             self.state.agenda.add(noticed, self.here, EventKind::Bounce { peer: to });
         } else if let Some(arrival) = self.state.transmit(self.role, self.here, to) {
-            let slot = self.mail.messages.insert(message) as u32;
+            let slot = self.mail.keep_message(message);
             let kind = EventKind::Message { role: self.role, from: self.here, slot };
             self.state.agenda.add_soon(arrival, to, kind);
         }
@@ -131,9 +132,16 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
         self.send(to, message);
     }
 
+    /// Says what the message that was just sent is, in a [trace](crate::Options::trace). It is formatted
+    /// only then, so pass `format_args!`.
+    #[inline]
+    pub fn describe(&mut self, text: impl fmt::Display) {
+        self.state.trace.describe(None, text);
+    }
+
     /// Has `on_timer` called after `delay`. Timers cannot be cancelled: ignore a stale one.
     pub fn set_timer(&mut self, delay: Span, timer: T) {
-        let slot = self.mail.timers.insert(timer) as u32;
+        let slot = self.mail.keep_timer(timer);
         self.state.agenda.add(
             self.now() + delay,
             self.here,
@@ -146,7 +154,7 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// If no job waits here when it falls due, and none has come, started or ended here since it
     /// was set, it sleeps until one does. So periodic work costs nothing in a log's quiet months.
     pub fn set_background_timer(&mut self, delay: Span, timer: T) {
-        let slot = self.mail.timers.insert(timer) as u32;
+        let slot = self.mail.keep_timer(timer);
         let (role, changes) = (self.role, self.state.sites.changes(self.here));
         let kind = EventKind::BackgroundTimer { role, slot, changes };
         self.state.agenda.add(self.now() + delay, self.here, kind);

@@ -108,18 +108,18 @@ impl<M, T> Context<'_, Discovering, M, T> {
 
     /// Puts this site's advertised status in the directory, in one message.
     pub fn publish(&mut self) {
-        publishing::publish(self.state, self.here, None);
+        publishing::publish(self.state, self.here, self.mail.tag, None);
     }
 
     /// Like [`publish`](Self::publish), with numbers whose meaning is this policy's own.
     pub fn publish_record(&mut self, record: Arc<[f64]>) {
-        publishing::publish(self.state, self.here, Some(record));
+        publishing::publish(self.state, self.here, self.mail.tag, Some(record));
     }
 
     /// Reads the directory, in two messages. The answer comes to [`Discovery::on_directory`] with
     /// `token`, and holds all that was published up to now. The directory never fails.
     pub fn query_directory(&mut self, token: T) {
-        let slot = self.mail.timers.insert(token) as u32;
+        let slot = self.mail.keep_timer(token);
         publishing::query(self.state, self.here, slot);
     }
 }

@@ -6,6 +6,7 @@ mod hooks;
 mod context;
 mod discovery;
 pub(crate) mod env;
+mod filter;
 pub(crate) mod marks;
 mod mutex;
 mod report;
@@ -15,6 +16,7 @@ mod sharing;
 
 pub use context::Context;
 pub use discovery::{Discovery, DiscoveryContext};
+pub use filter::Filter;
 pub use mutex::{MutexContext, MutexPolicy};
 pub use report::Report;
 pub use roster::Roster;

@@ -56,6 +56,7 @@ pub trait Scheduler: Sized + 'static {
     /// A job of this site is ready to be placed: it is new or resubmitted, and holds its locks.
     /// A job that fits no site at all is rejected before any policy sees it.
     fn on_job(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>) -> Placement {
+        cx.delegate();
         Placement::Discover
     }
 
@@ -69,7 +70,7 @@ pub trait Scheduler: Sized + 'static {
         from: SiteId,
         terms: Option<Self::Message>,
     ) -> bool {
-        true
+        cx.delegate_admission()
     }
 
     /// A site took a job that this site offered.
@@ -82,7 +83,7 @@ pub trait Scheduler: Sized + 'static {
         job: Job<'_>,
         reply: &Reply,
     ) -> Placement {
-        Placement::Here
+        cx.delegate()
     }
 
     /// A job, of this site or another, has started here.
@@ -165,16 +166,39 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     }
 
     /// Places a job that this site [`holds`](Self::holds), its own or a guest, withdrawing it from
-    /// the queue if it is there. Gives false, and does nothing, for any other job.
+    /// the queue if it is there. Gives false, and does nothing, for any other job, and for a queued
+    /// one that it [may not offer](Self::may_offer) to that site.
     ///
     /// If a method that returns a [`Placement`] calls this for its own job, what it returns is
     /// ignored. A job that comes back to a queue stands there by its submit time.
     pub fn place(&mut self, job: JobId, placement: Placement) -> bool {
-        let holds = self.holds(job);
-        if holds {
-            placing::place(self.state, job, placement);
+        if !self.holds(job) {
+            return false;
         }
-        holds
+        match placement {
+            Placement::Offer(host) if !self.may_offer(self.world.job(job), host) => {
+                placing::withhold(self.state, job, host)
+            }
+            _ => {
+                placing::place(self.state, job, placement);
+                true
+            }
+        }
+    }
+
+    /// Leaves the decision to the scheduler that this one [wraps](crate::Setup::wrap). Return the result
+    /// as it is. If it wraps none, the job stays here.
+    #[inline]
+    pub fn delegate(&mut self) -> Placement {
+        self.mail.has_delegated = true;
+        Placement::Here
+    }
+
+    /// The same in [`Scheduler::admit`]. If it wraps none, the guest is admitted.
+    #[inline]
+    pub fn delegate_admission(&mut self) -> bool {
+        self.mail.has_delegated = true;
+        true
     }
 
     /// Asks each candidate that has no status for it, at two messages each. Then
@@ -230,16 +254,22 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         self.state.steps.extend(query.map(Step::Ask));
     }
 
-    /// Whether this site would take a job whose home is `peer`, going by Discovery, by whether it
-    /// is a free rider and by whether both are members.
+    /// Whether this site would take a job whose home is `peer`, going by Discovery, by its filters, by
+    /// whether it is a free rider and by whether both are members.
     pub fn lends_to(&self, peer: SiteId) -> bool {
-        self.lending.allows(self.world, self.here, peer)
+        self.lending.allows(self.world, self.here, peer, self.now())
             && self.world.are_partners(self.here, peer, self.now())
     }
 
-    /// Whether Discovery would send `job` to `peer`. Ask before you offer a job to a site that
+    /// Whether Discovery and the filters would send `job` to `peer`. Ask before you offer a job to a site that
     /// Discovery did not propose, such as one that came to steal work.
     pub fn borrows_from(&self, job: Job<'_>, peer: SiteId) -> bool {
-        self.lending.borrows(self.here, job, peer, self.now())
+        self.lending.borrows(self.here, job, peer, self.now()) && self.may_offer(job, peer)
+    }
+
+    /// Whether this site's [filters](crate::Filter) let it send `job` to `peer`.
+    #[inline]
+    pub fn may_offer(&self, job: Job<'_>, peer: SiteId) -> bool {
+        !self.state.has_filters || self.lending.offers(self.here, job, peer, self.now())
     }
 }

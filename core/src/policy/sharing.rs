@@ -18,7 +18,7 @@ impl<M, T> Context<'_, Scheduling, M, T> {
     /// that it cannot reach this site, it keeps the copy out of its queue.
     ///
     /// - A site is skipped if the job does not [fit](crate::Roster::fits) it, if it has a copy already,
-    ///   or if it runs another scheduler. So a later call adds copies.
+    ///   if it runs another scheduler, or if a filter forbids it. So a later call adds copies.
     /// - A host is asked to [`admit`](crate::Scheduler::admit) a copy, and shows it in its
     ///   [`queue`](Self::queue), but does not [hold](Self::holds) it and is not told when it is revoked.
     /// - Each copy needs the job's input, and counts against its host's cap on guests.
@@ -28,7 +28,10 @@ impl<M, T> Context<'_, Scheduling, M, T> {
     /// It does nothing for a guest, or for a job that this site does not hold.
     pub fn replicate(&mut self, job: JobId, sites: impl IntoIterator<Item = SiteId>) -> Placement {
         if self.holds(job) && self.world.job(job).home() == self.here {
-            copying::replicate(self.state, job, sites.into_iter());
+            let (lending, whole, here, now) =
+                (self.lending, self.world.job(job), self.here, self.now());
+            let sites = sites.into_iter().filter(|&host| lending.offers(here, whole, host, now));
+            copying::replicate(self.state, job, sites);
         }
         Placement::Here
     }
@@ -62,7 +65,9 @@ impl<M, T> Context<'_, Scheduling, M, T> {
 impl<M, T> Context<'_, Scheduling, M, T> {
     /// Whether a pilot at `host` could run `job`, if it had the cores.
     pub(crate) fn suits_pilot(&self, job: Job<'_>, pilot: JobId, host: SiteId) -> bool {
-        job.fits_inside(self.job(pilot), self.world.site(host)) && self.roster().fits(job, host)
+        job.fits_inside(self.job(pilot), self.world.site(host))
+            && self.roster().fits(job, host)
+            && self.may_offer(job, host)
     }
 
     /// Whether a pilot at `host` can run several jobs at once.

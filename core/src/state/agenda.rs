@@ -45,9 +45,11 @@ pub(crate) enum EventKind {
     SearchOverdue {
         job: JobId,
         ticket: u32,
+        link: u8,
     },
     PeersOverdue {
         ticket: u32,
+        link: u8,
     },
     ProbesArrive {
         slot: u32,

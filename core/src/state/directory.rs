@@ -80,6 +80,8 @@ struct Publication {
     /// When the answer to a query that left with it comes back.
     visible: Time,
     site: SiteId,
+    /// Each discovery policy of a chain has a directory of its own.
+    link: u8,
     status: Status,
     record: Option<Arc<[f64]>>,
 }
@@ -92,18 +94,18 @@ impl Publications {
     pub(crate) fn add(
         &mut self,
         visible: Time,
-        site: SiteId,
+        (site, link): (SiteId, u8),
         status: Status,
         record: Option<Arc<[f64]>>,
     ) {
-        self.0.push_back(Publication { visible, site, status, record });
+        self.0.push_back(Publication { visible, site, link, status, record });
     }
 
     /// Enters those that an answer arriving `now` would show.
     #[inline]
-    pub(crate) fn deliver(&mut self, now: Time, directory: &mut Directory) {
+    pub(crate) fn deliver(&mut self, now: Time, directories: &mut [Directory]) {
         while let Some(publication) = self.0.pop_front_if(|next| next.visible <= now) {
-            directory.enter(publication);
+            directories[usize::from(publication.link)].enter(publication);
         }
     }
 }

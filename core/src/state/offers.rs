@@ -23,10 +23,12 @@ pub enum Verdict {
     Accepted,
     /// Its scheduler said no.
     Declined,
-    /// It is a free rider, or its discovery policy does not lend to the job's home.
+    /// It is a free rider, or its discovery policy or a filter does not lend to the job's home.
     NotLending,
     /// It lacks the cores or the tags, or the terms of sharing keep the job from it.
     Unfit,
     /// No answer came.
     Unreachable,
+    /// A filter of the job's own site forbade the offer, so it was never sent.
+    Withheld,
 }

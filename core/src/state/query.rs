@@ -43,6 +43,8 @@ pub struct Query {
     pub(crate) ticket: u32,
     pub(crate) round: u32,
     pub(crate) wants_busy: bool,
+    /// Which discovery policy of a chain is asked.
+    pub(crate) link: u8,
 }
 
 impl Query {

@@ -12,6 +12,8 @@ use crate::model::{JobId, SiteId, Span, Time, World};
 #[derive(Debug)]
 pub(crate) struct Searches {
     timeout: Span,
+    /// How many discovery policies are chained.
+    pub(crate) links: u8,
     /// Queries that were left open, with their deadlines. While it has any, one alarm is set.
     open: VecDeque<(Time, Query)>,
     /// For each site, a count of its queries for peers and their answers: odd while one is open.
@@ -35,6 +37,7 @@ impl Searches {
     pub(crate) fn new(world: &World) -> Self {
         Self {
             timeout: Span::from_mins(1) + world.network().longest_round_trip() * 10,
+            links: 1,
             open: VecDeque::new(),
             peer_tickets: vec![0; world.sites().len()],
             lists: Slab::new(),
@@ -78,8 +81,15 @@ impl Searches {
         let ticket = &mut self.peer_tickets[site.index()];
         ticket.is_multiple_of(2).then(|| {
             *ticket += 1;
-            Query { job: None, site, ticket: *ticket, round: 0, wants_busy }
+            Query { job: None, site, ticket: *ticket, round: 0, wants_busy, link: 0 }
         })
+    }
+
+    /// Gives a site's open query for peers a new ticket, so that a late answer to the old is ignored.
+    pub(crate) fn renew_query_for_peers(&mut self, site: SiteId) -> u32 {
+        let ticket = &mut self.peer_tickets[site.index()];
+        *ticket = ticket.wrapping_add(2);
+        *ticket
     }
 
     pub(crate) fn close_query_for_peers(&mut self, site: SiteId) {
@@ -108,13 +118,13 @@ impl Searches {
     pub(crate) fn expire(&mut self, jobs: &Jobs, now: Time, agenda: &mut Agenda) {
         while let Some(&(deadline, query)) = self.open.front() {
             if self.is_open(query, jobs) {
-                let Query { job, site, ticket, .. } = query;
+                let Query { job, site, ticket, link, .. } = query;
                 if deadline > now {
                     return agenda.add(deadline, site, EventKind::QueryAlarm);
                 }
                 let overdue = match job {
-                    Some(job) => EventKind::SearchOverdue { job, ticket },
-                    None => EventKind::PeersOverdue { ticket },
+                    Some(job) => EventKind::SearchOverdue { job, ticket, link },
+                    None => EventKind::PeersOverdue { ticket, link },
                 };
                 agenda.add(now, site, overdue);
             }

@@ -20,6 +20,7 @@ use super::searches::Searches;
 use super::sites::{Orders, Sites};
 use super::steps::Step;
 use super::story::{Story, StoryLine};
+use super::trace::Trace;
 use super::transfers::Transfers;
 use crate::metrics::Tally;
 use crate::model::{JobId, Role, SiteId, Time, World};
@@ -30,6 +31,7 @@ pub(crate) struct State {
     pub(crate) world: World,
     pub(crate) now: Time,
     pub(crate) uses_discovery: bool,
+    pub(crate) has_filters: bool,
     /// Counts submissions, starts, ends and steps of faults.
     pub(crate) progress: u64,
     /// Whether there has ever been a copy or a pilot. Until then, nothing looks for one.
@@ -55,6 +57,7 @@ pub(crate) struct State {
 
     pub(crate) tally: Tally,
     pub(crate) story: Story,
+    pub(crate) trace: Trace,
     pub(crate) hearsay: Option<Box<Hearsay>>,
 }
 
@@ -76,6 +79,8 @@ impl State {
             world: world.clone(),
             now: Time::ZERO,
             uses_discovery,
+            has_filters: false,
+            trace: Trace::default(),
             progress: 0,
             has_stand_ins: false,
             agenda,
@@ -121,7 +126,9 @@ impl State {
     /// Counts a message, and gives the time of its arrival unless it is lost.
     #[inline]
     pub(crate) fn transmit(&mut self, role: Role, from: SiteId, to: SiteId) -> Option<Time> {
-        let arrival = self.links.transmit(role, from, to, self.now)?;
+        let arrival = self.links.transmit(role, from, to, self.now);
+        self.trace.send(self.now, role, [Some(from), Some(to)], arrival);
+        let arrival = arrival?;
         if let Some(hearsay) = &mut self.hearsay {
             hearsay.carry(from, to, self.now, arrival, self.jobs.submitted());
         }
@@ -133,6 +140,9 @@ impl State {
         match self.transmit(Role::Scheduler, from, to) {
             Some(arrival) => self.agenda.add_soon(arrival, to, kind),
             None => self.links.park(from, Event { site: to, kind }),
+        }
+        if let EventKind::Outcome { job } = kind {
+            self.trace.describe(Some(job), "outcome");
         }
     }
 

@@ -58,7 +58,7 @@ pub(super) fn answer<'a, M: From<Talk>, T>(
 ) -> Vec<Job<'a>> {
     let (now, mut offered) = (cx.now(), Vec::new());
     while let Some(job) = idle.oldest_within(cx, status.free.min(limit), |job| {
-        status.starts_now(job, now) && cx.roster().fits(job, lender)
+        status.starts_now(job, now) && cx.roster().fits(job, lender) && cx.may_offer(job, lender)
     }) {
         status.add(job, now);
         limit -= job.cores();

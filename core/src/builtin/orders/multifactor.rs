@@ -13,6 +13,7 @@ use crate::site::{QueuePolicy, QueuedJob, Refresh};
 /// Priorities are whole numbers, set when a job comes and again every `calc_period`. Usage is counted in
 /// core-seconds, and each site begins with none.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-may-starve" = true))]
 struct Parameters {
     /// The weight of the time since the job became eligible, over `max_age`.
     #[schemars(range(min = 0, max = 4294967295u32))]

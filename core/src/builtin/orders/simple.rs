@@ -24,6 +24,7 @@ impl QueuePolicy for SubmitOrder {
 
 /// The job with the shortest estimate goes first. A long job can starve.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-may-starve" = true))]
 struct ShortestFirst {}
 
 register!(priority, "shortest-first", ShortestFirst);
@@ -40,6 +41,7 @@ impl QueuePolicy for ShortestFirst {
 
 /// The job with the least estimate times cores goes first. A large job can starve.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-may-starve" = true))]
 struct SmallestArea {}
 
 register!(priority, "smallest-area", SmallestArea);

@@ -28,6 +28,9 @@ pub struct Limits {
     /// Memory.
     #[serde(skip_serializing_if = "is_default")]
     pub memory: Option<Bytes>,
+    /// Whether a job that is over these limits by itself may run alone. If not, it is never started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spares_one: bool,
 }
 
 impl Limits {
@@ -39,6 +42,7 @@ impl Limits {
             nodes: self.nodes.or(other.nodes),
             gpus: self.gpus.or(other.gpus),
             memory: self.memory.or(other.memory),
+            spares_one: self.spares_one || other.spares_one,
         }
     }
 
@@ -50,12 +54,16 @@ impl Limits {
             nodes: self.nodes.filter(|_| other.nodes.is_none()),
             gpus: self.gpus.filter(|_| other.gpus.is_none()),
             memory: self.memory.filter(|_| other.memory.is_none()),
+            spares_one: self.spares_one,
         }
     }
 
     /// The name of the first limit that `usage` passes.
     #[inline]
     pub(crate) fn passed_by(&self, usage: Usage) -> Option<&'static str> {
+        if self.spares_one && usage.jobs <= 1 {
+            return None;
+        }
         let passes = |limit: Option<u32>, used| limit.is_some_and(|limit| used > u64::from(limit));
         let checks = [
             (passes(self.jobs, usage.jobs), "running jobs"),

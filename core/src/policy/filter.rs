@@ -1,0 +1,65 @@
+//! The policy that gates whom a site deals with.
+
+use super::report::Report;
+use crate::model::{Attempt, Job, SiteId, Time};
+use crate::state::Reply;
+
+/// Gates to whom a site offers jobs and whose jobs it admits, and learns from how they end.
+///
+/// Any number of filters stack on any scheduler, and each of them must agree. Each site has its own
+/// instance, which sends no messages. Every method has a default.
+///
+/// ```
+/// use gridweave_core::{Attempt, Ending, Filter, Job, SiteId, Time};
+///
+/// /// Never offers a job to a site that has failed one.
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+/// struct Grudge {
+///     #[serde(skip)]
+///     failed: Vec<SiteId>,
+/// }
+///
+/// impl Filter for Grudge {
+///     fn offers_to(&self, _: Job, host: SiteId, _: Time) -> bool {
+///         !self.failed.contains(&host)
+///     }
+///
+///     fn on_outcome(&mut self, _: Job, attempt: &Attempt, _: Time) {
+///         self.failed.extend((attempt.ending == Ending::Failed).then_some(attempt.site));
+///     }
+/// }
+///
+/// gridweave_core::register!(filter, "grudge", Grudge);
+/// ```
+#[allow(unused_variables)]
+pub trait Filter: 'static {
+    /// Whether this site may send `job`, or a copy of it, to `host`. If not, the host is struck from
+    /// Discovery's answers, and an offer to it is [withheld](crate::Verdict::Withheld).
+    fn offers_to(&self, job: Job<'_>, host: SiteId, now: Time) -> bool {
+        true
+    }
+
+    /// Whether this site takes jobs whose home is `home`. If not, it answers that it is
+    /// [not lending](crate::Verdict::NotLending).
+    fn admits(&self, home: SiteId, now: Time) -> bool {
+        true
+    }
+
+    /// A status or a bill has told this site another's list price of a core-hour.
+    fn on_price(&mut self, site: SiteId, price: f64) {}
+
+    /// A site answered, or failed to answer, an offer that this site made.
+    fn on_reply(&mut self, job: Job<'_>, reply: &Reply, now: Time) {}
+
+    /// A job, of this site or another, has started here.
+    fn on_started(&mut self, job: Job<'_>, now: Time) {}
+
+    /// A job, of this site or another, has stopped running here.
+    fn on_hosted(&mut self, job: Job<'_>, attempt: &Attempt, now: Time) {}
+
+    /// News of how a job of this site ended, here or elsewhere, has come home.
+    fn on_outcome(&mut self, job: Job<'_>, attempt: &Attempt, now: Time) {}
+
+    /// The run is over: adds this site's part of the filter's own metrics.
+    fn report(&self, report: &mut Report) {}
+}
