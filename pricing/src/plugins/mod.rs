@@ -4,6 +4,7 @@
 //! site's μ is its cores times its speed. Its k is its cores, which makes the cost of a unit of
 //! work on an idle site equal to its bill.
 
+mod affordable;
 mod clusters;
 mod coordinator;
 mod host;

@@ -226,5 +226,5 @@ impl Borrower {
 }
 
 fn fits<'a>(cx: &'a Cx<'_>, site: SiteId) -> impl Fn(JobId) -> bool + 'a {
-    move |job| cx.roster().fits(cx.job(job), site)
+    move |job| cx.roster().fits(cx.job(job), site) && cx.may_offer(cx.job(job), site)
 }

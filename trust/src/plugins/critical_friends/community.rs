@@ -6,7 +6,8 @@ use gridweave_core::{ServiceId, SiteId, Time};
 use rustc_hash::FxHashSet;
 
 use super::parameters::{Organizations, Parameters};
-use crate::{Dispatch, Growth, Opinion, Outcome, Timestamp, Trust, TrustBook};
+use crate::plugins::stamp;
+use crate::{Dispatch, Growth, Opinion, Outcome, Trust, TrustBook};
 
 /// Jobs that name no service are one service of their own.
 pub(super) type Service = Option<ServiceId>;
@@ -28,10 +29,6 @@ pub(super) struct Community {
     is_neighbor: FxHashSet<SiteId>,
     /// The sites that have ever failed a job of this one. No other can be shunned.
     suspects: FxHashSet<SiteId>,
-}
-
-fn stamp(time: Time) -> Timestamp {
-    Timestamp::from_millis(time.as_micros() / 1000)
 }
 
 impl Community {
