@@ -89,6 +89,13 @@ impl<'a> Comparison<'a> {
         self
     }
 
+    /// Ranks by a metric that policies [report](gridweave_core::Report), the lowest first, or the highest
+    /// if `max:` stands before its name. A row's value is its [`Measure::Reported`].
+    pub fn rank_by_metric(mut self, name: impl Into<String>) -> Self {
+        self.options.metric = Some(name.into());
+        self
+    }
+
     /// Sets what differences are taken from: `alone`, `pooled` or a combination.
     pub fn baseline(mut self, name: impl Into<String>) -> Self {
         self.options.baseline = Some(name.into());

@@ -21,6 +21,14 @@ mod report;
 mod runs;
 pub mod scenario;
 mod stats;
+mod study;
 
 pub use cli::{main, main_with};
 pub use error::Error;
+
+/// What the Python package and `cargo xtask` need. It is no part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::cli::commands::new_plugin::{Args as PluginArgs, Workspace, scaffold};
+    pub use crate::cli::embedded::{Printed, call, embed, main, scenario};
+}

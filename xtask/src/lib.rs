@@ -5,16 +5,17 @@ mod new_plugin;
 use std::path::Path;
 use std::process::Command;
 
+use gridweave_harness::__private::{PluginArgs, Workspace, scaffold};
 use gridweave_harness::Error;
 
 /// A subcommand that needs the checkout.
 #[derive(Debug, clap::Subcommand)]
 pub enum Chore {
     /// Write a crate with a small working policy and its tests
-    NewPlugin(new_plugin::Args),
+    NewPlugin(PluginArgs),
     /// Measure speed and scale, beside the same models on simcore
     Bench {
-        /// Any of replay, messages, policies, scale and threads; all by default
+        /// Any of replay, messages, policies, growth, scale and threads; all by default
         parts: Vec<String>,
     },
 }
@@ -23,7 +24,9 @@ impl Chore {
     /// Does it.
     pub fn execute(self) -> Result<(), Error> {
         match self {
-            Self::NewPlugin(args) => new_plugin::execute(&args, workspace()),
+            Self::NewPlugin(args) => {
+                scaffold(&args, Some(Workspace { root: workspace(), enrol: new_plugin::enrol }))
+            }
             Self::Bench { parts } => bench(&parts),
         }
     }

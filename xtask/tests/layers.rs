@@ -27,6 +27,7 @@ const HARNESS: Layers = &[
     &["scenario"],
     &["runs"],
     &["ranking"],
+    &["study"],
     &["report", "papers"],
     &["compare"],
     &["cli"],

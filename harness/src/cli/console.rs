@@ -1,9 +1,11 @@
 //! All that goes to standard output and standard error.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -23,6 +25,55 @@ pub(crate) enum Format {
     Csv,
 }
 
+/// What a command would have printed.
+#[derive(Debug, Default)]
+pub struct Printed {
+    /// To standard output.
+    pub output: String,
+    /// To standard error.
+    pub notes: Vec<String>,
+}
+
+/// What takes the place of the process's own arguments and streams, for a command that another program runs.
+pub(super) struct Session {
+    pub(super) arguments: Vec<String>,
+    pub(super) cancel: Arc<AtomicBool>,
+    /// With none, the command prints as usual.
+    pub(super) printed: Option<Printed>,
+}
+
+thread_local! {
+    static SESSION: RefCell<Option<Session>> = const { RefCell::new(None) };
+}
+
+impl Session {
+    pub(super) fn hold<T>(self, work: impl FnOnce() -> T) -> (T, Printed) {
+        SESSION.set(Some(self));
+        let result = work();
+        (result, SESSION.take().and_then(|session| session.printed).unwrap_or_default())
+    }
+}
+
+/// Whether a session kept the text.
+fn is_kept(keep: impl FnOnce(&mut Printed)) -> bool {
+    SESSION.with_borrow_mut(|session| {
+        session.as_mut().and_then(|session| session.printed.as_mut()).map(keep).is_some()
+    })
+}
+
+/// The command line, from the program's name on.
+pub(crate) fn arguments() -> Vec<String> {
+    let own = || std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    SESSION.with_borrow(|session| {
+        session.as_ref().map_or_else(own, |session| session.arguments.clone())
+    })
+}
+
+/// What another program sets to stop the command.
+pub(crate) fn cancel_flag() -> Option<Arc<AtomicBool>> {
+    SESSION.with_borrow(|session| Some(session.as_ref()?.cancel.clone()))
+}
+
 /// Prints lines for people to standard output, ending with one line break.
 pub(crate) fn print(lines: impl Display) -> Result<(), Error> {
     let lines = printable_lines(&lines.to_string());
@@ -31,6 +82,9 @@ pub(crate) fn print(lines: impl Display) -> Result<(), Error> {
 
 /// Prints text that is already safe. A reader that has gone, such as `head`, is no error.
 pub(crate) fn print_raw(text: &str) -> Result<(), Error> {
+    if is_kept(|printed| printed.output += text) {
+        return Ok(());
+    }
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -47,6 +101,9 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<(), Error> {
 
 /// Tells the user something on standard error.
 pub(crate) fn note(lines: impl Display) {
+    if is_kept(|printed| printed.notes.push(lines.to_string())) {
+        return;
+    }
     // If standard error is closed, there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{}", printable_lines(&lines.to_string()));
 }
@@ -68,7 +125,7 @@ pub(crate) fn print_table(table: &Table, format: Format) -> Result<(), Error> {
 /// A pool that shows its progress as a bar on standard error, if that is a terminal.
 pub(crate) fn pool(threads: Option<NonZeroUsize>) -> Pool {
     let shown = Mutex::new(None);
-    Pool::new(threads).watched(move |progress| {
+    Pool::new(threads).cancelled_by(cancel_flag()).watched(move |progress| {
         let mut shown = shown.lock().expect("drawing a bar does not panic");
         match progress {
             Progress::Resumed { saved, total } => {

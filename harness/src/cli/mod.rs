@@ -1,14 +1,15 @@
 //! The command line. Nothing else prints, and nothing else knows clap.
 
-mod commands;
+pub(crate) mod commands;
 mod console;
+pub(crate) mod embedded;
 mod flags;
 mod slurm;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use self::commands::Command;
@@ -17,6 +18,7 @@ use crate::Error;
 
 const EXAMPLES: &str = "\
 Examples:
+  gridweave study --trace a.txt --trace b.txt From your logs to a decision
   gridweave compare                          Rank the policies on a built-in scenario
   gridweave compare --trace jobs.swf.gz      Rank them on your own log
   gridweave run hot-spot --scheduler least-wait --explain 42";
@@ -24,23 +26,14 @@ Examples:
 /// Replay batch logs over a simulated federation and compare policies.
 #[derive(Debug, Parser)]
 #[command(name = "gridweave", version, after_help = EXAMPLES)]
-struct Cli<Extra: Subcommand> {
-    #[command(subcommand)]
-    command: Either<Extra>,
+#[command(subcommand_required = true, arg_required_else_help = true)]
+struct Cli {
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
     /// Log why each job goes where it does; twice for more. RUST_LOG filters more finely
     #[arg(short, long, global = true, action = clap::ArgAction::Count, help_heading = "Output")]
     verbose: u8,
-}
-
-#[derive(Debug, Subcommand)]
-enum Either<Extra: Subcommand> {
-    #[command(flatten)]
-    Own(Box<Command>),
-    #[command(flatten)]
-    Extra(Extra),
 }
 
 #[derive(Debug, Subcommand)]
@@ -74,26 +67,53 @@ pub fn main() -> ExitCode {
 /// }
 /// ```
 pub fn main_with<Extra: Subcommand>(execute: impl FnOnce(Extra) -> Result<(), Error>) -> ExitCode {
-    let cli = Cli::parse();
-    start_logging(cli.verbose);
+    let extra = Extra::augment_subcommands(clap::Command::new("extra"));
+    let matches = grammar_with(&extra)
+        .allow_external_subcommands(extra.is_allow_external_subcommands_set())
+        .get_matches();
+    let name = matches.subcommand_name().unwrap_or_default();
+    let finished = match extra.find_subcommand(name).is_some() || !Command::has_subcommand(name) {
+        true => prepare(&matches).and_then(|_| {
+            execute(Extra::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+        }),
+        false => dispatch(&matches),
+    };
+    ExitCode::from(exit_code(finished))
+}
+
+/// Carries out one of Gridweave's own subcommands.
+fn dispatch(matches: &ArgMatches) -> Result<(), Error> {
+    let format = prepare(matches)?;
+    Command::from_arg_matches(matches).map_err(Error::input)?.execute(format)
+}
+
+fn prepare(matches: &ArgMatches) -> Result<Format, Error> {
+    let Cli { format, verbose } = Cli::from_arg_matches(matches).map_err(Error::input)?;
+    start_logging(verbose);
     // Two plugins with one name are reported before anything uses either.
-    let catalog = gridweave_core::catalog().map_err(Error::failure);
-    let finished = catalog.and_then(|_| match cli.command {
-        Either::Own(command) => command.execute(cli.format),
-        Either::Extra(command) => execute(command),
-    });
-    match finished {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            console::note(format_args!("error: {error}"));
-            ExitCode::from(error.exit_code())
-        }
-    }
+    gridweave_core::catalog().map_err(Error::failure)?;
+    Ok(format)
+}
+
+/// Tells the user of an error.
+fn exit_code(finished: Result<(), Error>) -> u8 {
+    finished
+        .inspect_err(|error| console::note(format_args!("error: {error}")))
+        .map_or_else(|error| error.exit_code(), |()| 0)
 }
 
 /// Every subcommand and flag.
 pub(crate) fn grammar() -> clap::Command {
-    Cli::<NoExtra>::command()
+    grammar_with(&clap::Command::new("extra"))
+}
+
+/// A program's own subcommand takes the place of one of ours that has its name.
+fn grammar_with(extra: &clap::Command) -> clap::Command {
+    let own = Command::augment_subcommands(clap::Command::new("own"));
+    let own =
+        own.get_subcommands().filter(|command| extra.find_subcommand(command.get_name()).is_none());
+    let all = own.chain(extra.get_subcommands()).cloned().enumerate();
+    Cli::command().subcommands(all.map(|(place, command)| command.display_order(place)))
 }
 
 fn start_logging(verbosity: u8) {

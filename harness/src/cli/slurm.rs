@@ -5,15 +5,19 @@ use std::io::{self, ErrorKind};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use super::console;
 use crate::Error;
 use crate::output::{self, OutputFile};
 use crate::runs::cache;
 
-/// A comparison that is ready for `sbatch`.
+/// The words that start the command line, if it is a part of another program.
+pub(super) static LAUNCHER: OnceLock<Vec<String>> = OnceLock::new();
+
+/// A comparison, a study or a search that is ready for `sbatch`.
 pub(crate) struct Submission<'a> {
-    /// The arguments that repeat the comparison, from `compare` on.
+    /// The arguments that repeat it, from the subcommand on.
     pub(crate) arguments: &'a [String],
     pub(crate) out: &'a Path,
     /// Where finished runs are saved.
@@ -109,12 +113,21 @@ impl Submission<'_> {
 
     /// The jobs run a copy of this program, so that it may be rebuilt while they wait.
     fn write_scripts(&self, folder: &Path) -> Result<(PathBuf, PathBuf), Error> {
-        let program = folder.join("gridweave");
-        cache::program_file().and_then(|own| fs::copy(own, &program)).map_err(|error| {
-            Error::failure(format!("cannot copy this program to {}: {error}", program.display()))
-        })?;
+        let copy = folder.join("gridweave");
+        let program = match LAUNCHER.get() {
+            Some(words) => Vec::from_iter(words.iter().map(quote)).join(" "),
+            None => cache::program_file()
+                .and_then(|own| fs::copy(own, &copy))
+                .map(|_| quote(&copy))
+                .map_err(|error| {
+                    Error::failure(format!(
+                        "cannot copy this program to {}: {error}",
+                        copy.display()
+                    ))
+                })?,
+        };
         let here = std::env::current_dir().map_err(Error::failure)?;
-        let start = format!("#!/bin/sh\ncd {} || exit\nexec {}", quote(&here), quote(&program));
+        let start = format!("#!/bin/sh\ncd {} || exit\nexec {program}", quote(&here));
         let write = |name: &str, arguments: String| {
             let file = OutputFile::new(folder.join(name), &[])?;
             file.write(format!("{start} {arguments}\n")).map(|()| file.path().to_owned())
@@ -128,7 +141,19 @@ impl Submission<'_> {
             arguments.join(" "),
             self.shards
         );
-        Ok((write("shards.sh", shards)?, write("merge.sh", format!("merge {own} --out={out}"))?))
+        // The shards of any other command only fill the saved runs, from which it then finishes.
+        let merge = match self
+            .arguments
+            .iter()
+            .find(|word| !word.starts_with('-'))
+            .is_some_and(|word| word == "compare")
+        {
+            true => format!("merge {own} --out={out}"),
+            false => {
+                format!("{} --out={out} --runs={runs} --threads={threads}", arguments.join(" "))
+            }
+        };
+        Ok((write("shards.sh", shards)?, write("merge.sh", merge)?))
     }
 }
 

@@ -92,3 +92,5 @@ fn scan_text(text: Text, options: &ReadOptions) -> Result<Log, Error> {
     };
     jobs.finish(kind)
 }
+
+pub(crate) use sacct::is_called;

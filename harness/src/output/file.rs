@@ -133,6 +133,17 @@ fn beside<F>(
     tempfile::Builder::new().prefix(".gridweave-").make_in(folder_of(target), make)
 }
 
+/// The files of these names in a folder, which it makes.
+pub(crate) fn files_in<const N: usize>(
+    folder: &Path,
+    names: [&str; N],
+    inputs: &[PathBuf],
+) -> Result<[OutputFile; N], Error> {
+    create_folder(folder)?;
+    names.iter().try_for_each(|name| OutputFile::new(folder.join(name), inputs).map(drop))?;
+    Ok(names.map(|name| OutputFile { path: folder.join(name) }))
+}
+
 /// Makes a folder for output, with its parents.
 pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
     fs::create_dir_all(path).map_err(|error| {

@@ -9,7 +9,7 @@ use crate::scenario::measure::Measure;
 use crate::stats::Estimate;
 
 /// For each measure, a value for each seed.
-type Samples = [Vec<f64>; Measure::ALL.len()];
+type Samples = [Vec<f64>; Measure::COUNT];
 
 /// A combination of policies, or a reference, with its measures over all seeds.
 #[derive(Debug, Clone)]
@@ -31,7 +31,7 @@ pub struct Row {
     samples: Samples,
     /// The same over the jobs that their home could run, which are those that going alone runs.
     home_samples: Samples,
-    estimates: [Estimate; Measure::ALL.len()],
+    estimates: [Estimate; Measure::COUNT],
     rejected: u64,
     pub(crate) extra: ExtraJobs,
     /// Empty for the pooled machine, and if the sites could not be run alone.
@@ -58,7 +58,13 @@ fn lost_at_home(runs: &[&Run]) -> [u64; 2] {
 
 impl Row {
     /// `runs` has one for each seed, and so has `alone`.
-    pub(super) fn new(entry: usize, name: String, runs: &[&Run], alone: Option<&[&Run]>) -> Self {
+    pub(super) fn new(
+        entry: usize,
+        name: String,
+        runs: &[&Run],
+        alone: Option<&[&Run]>,
+        metric: Option<&str>,
+    ) -> Self {
         let whole = |measure: Measure, seed: usize| {
             measure.of(&runs[seed].results.metrics, alone.map(|runs| &runs[seed].results.metrics))
         };
@@ -67,7 +73,13 @@ impl Row {
             breakdown.and_then(|b| b.home.measure(measure)).unwrap_or_else(|| whole(measure, seed))
         };
         let samples = |of: &dyn Fn(Measure, usize) -> f64| {
-            Measure::ALL.map(|measure| (0..runs.len()).map(|seed| of(measure, seed)).collect())
+            let reported =
+                |seed: usize| runs[seed].results.metrics.policy_metrics.get(metric?).copied();
+            let sample = |index: usize, seed| match Measure::ALL.get(index) {
+                Some(&measure) => of(measure, seed),
+                None => reported(seed).unwrap_or(f64::NAN),
+            };
+            std::array::from_fn(|index| (0..runs.len()).map(|seed| sample(index, seed)).collect())
         };
         let extra = || runs.iter().filter_map(|run| Some(&run.breakdown.as_ref()?.extra));
         let extra_wait = Estimate::of(extra().filter(|e| e.measured > 0).map(|e| e.wait_s)).mean;
@@ -176,9 +188,13 @@ impl Row {
         self.difference(other, measure).contains(0.0)
     }
 
-    /// The mean, turned so that less is better.
+    /// The mean, turned so that less is better. A row that does not report the metric is the worst.
     pub(crate) fn badness(&self, measure: Measure) -> f64 {
-        if measure.more_is_better() { -self.mean(measure) } else { self.mean(measure) }
+        match self.mean(measure) {
+            mean if mean.is_nan() => f64::INFINITY,
+            mean if measure.more_is_better() => -mean,
+            mean => mean,
+        }
     }
 
     /// Jobs that were rejected, in all seeds together.

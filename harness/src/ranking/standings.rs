@@ -36,7 +36,13 @@ impl Standings {
         let row = |entry: usize| {
             let runs = runs(entry)?;
             let alone = runs_alone.as_deref().filter(|_| entry >= Entry::FIRST_COMBINATION);
-            let mut row = Row::new(entry, design.entries[entry].name(), &runs, alone);
+            let mut row = Row::new(
+                entry,
+                design.entries[entry].name(),
+                &runs,
+                alone,
+                design.metric.as_deref(),
+            );
             row.periods = periods::split(&runs, measure);
             if let Some(alone) = alone {
                 row.sites = verdict::verdicts(alone, &runs, row.drops_jobs);
@@ -115,6 +121,7 @@ impl Standings {
     /// The row's measure less the baseline's, paired by seed.
     pub(crate) fn difference(&self, row: &Row) -> Option<Estimate> {
         Some(row.difference(self.baseline()?, self.measure))
+            .filter(|difference| !difference.mean.is_nan())
     }
 
     /// The same as a share of the baseline's mean, unless that is zero.

@@ -10,7 +10,7 @@ use crate::runs::run::Run;
 use crate::stats::Estimate;
 
 /// A change in a site's mean wait counts only if it is above both of these: seconds, and a share.
-const NOTICEABLE: (f64, f64) = (1.0, 0.01);
+pub(crate) const NOTICEABLE: (f64, f64) = (1.0, 0.01);
 
 /// How one site's own jobs fare alone and in the federation. Figures are means over the seeds.
 #[derive(Debug, Clone, Serialize)]

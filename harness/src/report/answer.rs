@@ -16,6 +16,9 @@ impl Standings {
         if best.drops_jobs {
             return "Going alone ranks first: every combination leaves more jobs undone.".into();
         }
+        if best.mean(self.measure).is_nan() {
+            return "No combination reports that metric.".into();
+        }
         let (name, title) = (best.name(), self.measure.title());
         let value = spell(self.measure, best.mean(self.measure));
         let extreme = if self.measure.more_is_better() { "highest" } else { "lowest" };

@@ -36,6 +36,7 @@ impl Results {
             header.extend([key.to_owned(), format!("{key}_ci95")]);
         }
         header.extend(["front", "same_jobs_wait_s", "extra_jobs"].map(String::from));
+        header.extend(self.design.metric.as_ref().map(|_| "reported".to_owned()));
         if self.design.periods > 0 {
             let keys = ["won", "better", "change", "change_low", "change_high"];
             header.extend(keys.map(|key| format!("periods_{key}")));
@@ -58,6 +59,7 @@ impl Results {
                 exact(row.at_home(Measure::Wait).mean),
                 exact(row.extra.completed)
             ]);
+            cells.extend(self.design.metric.as_ref().map(|_| exact(row.mean(standings.measure))));
             if let Some(over) = &row.over_periods {
                 cells.extend(row![over.won, over.better, over.change.map(|c| exact(c.mean))]);
                 let interval = over.change.and_then(|change| change.interval);

@@ -15,13 +15,9 @@ pub(crate) struct Files {
 
 impl Files {
     pub(crate) fn new(folder: &Path, inputs: &[PathBuf]) -> Result<Self, Error> {
-        output::create_folder(folder)?;
-        let file = |name| OutputFile::new(folder.join(name), inputs);
-        Ok(Self {
-            json: file("results.json")?,
-            csv: file("results.csv")?,
-            report: file("report.html")?,
-        })
+        let [json, csv, report] =
+            output::files_in(folder, ["results.json", "results.csv", "report.html"], inputs)?;
+        Ok(Self { json, csv, report })
     }
 
     pub(crate) fn write(&self, results: &Results) -> Result<(), Error> {

@@ -24,6 +24,8 @@ struct Document<'a> {
     seeds: &'a [u64],
     load_factors: &'a [f64],
     rank_by: Measure,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metric: Option<&'a str>,
     baseline: String,
     answers: Vec<String>,
     references: Vec<Line<'a>>,
@@ -77,7 +79,11 @@ impl<'a> Line<'a> {
     pub(super) fn new(results: &'a Results, standings: &Standings, row: &'a Row) -> Self {
         let Entry { policies: [scheduler, discovery, mutex], swept, .. } =
             &results.design.entries[row.entry];
-        let measures = Measure::ALL.map(|m| (m.key().to_owned(), json!(row.estimate(m))));
+        let reported = results.design.metric.as_ref().map(|_| standings.measure);
+        let measures = Measure::ALL
+            .into_iter()
+            .chain(reported)
+            .map(|m| (m.key().to_owned(), json!(row.estimate(m))));
         let difference = standings.difference(row);
         Self {
             load_factor: standings.load_factor(),
@@ -86,7 +92,7 @@ impl<'a> Line<'a> {
             name: row.name(),
             policies: json!({"scheduler": scheduler, "discovery": discovery, "mutex": mutex}),
             swept: swept.clone().into_iter().chain(standings.swept.clone()).collect(),
-            measures: measures.into_iter().collect(),
+            measures: measures.collect(),
             difference,
             versus_baseline: difference.map(|difference| match difference.contains(0.0) {
                 true => "tie",
@@ -123,6 +129,7 @@ impl Serialize for Results {
             seeds: &design.seeds,
             load_factors: design.load_factors(),
             rank_by: design.rank_by,
+            metric: design.metric.as_deref(),
             baseline: design.entries[design.baseline].name(),
             answers: self.standings().iter().map(Standings::answer).collect(),
             references,

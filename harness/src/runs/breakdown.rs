@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gridweave_core::{Ending, Job, JobRecord, Span, Time, World};
 use serde::{Deserialize, Serialize};
 
+use super::agreement::{self, Agreement};
 use crate::scenario::measure::Measure;
 
 /// Shorter jobs count as this long in the bounded slowdown, as in the engine's own.
@@ -17,6 +18,8 @@ pub(crate) struct Extras {
     pub(crate) periods: u32,
     /// Whether they are split by user and by class.
     pub(crate) groups: bool,
+    /// Into how many parts each site's jobs are split, to hold their waits against the recorded ones.
+    pub(crate) folds: u32,
     /// Whether to keep the file with a row for each job.
     pub(crate) jobs_file: bool,
 }
@@ -33,6 +36,9 @@ pub(crate) struct Breakdown {
     pub(crate) users: BTreeMap<String, Slice>,
     /// In order of width and then of runtime.
     pub(crate) classes: Vec<(String, Slice)>,
+    /// For each site, its jobs in order of submit time, in parts of equally many.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) folds: Vec<Vec<Agreement>>,
 }
 
 /// The jobs that were submitted in one span of time.
@@ -61,11 +67,19 @@ pub(crate) struct Slice {
 impl Breakdown {
     /// Whether a run in this world needs one, for which it must record its jobs.
     pub(super) fn is_needed(world: &World, extras: Extras) -> bool {
-        extras.periods > 0 || extras.groups || !world.jobs().all(|job| fits_home(world, job))
+        extras.periods > 0
+            || extras.groups
+            || extras.folds > 0
+            || !world.jobs().all(|job| fits_home(world, job))
     }
 
     /// `world` has the jobs' own homes, even if they ran on the pooled machine.
-    pub(super) fn new(world: &World, records: &[JobRecord], extras: Extras) -> Self {
+    pub(super) fn new(
+        world: &World,
+        records: &[JobRecord],
+        extras: Extras,
+        recorded: &[Option<Span>],
+    ) -> Self {
         let (home, extra): (Vec<&JobRecord>, Vec<_>) =
             records.iter().partition(|record| fits_home(world, world.job(record.job)));
         let (mut users, mut classes) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
@@ -79,6 +93,7 @@ impl Breakdown {
         let slice = |records: Vec<&JobRecord>| Slice::new(world, &records);
         Self {
             periods: periods(world, &home, extras.periods),
+            folds: agreement::folds(world, records, recorded, extras.folds),
             users: users.into_iter().map(|(name, jobs)| (name.into(), slice(jobs))).collect(),
             classes: classes
                 .into_iter()
@@ -126,6 +141,12 @@ const WIDTHS: [(u32, &str); 5] = [
 /// The longest runtime of each class in hours, and what it is called.
 const LENGTHS: [(f64, &str); 3] =
     [(1.0, "up to an hour"), (24.0, "an hour to a day"), (f64::INFINITY, "over a day")];
+
+/// The place and the name of the class of widths that a job is in.
+pub(crate) fn width_class(job: Job<'_>) -> (usize, &'static str) {
+    let place = class(job, Span::ZERO).0;
+    (place, WIDTHS[place].1)
+}
 
 fn class(job: Job<'_>, runtime: Span) -> (usize, usize) {
     (

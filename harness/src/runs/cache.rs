@@ -55,8 +55,14 @@ impl Cache {
     }
 }
 
+/// The library that holds this code, if another program has loaded it.
+pub(crate) static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
+
 /// The file that this process runs from, even if a new build has since taken its name.
 pub(crate) fn program_file() -> io::Result<PathBuf> {
+    if let Some(library) = LIBRARY.get() {
+        return Ok(library.clone());
+    }
     let own = Path::new("/proc/self/exe");
     if own.exists() { Ok(own.into()) } else { std::env::current_exe() }
 }
@@ -64,13 +70,12 @@ pub(crate) fn program_file() -> io::Result<PathBuf> {
 /// A digest of the running program. An edited plugin changes it, though no version does.
 pub(super) fn program_digest() -> Result<&'static str, Error> {
     static DIGEST: OnceLock<io::Result<String>> = OnceLock::new();
-    DIGEST.get_or_init(digest_of_program).as_deref().map_err(|error| {
+    DIGEST.get_or_init(|| digest_of(fs::File::open(program_file()?)?)).as_deref().map_err(|error| {
         Error::failure(format!("cannot read this program, to tell its runs by: {error}"))
     })
 }
 
-fn digest_of_program() -> io::Result<String> {
-    let mut file = fs::File::open(program_file()?)?;
+pub(super) fn digest_of(mut file: fs::File) -> io::Result<String> {
     let (mut digest, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut buffer)? {

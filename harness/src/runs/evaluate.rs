@@ -1,5 +1,6 @@
 //! The one way to get runs: from the cache, from a run that cannot differ, or by simulating.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::breakdown::Breakdown;
 use super::cache::Cache;
 use super::jobs_file;
 use super::pool::{Lost, Pool, Progress, Work};
-use super::run::{Attempt, RunFailure, Simulated};
+use super::run::{Attempt, Run, RunFailure, Simulated};
 use super::trial::Trial;
 use crate::Error;
 use crate::scenario::Scenario;
@@ -56,19 +57,38 @@ impl Evaluator<'_> {
                 Ok(fresh) => Ok(fresh.with_jobs_file(agenda.trial(piece))?),
                 Err(failure) => Err(failure),
             };
-            if let (Some(cache), Ok(simulated)) = (self.cache, &simulation) {
-                cache.save(&agenda.trial(piece).inputs(), simulated)?;
+            if let (Some(cache), Ok(simulated)) = (self.cache, &simulation)
+                && let Some(inputs) = agenda.trial(piece).inputs()
+            {
+                cache.save(&inputs, simulated)?;
             }
             (0..agenda.settle(piece, &simulation, &mut finished)).for_each(|_| task.advance());
             Ok(())
         })
     }
 
+    /// The runs of a batch in its order. One that fails is an error.
+    pub(crate) fn runs(&self, label: &str, batch: &[Trial<'_>]) -> Result<Vec<Run>, Error> {
+        let mut attempts = BTreeMap::new();
+        self.evaluate(label, batch, |index, attempt| _ = attempts.insert(index, attempt))?;
+        let named = |(index, attempt): (usize, Attempt)| match attempt {
+            Err(RunFailure::Engine(error)) => {
+                Err(batch[index].scenario.run_error((*error).clone()))
+            }
+            other => {
+                other.map_err(|error| Error::failure(format!("{}: {error}", batch[index].policies)))
+            }
+        };
+        attempts.into_iter().map(named).collect()
+    }
+
     fn resume(&self, cache: &Cache, agenda: &Agenda<'_>, finished: &mut dyn FnMut(usize, Attempt)) {
         let mut saved = 0;
         for piece in agenda.open() {
             let trial = agenda.trial(piece);
-            if let Some(simulated) = cache.load(&trial.inputs(), trial.extras.jobs_file) {
+            if let Some(simulated) =
+                trial.inputs().and_then(|inputs| cache.load(&inputs, trial.extras.jobs_file))
+            {
                 agenda.take(piece);
                 saved += agenda.settle(piece, &Ok(simulated), finished);
             }
@@ -106,6 +126,8 @@ impl Fresh {
 
 fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, RunFailure>> {
     let (policies, Trial { seed, pooled, detail, extras, .. }) = (trial.policies.clone(), *trial);
+    let recorded =
+        if extras.folds > 0 { trial.scenario.recorded_waits_by_position() } else { Arc::default() };
     Box::new(move |stop| {
         let world = if pooled { Arc::new(sites.pooled()) } else { sites.clone() };
         let is_broken_down = Breakdown::is_needed(&sites, extras);
@@ -115,7 +137,8 @@ fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, Run
         options.cancel = Some(stop);
         let outcome = simulate(&world, &policies, &options)
             .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
-        let breakdown = is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras));
+        let breakdown =
+            is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras, &recorded));
         let simulated = Simulated {
             metrics: outcome.metrics,
             detail: outcome.detail.map(Arc::new),

@@ -5,12 +5,15 @@
 //! its [`shard::Shard`] has and one shared cache, and then evaluate the whole batch from that cache.
 
 mod agenda;
+pub(crate) mod agreement;
 pub(crate) mod breakdown;
 pub(crate) mod cache;
 mod core_numbers;
+mod declared;
 pub(crate) mod evaluate;
 pub(crate) mod grid;
 pub(crate) mod jobs_file;
+pub(crate) mod message_trace;
 pub(crate) mod pool;
 pub(crate) mod run;
 pub(crate) mod shard;

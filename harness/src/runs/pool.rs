@@ -10,7 +10,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use gridweave_core::RunError;
+
 use crate::Error;
+
+/// How soon a cancellation is noticed.
+const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// As much as the main thread usually has, so that what works in `run` works here.
 const STACK_BYTES: usize = 8 << 20;
@@ -19,6 +24,8 @@ const STACK_BYTES: usize = 8 << 20;
 pub(crate) struct Pool {
     threads: NonZeroUsize,
     watcher: Box<dyn Fn(Progress<'_>) + Send + Sync>,
+    /// Once it is set, pieces that may hang are given up.
+    cancel: Option<Arc<AtomicBool>>,
 }
 
 /// News for whoever waits.
@@ -51,11 +58,19 @@ impl Pool {
     /// As many threads as were asked for, or else one for each core. Nobody watches it.
     pub(crate) fn new(threads: Option<NonZeroUsize>) -> Self {
         let threads = threads.or_else(|| thread::available_parallelism().ok());
-        Self { threads: threads.unwrap_or(NonZeroUsize::MIN), watcher: Box::new(|_| {}) }
+        Self {
+            threads: threads.unwrap_or(NonZeroUsize::MIN),
+            watcher: Box::new(|_| {}),
+            cancel: None,
+        }
     }
 
     pub(crate) fn watched(self, watcher: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         Self { watcher: Box::new(watcher), ..self }
+    }
+
+    pub(crate) fn cancelled_by(self, cancel: Option<Arc<AtomicBool>>) -> Self {
+        Self { cancel, ..self }
     }
 
     pub(super) fn tell(&self, progress: Progress<'_>) {
@@ -147,9 +162,17 @@ impl Pool {
             let Some((&oldest, piece)) = running.iter().min_by_key(|(_, piece)| piece.since) else {
                 return Ok(());
             };
-            let (number, result) = receiver
-                .recv_timeout(timeout.saturating_sub(piece.since.elapsed()))
-                .unwrap_or_else(|_| (oldest, Err(Lost::TimedOut)));
+            let left = timeout.saturating_sub(piece.since.elapsed());
+            let cancel = self.cancel.as_ref().filter(|_| timeout < Duration::MAX);
+            if cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+                return Err(RunError::Cancelled.into());
+            }
+            let wait = cancel.map_or(left, |_| left.min(LOOK_EVERY));
+            let (number, result) = match receiver.recv_timeout(wait) {
+                Ok(ended) => ended,
+                Err(_) if wait < left => continue,
+                Err(_) => (oldest, Err(Lost::TimedOut)),
+            };
             ended = running.remove(&number).map(|_| (number, result));
         }
     }

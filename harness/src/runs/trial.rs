@@ -3,8 +3,9 @@
 use gridweave_core::{ByRole, Policies, Role};
 
 use super::breakdown::Extras;
+use super::declared;
 use super::run::{Attempt, Draws, Run, Simulation};
-use crate::scenario::{RunResults, Scenario};
+use crate::scenario::{Entry, RunResults, Scenario};
 
 /// One run that is wanted.
 #[derive(Debug, Clone, Copy)]
@@ -24,14 +25,40 @@ pub(crate) struct Trial<'a> {
 /// What is simulated, with all parameters. A role that cannot matter is left out, so equal recipes
 /// give equal results in one world.
 pub(super) fn recipe(scenario: &Scenario, policies: &Policies, pooled: bool) -> String {
-    let matters = [true, policies.get(Role::Scheduler).info().uses_discovery, scenario.has_locks()];
+    let has_own = scenario.sites().iter().any(|site| site.scheduler.is_some());
+    let matters = [
+        true,
+        has_own || policies.get(Role::Scheduler).info().uses_discovery,
+        scenario.has_locks(),
+    ];
     let parts = Role::ALL.map(|role| matters[role as usize].then(|| policies.get(role)));
     let mut recipe = serde_json::json!([pooled, parts]).to_string();
     if let Some(order) = policies.priority() {
         let given = Vec::from_iter(order.given_parameters());
         recipe += &serde_json::json!([order.name(), given]).to_string();
     }
+    let (filters, fallbacks) = (policies.filters(), policies.fallbacks());
+    let imposes = has_own && policies.imposes_scheduler();
+    if !filters.is_empty() || !fallbacks.is_empty() || imposes {
+        recipe += &serde_json::json!([filters, fallbacks, imposes]).to_string();
+    }
     recipe
+}
+
+impl<'a> Trial<'a> {
+    /// The scenario as it is, with no extras.
+    pub(crate) fn new(scenario: &'a Scenario, policies: &'a Policies) -> Self {
+        let (load_factor, seed) = (scenario.load_factor(), scenario.seed());
+        Self {
+            scenario,
+            load_factor,
+            seed,
+            policies,
+            pooled: false,
+            detail: false,
+            extras: Extras::default(),
+        }
+    }
 }
 
 impl Trial<'_> {
@@ -39,12 +66,17 @@ impl Trial<'_> {
         recipe(self.scenario, self.policies, self.pooled)
     }
 
-    /// All that decides the run, but for the program.
-    pub(super) fn inputs(&self) -> String {
+    /// All that decides the run, but for the program. None if that cannot be known.
+    pub(super) fn inputs(&self) -> Option<String> {
         let Self { scenario, load_factor, seed, detail, extras, .. } = self;
-        let labels = if extras.jobs_file { scenario.digest_of_labels() } else { "" };
+        let labels =
+            if extras.jobs_file || extras.folds > 0 { scenario.digest_of_labels() } else { "" };
         let (world, recipe) = (scenario.whole_digest(), self.recipe());
-        format!("{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe}")
+        let own = scenario.sites_own_policies().ok()?.into_iter();
+        let declared = declared::digest(own.chain(Entry::in_use(self.policies)))?;
+        Some(format!(
+            "{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe} {declared}"
+        ))
     }
 
     /// Equal for trials whose worlds differ at most by the seed.
@@ -63,7 +95,10 @@ impl Trial<'_> {
             results: RunResults::new(self.scenario, self.load_factor, metrics),
             detail: simulated.detail.clone().filter(|_| self.detail),
             warnings: simulated.warnings.clone(),
-            draws: match (self.scenario.depends_on_seed(), simulated.used_randomness) {
+            draws: match (
+                self.scenario.is_generated(),
+                simulated.used_randomness || self.scenario.depends_on_seed(),
+            ) {
                 (true, _) => Draws::Jobs,
                 (false, true) => Draws::Choices,
                 (false, false) => Draws::Nothing,

@@ -40,7 +40,7 @@ impl Assignment {
     }
 
     /// Refuses a target that is neither a policy nor a role.
-    pub(super) fn check_target(&self) -> Result<(), Error> {
+    pub(crate) fn check_target(&self) -> Result<(), Error> {
         let all = Entry::all()?;
         if all.iter().any(|policy| self.aims_at(policy)) {
             return Ok(());
@@ -52,7 +52,7 @@ impl Assignment {
     }
 
     /// Refuses an assignment that would change none of the `chosen` policies.
-    pub(super) fn check_is_used(&self, chosen: &[Entry]) -> Result<(), Error> {
+    pub(crate) fn check_is_used(&self, chosen: &[Entry]) -> Result<(), Error> {
         if chosen.iter().any(|&policy| self.applies_to(policy)) {
             return Ok(());
         }

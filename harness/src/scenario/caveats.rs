@@ -1,9 +1,11 @@
 //! What a scenario takes for granted.
 
+use gridweave_core::{Extension, Terms};
+
 use super::Scenario;
 
 impl Scenario {
-    /// Whether it sets any term of sharing, for all sites or for one.
+    /// Whether it says on what terms sites share, even if it says that there are no limits.
     pub(crate) fn has_terms(&self) -> bool {
         let sets_terms = |table: &serde_json::Value| {
             table
@@ -13,10 +15,13 @@ impl Scenario {
                 .any(|(key, _)| key.eq_ignore_ascii_case("sharing"))
         };
         let keys = self.origin.value();
-        sets_terms(keys) || keys["site"].as_array().into_iter().flatten().any(sets_terms)
+        sets_terms(keys)
+            || keys["site"].as_array().into_iter().flatten().any(sets_terms)
+            || self.sites().iter().any(|site| site.sharing != Terms::default())
     }
 
-    /// What its results rest on, in whole sentences: its terms, and what was said as it was read.
+    /// What its results rest on, in whole sentences: its terms, its filters, and what was said as it was
+    /// read.
     pub(crate) fn caveats(&self) -> Vec<String> {
         let terms = match self.has_terms() {
             true => "The reference `pooled` ignores the terms of sharing.",
@@ -25,10 +30,18 @@ impl Scenario {
                  site. Real terms leave less to gain."
             }
         };
-        let notes = self.notes.iter().map(|note| {
+        let filters = Vec::from_iter(self.filters().iter().map(Extension::to_string)).join(", ");
+        let filters =
+            (!filters.is_empty()).then(|| format!("Every combination has the filters {filters}."));
+        let terms = (self.site_count() > 1).then(|| terms.into());
+        terms.into_iter().chain(filters).chain(self.reading_caveats()).collect()
+    }
+
+    /// What was said as it was read, in whole sentences.
+    pub(crate) fn reading_caveats(&self) -> impl Iterator<Item = String> {
+        self.notes.iter().map(|note| {
             let note = note.strip_prefix("warning: ").unwrap_or(note).trim_end_matches('.');
             format!("On reading the input: {note}.")
-        });
-        (self.site_count() > 1).then(|| terms.into()).into_iter().chain(notes).collect()
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! A policy of any role or kind, as the catalog describes it.
 
 use gridweave_core::{
-    ExtensionInfo, ExtensionKind, ParameterInfo, PolicyInfo, Role, catalog, extensions,
+    ExtensionInfo, ExtensionKind, ParameterInfo, Policies, PolicyInfo, Role, catalog, extensions,
 };
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::Error;
 
@@ -28,6 +28,15 @@ impl Entry {
             .map(Role::name)
             .into_iter()
             .chain(ExtensionKind::ALL.iter().map(|kind| kind.name()))
+    }
+
+    /// Every policy and extension of a combination, with its parameters.
+    pub(crate) fn in_use(policies: &Policies) -> impl Iterator<Item = (Self, &Map<String, Value>)> {
+        let roles =
+            Role::ALL.map(|role| policies.get(role)).into_iter().chain(policies.fallbacks());
+        let extensions = policies.priority().into_iter().chain(policies.filters());
+        let extensions = extensions.map(|own| (own.info().into(), own.parameters()));
+        roles.map(|own| (own.info().into(), own.parameters())).chain(extensions)
     }
 
     /// The policies by role, then the extensions by kind.

@@ -1,14 +1,15 @@
-//! The key `priority`, and the flags that override it.
+//! The keys `priority` and `filter`, and the flags that override it.
 
 use gridweave_core::{Choice, Extension, ExtensionKind, PolicyError, Site};
 use serde_json::{Value, json};
 
 use super::assignment::Assignment;
-use super::file::Invalid;
+use super::file::{File, Invalid};
+use super::overrides::Overrides;
 use super::schema::schema;
 use super::spelling::respell;
 use crate::Error;
-use crate::input::{KeyPath, did_you_mean, in_plain_words, quoted};
+use crate::input::{Document, KeyPath, did_you_mean, in_plain_words, quoted};
 
 /// The order that a queue has with no policy at all.
 const SUBMIT_ORDER: &str = "submit-order";
@@ -72,7 +73,7 @@ pub(super) fn read(
 }
 
 /// The extension with the parameters that `--set` gives it.
-pub(super) fn assigned(
+pub(crate) fn assigned(
     extension: Extension,
     assignments: &[Assignment],
 ) -> Result<Extension, Error> {
@@ -81,6 +82,41 @@ pub(super) fn assigned(
         extension_with(&extension, &set.key, &set.value)
             .map_err(|error| set.error(in_plain_words(&error.to_string())))
     })
+}
+
+/// The value at `path` or, if it `may_be_list` and is one, each of its items, with their paths.
+pub(super) fn items(
+    value: Option<&Value>,
+    path: KeyPath,
+    may_be_list: bool,
+) -> Vec<(&Value, KeyPath)> {
+    match value {
+        Some(Value::Array(items)) if may_be_list => {
+            items.iter().enumerate().map(|(index, item)| (item, path.index(index))).collect()
+        }
+        _ => value.map(|value| (value, path)).into_iter().collect(),
+    }
+}
+
+/// Those of `--filter`, which keep the parameters that the file gives them, or else the file's.
+pub(super) fn filters(
+    document: &Document,
+    file: &File,
+    overrides: &Overrides,
+) -> Result<Vec<Extension>, Error> {
+    let tables = items(file.filter.as_ref(), KeyPath::root().key("filter"), true).into_iter();
+    let own = tables.map(|(value, path)| read(ExtensionKind::Filter, (value, &path), None));
+    let mut filters = own.collect::<Result<Vec<_>, _>>().map_err(|bad| bad.locate(document))?;
+    if !overrides.filter.is_empty() {
+        let names = overrides.filter.iter().map(|name| name.trim()).filter(|&name| name != "none");
+        let named = names.map(|name| match filters.iter().find(|own| own.name() == name) {
+            Some(own) => Ok(own.clone()),
+            None => extension_named(ExtensionKind::Filter, name)
+                .map_err(|e| Error::input(format!("--filter: {e}"))),
+        });
+        filters = named.collect::<Result<_, _>>()?;
+    }
+    filters.into_iter().map(|filter| assigned(filter, &overrides.set)).collect()
 }
 
 /// Gives every site the order of `--priority`, if there is one, and the parameters of `--set`. A site

@@ -14,6 +14,7 @@ use super::inline::JobTable;
 use super::network::NetworkTable;
 use super::replay::Clock;
 use super::schema::schema;
+use super::sharing::SharingTable;
 use super::site_table::SiteTable;
 use super::spelling::respell;
 use crate::Error;
@@ -45,11 +46,19 @@ pub(super) struct File {
     pub(super) resubmit_limit: Option<u32>,
     /// Decides where jobs run.
     pub(super) scheduler: Option<Value>,
-    /// Finds the sites that could take a job.
+    /// Finds the sites that could take a job. Of a list, each is asked if those before it find none.
     pub(super) discovery: Option<Value>,
     /// Grants locks.
     pub(super) mutex: Option<Value>,
-    /// How long messages take.
+    /// Gate whom sites deal with, under any scheduler.
+    pub(super) filter: Option<Value>,
+    /// The terms on which every site shares. A site's own table overrides their keys.
+    pub(super) sharing: SharingTable,
+    /// So many more cores, spread over the sites in proportion to their size. The jobs stay the same.
+    pub(super) extra_cores: u32,
+    /// Whether a site that a log names and no table declares is added, with a size from its jobs.
+    pub(super) more_sites: bool,
+    /// How long messages and inputs take.
     pub(super) network: Option<NetworkTable>,
     /// The sites. If there are none, they are those that the logs name.
     pub(super) site: Vec<SiteTable>,

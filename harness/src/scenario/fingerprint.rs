@@ -5,6 +5,7 @@
 //! its default.
 
 use gridweave_core::__private::Encode;
+use gridweave_core::{Terms, World};
 use sha2::{Digest, Sha256};
 
 use super::Scenario;
@@ -14,7 +15,11 @@ impl Plan {
     /// Whether its worlds go by more of a job's request than its cores.
     pub(super) fn heeds_requests(&self) -> bool {
         !self.licenses.is_empty()
-            || self.sites.iter().any(|site| site.cluster.is_some() || site.priority.is_some())
+            || self.sites.iter().any(|site| {
+                site.cluster.is_some()
+                    || site.priority.is_some()
+                    || site.sharing != Terms::default()
+            })
     }
 
     /// In hexadecimal.
@@ -28,6 +33,8 @@ impl Plan {
             resubmit_limit,
             warm_up,
             licenses,
+            extra_cores,
+            built,
             replays: _,
             logs: _,
             inline: _,
@@ -45,6 +52,10 @@ impl Plan {
         if !licenses.is_empty() {
             bytes.extend(format!(" licenses: {licenses:?}").bytes());
         }
+        if *extra_cores > 0 {
+            bytes.extend(format!(" extra_cores: {extra_cores}").bytes());
+        }
+        bytes.extend(built.iter().flat_map(World::jobs).map(|job| u8::from(job.is_movable())));
         let mut digest = Sha256::new_with_prefix(&bytes);
         for job in self.given_jobs() {
             bytes.clear();

@@ -16,7 +16,9 @@ use super::replay::Replay;
 use super::site_table::SiteTable;
 use super::sites::Roster;
 use super::workload::{Trace, Workloads};
-use super::{cluster, equipment, extensions, faults, imposing, inline, sizing};
+use super::{
+    cluster, equipment, extensions, faults, imposing, inline, policies, seats, sharing, sizing,
+};
 use crate::Error;
 use crate::cluster::Export;
 use crate::input::{Document, KeyPath};
@@ -87,6 +89,7 @@ pub(super) fn plan(
     }
     let mut plan =
         assemble(file, workloads, (logs, &exports), roster, overrides, notes).map_err(locate)?;
+    policies::give_own_schedulers(document, file, overrides, &mut plan.sites)?;
     extensions::order_queues(&mut plan.sites, overrides.order(), &overrides.set)?;
     Ok(plan)
 }
@@ -101,6 +104,7 @@ fn assemble(
 ) -> Result<Plan, Invalid> {
     let clock = overrides.clock.or(file.clock).unwrap_or_default();
     let queue = file.queue.unwrap_or_default();
+    roster.is_open = file.more_sites;
     let replays = Replay::arrange(&traces, &logs, clock, queue, &mut roster, notes)?;
     let sizes = sizing::size_sites(&replays, &logs, &mut roster)?;
     notes.extend(sizing::describe(&sizes));
@@ -114,6 +118,8 @@ fn assemble(
     let dates = SiteDates::new(&traces, &replays, &logs, overrides);
     equipment::equip(file, exports, &dates, &mut roster, notes)?;
     let licenses = cluster::add_licenses(&file.license, &mut roster)?;
+    sharing::agree(file, &dates, roster.sites_mut())?;
+    notes.extend(seats::guesses(&licenses, &traces, overrides));
     if let Some(queue) = overrides.queue {
         roster.sites_mut().iter_mut().for_each(|site| site.queue = queue);
     }
@@ -140,6 +146,8 @@ fn assemble(
         logs,
         sources,
         resubmit_limit: file.resubmit_limit,
+        extra_cores: file.extra_cores,
+        built: None,
         warm_up: overrides.warm_up.or(file.warm_up).unwrap_or_default(),
     })
 }

@@ -42,10 +42,19 @@ pub enum Measure {
     WorstSite,
     /// The most that any site's mean wait exceeds its own alone, in seconds.
     SiteLoss,
+    /// A metric that policies report, of which less is better.
+    #[schemars(skip)]
+    Reported,
+    /// One of which more is better.
+    #[schemars(skip)]
+    MostReported,
 }
 
 impl Measure {
-    /// In the order of their declaration.
+    /// How many there are.
+    pub(crate) const COUNT: usize = Self::ALL.len() + 2;
+
+    /// Those that every run has, in the order of their declaration.
     pub(crate) const ALL: [Self; 16] = [
         Self::Wait,
         Self::P50,
@@ -74,6 +83,7 @@ impl Measure {
     /// `alone` is the same seed's run with each site alone. Without it no site has a loss.
     pub(crate) fn of(self, metrics: &Metrics, alone: Option<&Metrics>) -> f64 {
         match self {
+            Self::Reported | Self::MostReported => f64::NAN,
             Self::Wait => metrics.wait_s.mean,
             Self::P50 => metrics.wait_s.p50,
             Self::P95 => metrics.wait_s.p95,
@@ -105,7 +115,7 @@ impl Measure {
     }
 
     pub(crate) fn more_is_better(self) -> bool {
-        matches!(self, Self::Utilization | Self::Fairness)
+        matches!(self, Self::Utilization | Self::Fairness | Self::MostReported)
     }
 
     pub(crate) fn is_in_seconds(self) -> bool {
@@ -138,6 +148,7 @@ impl Measure {
             Self::Utilization => ("utilization", "utilization", "utilization"),
             Self::Makespan => ("makespan_s", "makespan", "makespan (s)"),
             Self::Cost => ("cost", "cost", "cost"),
+            Self::Reported | Self::MostReported => ("reported", "reported metric", "reported"),
             Self::Fairness => ("fairness", "fairness", "fairness"),
             Self::Messages => ("messages_per_job", "count of messages a job", "msgs/job"),
             Self::DeadlineMisses => ("deadline_misses", "count of missed deadlines", "missed"),

@@ -12,11 +12,13 @@
 //! ```
 
 mod assignment;
+mod bandwidth;
 mod builder;
 mod caveats;
 mod cluster;
 mod compare_table;
 mod dating;
+mod enlarging;
 mod entry;
 mod equipment;
 mod extensions;
@@ -24,6 +26,7 @@ mod faults;
 mod file;
 mod fingerprint;
 mod generator;
+mod given;
 mod imposing;
 mod inline;
 mod keys;
@@ -41,23 +44,27 @@ mod replay;
 mod request;
 mod results;
 mod schema;
+mod seats;
+mod sharing;
 mod site_table;
 mod sites;
 mod sizing;
 mod spelling;
+mod standalone;
 mod variant;
 mod workload;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use gridweave_core::{JobId, Metrics, Options, Policies, Site, Span, World, simulate};
+use gridweave_core::{JobId, Metrics, Options, Policies, Site, Span, Time, World, simulate};
 
 pub(crate) use assignment::Assignment;
 pub use builder::ScenarioBuilder;
+pub(crate) use enlarging::spread;
 pub(crate) use entry::Entry;
-pub(crate) use extensions::{extension_named, extension_with};
+pub(crate) use extensions::{assigned, extension_named, extension_with};
 pub(crate) use file::check_load_factor;
 pub use generator::Generator;
 pub(crate) use keys::{key_path, top_keys};
@@ -65,17 +72,18 @@ pub use origin::BUILT_IN;
 pub(crate) use origin::built_in_text;
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::JobLabel;
-pub(crate) use policies::{policy_named, with_parameter};
+pub(crate) use policies::{policy_named, with_assignments, with_parameter};
 pub(crate) use published::as_published;
 pub(crate) use replay::Clock;
 pub(crate) use results::{RecordedWaits, RunResults};
 pub(crate) use schema::schema;
 pub(crate) use sizing::{Basis, ChosenSize, choose_sizes};
 pub(crate) use spelling::parse_span;
+pub(crate) use standalone::seen_from;
 
 use crate::Error;
 use crate::input::KeyPath;
-use crate::logs::Log;
+use crate::logs::{Log, LogJob};
 use compare_table::CompareTable;
 use file::File;
 use origin::Origin;
@@ -200,6 +208,9 @@ impl Scenario {
 
     pub(crate) fn world_at(&self, seed: u64, load_factor: f64) -> Result<World, Error> {
         let refuse = |cause: &dyn Display| self.error_at(&KeyPath::root(), cause);
+        if self.plan.built.is_some() && load_factor != 1.0 {
+            return Err(refuse(&"a world that was built in code has one load"));
+        }
         let world = self.plan.world(seed, load_factor).map_err(|error| refuse(&error))?;
         if world.jobs().next_back().is_some_and(|last| last.submit() < world.warm_up()) {
             return Err(refuse(
@@ -237,6 +248,10 @@ impl Scenario {
 
     /// False if one world serves every seed.
     pub(crate) fn depends_on_seed(&self) -> bool {
+        self.is_generated() || self.plan.draws_movable()
+    }
+
+    pub(crate) fn is_generated(&self) -> bool {
         !self.plan.sources.is_empty()
     }
 
@@ -282,6 +297,16 @@ impl Scenario {
             }
         }
         None
+    }
+
+    /// The recorded wait of each of the logs' jobs, by [`World::position`].
+    pub(crate) fn recorded_waits_by_position(&self) -> Arc<[Option<Span>]> {
+        self.logs().iter().flat_map(Log::jobs).map(LogJob::recorded_wait).collect()
+    }
+
+    /// A time at one of its sites, as a date if the logs have any.
+    pub(crate) fn spell_time(&self, site: usize, time: Time) -> String {
+        cluster::Dates::show(self.plan.dates.of(Some(site)), time - Time::ZERO)
     }
 
     /// For [`Options::job_names`]. A name has its workload in front if there are several.

@@ -4,6 +4,7 @@ use gridweave_core::{Network, Span};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::bandwidth::Bandwidth;
 use super::file::Invalid;
 use super::name::Name;
 use super::sites::Roster;
@@ -22,19 +23,23 @@ pub(super) struct NetworkTable {
     jitter: Option<Span>,
     /// How long after a link breaks or heals its two ends hear of it; 5s by default.
     detection: Option<Span>,
-    /// Pairs with a latency of their own. A later link replaces an earlier one.
+    /// How fast jobs' `data` goes from one site to another, shared among its transfers; at once by default.
+    bandwidth: Option<Bandwidth>,
+    /// Pairs with a latency or a bandwidth of their own. A later link replaces an earlier one.
     #[serde(default)]
     link: Vec<LinkTable>,
 }
 
-/// A latency of its own, both ways.
+/// A latency or a bandwidth of its own, both ways.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct LinkTable {
     /// Two sites or groups. Name a group twice for the links within it.
     between: [Name; 2],
     /// One way.
-    latency: Span,
+    latency: Option<Span>,
+    /// Each way.
+    bandwidth: Option<Bandwidth>,
 }
 
 impl NetworkTable {
@@ -49,10 +54,15 @@ impl NetworkTable {
         network.jitter = checked(self.jitter.unwrap_or(network.jitter), path.key("jitter"))?;
         network.detection =
             checked(self.detection.unwrap_or(network.detection), path.key("detection"))?;
+        network.bandwidth = self.bandwidth.map(|rate| rate.0);
         let mut pairs = 0_usize;
         for (index, link) in self.link.iter().enumerate() {
             let path = path.key("link").index(index);
-            let latency = checked(link.latency, path.key("latency"))?;
+            let latency =
+                link.latency.map(|span| checked(span, path.key("latency"))).transpose()?;
+            if latency.is_none() && link.bandwidth.is_none() {
+                return Err(Invalid::at(path, "missing key `latency` or `bandwidth`"));
+            }
             let path = path.key("between");
             let [from, to] = link.between.each_ref().map(|name| roster.all([&**name], &path));
             let (from, to) = (from?, to?);
@@ -67,7 +77,10 @@ impl NetworkTable {
                 ));
             }
             for &a in &from {
-                to.iter().filter(|&&b| a != b).for_each(|&b| network.set_link(a, b, latency));
+                for &b in to.iter().filter(|&&b| a != b) {
+                    latency.inspect(|&latency| network.set_link(a, b, latency));
+                    link.bandwidth.inspect(|rate| network.set_bandwidth(a, b, rate.0));
+                }
             }
         }
         Ok(network)

@@ -25,7 +25,8 @@ built_in!(
     "priced",
     "dishonest",
     "crashes",
-    "arbiter-down"
+    "arbiter-down",
+    "all-five"
 );
 
 /// The text of the built-in scenario of that name.

@@ -20,6 +20,8 @@ pub(crate) struct Overrides {
     pub(crate) queue: Option<Discipline>,
     /// Several are for a comparison, and leave the sites as they are.
     pub(crate) priority: Vec<String>,
+    /// They take the place of the scenario's. `none` stands for no filter.
+    pub(crate) filter: Vec<String>,
     pub(crate) seed: Option<u64>,
     pub(crate) load_factor: Option<f64>,
     pub(crate) warm_up: Option<Span>,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use gridweave_core::{Fault, JobSpec, Network, Site, SiteId, Span, Time, World, WorldError};
 
 use super::dating::SiteDates;
+use super::enlarging;
 use super::generator::Source;
 use super::inline::JobTable;
 use super::replay::Replay;
@@ -30,6 +31,9 @@ pub(super) struct Plan {
     /// The seats of the licenses that all sites share.
     pub(super) licenses: BTreeMap<String, u32>,
     pub(super) dates: SiteDates,
+    pub(super) extra_cores: u32,
+    /// A world that was built in code. It stands for every seed.
+    pub(super) built: Option<World>,
 }
 
 /// What results call a job.
@@ -47,11 +51,15 @@ impl fmt::Display for JobLabel<'_> {
 
 impl Plan {
     pub(super) fn world(&self, seed: u64, load_factor: f64) -> Result<World, WorldError> {
+        if let Some(world) = &self.built {
+            return Ok(world.clone());
+        }
         let scaled = |time: Time| Time::ZERO + (time - Time::ZERO).mul_f64(1.0 / load_factor);
         let mut world = World::builder();
-        for site in &self.sites {
-            world.site(site.clone());
+        for site in enlarging::enlarged(&self.sites, self.extra_cores) {
+            world.site(site);
         }
+        world.seed(seed);
         for (name, &seats) in &self.licenses {
             world.license(name, seats);
         }
@@ -88,8 +96,16 @@ impl Plan {
 
     /// The jobs that no seed decides.
     pub(super) fn given_jobs(&self) -> impl Iterator<Item = JobSpec<'_>> {
-        let logged = self.replayed().flat_map(|(replay, log)| replay.jobs(log, &self.sites));
-        logged.chain(self.inline.iter().map(|(home, job)| job.spec(*home)))
+        let logged =
+            self.replayed().flat_map(|(replay, log)| replay.jobs(log, &self.sites, &self.licenses));
+        let built =
+            self.built.iter().flat_map(|world| world.jobs().map(|job| world.job_spec(job.id())));
+        logged.chain(self.inline.iter().map(|(home, job)| job.spec(*home))).chain(built)
+    }
+
+    /// Whether the seed decides which jobs may move.
+    pub(super) fn draws_movable(&self) -> bool {
+        self.built.is_none() && self.sites.iter().any(|site| site.sharing.movable.fract() != 0.0)
     }
 
     pub(super) fn has_locks(&self) -> bool {

@@ -1,14 +1,14 @@
 //! The tables `[scheduler]`, `[discovery]` and `[mutex]`, and the flags that override them.
 
 use gridweave_core::{
-    ByRole, Extension, ExtensionKind, Policies, Policy, PolicyError, Role, RunError, catalog,
+    ByRole, Extension, ExtensionKind, Policies, Policy, PolicyError, Role, RunError, Site, catalog,
 };
 use serde_json::{Map, Value, json};
 
 use super::Scenario;
 use super::assignment::Assignment;
 use super::entry::Entry;
-use super::extensions::{assigned, extension_named};
+use super::extensions::{self, assigned, extension_named, items};
 use super::file::File;
 use super::overrides::Overrides;
 use super::published::{as_published, published_parameters};
@@ -21,6 +21,9 @@ use crate::input::{Document, KeyPath, did_you_mean, in_plain_words, quoted};
 #[derive(Debug)]
 pub(super) struct PolicySettings {
     named: ByRole<Option<Policy>>,
+    /// The discovery policies after the first.
+    fallbacks: Vec<Policy>,
+    filters: Vec<Extension>,
     assignments: Vec<Assignment>,
     /// Whether the papers' parameters take the place of the defaults.
     is_as_published: bool,
@@ -34,25 +37,63 @@ impl PolicySettings {
     ) -> Result<Self, Error> {
         let (assignments, is_as_published) = (overrides.set.clone(), overrides.as_published);
         assignments.iter().try_for_each(Assignment::check_target)?;
-        let read = |role, table: &Option<_>| {
-            table
-                .as_ref()
-                .map(|table| read_table(document, role, table, is_as_published))
-                .transpose()
+        let read = |role: Role, value: Option<&Value>| {
+            let tables =
+                items(value, KeyPath::root().key(role.name()), role == Role::Discovery).into_iter();
+            let policies = tables.map(|table| read_table(document, role, table, is_as_published));
+            policies.collect::<Result<Vec<_>, _>>().map(Vec::into_iter)
         };
+        let mut discoveries = read(Role::Discovery, file.discovery.as_ref())?;
         let named = ByRole {
-            scheduler: read(Role::Scheduler, &file.scheduler)?,
-            discovery: read(Role::Discovery, &file.discovery)?,
-            mutex: read(Role::Mutex, &file.mutex)?,
+            scheduler: read(Role::Scheduler, file.scheduler.as_ref())?.next(),
+            discovery: discoveries.next(),
+            mutex: read(Role::Mutex, file.mutex.as_ref())?.next(),
         };
-        Ok(Self { named, assignments, is_as_published })
+        let filters = extensions::filters(document, file, overrides)?;
+        Ok(Self { named, fallbacks: discoveries.collect(), filters, assignments, is_as_published })
     }
+}
+
+/// Gives the sites the schedulers that their tables name.
+pub(super) fn give_own_schedulers(
+    document: &Document,
+    file: &File,
+    overrides: &Overrides,
+    sites: &mut [Site],
+) -> Result<(), Error> {
+    let mut sites = sites.iter_mut();
+    for (index, table) in file.site.iter().enumerate() {
+        let path = KeyPath::root().key("site").index(index).key("scheduler");
+        let read = |own| {
+            let policy =
+                read_table(document, Role::Scheduler, (own, path), overrides.as_published)?;
+            with_assignments(policy, &overrides.set).map(|policy| policy.choice())
+        };
+        let own = table.scheduler.as_ref().map(read).transpose()?;
+        sites
+            .by_ref()
+            .take(table.count.unwrap_or(1))
+            .for_each(|site| site.scheduler.clone_from(&own));
+    }
+    Ok(())
+}
+
+/// The policy with the parameters that `--set` gives it.
+pub(crate) fn with_assignments(
+    policy: Policy,
+    assignments: &[Assignment],
+) -> Result<Policy, Error> {
+    let info = policy.info();
+    assignments.iter().filter(|set| set.applies_to(info)).try_fold(policy, |policy, set| {
+        with_parameter(&policy, &set.key, &set.value)
+            .map_err(|error| set.error(in_plain_words(&error.to_string())))
+    })
 }
 
 fn read_table(
     document: &Document,
     role: Role,
-    table: &Value,
+    (table, path): (&Value, KeyPath),
     is_as_published: bool,
 ) -> Result<Policy, Error> {
     #[derive(serde::Deserialize)]
@@ -62,7 +103,6 @@ fn read_table(
         #[serde(flatten)]
         parameters: Map<String, Value>,
     }
-    let path = KeyPath::root().key(role.name());
     let (Table { r#type, parameters }, type_path) = match table {
         Value::String(name) => {
             (Table { r#type: name.clone(), parameters: Map::new() }, path.clone())
@@ -135,8 +175,18 @@ impl Scenario {
             let partner = policies.get(Role::Scheduler).info().partner;
             let partner = partner.filter(|_| role == Role::Discovery);
             let name = asked.or(self.named(role)).or(partner).unwrap_or(policies.get(role).name());
-            policies.set(self.policy(role, name)?);
+            let mut chain = name.split('+').map(|name| self.policy(role, name.trim()));
+            if role != Role::Discovery {
+                policies.set(self.policy(role, name)?);
+                continue;
+            }
+            chain.next().transpose()?.into_iter().for_each(|first| policies.set(first));
+            let own = self.policy_settings.fallbacks.iter().filter(|_| asked.is_none());
+            let own = own
+                .map(|policy| with_assignments(policy.clone(), &self.policy_settings.assignments));
+            policies.set_fallbacks(chain.chain(own).collect::<Result<Vec<_>, _>>()?);
         }
+        policies.set_filters(self.filters().to_vec());
         policies.set_priority(self.overrides.order().map(|name| self.order(name)).transpose()?);
         Ok(policies)
     }
@@ -155,6 +205,16 @@ impl Scenario {
         }
     }
 
+    /// What `--set` says.
+    pub(crate) fn assignments(&self) -> &[Assignment] {
+        &self.policy_settings.assignments
+    }
+
+    /// The filters of the file or of `--filter`.
+    pub(crate) fn filters(&self) -> &[Extension] {
+        &self.policy_settings.filters
+    }
+
     /// The name that the file gives for `role`.
     pub(crate) fn named(&self, role: Role) -> Option<&'static str> {
         self.policy_settings.named.get(role).as_ref().map(Policy::name)
@@ -162,23 +222,33 @@ impl Scenario {
 
     /// The policy with the parameters that the file and `--set` give it.
     pub(crate) fn policy(&self, role: Role, name: &str) -> Result<Policy, Error> {
-        let named =
-            self.policy_settings.named.get(role).clone().filter(|policy| policy.name() == name);
-        let mut policy = match named {
-            Some(policy) => policy,
-            None if self.policy_settings.is_as_published => {
-                as_published(role, policy_named(role, name)?.name())?
-            }
+        let PolicySettings { named, fallbacks, assignments, is_as_published, .. } =
+            &self.policy_settings;
+        let mut own = named.get(role).iter().chain(fallbacks);
+        let policy = match own.find(|policy| (policy.role(), policy.name()) == (role, name)) {
+            Some(policy) => policy.clone(),
+            None if *is_as_published => as_published(role, policy_named(role, name)?.name())?,
             None => policy_named(role, name)?,
         };
-        let info = policy.info();
-        for assignment in self.policy_settings.assignments.iter().filter(|set| set.applies_to(info))
+        with_assignments(policy, assignments)
+    }
+
+    /// The queue orders and the schedulers that its sites have of their own, with their parameters.
+    pub(crate) fn sites_own_policies(&self) -> Result<Vec<(Entry, &Map<String, Value>)>, Error> {
+        let (all, mut own) = (Entry::all()?, Vec::new());
+        for alike in
+            self.sites().chunk_by(|a, b| (&a.priority, &a.scheduler) == (&b.priority, &b.scheduler))
         {
-            let changed = with_parameter(&policy, &assignment.key, &assignment.value);
-            policy =
-                changed.map_err(|error| assignment.error(in_plain_words(&error.to_string())))?;
+            for (part, choice) in
+                [("priority", &alike[0].priority), ("scheduler", &alike[0].scheduler)]
+            {
+                let Some(choice) = choice else { continue };
+                let entry =
+                    all.iter().find(|entry| (entry.part, entry.name) == (part, &choice.name));
+                own.extend(entry.map(|&entry| (entry, &choice.parameters)));
+            }
         }
-        Ok(policy)
+        Ok(own)
     }
 
     /// Refuses a `--set` that none of these policies takes.
@@ -186,20 +256,11 @@ impl Scenario {
         &self,
         policies: impl IntoIterator<Item = &'p Policies>,
     ) -> Result<(), Error> {
-        let orders: Vec<_> =
-            self.plan.sites.iter().filter_map(|site| site.priority.as_ref()).collect();
-        let is_of_a_site = |entry: &Entry| {
-            entry.part == ExtensionKind::Priority.name()
-                && orders.iter().any(|order| order.name == entry.name)
-        };
-        let mut chosen: Vec<Entry> = Entry::all()?.into_iter().filter(is_of_a_site).collect();
-        for all in policies {
-            let roles = Role::ALL.map(|role| Entry::from(all.get(role).info()));
-            for entry in roles.into_iter().chain(all.priority().map(|order| order.info().into())) {
-                if !chosen.iter().any(|known| (known.part, known.name) == (entry.part, entry.name))
-                {
-                    chosen.push(entry);
-                }
+        let mut chosen = Vec::<Entry>::new();
+        let asked = policies.into_iter().flat_map(Entry::in_use).map(|(entry, _)| entry);
+        for entry in self.sites_own_policies()?.into_iter().map(|(entry, _)| entry).chain(asked) {
+            if !chosen.iter().any(|known| (known.part, known.name) == (entry.part, entry.name)) {
+                chosen.push(entry);
             }
         }
         self.policy_settings.assignments.iter().try_for_each(|set| set.check_is_used(&chosen))
@@ -209,7 +270,7 @@ impl Scenario {
     pub(crate) fn run_error(&self, error: RunError) -> Error {
         let RunError::Policy(PolicyError::Parameter { role, name, error: cause, .. }) = &error
         else {
-            return Error::failure(error);
+            return error.into();
         };
         let is_set = |set: &&Assignment| {
             set.key == cause.key

@@ -30,7 +30,10 @@ impl Reading {
         let ask =
             |trace: &Trace| (trace.trace.clone(), trace.options.overridden_by(&overrides.read));
         let asked: Vec<_> = traces.iter().map(ask).collect();
-        if asked != self.asked {
+        let whole = |(path, options): &(PathBuf, ReadOptions)| {
+            (std::path::absolute(path).ok(), options.clone())
+        };
+        if !asked.iter().map(whole).eq(self.asked.iter().map(whole)) {
             self.check_can_be_read_again(traces)?;
             let read = |(trace, (path, options)): (&Trace, &(PathBuf, ReadOptions))| {
                 logs::read(path, options).map_err(|error| match error {

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::file::Invalid;
+use super::seats::{self, Seats};
 use super::sites::Roster;
 use super::workload::Trace;
 use crate::input::quoted;
@@ -55,7 +56,9 @@ impl Replay {
                     vec![roster.one(site, &trace.path.key("site"))?; log.sites().len()]
                 }
                 Some(site) => vec![roster.find_or_add(site, queue); log.sites().len()],
-                None if is_declared => declared_homes(trace, &name, log, roster, notes)?,
+                None if is_declared && !roster.is_open => {
+                    declared_homes(trace, &name, log, roster, notes)?
+                }
                 None => {
                     let names = log.sites().iter().map(|site| site_name(&name, site, logs.len()));
                     names.map(|site| roster.find_or_add(&site, queue)).collect()
@@ -82,16 +85,21 @@ impl Replay {
 
     /// The log's jobs in the order of the file.
     ///
-    /// What a batch system's jobs waited for, and their licenses, count only at a home with a cluster.
+    /// What a batch system's jobs waited for counts only at a home with a cluster. So do their licenses,
+    /// but for those that all sites share.
     pub(super) fn jobs<'a>(
         &'a self,
         log: &'a Log,
         sites: &'a [Site],
+        seats: &'a Seats,
     ) -> impl Iterator<Item = JobSpec<'a>> {
         log.jobs().map(|recorded| {
             let home = self.homes[recorded.site()];
             let is_whole = log.kind() == Kind::Csv || sites[home.index()].cluster.is_some();
             let mut job = recorded.spec_with(home, is_whole);
+            if !seats.is_empty() {
+                seats::claim(seats, &mut job, recorded);
+            }
             if let Some(gate) = &mut job.gate {
                 gate.after.iter_mut().for_each(|(other, _)| *other += self.jobs_before);
                 gate.not_before = gate.not_before.map(|time| self.time(time));

@@ -46,6 +46,9 @@ fn build() -> Result<Value, Error> {
             schema["definitions"][key] = policy_table(policy, &place);
             choices.push(json!({ "$ref": place }));
         }
+        if ["discovery", "filter"].contains(&part) {
+            choices.push(json!({ "type": "array", "items": { "oneOf": choices } }));
+        }
         for table in ["/properties", "/definitions/SiteTable/properties"] {
             if let Some(key) = schema.pointer_mut(&format!("{table}/{part}")) {
                 key["oneOf"] = choices.clone().into();

@@ -4,17 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use gridweave_core::{
-    Association, Discipline, GuestPriority, Limits, Partition, Passes, Preemption, Qos, Site,
+    Association, Discipline, GuestPriority, Limits, Partition, Passes, Preemption, Qos, Site, Span,
+    Time,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::cluster::{Dates, NodeGroup, NodeNames, OutageTable, Patch, ReservationTable};
 use super::extensions;
 use super::file::is_default;
 use super::name::Name;
-use crate::input::OneOrMore;
+use super::sharing::SharingTable;
+use crate::input::{OneOrMore, Word, word};
 
 /// A site, or a group of like sites. Where a group is given a list, its sites take the values in turn.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +54,20 @@ pub(super) struct SiteTable {
     /// Numbers that describe it to policies, such as its memory.
     #[serde(default, skip_serializing_if = "is_default")]
     attributes: BTreeMap<String, f64>,
+    /// Its own terms of sharing, in place of the same keys of `[sharing]`.
+    pub(super) sharing: Option<SharingTable>,
+    /// False for a site that neither lends nor borrows.
+    pub(super) member: Option<bool>,
+    /// When it begins to lend and borrow: a date, or so long after time 0.
+    #[serde(default, deserialize_with = "word")]
+    #[schemars(with = "Option<Word>")]
+    pub(super) joins: Option<String>,
+    /// When it ceases to.
+    #[serde(default, deserialize_with = "word")]
+    #[schemars(with = "Option<Word>")]
+    pub(super) leaves: Option<String>,
+    /// The scheduler that it runs, whichever the others do.
+    pub(super) scheduler: Option<Value>,
     /// The intervals and depths of the queue `slurm`.
     #[schemars(with = "Option<Passes>")]
     pub(super) passes: Option<Patch<Passes>>,
@@ -90,6 +106,10 @@ impl SiteTable {
             (value != usual).then(|| OneOrMore::one(value))
         }
         let (usual, cluster) = (Site::new("", 1), site.cluster.clone().unwrap_or_default());
+        let mut passes = cluster.passes;
+        if dates.is_some() {
+            passes.unix_zero = Span::ZERO;
+        }
         let partitions = cluster.partitions.iter().cloned().map(|mut partition| {
             partition.nodes = NodeNames::folded(&partition.nodes);
             partition
@@ -109,7 +129,12 @@ impl SiteTable {
             availability: site.availability.clone(),
             free_rider: site.free_rider,
             attributes: site.attributes.clone(),
-            passes: Patch::of(&cluster.passes),
+            sharing: SharingTable::of(&site.sharing),
+            member: (!site.member).then_some(false),
+            joins: site.joins.map(|time| Dates::show(dates, time - Time::ZERO)),
+            leaves: site.leaves.map(|time| Dates::show(dates, time - Time::ZERO)),
+            scheduler: site.scheduler.as_ref().map(|choice| json!(choice)),
+            passes: Patch::of(&passes),
             per_user: if_set(cluster.per_user),
             preemption: if_set(cluster.preemption),
             guest_priority: if_set(cluster.guest_priority),

@@ -18,6 +18,8 @@ pub(super) struct Roster {
     by_name: FxHashMap<String, Range<usize>>,
     /// The sites that still need a size, each with the table that declares it if one does.
     sizeless: Vec<(SiteId, KeyPath)>,
+    /// Whether logs may add sites to those that are declared.
+    pub(super) is_open: bool,
 }
 
 impl Roster {

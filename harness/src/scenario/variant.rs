@@ -1,12 +1,12 @@
 //! A scenario with some of its keys changed.
 
+use gridweave_core::{Network, Site};
 use serde_json::Value;
 
 use super::Scenario;
 use super::origin::Origin;
 use super::overrides::Overrides;
-use super::schema::schema;
-use super::spelling::respell;
+
 use crate::Error;
 
 impl Scenario {
@@ -19,13 +19,25 @@ impl Scenario {
         &self,
         edit: impl FnOnce(&mut Value, &mut Overrides),
     ) -> Result<Self, Error> {
+        if self.plan.built.is_some() {
+            return Err(Error::input("a world that was built in code has no keys to change"));
+        }
         let Origin { document, file, .. } = &self.origin;
-        let mut keys =
-            respell(self.origin.value(), schema()?).map_err(|bad| bad.locate(document))?;
+        let mut keys = self.keys()?;
         let mut overrides = self.overrides.clone();
         edit(&mut keys, &mut overrides);
         let origin = Origin { document: document.clone(), edited: Some(keys), file: file.clone() };
         Self::load_again(origin, &overrides, self.reading.clone())
+    }
+
+    /// This scenario after `edit` has changed its sites and its network. Its keys do not show that.
+    pub(crate) fn altered(
+        &self,
+        edit: impl FnOnce(&mut [Site], &mut Network),
+    ) -> Result<Self, Error> {
+        let mut altered = self.variant(|_, _| {})?;
+        edit(&mut altered.plan.sites, &mut altered.plan.network);
+        Ok(altered)
     }
 }
 

@@ -1,7 +1,10 @@
 //! Means with confidence intervals.
 
+mod ranks;
+
 use std::fmt;
 
+pub(crate) use ranks::rank_correlation;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The mean of independent samples, with Student's 95% confidence interval.

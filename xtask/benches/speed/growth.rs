@@ -83,7 +83,8 @@ fn faults_and_features() -> Vec<Row> {
             federation(2000 * size, "cores = 16", 200, "") + &other + &fault
         }
     };
-    let few_jobs = |size| federation(3000 * size, "cores = 16\nutc_offset = [-8, 0, 8, 3]", 1000, "");
+    let few_jobs =
+        |size| federation(3000 * size, "cores = 16\nutc_offset = [-8, 0, 8, 3]", 1000, "");
     let terms = "[sharing]\nmovable = 0.5\nlend_at_most = 0.25\nreclaim_after = \"30m\"\n";
     let sharing = "--scheduler two-choices --discovery random-k";
     vec![
@@ -99,8 +100,13 @@ fn faults_and_features() -> Vec<Row> {
 pub(crate) fn run() -> Result {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("growth.toml");
-    println!("  {:34}{:>9}{:>7}{:>8}{:>9}", "ten times the size", "CPU s", "CPU", "memory", "entries");
-    for Row { name, scenario, flags } in policies()?.into_iter().chain(queues()).chain(faults_and_features()) {
+    println!(
+        "  {:34}{:>9}{:>7}{:>8}{:>9}",
+        "ten times the size", "CPU s", "CPU", "memory", "entries"
+    );
+    for Row { name, scenario, flags } in
+        policies()?.into_iter().chain(queues()).chain(faults_and_features())
+    {
         // The CPU seconds, the peak memory, and the entries that all messages carried.
         let measure = |size, runs| -> Result<[f64; 3]> {
             std::fs::write(&path, scenario(size))?;

@@ -1,6 +1,6 @@
 //! `gridweave init`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use crate::cli::console::{self, Format};
 use crate::input::Document;
 use crate::logs::{self, Log, ReadOptions};
 use crate::output::{self, OutputFile, count, duration, printable};
-use crate::scenario::{ChosenSize, Overrides, Scenario, choose_sizes};
+use crate::scenario::{ChosenSize, Overrides, Scenario, choose_sizes, seen_from};
 
 const TOP: &str = r#"# A Gridweave scenario. Check each site's cores, then run:
 #
@@ -197,17 +197,4 @@ fn inline(value: &Value) -> String {
 
 fn string(text: &str) -> String {
     inline(&text.into())
-}
-
-/// The path of `log` from the folder of the scenario file, if there is one.
-fn seen_from(scenario: Option<&Path>, log: &Path) -> PathBuf {
-    let folder_of = |file: &Path| Path::new(".").join(file).parent()?.canonicalize().ok();
-    let relative = || {
-        let (from, to) = (folder_of(scenario?)?, folder_of(log)?);
-        let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-        let up = from.components().skip(shared).map(|_| Component::ParentDir);
-        let folder: PathBuf = up.chain(to.components().skip(shared)).collect();
-        Some(folder.join(log.file_name()?))
-    };
-    relative().filter(|_| log.is_relative() && log.is_file()).unwrap_or_else(|| log.to_owned())
 }

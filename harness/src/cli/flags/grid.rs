@@ -15,7 +15,7 @@ pub(crate) struct GridArgs {
     /// The schedulers to compare, or `all` [default: each one, with its own discovery policy]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     scheduler: Vec<String>,
-    /// The discovery policies to compare, or `all`
+    /// The discovery policies to compare, or `all`; A+B asks B when A finds nobody
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     discovery: Vec<String>,
     /// The mutex policies to compare, or `all`
@@ -34,6 +34,9 @@ pub(crate) struct GridArgs {
     /// What to rank by [default: wait]
     #[arg(long, value_enum, value_name = "MEASURE")]
     rank_by: Option<Measure>,
+    /// Rank by a metric that policies report, the lowest first; with max:NAME, the highest
+    #[arg(long, value_name = "NAME", conflicts_with = "rank_by")]
+    rank_by_metric: Option<String>,
     /// Take differences from `alone`, `pooled` or a combination, as in random+directory
     /// [default: alone]
     #[arg(long, value_name = "NAME")]
@@ -53,13 +56,25 @@ impl From<GridArgs> for GridOptions {
             periods,
             sweep,
             rank_by,
+            rank_by_metric: metric,
             baseline,
             timeout,
         } = args;
-        Self { scheduler, discovery, mutex, seeds, periods, sweep, rank_by, baseline, timeout }
+        Self {
+            scheduler,
+            discovery,
+            mutex,
+            seeds,
+            periods,
+            sweep,
+            rank_by,
+            metric,
+            baseline,
+            timeout,
+        }
     }
 }
 
-fn seed_count(text: &str) -> Result<NonZeroU32, &'static str> {
+pub(crate) fn seed_count(text: &str) -> Result<NonZeroU32, &'static str> {
     text.parse().map_err(|_| "must be a count of seeds, from 1; --seed sets the first")
 }

@@ -1,5 +1,6 @@
 //! Flags that several commands share, and how the library's types are spelled as flags.
 
+pub(super) mod execution;
 pub(super) mod grid;
 mod reading;
 pub(super) mod results;
@@ -9,7 +10,7 @@ mod values;
 /// Spells an enum of the library as the values of a flag: `Variant = "name" | "alias": "help"`.
 /// A variant that is left out does not compile.
 macro_rules! value_enum {
-    ($type:ty { $($variant:ident = $name:literal $(| $alias:literal)*: $help:literal,)+ }) => {
+    ($type:ty { $($variant:ident = $name:literal $(| $alias:literal)*: $help:literal,)+ } $(but not $hidden:pat)?) => {
         impl clap::ValueEnum for $type {
             fn value_variants<'a>() -> &'a [Self] {
                 &[$(Self::$variant),+]
@@ -18,7 +19,8 @@ macro_rules! value_enum {
             fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
                 use clap::builder::PossibleValue;
                 Some(match self {
-                    $(Self::$variant => PossibleValue::new($name)$(.alias($alias))*.help($help)),+
+                    $(Self::$variant => PossibleValue::new($name)$(.alias($alias))*.help($help),)+
+                    $($hidden => return None,)?
                 })
             }
         }

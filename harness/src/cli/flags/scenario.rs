@@ -14,7 +14,7 @@ use crate::scenario::{Assignment, Clock, Overrides, Scenario, check_load_factor,
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct ScenarioArgs {
     /// A scenario file, or a built-in scenario: default, balanced, hot-spot, follow-the-sun,
-    /// lock-heavy, priced, dishonest, crashes or arbiter-down
+    /// lock-heavy, priced, dishonest, crashes, arbiter-down or all-five
     scenario: Option<PathBuf>,
     /// Replay this log in place of the scenario's jobs; repeat for several, `-` is standard input
     #[arg(long, value_name = "FILE")]
@@ -32,6 +32,9 @@ pub(crate) struct ScenarioArgs {
     /// The order of every queue, such as shortest-first; `compare` takes several, or `all`
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     priority: Vec<String>,
+    /// Stack these filters on the scheduler, in place of the scenario's; `none` for no filter
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    filter: Vec<String>,
     /// Decides generated jobs and every random choice [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -74,6 +77,7 @@ impl ScenarioArgs {
             cluster,
             queue,
             priority,
+            filter,
             seed,
             load_factor,
             warm_up,
@@ -88,6 +92,7 @@ impl ScenarioArgs {
             cluster,
             queue,
             priority,
+            filter,
             seed,
             load_factor,
             warm_up,

@@ -37,7 +37,7 @@ value_enum!(Measure {
     Undone = "undone": "Jobs that were rejected or failed",
     WorstSite = "worst-site" | "worst_site_wait_s": "The highest mean wait of any site's jobs, in seconds",
     SiteLoss = "site-loss" | "site_loss_s": "The most that any site's mean wait exceeds its own alone, in seconds",
-});
+} but not Self::Reported | Self::MostReported);
 
 #[cfg(test)]
 mod tests {

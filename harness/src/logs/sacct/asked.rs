@@ -190,7 +190,7 @@ fn features(constraint: &str) -> Vec<Vec<String>> {
 }
 
 /// A remote license, `name@server`, also goes by its name alone.
-pub(super) fn is_called(license: &str, name: &str) -> bool {
+pub(crate) fn is_called(license: &str, name: &str) -> bool {
     license.eq_ignore_ascii_case(name)
         || license.split_once('@').is_some_and(|(local, _)| local.eq_ignore_ascii_case(name))
 }

@@ -20,3 +20,5 @@ pub(super) use text::read;
 /// The command that prints all that a replay can use.
 pub(super) const COMMAND: &str = "sacct --allusers --allocations --duplicates --parsable2 \
     --starttime now-30days --format JobID,Cluster,Partition,User,Submit,Start,End,Elapsed,Timelimit,NCPUS,ReqTRES,State";
+
+pub(crate) use asked::is_called;

@@ -44,8 +44,17 @@ pub(crate) fn page(results: &Results) -> Result<String, Error> {
         style => STYLE,
         script => SCRIPT,
     };
-    // The name's ending turns on the escaping of HTML.
-    let page = Environment::new().render_named_str("page.html", TEMPLATE, context);
+    render(TEMPLATE, context)
+}
+
+/// Fills a template, which may include `frame.html`. Every value is escaped, unless it is marked `safe`.
+pub(super) fn render(template: &str, context: Value) -> Result<String, Error> {
+    let mut templates = Environment::new();
+    // The names' ending turns on the escaping of HTML.
+    let page = templates
+        .add_template("frame.html", include_str!("frame.html"))
+        .and_then(|()| templates.add_template("sheet.css", include_str!("sheet.css")))
+        .and_then(|()| templates.render_named_str("page.html", template, context));
     page.map_err(|error| Error::failure(format!("cannot make the report: {error}")))
 }
 
@@ -68,7 +77,7 @@ fn load(standings: &Standings, sweeps_load: bool) -> Value {
     }
 }
 
-fn table(table: &Table) -> Value {
+pub(super) fn table(table: &Table) -> Value {
     let rows = table.rows().iter().map(|row| cells(row));
     context! { header => table.header().to_vec(), rows => rows.collect::<Value>() }
 }

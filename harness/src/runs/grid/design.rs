@@ -27,6 +27,9 @@ pub(crate) struct Design {
     /// The two references, then the combinations.
     pub(crate) entries: Vec<Entry>,
     pub(crate) rank_by: Measure,
+    /// The name of the metric that policies report, if that is what ranks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) metric: Option<String>,
     /// The entry that differences are taken from.
     pub(crate) baseline: usize,
 }

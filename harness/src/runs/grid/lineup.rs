@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gridweave_core::{Extension, Policies, Role, catalog};
+use gridweave_core::{Extension, Policies, Policy, Role, catalog};
 use serde_json::{Map, Value};
 
 use super::design::Entry;
@@ -51,9 +51,19 @@ pub(super) fn lineup(
     for sweep in &request.sweeps {
         contenders = apply(scenario, sweep, contenders)?;
     }
-    let local = |mutex| scenario.policies(Some("local"), Some("directory"), mutex);
-    let references = [local(None)?, local(Some("central"))?].map(Contender::new);
+    let alone = going_alone(scenario)?;
+    // The one machine has no other site that could coordinate.
+    let references =
+        [alone.clone(), alone.with(policy_named(Role::Mutex, "central")?)].map(Contender::new);
     Ok(references.into_iter().chain(contenders).collect())
+}
+
+/// The policies under which each site runs only its own jobs.
+pub(crate) fn going_alone(scenario: &Scenario) -> Result<Policies, Error> {
+    let mut policies = scenario.policies(Some("local"), Some("directory"), None)?;
+    policies.set_filters([]);
+    policies.impose_scheduler(true);
+    Ok(policies)
 }
 
 pub(super) fn entries(scenario: &Scenario, contenders: &[Contender]) -> Vec<Entry> {
@@ -85,8 +95,13 @@ fn family(policies: &Policies, combinations: &BTreeSet<[&str; 3]>, usual_mutex: 
     let [scheduler, discovery, mutex] = names_of(policies);
     let mut siblings = combinations.iter().filter(|other| other[0] == scheduler);
     let mut parts = vec![scheduler];
-    if uses_discovery(policies) || siblings.clone().any(|other| other[1] != discovery) {
+    let fallbacks = policies.fallbacks().iter().map(Policy::name);
+    if uses_discovery(policies)
+        || fallbacks.len() > 0
+        || siblings.clone().any(|other| other[1] != discovery)
+    {
         parts.push(discovery);
+        parts.extend(fallbacks);
     }
     if siblings.any(|other| other[1] == discovery && other[2] != usual_mutex) {
         parts.push(mutex);
@@ -163,21 +178,24 @@ fn all(role: Role) -> impl Iterator<Item = &'static str> {
 }
 
 /// The policies that are listed for a role, or else those that sweeps name.
-fn names(scenario: &Scenario, request: &Request, role: Role) -> Result<Vec<&'static str>, Error> {
+fn names<'r>(scenario: &Scenario, request: &'r Request, role: Role) -> Result<Vec<&'r str>, Error> {
     let listed = &request.policies[role as usize];
-    let mut names = Vec::new();
+    let mut names: Vec<&str> = Vec::new();
     for name in listed.value.iter().map(|name| name.trim()) {
         match name {
-            "all" => names.extend(all(role)),
+            "all" => all(role).for_each(|name| names.push(name)),
             _ => {
-                names.push(policy_named(role, name).map_err(|e| listed.error(scenario, e))?.name())
+                for link in name.split(|mark| mark == '+' && role == Role::Discovery) {
+                    policy_named(role, link.trim()).map_err(|e| listed.error(scenario, e))?;
+                }
+                names.push(name);
             }
         }
     }
     if names.is_empty() {
         let owners = request.sweeps.iter().filter_map(|sweep| sweep.value.owner());
         for owner in owners {
-            names.extend(all(role).find(|&name| name == owner));
+            names.extend(all(role).any(|name| name == owner).then_some(owner));
         }
     }
     let mut seen = BTreeSet::new();

@@ -5,7 +5,7 @@ pub(crate) mod finished;
 pub(crate) mod jobs_out;
 mod lineup;
 mod orders;
-mod part;
+pub(crate) mod part;
 pub(crate) mod request;
 pub(crate) mod settings;
 pub(crate) mod shards;
@@ -14,13 +14,14 @@ pub(crate) mod sweep;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use gridweave_core::{Policy, Role, RunError, Span};
+use gridweave_core::{Policies, Policy, Role, RunError, Span};
 
 use self::design::{Design, Entry, Place};
 use self::finished::{GridRuns, Provenance};
 use self::jobs_out::JobsOut;
 use self::lineup::Contender;
-use self::request::{GridOptions, Request};
+pub(crate) use self::lineup::going_alone;
+use self::request::{GridOptions, MOST, Request};
 use self::settings::Setting;
 use super::breakdown::Extras;
 use super::cache::Cache;
@@ -84,6 +85,10 @@ impl<'a> Grid<'a> {
             periods: request.periods,
             seeds: (0..seeds).map(|step| scenario.seed() + u64::from(step)).collect(),
             rank_by: request.rank_by,
+            metric: options
+                .metric
+                .as_deref()
+                .map(|name| name.strip_prefix(MOST).unwrap_or(name).into()),
             baseline: baseline(scenario, &request, &entries)?,
             entries,
         };
@@ -115,6 +120,16 @@ impl<'a> Grid<'a> {
         let variants = settings.iter().filter(|_| is_varied).map(|s| s.variant(self.scenario));
         self.design.variants = variants.collect();
         Self { settings, ..self }
+    }
+
+    /// Each entry's policies.
+    pub(crate) fn lineup(&self) -> Vec<Policies> {
+        self.contenders.iter().map(|contender| contender.policies.clone()).collect()
+    }
+
+    /// Also tells how each user and each class of job fared.
+    pub(crate) fn with_groups(self) -> Self {
+        Self { extras: Extras { groups: true, ..self.extras }, ..self }
     }
 
     /// Also writes the jobs of each run.

@@ -6,38 +6,49 @@ use serde_json::{Map, Value};
 use crate::scenario::{Entry, extension_with, with_parameter};
 
 #[derive(Clone, Copy)]
-pub(super) enum Part<'p> {
+pub(crate) enum Part<'p> {
     Role(&'p Policy),
     Order(&'p Extension),
+    /// These two are with their places in their lists.
+    Fallback(usize, &'p Policy),
+    Filter(usize, &'p Extension),
 }
 
 impl<'p> Part<'p> {
-    pub(super) fn all(policies: &'p Policies) -> impl Iterator<Item = Self> {
+    pub(crate) fn all(policies: &'p Policies) -> impl Iterator<Item = Self> {
         let roles = Role::ALL.map(|role| Self::Role(policies.get(role)));
-        roles.into_iter().chain(policies.priority().map(Self::Order))
+        let fallbacks =
+            policies.fallbacks().iter().enumerate().map(|(place, own)| Self::Fallback(place, own));
+        let filters =
+            policies.filters().iter().enumerate().map(|(place, own)| Self::Filter(place, own));
+        roles
+            .into_iter()
+            .chain(policies.priority().map(Self::Order))
+            .chain(fallbacks)
+            .chain(filters)
     }
 
     /// The one of that name, role or kind.
-    pub(super) fn called(policies: &'p Policies, name: &str) -> Option<Self> {
+    pub(crate) fn called(policies: &'p Policies, name: &str) -> Option<Self> {
         Self::all(policies).find(|part| [part.entry().name, part.entry().part].contains(&name))
     }
 
-    pub(super) fn entry(self) -> Entry {
+    pub(crate) fn entry(self) -> Entry {
         match self {
-            Self::Role(policy) => policy.info().into(),
-            Self::Order(order) => order.info().into(),
+            Self::Role(policy) | Self::Fallback(_, policy) => policy.info().into(),
+            Self::Order(own) | Self::Filter(_, own) => own.info().into(),
         }
     }
 
-    pub(super) fn parameters(self) -> &'p Map<String, Value> {
+    pub(crate) fn parameters(self) -> &'p Map<String, Value> {
         match self {
-            Self::Role(policy) => policy.parameters(),
-            Self::Order(order) => order.parameters(),
+            Self::Role(policy) | Self::Fallback(_, policy) => policy.parameters(),
+            Self::Order(own) | Self::Filter(_, own) => own.parameters(),
         }
     }
 
     /// Puts it into `policies` with one parameter changed.
-    pub(super) fn set_in(
+    pub(crate) fn set_in(
         self,
         policies: &mut Policies,
         key: &str,
@@ -46,6 +57,16 @@ impl<'p> Part<'p> {
         match self {
             Self::Role(policy) => policies.set(with_parameter(policy, key, value)?),
             Self::Order(order) => policies.set_priority(Some(extension_with(order, key, value)?)),
+            Self::Fallback(place, policy) => {
+                let mut all = policies.fallbacks().to_vec();
+                all[place] = with_parameter(policy, key, value)?;
+                policies.set_fallbacks(all);
+            }
+            Self::Filter(place, filter) => {
+                let mut all = policies.filters().to_vec();
+                all[place] = extension_with(filter, key, value)?;
+                policies.set_filters(all);
+            }
         }
         Ok(())
     }

@@ -17,6 +17,9 @@ pub(crate) const DEFAULT_TIMEOUT: Span = Span::from_hours(1);
 
 pub(crate) const PERIODS: RangeInclusive<u32> = 1..=1000;
 
+/// Before the name of a metric, it says that more is better.
+pub(super) const MOST: &str = "max:";
+
 /// What takes the place of the `[compare]` table's values. Each field is the flag of its name.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct GridOptions {
@@ -27,6 +30,8 @@ pub(crate) struct GridOptions {
     pub(crate) periods: Option<u32>,
     pub(crate) sweep: Vec<Sweep>,
     pub(crate) rank_by: Option<Measure>,
+    /// One that policies report, in place of `rank_by`.
+    pub(crate) metric: Option<String>,
     pub(crate) baseline: Option<String>,
     pub(crate) timeout: Option<Span>,
 }
@@ -118,7 +123,11 @@ impl Request {
             seeds: Given::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
             periods: periods.value.unwrap_or(0),
             sweeps: sweeps(scenario, &flags.sweep)?,
-            rank_by: flags.rank_by.or(file.rank_by).unwrap_or_default(),
+            rank_by: match &flags.metric {
+                Some(name) if name.starts_with(MOST) => Measure::MostReported,
+                Some(_) => Measure::Reported,
+                None => flags.rank_by.or(file.rank_by).unwrap_or_default(),
+            },
             baseline: Given::either("baseline", flags.baseline.clone(), baseline),
             timeout: timeout.value,
         })

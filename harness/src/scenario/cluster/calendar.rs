@@ -44,7 +44,7 @@ impl Dates {
     }
 
     /// A time as a scenario has it: as a date if there are any.
-    fn show(dates: Option<&Self>, at: Span) -> String {
+    pub(in crate::scenario) fn show(dates: Option<&Self>, at: Span) -> String {
         let date = dates.and_then(|Self { zero, zone }| {
             let date = zero.checked_add(signed(at)).ok()?;
             Some(match *zone == TimeZone::UTC {
@@ -108,6 +108,10 @@ macro_rules! calendar_table {
             #[serde(default, deserialize_with = "word")]
             #[schemars(with = "Option<Word>")]
             until: Option<String>,
+            /// It comes again after this long, counted from start to start.
+            every: Option<Span>,
+            /// How often it comes in all, if `every` is given; 100 by default.
+            times: Option<NonZeroU32>,
             /// Its nodes, such as `n[1-4]`; all by default.
             #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
             #[schemars(with = "OneOrMore<String>")]
@@ -123,24 +127,27 @@ macro_rules! calendar_table {
                     at: Some(Dates::show(dates, model.at)),
                     duration: Some(model.duration),
                     until: None,
+                    every: None,
+                    times: None,
                     nodes: NodeNames::folded(&model.nodes),
                     cores: model.cores.and_then(NonZeroU32::new),
                 }
             }
 
-            /// Nothing if it is over by time 0.
+            /// Each time that it comes and is not over by time 0.
             pub(super) fn read(
                 &self,
                 names: &NodeNames<'_>,
                 dates: Option<&Dates>,
                 path: &KeyPath,
-            ) -> Result<Option<$model>, Invalid> {
+            ) -> Result<Vec<$model>, Invalid> {
                 if self.cores.is_some() && !names.is_empty() {
                     return Err(Invalid::at(path.key("cores"), "the site has nodes: name them with `nodes`"));
                 }
                 let (nodes, cores) = (names.find(&self.nodes, path)?, self.cores.map(NonZeroU32::get));
                 let period = period((self.at.as_deref(), self.until.as_deref()), self.duration, dates, path)?;
-                Ok(period.map(|period| $new(&self.$key, period, nodes, cores)))
+                let periods = repeat(period, self.every, self.times, path)?;
+                Ok(periods.map(|period| $new(&self.$key, period, nodes.clone(), cores)).collect())
             }
         }
     };
@@ -167,7 +174,7 @@ fn period(
     duration: Option<Span>,
     dates: Option<&Dates>,
     path: &KeyPath,
-) -> Result<Option<(Span, Span)>, Invalid> {
+) -> Result<(SignedDuration, SignedDuration), Invalid> {
     let time =
         |text, key| since_zero(text, dates).map_err(|cause| Invalid::at(path.key(key), cause));
     let start = time(at.unwrap_or("0"), "at")?;
@@ -179,10 +186,33 @@ fn period(
     if end <= start {
         return Err(Invalid::at(path.key(key), "must end after it begins"));
     }
-    Ok(after_zero(start, end))
+    Ok((start, end))
 }
 
-fn since_zero(text: &str, dates: Option<&Dates>) -> Result<SignedDuration, String> {
+fn repeat(
+    (start, end): (SignedDuration, SignedDuration),
+    every: Option<Span>,
+    times: Option<NonZeroU32>,
+    path: &KeyPath,
+) -> Result<impl Iterator<Item = (Span, Span)> + use<>, Invalid> {
+    let (step, count) = match (every.map(signed), times.map_or(100, NonZeroU32::get)) {
+        (None, _) if times.is_some() => {
+            return Err(Invalid::at(path.key("times"), "needs `every` beside it"));
+        }
+        (None, _) => (SignedDuration::ZERO, 1),
+        (Some(step), _) if step <= end - start => {
+            return Err(Invalid::at(path.key("every"), "must be longer than it lasts"));
+        }
+        (Some(step), count @ ..=10_000) => (step, count as i32),
+        _ => return Err(Invalid::at(path.key("times"), "must be at most 10,000")),
+    };
+    Ok((0..count).filter_map(move |turn| after_zero(start + step * turn, end + step * turn)))
+}
+
+pub(in crate::scenario) fn since_zero(
+    text: &str,
+    dates: Option<&Dates>,
+) -> Result<SignedDuration, String> {
     // Eight digits would pass for a date.
     let Some(date) = Pieces::parse(text.trim()).ok().filter(|_| text.contains('-')) else {
         let neither = |cause| format!("{cause}, nor is it a date such as `2024-01-31T08:00:00`");

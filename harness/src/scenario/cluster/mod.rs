@@ -8,9 +8,9 @@ mod text;
 
 use std::sync::Arc;
 
-use gridweave_core::{Cluster, Cores, Site};
+use gridweave_core::{Cluster, Cores, Discipline, Site, Span};
 
-pub(super) use calendar::{Dates, OutageTable, ReservationTable};
+pub(super) use calendar::{Dates, OutageTable, ReservationTable, since_zero};
 pub(super) use licenses::{LicenseTable, add_licenses};
 pub(super) use nodes::{NodeGroup, NodeNames};
 pub(super) use patch::Patch;
@@ -48,6 +48,11 @@ pub(super) fn equip(
     override_rules(&mut cluster, table, path, dates)?;
     if cluster == Cluster::default() && export.is_none() {
         return Ok(());
+    }
+    if let Some(dates) =
+        dates.filter(|_| cluster.passes.unix_zero.is_zero() && sites[0].queue == Discipline::Slurm)
+    {
+        cluster.passes.unix_zero = Span::from_micros(dates.zero.as_microsecond().max(0) as u64);
     }
     if cluster.nodes.len().saturating_mul(sites.len()) > Cluster::MAX_NODES {
         return Err(Invalid::at(path.key("count"), "gives the group over 1,000,000 nodes"));

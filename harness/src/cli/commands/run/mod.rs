@@ -5,14 +5,15 @@ mod summary;
 
 use std::path::PathBuf;
 
-use gridweave_core::{Options, Policies, Role, World, simulate};
+use gridweave_core::{Options, Policies, Role, RunError, Time, World, simulate};
 
 use crate::Error;
 use crate::cli::console::{self, Format};
 use crate::cli::flags::scenario::ScenarioArgs;
-use crate::output::OutputFile;
+use crate::output::{OutputFile, Table};
 use crate::runs::jobs_file;
-use crate::scenario::RunResults;
+use crate::runs::message_trace::MessageTrace;
+use crate::scenario::{RunResults, parse_span};
 use story::Story;
 
 #[derive(Debug, clap::Args)]
@@ -20,7 +21,7 @@ pub(crate) struct Args {
     /// Decides where jobs run; `list` shows the policies [default: local]
     #[arg(long, value_name = "NAME", value_parser = one_policy)]
     scheduler: Option<String>,
-    /// Finds the sites that could take a job [default: the scheduler's own, or directory]
+    /// Finds the sites that could take a job; A+B asks B when A finds nobody [default: the scheduler's own, or directory]
     #[arg(long, value_name = "NAME", value_parser = one_policy)]
     discovery: Option<String>,
     /// Grants locks [default: central]
@@ -32,6 +33,12 @@ pub(crate) struct Args {
     /// Tell what happened to one job, named by its id or as WORKLOAD:ID
     #[arg(long, value_name = "JOB")]
     explain: Option<String>,
+    /// Show the messages and the changes of links in this window, as in 1h..2h, ..90m or all
+    #[arg(long, value_name = "FROM..UNTIL", value_parser = window)]
+    messages: Option<(Time, Time)>,
+    /// Write them to this file instead: for Perfetto if it ends in .json, and else as text
+    #[arg(long, value_name = "FILE", requires = "messages")]
+    messages_out: Option<PathBuf>,
     #[command(flatten)]
     scenario: ScenarioArgs,
 }
@@ -49,6 +56,11 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     scenario.check_settings_are_used([&policies])?;
     let jobs_out = args.jobs_out.as_ref().map(|path| OutputFile::new(path, scenario.inputs()));
     let jobs_out = jobs_out.transpose()?;
+    let messages_out = args
+        .messages_out
+        .as_ref()
+        .map(|path| OutputFile::new(path, scenario.inputs()))
+        .transpose()?;
     let world = scenario.world(scenario.seed())?;
     warn_of_idle_policies(&args, &policies, &world);
 
@@ -57,8 +69,21 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     options.job_names = Some(&names);
     options.record_jobs = jobs_out.is_some();
     options.explain = args.explain.map(|name| story::find(&scenario, &world, &name)).transpose()?;
-    let outcome =
-        simulate(&world, &policies, &options).map_err(|error| scenario.run_error(error))?;
+    let cancel = console::cancel_flag();
+    (options.trace, options.cancel) = (args.messages, cancel.as_deref());
+    let outcome = simulate(&world, &policies, &options);
+    let events = match &outcome {
+        Ok(outcome) => &outcome.trace[..],
+        Err(RunError::Breach(breach)) => &breach.trace,
+        Err(_) => &[],
+    };
+    let trace = MessageTrace { world: &world, events, job_names: &names };
+    let traced = messages_out.as_ref().map_or(Ok(()), |file| write_messages(&trace, file));
+    let messages = args.messages.filter(|_| messages_out.is_none()).map(|_| trace.table());
+    if let Some(table) = messages.as_ref().filter(|_| outcome.is_err()) {
+        console::note(table);
+    }
+    let outcome = outcome.map_err(|error| scenario.run_error(error))?;
     outcome.warnings.iter().for_each(console::warn);
 
     // The results are printed even if this fails.
@@ -70,15 +95,37 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     let results = RunResults::new(&scenario, scenario.load_factor(), outcome.metrics);
     let story = options.explain.map(|job| Story::new(&world, job, names(job), &outcome.story));
     match (format, story) {
+        (Format::Table | Format::Csv, None) if let Some(table) = &messages => {
+            console::print_table(table, format)
+        }
         (Format::Table, None) => {
             console::print(summary::page(&scenario, &policies, &world, &results))
         }
         (Format::Table, Some(story)) => console::print(story),
         (Format::Csv, None) => console::print_table(&summary::rows(&results), format),
         (Format::Csv, Some(story)) => console::print_table(&story.steps, format),
-        (Format::Json, story) => console::print_json(&Explained { results, story }),
+        (Format::Json, story) => {
+            console::print_json(&Explained { results, story, trace: messages })
+        }
     }?;
-    written
+    written.and(traced)
+}
+
+fn write_messages(trace: &MessageTrace<'_>, file: &OutputFile) -> Result<(), Error> {
+    match file.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+        true => file.write(trace.perfetto().to_string()),
+        false => file.write(format!("{}\n", trace.table())),
+    }
+}
+
+fn window(text: &str) -> Result<(Time, Time), String> {
+    let (from, until) = if text == "all" { Some(("", "")) } else { text.split_once("..") }
+        .ok_or("must look like 1h..2h")?;
+    let time = |text: &str, open| {
+        if text.is_empty() { Ok(open) } else { parse_span(text).map(|span| Time::ZERO + span) }
+    };
+    let window = (time(from, Time::ZERO)?, time(until, Time::NEVER)?);
+    if window.0 < window.1 { Ok(window) } else { Err("must end after it begins".into()) }
 }
 
 #[derive(serde::Serialize)]
@@ -87,6 +134,8 @@ struct Explained {
     results: RunResults,
     #[serde(skip_serializing_if = "Option::is_none")]
     story: Option<Story>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Table>,
 }
 
 fn one_policy(name: &str) -> Result<String, &'static str> {

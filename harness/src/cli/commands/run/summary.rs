@@ -37,6 +37,8 @@ fn setting(
     let orders = world.sites().iter().filter_map(|site| Some(&*site.priority.as_ref()?.name));
     let orders: BTreeSet<_> = orders.chain(policies.priority().map(Extension::name)).collect();
     used.extend(orders.iter().map(|order| format!("priority {order}")));
+    used.extend(policies.fallbacks().iter().map(|policy| format!("then discovery {policy}")));
+    used.extend(policies.filters().iter().map(|filter| format!("filter {filter}")));
     let (sites, cores) = (count(world.sites().len() as u64), count(world.cores().0.into()));
     let nodes = || world.sites().iter().flat_map(|site| site.nodes());
     let gpus = nodes().map(|node| u64::from(node.gpus)).sum();

@@ -1,0 +1,102 @@
+//! A fit in words, and as a scenario file.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::Error;
+use crate::output::{Cell, Table, plural, row};
+use crate::study::calibration::{Calibration, FittedSite};
+
+const PREAMBLE: &str = "\
+# A Gridweave scenario whose sites `gridweave calibrate` has fitted to their recorded waits.
+#
+# The keys describe a model that waits as the log does. They need not be the sites' real settings.
+# `speed` is the share of the cores' time that jobs could use. An outage with `every` stands for
+# those that are still to come, and the others were found in the log.
+#
+";
+
+impl Calibration {
+    /// Each site's errors on the jobs that were held out.
+    pub(crate) fn table(&self) -> Table {
+        let mut table = Table::new([
+            "site",
+            "jobs held out",
+            "recorded wait",
+            "unfitted",
+            "fitted",
+            "job error",
+            "what was fitted",
+        ]);
+        for FittedSite { name, fitted, held_out, .. } in &self.sites {
+            let waits = [
+                held_out.fitted.recorded_wait_s,
+                held_out.unfitted.simulated_wait_s,
+                held_out.fitted.simulated_wait_s,
+            ];
+            let [recorded, before, after] = waits.map(|wait| wait.map(Cell::duration));
+            table.push(row![
+                name,
+                held_out.fitted.jobs,
+                recorded,
+                before,
+                after,
+                held_out.fitted.job_error.map(Cell::percent),
+                describe(fitted)
+            ]);
+        }
+        table
+    }
+
+    fn verdict(&self) -> String {
+        format!(
+            "On the last quarter of each site's jobs, a fit that did not see them waits {}.\nUnfitted, the sites wait {}.",
+            self.held_out.fitted.in_words(),
+            self.held_out.unfitted.in_words()
+        )
+    }
+
+    pub(crate) fn screen(&self) -> String {
+        let is_in_vain = self.held_out.fitted.factor() > self.held_out.unfitted.factor();
+        let doubt = if is_in_vain {
+            "\nThe sites' waits changed over the log, so the fit may not hold later either."
+        } else {
+            ""
+        };
+        format!("{}\n\n{}{doubt}", self.table(), self.verdict())
+    }
+
+    /// The scenario, for a file at `place`.
+    pub(crate) fn text(&self, place: &Path) -> Result<String, Error> {
+        let verdict = self.verdict().replace('\n', "\n# ");
+        Ok(format!("{PREAMBLE}# {verdict}\n\n{}", self.scenario.to_toml(Some(place), false)?))
+    }
+}
+
+fn describe(keys: &Map<String, Value>) -> String {
+    let phrase = |(key, value): (&String, &Value)| match &**key {
+        "speed" => format!("speed {value}"),
+        "per_user" => {
+            let limits = ["cores", "jobs"]
+                .into_iter()
+                .filter_map(|unit| Some(format!("{} {unit}", value.get(unit)?)));
+            format!("{} a user", Vec::from_iter(limits).join(" and "))
+        }
+        "priority" => "priority weights".into(),
+        "queue" if value == "fcfs" => "no backfilling".into(),
+        "passes" => format!("backfill depth {}", value["bf_max_job_test"]),
+        "outage" => plural(
+            value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|outage| outage["every"].is_null())
+                .count(),
+            "outage",
+        ),
+        _ => String::new(),
+    };
+    let phrases = Vec::from_iter(keys.iter().map(phrase).filter(|phrase| !phrase.is_empty()));
+    if phrases.is_empty() { "nothing".into() } else { phrases.join(", ") }
+}

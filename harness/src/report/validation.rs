@@ -1,0 +1,173 @@
+//! A validation in words, in tables and as a page.
+
+use minijinja::{Value, context};
+
+use super::html;
+use crate::Error;
+use crate::output::{self, Cell, Table, plural, row};
+use crate::plot::{BarChart, Chart, LineChart};
+use crate::study::validation::{FACTORS, Figures, Group, Trust, Validation};
+
+/// How many groups a terminal or a chart of bars shows.
+const SHOWN: usize = 16;
+
+impl Figures {
+    /// `3.9 h against a recorded 8.1 h, which is 2.09 times too short`.
+    pub(super) fn in_words(self) -> String {
+        let [simulated, recorded] = [self.simulated_wait_s, self.recorded_wait_s]
+            .map(|wait| output::duration(wait.unwrap_or(0.0)));
+        let way = if self.ratio < 1.0 { "short" } else { "long" };
+        match self.factor() {
+            ..1.02 => format!("{simulated} against a recorded {recorded}"),
+            factor => format!(
+                "{simulated} against a recorded {recorded}, which is {} times too {way}",
+                Cell::fixed(factor, 2)
+            ),
+        }
+    }
+}
+
+impl Validation {
+    /// How far to trust the model, and why, in sentences.
+    pub(crate) fn verdict(&self) -> Vec<String> {
+        let all = self.all.sums;
+        let first = match self.trust {
+            Trust::Good => "The model is close to the log: trust its mean waits.",
+            Trust::Fair => {
+                "The model is roughly right: trust large differences between policies, but not small ones, nor the waits of single users."
+            }
+            Trust::Poor => "The model is far from the log: do not act on its waits.",
+        };
+        let mut sentences = vec![first.to_owned(), format!("Its mean wait is {}.", all.in_words())];
+        sentences.extend(all.job_error.map(|error| {
+            format!("A job's wait is off by {}% of the mean.", Cell::fixed(100.0 * error, 0))
+        }));
+        let off = self.sites.iter().filter(|site| site.sums.factor() > FACTORS[1]).count();
+        if self.sites.len() > 1 && off > 0 {
+            sentences.push(format!(
+                "The mean is off by more than a factor of two at {off} of {}.",
+                plural(self.sites.len(), "site")
+            ));
+        }
+        if self.jobs_not_run > 0 {
+            sentences.push(format!(
+                "It cannot run {} that really ran.",
+                plural(self.jobs_not_run as usize, "job")
+            ));
+        }
+        if all.factor() > FACTORS[0] {
+            sentences.push("Give each cluster's own files with --cluster, or fit the sites with `gridweave calibrate`.".into());
+        }
+        sentences
+    }
+
+    fn parts(&self) -> [(&'static str, &[Group]); 4] {
+        [
+            ("site", &self.sites),
+            ("width", &self.widths),
+            ("user", &self.users),
+            ("week", &self.weeks),
+        ]
+    }
+
+    /// The verdict comes last, where a terminal shows it.
+    pub(crate) fn screen(&self) -> String {
+        let parts = self.parts().into_iter().filter(|(_, groups)| !groups.is_empty()).map(
+            |(kind, groups)| {
+                let more = groups.len().checked_sub(SHOWN + 1).map(|more| {
+                    format!("\nand {} more, which --out DIR and --format csv show", more + 1)
+                });
+                format!(
+                    "{}{}",
+                    table(kind, &groups[..groups.len().min(SHOWN)]),
+                    more.unwrap_or_default()
+                )
+            },
+        );
+        Vec::from_iter(parts.chain([self.verdict().join("\n")])).join("\n\n")
+    }
+
+    /// Every group, for a spreadsheet.
+    pub(crate) fn rows(&self) -> Table {
+        let mut table = Table::new([
+            "by",
+            "name",
+            "jobs",
+            "recorded_wait_s",
+            "simulated_wait_s",
+            "job_error",
+            "rank_correlation",
+        ]);
+        for (kind, groups) in
+            [("all", std::slice::from_ref(&self.all))].into_iter().chain(self.parts())
+        {
+            groups.iter().for_each(|group| table.push([row![kind], cells(group)].concat()));
+        }
+        table
+    }
+
+    pub(crate) fn page(&self, scenario: &str) -> Result<String, Error> {
+        let part = |(kind, groups): (&str, &[Group])| {
+            let chart = chart(kind, groups)?;
+            Ok(
+                context! { title => format!("By {kind}"), chart, table => html::table(&table(kind, groups)) },
+            )
+        };
+        let parts = self.parts().into_iter().filter(|(_, groups)| !groups.is_empty()).map(part);
+        let parts = parts.collect::<Result<Value, Error>>()?;
+        html::render(
+            include_str!("html/validation.html"),
+            context! { scenario, verdict => self.verdict(), parts },
+        )
+    }
+}
+
+fn cells(Group { name, sums, rank_correlation }: &Group) -> Vec<Cell> {
+    row![
+        name,
+        sums.jobs,
+        sums.recorded_wait_s.map(Cell::duration),
+        sums.simulated_wait_s.map(Cell::duration),
+        sums.job_error
+            .map(|error| Cell::number(error, format!("{}%", Cell::fixed(100.0 * error, 0)))),
+        rank_correlation.map(|correlation| Cell::fixed(correlation, 2)),
+    ]
+}
+
+pub(super) fn table(kind: &str, groups: &[Group]) -> Table {
+    let mut table =
+        Table::new([kind, "jobs", "recorded wait", "simulated wait", "job error", "rank corr."]);
+    groups.iter().for_each(|group| table.push(cells(group)));
+    table
+}
+
+fn chart(kind: &str, groups: &[Group]) -> Result<String, Error> {
+    const HOURS: &str = "mean wait (h)";
+    let waits = |group: &Group| {
+        [group.sums.recorded_wait_s, group.sums.simulated_wait_s]
+            .map(|wait| wait.map_or(f64::NAN, |s| s / 3600.0))
+    };
+    let series = ["recorded", "simulated"].into_iter().enumerate();
+    if kind == "week" {
+        let points = |index: usize| {
+            groups.iter().map(move |group| (group.name.parse().unwrap_or(0.0), waits(group)[index]))
+        };
+        return series
+            .fold(LineChart::new("Week by week", kind, HOURS), |chart, (index, name)| {
+                chart.series(name, points(index))
+            })
+            .to_svg();
+    }
+    let shown = &groups[..groups.len().min(SHOWN)];
+    let title = if shown.len() < groups.len() {
+        format!("The first {SHOWN} {kind}s of the table")
+    } else {
+        format!("Each {kind}")
+    };
+    let chart = BarChart::new(title, HOURS, shown.iter().map(|group| &group.name));
+    series
+        .fold(chart, |chart, (index, name)| {
+            chart.series(name, shown.iter().map(|group| waits(group)[index]))
+        })
+        .to_svg()
+}

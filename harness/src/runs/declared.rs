@@ -1,0 +1,28 @@
+//! What policies declare that their runs depend on: a version, and files.
+
+use std::fs::File;
+
+use serde_json::{Map, Value};
+
+use super::cache::digest_of;
+use crate::scenario::Entry;
+
+/// Their versions, and digests of the files that they read. None if one has code that is no part of the
+/// program, and no version.
+pub(super) fn digest<'p>(
+    policies: impl Iterator<Item = (Entry, &'p Map<String, Value>)>,
+) -> Option<String> {
+    let mut text = String::new();
+    for (Entry { schema, .. }, parameters) in policies {
+        if let Some(version) = schema.get("x-version") {
+            text += &format!("{:?} ", version.as_str()?);
+        }
+        let named =
+            parameters.iter().filter(|(key, _)| schema["properties"][key]["x-file"] == true);
+        let fixed = schema["x-files"].as_array().into_iter().flatten();
+        for path in named.map(|(_, path)| path).chain(fixed).filter_map(Value::as_str) {
+            text += &File::open(path).and_then(digest_of).ok()?;
+        }
+    }
+    Some(text)
+}

@@ -1,0 +1,109 @@
+//! The models among which a site's is chosen.
+
+use gridweave_core::Site;
+use serde_json::{Map, Value, json};
+
+/// One thing that a model may set. Each has rungs, from the mildest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Knob {
+    Outages,
+    UserCores,
+    UserJobs,
+    Capacity,
+    Order,
+    Backfill,
+}
+
+/// The shares of a site's cores that one user may hold, or may run as many jobs as.
+const USER_CORES: [f64; 7] = [0.8, 0.6, 0.45, 0.33, 0.25, 0.17, 0.1];
+const USER_JOBS: [f64; 6] = [0.4, 0.2, 0.1, 0.05, 0.02, 0.01];
+
+/// The shares of the cores' time that jobs can use.
+const CAPACITY: [f64; 7] = [0.96, 0.92, 0.88, 0.84, 0.8, 0.74, 0.67];
+
+/// The weights of age, fair share and size, and whether small jobs are favored.
+const WEIGHTS: [(u32, u32, u32, bool); 3] =
+    [(1000, 10_000, 0, false), (1000, 0, 10_000, false), (1000, 1000, 1000, true)];
+
+/// How many waiting jobs get a reservation, and how many a backfill pass looks at. The last rung has no
+/// backfilling.
+const DEPTHS: [(u32, u32); 2] = [(8, 100), (8, 10)];
+
+impl Knob {
+    pub(super) const ALL: [Self; 6] = [
+        Self::Outages,
+        Self::UserCores,
+        Self::UserJobs,
+        Self::Capacity,
+        Self::Order,
+        Self::Backfill,
+    ];
+
+    pub(super) fn rungs(self) -> usize {
+        match self {
+            Self::Outages => 1,
+            Self::UserCores => USER_CORES.len(),
+            Self::UserJobs => USER_JOBS.len(),
+            Self::Capacity => CAPACITY.len(),
+            Self::Order => WEIGHTS.len(),
+            Self::Backfill => DEPTHS.len() + 1,
+        }
+    }
+
+    /// Whether each rung makes waits longer than the one before.
+    pub(super) fn is_ladder(self) -> bool {
+        self != Self::Order
+    }
+}
+
+/// The rung of each knob that is set. The default leaves a site as it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Model([Option<usize>; Knob::ALL.len()]);
+
+impl Model {
+    pub(super) fn with(mut self, knob: Knob, rung: usize) -> Self {
+        self.0[knob as usize] = Some(rung);
+        self
+    }
+
+    pub(super) fn rung(self, knob: Knob) -> Option<usize> {
+        self.0[knob as usize]
+    }
+
+    /// How many knobs it sets.
+    pub(super) fn complexity(self) -> usize {
+        self.0.iter().flatten().count()
+    }
+
+    /// The keys that give `site` this model, but for its outages.
+    pub(super) fn keys(self, site: &Site) -> Map<String, Value> {
+        let mut keys = json!({});
+        let part = |share: f64| (share * f64::from(site.cores.0)).ceil() as u32;
+        if let Some(rung) = self.rung(Knob::Capacity) {
+            keys["speed"] = ((site.speed * CAPACITY[rung] * 1e6).round() / 1e6).into();
+        }
+        if let Some(rung) = self.rung(Knob::UserCores) {
+            keys["per_user"] = json!({ "cores": part(USER_CORES[rung]), "spares_one": true });
+        }
+        if let Some(rung) = self.rung(Knob::UserJobs) {
+            keys["per_user"]["jobs"] = part(USER_JOBS[rung]).into();
+        }
+        if let Some((age, fair_share, size, favor_small)) =
+            self.rung(Knob::Order).map(|rung| WEIGHTS[rung])
+        {
+            keys["priority"] = json!({
+                "type": "multifactor", "age": age, "fair_share": fair_share, "size": size,
+                "favor_small": favor_small, "calc_period": "1h",
+            });
+        }
+        match self.rung(Knob::Backfill).map(|rung| DEPTHS.get(rung)) {
+            Some(Some((reservations, depth))) => {
+                keys["queue"] = "slurm".into();
+                keys["passes"] = json!({ "reservations": reservations, "bf_max_job_test": depth, "bf_window": "30d", "bf_interval": "2m" });
+            }
+            Some(None) => keys["queue"] = "fcfs".into(),
+            None => {}
+        }
+        keys.as_object().cloned().unwrap_or_default()
+    }
+}

@@ -1,0 +1,107 @@
+//! Choosing each site's model: one knob at a time, for as long as that clearly helps.
+
+use std::collections::BTreeMap;
+
+use super::model::{Knob, Model};
+use crate::Error;
+use crate::runs::agreement::Agreement;
+
+/// At most this many changes are made to a site's model.
+const ROUNDS: usize = 3;
+
+/// A change must lower the loss by this much, and each knob that is set costs as much again.
+const PENALTY: f64 = 0.04;
+
+/// A ladder is left once waits are this many times too long.
+const OVERSHOOT: f64 = 1.3;
+
+/// What each model has given at each site, fold by fold.
+pub(super) type Tried = BTreeMap<(usize, Model), Vec<Agreement>>;
+
+/// Replays each list of models, which has one for each site or none for a site that does not matter.
+pub(super) type Replay<'a> = dyn FnMut(&[Vec<Option<Model>>], &mut Tried) -> Result<(), Error> + 'a;
+
+/// The model of each site, judged on its first `folds` folds. `knobs` are those that each site may set.
+pub(super) fn choose(
+    knobs: &[Vec<Knob>],
+    folds: usize,
+    tried: &mut Tried,
+    replay: &mut Replay<'_>,
+) -> Result<Vec<Model>, Error> {
+    let mut models = vec![Model::default(); knobs.len()];
+    let mut open = knobs.to_vec();
+    for _ in 0..ROUNDS {
+        let candidates = climb(&models, open.clone(), folds, tried, replay)?;
+        for (site, candidates) in candidates.into_iter().enumerate() {
+            let result = |model: Model| &tried[&(site, model)][..folds];
+            let score = |model: Model| loss(result(model)) + PENALTY * model.complexity() as f64;
+            let own = models[site];
+            let helpful = candidates.into_iter().filter(|&model| {
+                score(model) + PENALTY < score(own)
+                    && holds_without_any_fold(result(model), result(own))
+            });
+            match helpful.min_by(|&a, &b| score(a).total_cmp(&score(b))) {
+                Some(best) => models[site] = best,
+                None => open[site].clear(),
+            }
+        }
+    }
+    Ok(models)
+}
+
+/// Tries each knob's rungs on top of `models`, and gives each site's candidates.
+fn climb(
+    models: &[Model],
+    mut open: Vec<Vec<Knob>>,
+    folds: usize,
+    tried: &mut Tried,
+    replay: &mut Replay<'_>,
+) -> Result<Vec<Vec<Model>>, Error> {
+    let mut candidates = vec![Vec::new(); models.len()];
+    for rung in 0.. {
+        open.iter_mut().for_each(|knobs| knobs.retain(|knob| rung < knob.rungs()));
+        if open.iter().all(Vec::is_empty) {
+            break;
+        }
+        let untried = |knob: Knob, site: usize| {
+            Some(models[site].with(knob, rung))
+                .filter(|&model| open[site].contains(&knob) && !tried.contains_key(&(site, model)))
+        };
+        let mut batch = Vec::from_iter(
+            Knob::ALL.map(|knob| Vec::from_iter((0..models.len()).map(|site| untried(knob, site)))),
+        );
+        batch.retain(|models| models.iter().any(Option::is_some));
+        replay(&batch, tried)?;
+        for (site, knobs) in open.iter_mut().enumerate() {
+            knobs.retain(|&knob| {
+                let model = models[site].with(knob, rung);
+                candidates[site].push(model);
+                let all: Agreement = tried[&(site, model)][..folds].iter().copied().sum();
+                !knob.is_ladder() || all.ratio() < OVERSHOOT
+            });
+        }
+    }
+    Ok(candidates)
+}
+
+/// Cross-validation: the one must beat the other whichever fold is left out, so that no single stretch
+/// of time decides.
+fn holds_without_any_fold(model: &[Agreement], rival: &[Agreement]) -> bool {
+    (0..model.len()).all(|left_out| {
+        let rest = |folds: &[Agreement]| [&folds[..left_out], &folds[left_out + 1..]].concat();
+        loss(&rest(model)) < loss(&rest(rival))
+    })
+}
+
+/// How far the mean wait is off, in all and fold by fold, and how far single jobs' waits are.
+fn loss(folds: &[Agreement]) -> f64 {
+    let all: Agreement = folds.iter().copied().sum();
+    // A fold in which hardly any job waited says little.
+    let floor_s = 0.1 * all.recorded_s / folds.len() as f64 + 1.0;
+    let off = |fold: &Agreement| {
+        libm::log((fold.simulated_s + floor_s) / (fold.recorded_s + floor_s)).abs()
+    };
+    let by_fold = folds.iter().map(off).sum::<f64>() / folds.len() as f64;
+    let by_job = all.error_s / (all.recorded_s + all.simulated_s + 1.0);
+    libm::log(all.ratio()).abs() / 2.0 + by_fold + by_job
+}
