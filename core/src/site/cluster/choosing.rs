@@ -20,7 +20,7 @@ impl Offer {
     #[inline]
     pub(super) fn new(machines: &Machines, shape: &Shape, node: usize, free: Room) -> Option<Self> {
         let gain = shape.gain(free, machines.all(node).cores);
-        (gain > 0).then_some(Self { node: node as u32, gain, free_cores: shape.usable_cores(free) })
+        (gain > 0).then(|| Self { node: node as u32, gain, free_cores: shape.usable_cores(free) })
     }
 }
 
