@@ -5,3 +5,4 @@ mod deployed;
 mod orders;
 mod overhead;
 mod standing_requests;
+mod weave;
