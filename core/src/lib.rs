@@ -19,15 +19,15 @@ pub use catalog::{
 };
 pub use engine::{Options, Outcome, simulate};
 pub use metrics::{
-    Allocation, ByRole, Deadlines, Detail, Evictions, JobCounts, JobRecord, LoadCurve, Loan, Mean,
-    Messages, Metrics, SiteMetrics, Transfers, WaitBin, Waits,
+    ByRole, Deadlines, Detail, Evictions, JobCounts, JobRecord, LoadCurve, Loan, Mean, Messages,
+    Metrics, SiteMetrics, Transfers, WaitBin, Waits,
 };
 pub use model::{
-    Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline, Ending, Fault,
-    FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId, Memory, Milestone,
-    Network, Node, Outage, Partition, Passes, PreemptMode, Preemption, Qos, Request, Reservation,
-    Role, ServiceId, Site, SiteId, Span, SpanError, Terms, Time, UserId, World, WorldBuilder,
-    WorldError,
+    Allocation, Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline,
+    Ending, Fault, FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId, Memory,
+    Milestone, Network, Node, Outage, Partition, Passes, PreemptMode, Preemption, Qos, Request,
+    Reservation, Role, ServiceId, Site, SiteId, Span, SpanError, Terms, Time, UserId, World,
+    WorldBuilder, WorldError,
 };
 pub use policy::{
     Context, Discovery, DiscoveryContext, Filter, MutexContext, MutexPolicy, Report, Roster,

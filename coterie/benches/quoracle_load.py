@@ -27,6 +27,6 @@ if kind == "majority":
     quorums = majority([Node(name) for name in range(size)])
 else:
     rows = [[Node(row * size + column) for column in range(size)] for row in range(size)]
-    quorums = any_whole(rows) * any_whole(zip(*rows))
+    quorums = any_whole(rows) * any_whole(zip(*rows, strict=True))
 load = QuorumSystem(reads=quorums).load(read_fraction=1)
 print(load, cpu_seconds() - before)

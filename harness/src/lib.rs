@@ -30,5 +30,5 @@ pub use error::Error;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::cli::commands::new_plugin::{Args as PluginArgs, Workspace, scaffold};
-    pub use crate::cli::embedded::{Printed, call, embed, main, scenario};
+    pub use crate::cli::embedded::{Printed, call, embed, main, read_options, scenario};
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
-use crate::metrics::{Allocation, Detail, JobRecord, Metrics};
-use crate::model::{JobId, Role, Time, World};
+use crate::metrics::{Detail, JobRecord, Metrics};
+use crate::model::{Allocation, JobId, Role, Time, World};
 use crate::state::{StoryLine, TraceEvent};
 
 /// How to run. Start from [`Options::seeded`] or the default, and set the fields that differ.

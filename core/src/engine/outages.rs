@@ -56,7 +56,8 @@ fn announce_links(run: &mut Dispatcher<'_>, fault: &Fault, is_up: bool) {
     let all = (0..run.world.sites().len()).map(SiteId::new);
     let outside = all.filter(|site| fault.sites().binary_search(site).is_err());
     for (a, b) in fault.sites().iter().flat_map(|&a| outside.clone().map(move |b| (a, b))) {
-        if run.team.ignores_links(is_up) {
+        // Copies follow their links, whatever the policies do.
+        if !run.state.has_stand_ins && run.team.ignores_links(is_up) {
             return;
         }
         if run.state.links.known_cuts(a, b) == usize::from(!is_up) {

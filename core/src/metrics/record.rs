@@ -1,6 +1,6 @@
 //! What became of one job.
 
-use crate::model::{Bytes, Cores, Ending, JobId, SiteId, Span, Time};
+use crate::model::{Ending, JobId, SiteId, Span, Time};
 
 /// A job's last attempt, and its totals over all attempts.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,20 +26,4 @@ pub struct JobRecord {
     pub cost: f64,
     /// How often a site took its cores back for another job.
     pub evictions: u32,
-}
-
-/// What a job held in its last attempt, at a site that has a cluster.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Allocation {
-    /// The index of its partition in the site's cluster.
-    pub partition: Option<usize>,
-    /// The indexes of its nodes in the site's cluster, in order.
-    pub nodes: Vec<usize>,
-    /// Its cores, which on whole nodes are more than it asked for.
-    pub cores: Cores,
-    /// Its GPUs.
-    pub gpus: u32,
-    /// Its memory, on the nodes that count it.
-    pub memory: Bytes,
 }

@@ -6,11 +6,13 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::detail::{Detail, LoadMeter, Loan, histogram};
-use super::record::{Allocation, JobRecord};
+use super::record::JobRecord;
 use super::summary::{
     ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Transfers, Waits,
 };
-use crate::model::{Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time, World};
+use crate::model::{
+    Allocation, Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time, World,
+};
 
 /// Shorter jobs count as this long in the bounded slowdown.
 const SLOWDOWN_BOUND: Span = Span::from_secs(10);

@@ -1,5 +1,6 @@
 //! The simulated world: sites, jobs, the network and faults.
 
+mod allocation;
 mod attempt;
 mod builder;
 mod bytes;
@@ -28,6 +29,7 @@ mod time;
 mod travel;
 mod world;
 
+pub use allocation::Allocation;
 pub use attempt::{Attempt, Ending};
 pub use builder::WorldBuilder;
 pub use bytes::{Bytes, BytesError};

@@ -165,6 +165,24 @@ impl World {
         self.warm_up
     }
 
+    /// The same world with only these of its jobs, at their own times, and no warm-up. They wait for no
+    /// other job. It is for the Python package, and no part of the API.
+    #[doc(hidden)]
+    pub fn window(&self, ids: std::ops::Range<usize>) -> Self {
+        let Workload { jobs, needs, locks, seats, users, services, .. } = &*self.workload;
+        let workload = Workload {
+            jobs: jobs[ids].to_vec(),
+            positions: Vec::new(),
+            needs: needs.iter().map(|own| Needs { has_gate: false, ..own.clone() }).collect(),
+            gates: BTreeMap::new(),
+            locks: locks.clone(),
+            seats: seats.clone(),
+            users: users.clone(),
+            services: services.clone(),
+        };
+        Self { workload: Arc::new(workload), warm_up: Time::ZERO, ..self.clone() }
+    }
+
     /// The same world, in which the prices of all sites but one are other and in the reverse order.
     pub(crate) fn with_false_prices(&self, but: SiteId) -> Self {
         let mut sites = self.sites.to_vec();

@@ -1,8 +1,7 @@
 //! Pilots queueing, starting and leaving, and jobs running inside them.
 
 use super::{lending, running, standing_in};
-use crate::metrics::Allocation;
-use crate::model::{Bytes, Cores, JobId, SiteId, Time};
+use crate::model::{Allocation, Bytes, Cores, JobId, SiteId, Time};
 use crate::site::{Stop, Waiting};
 use crate::state::State;
 use crate::state::agenda::EventKind;

@@ -56,6 +56,13 @@ impl<M, T> Context<'_, Scheduling, M, T> {
         self.state.sites.queue(self.here).wait_for_room(job, self.state.now)
     }
 
+    pub(crate) fn depends_on_others(&self, job: Job<'_>) -> bool {
+        job.has_gate() && {
+            let gate = &self.world.gates()[&job.id()];
+            !gate.after.is_empty() || gate.throttle.is_some()
+        }
+    }
+
     pub(crate) fn is_array_task(&self, job: Job<'_>) -> bool {
         job.has_gate() && self.world.gates()[&job.id()].throttle.is_some()
     }

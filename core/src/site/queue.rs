@@ -5,8 +5,7 @@ use either::Either;
 use super::decisions::{Decisions, Reason, Waiting};
 use super::queue_policy::QueuePolicy;
 use super::status::Status;
-use crate::metrics::Allocation;
-use crate::model::{Discipline, Job, JobId, Site, Span, Time, World};
+use crate::model::{Allocation, Discipline, Job, JobId, Site, Span, Time, World};
 use crate::site::cluster::ClusterQueue;
 use crate::site::plain::PlainQueue;
 

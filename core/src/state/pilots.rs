@@ -8,8 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::copies::Hold;
-use crate::metrics::Allocation;
-use crate::model::{Cores, JobId, SiteId, Span, Time};
+use crate::model::{Allocation, Cores, JobId, SiteId, Span, Time};
 
 /// The metric that counts the core-seconds that pilots held with no job on them.
 pub(crate) const IDLE_METRIC: &str = "idle_pilot_core_s";

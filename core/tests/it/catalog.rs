@@ -9,7 +9,7 @@ fn an_unknown_name_is_told_the_valid_ones() {
     let error = Policy::new(Role::Mutex, "centrl").unwrap_err().to_string();
     assert!(
         error
-            == "no mutex is named \"centrl\"; there are central, deadlocks, grants-twice, ricart-agrawala"
+            == "no mutex is named \"centrl\"; there are central, deadlocks, grants-twice, open-house, ricart-agrawala"
     );
 }
 

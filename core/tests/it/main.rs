@@ -13,5 +13,7 @@ mod knowledge;
 mod metrics;
 mod orders;
 mod queues;
+mod stacking;
 mod support;
 mod terms;
+mod weave;

@@ -11,11 +11,13 @@ use super::console::Session;
 use super::flags::scenario::ScenarioArgs;
 use super::{dispatch, exit_code, grammar, slurm};
 use crate::Error;
-use crate::runs::cache;
+use crate::logs::ReadOptions;
+use crate::runs::{cache, pool};
 use crate::scenario::Scenario;
 
-/// Says which file holds this code, and which words start the command line anew.
-pub fn embed(library: PathBuf, launcher: Vec<String>) {
+/// Says which file holds this code, which words start the command line anew, and how to enter a thread.
+pub fn embed(library: PathBuf, launcher: Vec<String>, host: fn(&mut (dyn FnMut() + Send))) {
+    pool::HOST.get_or_init(|| host);
     cache::LIBRARY.get_or_init(|| library);
     slurm::LAUNCHER.get_or_init(|| launcher);
 }
@@ -40,12 +42,20 @@ pub fn call(arguments: Vec<String>, cancel: Arc<AtomicBool>) -> (Result<(), Erro
 
 /// The scenario that these arguments of `run` describe.
 pub fn scenario(arguments: Vec<String>) -> Result<Scenario, Error> {
-    let grammar = ScenarioArgs::augment_args(clap::Command::new("gridweave").no_binary_name(true));
-    let matches = grammar.try_get_matches_from(&arguments).map_err(usage)?;
-    let args = ScenarioArgs::from_arg_matches(&matches).map_err(usage)?;
+    let args: ScenarioArgs = parse(&arguments)?;
     Session { arguments, cancel: Arc::default(), printed: Some(Printed::default()) }
         .hold(|| args.load())
         .0
+}
+
+/// How these flags say to read a log.
+pub fn read_options(arguments: &[String]) -> Result<ReadOptions, Error> {
+    parse(arguments)
+}
+
+fn parse<A: Args + FromArgMatches>(arguments: &[String]) -> Result<A, Error> {
+    let grammar = A::augment_args(clap::Command::new("gridweave").no_binary_name(true));
+    A::from_arg_matches(&grammar.try_get_matches_from(arguments).map_err(usage)?).map_err(usage)
 }
 
 /// What clap says, without its advice for a shell.

@@ -108,8 +108,8 @@ mod tests {
 
     /// A row with these samples, and zero for the other measures.
     fn row(name: &str, rejected: u64, given: &[(Measure, [f64; 3])]) -> Row {
-        let samples = Measure::ALL.map(|measure| {
-            let given = given.iter().find(|(other, _)| *other == measure);
+        let samples = std::array::from_fn(|index| {
+            let given = given.iter().find(|(measure, _)| *measure as usize == index);
             given.map_or([0.0; 3], |(_, samples)| *samples).to_vec()
         });
         Row::from_samples(0, name.into(), samples, rejected)

@@ -13,7 +13,8 @@ const PREAMBLE: &str = "\
 #
 # The keys describe a model that waits as the log does. They need not be the sites' real settings.
 # `speed` is the share of the cores' time that jobs could use. An outage with `every` stands for
-# those that are still to come, and the others were found in the log.
+# those that are still to come, and the others were found in the log. `hold` is the waiting that
+# nothing else explains, and no sharing shortens it.
 #
 ";
 
@@ -84,6 +85,9 @@ fn describe(keys: &Map<String, Value>) -> String {
             format!("{} a user", Vec::from_iter(limits).join(" and "))
         }
         "priority" => "priority weights".into(),
+        "hold" => {
+            format!("a hold of {:.0}% of the jobs", 100.0 * value["share"].as_f64().unwrap_or(0.0))
+        }
         "queue" if value == "fcfs" => "no backfilling".into(),
         "passes" => format!("backfill depth {}", value["bf_max_job_test"]),
         "outage" => plural(

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -19,6 +19,11 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// As much as the main thread usually has, so that what works in `run` works here.
 const STACK_BYTES: usize = 8 << 20;
+
+/// How a program that has loaded this code runs work on a thread that it did not start.
+pub(crate) type Host = fn(&mut (dyn FnMut() + Send));
+
+pub(crate) static HOST: OnceLock<Host> = OnceLock::new();
 
 /// How many pieces of work run at once, and who hears of their progress.
 pub(crate) struct Pool {
@@ -145,7 +150,16 @@ impl Pool {
                 running.insert(number, Running { since, flag: flag.clone() });
                 let sender = sender.clone();
                 let body = move || {
-                    let result = catch_unwind(AssertUnwindSafe(|| work(&flag)));
+                    let (mut work, mut result) = (Some(work), None);
+                    let mut run = || {
+                        result =
+                            work.take().map(|work| catch_unwind(AssertUnwindSafe(|| work(&flag))))
+                    };
+                    match HOST.get() {
+                        Some(host) => host(&mut run),
+                        None => run(),
+                    }
+                    let result = result.expect("a host runs the work once");
                     // A late piece is given up, however soon its lateness is noticed.
                     if since.elapsed() <= timeout {
                         let _ = sender.send((number, result.map_err(Lost::Panicked)));

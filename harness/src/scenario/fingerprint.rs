@@ -24,7 +24,7 @@ impl Plan {
 
     /// In hexadecimal.
     pub(super) fn digest(&self, load_factor: f64, has_requests: bool) -> String {
-        // The last four enter as the jobs and the calendars that they give.
+        // The last five enter as the jobs and the calendars that they give.
         let Self {
             sites,
             sources,
@@ -39,6 +39,7 @@ impl Plan {
             logs: _,
             inline: _,
             dates: _,
+            holds: _,
         } = self;
         let mut bytes = b"(".to_vec();
         sites.encode(&mut bytes);

@@ -17,7 +17,8 @@ use super::site_table::SiteTable;
 use super::sites::Roster;
 use super::workload::{Trace, Workloads};
 use super::{
-    cluster, equipment, extensions, faults, imposing, inline, policies, seats, sharing, sizing,
+    cluster, equipment, extensions, faults, holds, imposing, inline, policies, seats, sharing,
+    sizing,
 };
 use crate::Error;
 use crate::cluster::Export;
@@ -147,6 +148,7 @@ fn assemble(
         sources,
         resubmit_limit: file.resubmit_limit,
         extra_cores: file.extra_cores,
+        holds: holds::of(&file.site)?,
         built: None,
         warm_up: overrides.warm_up.or(file.warm_up).unwrap_or_default(),
     })

@@ -27,6 +27,7 @@ mod file;
 mod fingerprint;
 mod generator;
 mod given;
+mod holds;
 mod imposing;
 mod inline;
 mod keys;

@@ -9,6 +9,7 @@ use gridweave_core::{Fault, JobSpec, Network, Site, SiteId, Span, Time, World, W
 use super::dating::SiteDates;
 use super::enlarging;
 use super::generator::Source;
+use super::holds::Hold;
 use super::inline::JobTable;
 use super::replay::Replay;
 use super::results::RecordedWaits;
@@ -32,6 +33,8 @@ pub(super) struct Plan {
     pub(super) licenses: BTreeMap<String, u32>,
     pub(super) dates: SiteDates,
     pub(super) extra_cores: u32,
+    /// Those of the first sites.
+    pub(super) holds: Vec<Option<Hold>>,
     /// A world that was built in code. It stands for every seed.
     pub(super) built: Option<World>,
 }
@@ -98,6 +101,12 @@ impl Plan {
     pub(super) fn given_jobs(&self) -> impl Iterator<Item = JobSpec<'_>> {
         let logged =
             self.replayed().flat_map(|(replay, log)| replay.jobs(log, &self.sites, &self.licenses));
+        let logged = logged.enumerate().map(|(position, mut job)| {
+            if let Some(Some(hold)) = self.holds.get(job.home.index()) {
+                hold.apply(&mut job, position);
+            }
+            job
+        });
         let built =
             self.built.iter().flat_map(|world| world.jobs().map(|job| world.job_spec(job.id())));
         logged.chain(self.inline.iter().map(|(home, job)| job.spec(*home))).chain(built)

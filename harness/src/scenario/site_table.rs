@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::cluster::{Dates, NodeGroup, NodeNames, OutageTable, Patch, ReservationTable};
 use super::extensions;
 use super::file::is_default;
+use super::holds::Hold;
 use super::name::Name;
 use super::sharing::SharingTable;
 use crate::input::{OneOrMore, Word, word};
@@ -91,6 +92,8 @@ pub(super) struct SiteTable {
     pub(super) reservation: Option<Vec<ReservationTable>>,
     /// The times at which nodes or cores are down.
     pub(super) outage: Option<Vec<OutageTable>>,
+    /// A wait of its logged jobs that no shortage of cores explains.
+    pub(super) hold: Option<Hold>,
 }
 
 impl SiteTable {
@@ -118,6 +121,7 @@ impl SiteTable {
             name: site.name.as_str().into(),
             count: None,
             cluster: None,
+            hold: None,
             cores: cluster.nodes.is_empty().then(|| OneOrMore::one(site.cores.0)),
             speed: unless(site.speed, usual.speed),
             price: unless(site.price, usual.price),

@@ -13,5 +13,8 @@ mod reference;
 mod released;
 mod scenario;
 mod sharing;
+mod stacking;
+mod study;
 mod support;
+mod terms;
 mod trust;

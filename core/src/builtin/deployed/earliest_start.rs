@@ -136,7 +136,7 @@ impl EarliestStart {
     }
 
     fn submit(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
-        if job.has_gate() || !job.is_movable() {
+        if cx.depends_on_others(job) || !job.is_movable() {
             return self.keep_or_hand_on(cx, job);
         }
         let line = self.lines.entry(job.user()).or_default();

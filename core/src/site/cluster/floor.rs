@@ -11,12 +11,12 @@ use super::line::{Entry, Line};
 use super::machines::{Holding, Machines};
 use super::plan::Plan;
 use super::quotas::Quotas;
-use crate::metrics::Allocation;
 use crate::model::job::StoredJob;
 use crate::model::layout::Layout;
 use crate::model::shape::Room;
 use crate::model::{
-    Bytes, Cluster, Cores, Discipline, Job, JobId, Passes, Site, SiteId, Span, Time, World,
+    Allocation, Bytes, Cluster, Cores, Discipline, Job, JobId, Passes, Site, SiteId, Span, Time,
+    World,
 };
 use crate::site::decisions::{Decisions, Stop, Waiting};
 use crate::site::queue_policy::{QueuePolicy, QueuedJob};

@@ -6,8 +6,9 @@ use super::floor::Floor;
 use super::line::Entry;
 use super::passes::{Depth, Scratch};
 use super::{evicting, outlook, passes};
-use crate::metrics::Allocation;
-use crate::model::{Discipline, Job, JobId, Passes, Preemption, Site, Span, Time, World};
+use crate::model::{
+    Allocation, Discipline, Job, JobId, Passes, Preemption, Site, Span, Time, World,
+};
 use crate::site::decisions::{Decisions, Reason, Stop};
 use crate::site::queue_policy::{QueuePolicy, Refresh};
 use crate::site::status::Status;

@@ -88,7 +88,7 @@ impl WholeNodePlan {
         if !self.lets_start(scene, demand, duration) {
             return None;
         }
-        if !demand.may_share && shape.nodes > 0 && machines.weights().is_none() {
+        if !demand.may_share && shape.nodes > 1 && machines.weights().is_none() {
             self.open.intersect_with(machines.idle());
             choosing::keep_runs(&mut self.open, shape.nodes);
             let part = |(index, node): (u32, usize)| {

@@ -210,14 +210,19 @@ fn explore(args: &Args) -> Result<Vec<Verdict>, Error> {
     let starts = (first..first + count).step_by(BATCH as usize);
     let batches: Vec<(usize, u64)> =
         starts.flat_map(|start| (0..subjects.len()).map(move |i| (i, start))).collect();
+    let cancel = console::cancel_flag().unwrap_or_default();
     let found = console::pool(args.threads).map("checking", &batches, |&(index, start)| {
-        let seeds =
-            (start..start + BATCH).take_while(|&seed| seed < ends[index].load(Ordering::Relaxed));
+        let seeds = (start..start + BATCH).take_while(|&seed| {
+            seed < ends[index].load(Ordering::Relaxed) && !cancel.load(Ordering::Relaxed)
+        });
         let mut failures = seeds.filter_map(|seed| subjects[index].check(&partners, seed).err());
         let failure = failures.next()?;
         ends[index].fetch_min(failure.seed(), Ordering::Relaxed);
         Some((index, failure))
     });
+    if cancel.load(Ordering::Relaxed) {
+        return Err(gridweave_core::RunError::Cancelled.into());
+    }
     let verdict = |(index, entry): (usize, &Entry)| {
         let failure = found
             .iter()

@@ -14,6 +14,7 @@ const RESERVED: &str = "abstract all alloc as async await become box break build
     loop macro match mod move mut override priv proc-macro pub ref return self static std struct super test \
     trait true try type typeof unsafe unsized use virtual where while yield";
 
+#[allow(missing_docs, reason = "a doc comment would become the help text")]
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The name of the crate and of its policy, such as my-policy

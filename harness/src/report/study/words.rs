@@ -92,7 +92,7 @@ impl Study<'_> {
                 Cell::fixed(100.0 * f64::from(cores) / f64::from(total), 0)
             ),
             None => format!(
-                "Even {MOST_TIMES} times the cores would not do as much, since the sites' limits and outages keep jobs waiting."
+                "Even {MOST_TIMES} times the cores would not do as much, since the sites' limits, holds and outages keep jobs waiting."
             ),
         }
     }
@@ -179,7 +179,7 @@ impl Study<'_> {
         all.push("The policies were chosen and judged on the same jobs, with the parameters that they were given. The what-ifs try only the leading ones.".into());
         all.push("Every job that may move can run at any site that has the cores, and whatever else it asks for.".into());
         if self.model.is_fitted {
-            all.push("A fitted limit for each user holds at each site apart, so a user who shares gets round it. The fitted keys make the model wait as the log does, and need not be the sites' real settings.".into());
+            all.push("A fitted limit for each user holds at each site apart, so a user who shares gets round it. Waiting that nothing explains is a hold, which sharing does not shorten. The fitted keys need not be the sites' real settings.".into());
         }
         let failed = self.results.failures().len();
         all.extend((failed > 0).then(|| {
@@ -225,7 +225,7 @@ impl Study<'_> {
             ),
         };
         let [movable, cap] = [movable, lend_at_most].map(|share| Cell::fixed(100.0 * share, 0));
-        let reclaim = reclaim_after.map_or("are never evicted".into(), |after| {
+        let reclaim = reclaim_after.map_or("need not make way for owners".into(), |after| {
             format!("are evicted for an owner's job that has waited {after}")
         });
         format!(

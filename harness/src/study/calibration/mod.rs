@@ -8,7 +8,7 @@ mod model;
 mod outages;
 mod search;
 
-use gridweave_core::{Policies, Span, Time};
+use gridweave_core::{Policies, Site, Span, Time};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -77,7 +77,14 @@ struct History {
     /// The submit times of its jobs that have recorded waits.
     submits: Vec<Time>,
     outages: Vec<Outage>,
+    /// The share of those jobs that waited for more than a tenth of the mean.
+    waiting_share: f64,
+    /// Whether its table has a hold already.
+    has_hold: bool,
 }
+
+/// A site's model, and the wait of a job that this leaves unexplained, in seconds.
+type Fit = (Model, f64);
 
 struct Fitter<'a> {
     given: Scenario,
@@ -96,33 +103,56 @@ impl Calibration {
                 "each site is fitted by itself, so give it a [[site]] of its own, with no `count`",
             ));
         }
-        let fitter =
-            Fitter { alone: going_alone(&given)?, histories: histories(&given)?, given, evaluator };
+        let fitter = Fitter {
+            alone: going_alone(&given)?,
+            histories: histories(&given, &tables)?,
+            given,
+            evaluator,
+        };
         let knobs = Vec::from_iter(
             tables.iter().zip(&fitter.histories).map(|(table, history)| knobs(table, history)),
         );
         let mut tried = Tried::new();
-        fitter.replay(&[vec![Some(Model::default()); tables.len()]], FOLDS, &mut tried)?;
-        let mut replay = |batch: &[_], tried: &mut Tried| fitter.replay(batch, FOLDS, tried);
-        let early = search::choose(&knobs, EARLY_FOLDS, &mut tried, &mut replay)?;
-        let models = search::choose(&knobs, FOLDS, &mut tried, &mut replay)?;
-        let mut blind = Tried::new();
-        fitter.replay(&[early.iter().copied().map(Some).collect()], EARLY_FOLDS, &mut blind)?;
+        let mut replay = |batch: &[Vec<Option<Model>>], tried: &mut Tried| {
+            let plain = |models: &Vec<Option<Model>>| {
+                Vec::from_iter(models.iter().map(|model| (model.unwrap_or_default(), 0.0)))
+            };
+            let label = format!("fitting, {} models tried", tried.len());
+            let results = fitter.replay(&label, &Vec::from_iter(batch.iter().map(plain)), FOLDS)?;
+            for (models, sites) in batch.iter().zip(results) {
+                let sites = sites.into_iter().zip(models).enumerate();
+                tried.extend(
+                    sites.filter_map(|(site, (folds, model))| Some(((site, (*model)?), folds))),
+                );
+            }
+            Ok(())
+        };
+        replay(&[vec![Some(Model::default()); tables.len()]], &mut tried)?;
+        let mut fit = |folds: usize| -> Result<_, Error> {
+            let models =
+                search::choose(&knobs, folds, &mut tried, &mut replay)?.into_iter().enumerate();
+            let fits = Vec::from_iter(models.map(|(site, model)| {
+                (model, search::unexplained_s(&tried[&(site, model)][..folds]))
+            }));
+            Ok((
+                fitter.replay("judging the fit", std::slice::from_ref(&fits), folds)?.remove(0),
+                fits,
+            ))
+        };
+        let ((blind, _), (seeing, fits)) = (fit(EARLY_FOLDS)?, fit(FOLDS)?);
 
         let unfitted = |site: usize| &tried[&(site, Model::default())][..];
-        let later = |site: usize| {
-            (&blind[&(site, early[site])][EARLY_FOLDS..], &unfitted(site)[EARLY_FOLDS..])
-        };
-        let site = |(site, &model): (usize, &Model)| FittedSite {
+        let later = |site: usize| (&blind[site][EARLY_FOLDS..], &unfitted(site)[EARLY_FOLDS..]);
+        let site = |(site, &fit): (usize, &Fit)| FittedSite {
             name: fitter.given.sites()[site].name.clone(),
-            fitted: fitter.keys(site, model, FOLDS),
+            fitted: fitter.keys(site, fit, FOLDS),
             held_out: Judgment::new([later(site)].into_iter()),
-            in_sample: Judgment::new([(&tried[&(site, model)][..], unfitted(site))].into_iter()),
+            in_sample: Judgment::new([(&seeing[site][..], unfitted(site))].into_iter()),
         };
         Ok(Self {
-            sites: models.iter().enumerate().map(site).collect(),
-            held_out: Judgment::new((0..models.len()).map(later)),
-            scenario: fitter.scenario(&Vec::from_iter(models.iter().copied().map(Some)), FOLDS)?,
+            sites: fits.iter().enumerate().map(site).collect(),
+            held_out: Judgment::new((0..fits.len()).map(later)),
+            scenario: fitter.scenario(&fits, FOLDS)?,
         })
     }
 }
@@ -142,7 +172,7 @@ fn knobs(table: &Value, history: &History) -> Vec<Knob> {
     Knob::ALL.into_iter().filter(|_| history.submits.len() >= FEWEST_JOBS).filter(is_open).collect()
 }
 
-fn histories(scenario: &Scenario) -> Result<Vec<History>, Error> {
+fn histories(scenario: &Scenario, tables: &[Value]) -> Result<Vec<History>, Error> {
     let (world, waits) = (scenario.world(scenario.seed())?, scenario.recorded_waits_by_position());
     let mut sites = vec![Vec::new(); world.sites().len()];
     for job in world.jobs() {
@@ -157,61 +187,67 @@ fn histories(scenario: &Scenario) -> Result<Vec<History>, Error> {
             user: job.user(),
         });
     }
-    let history = |(jobs, site): (Vec<Recorded>, &gridweave_core::Site)| History {
-        submits: jobs.iter().map(|job| job.submit).collect(),
-        outages: outages::find(&jobs, site.cores),
+    let history = |((jobs, site), table): ((Vec<Recorded>, &Site), &Value)| {
+        let waits = jobs.iter().map(|job| (job.start - job.submit).as_secs_f64());
+        let (count, total_s) = (jobs.len().max(1) as f64, waits.clone().sum::<f64>());
+        History {
+            submits: jobs.iter().map(|job| job.submit).collect(),
+            outages: outages::find(&jobs, site.cores),
+            waiting_share: waits.filter(|&wait_s| wait_s > 0.1 * total_s / count).count() as f64
+                / count,
+            has_hold: !table["hold"].is_null(),
+        }
     };
-    Ok(sites.into_iter().zip(world.sites()).map(history).collect())
+    Ok(sites.into_iter().zip(world.sites()).zip(tables).map(history).collect())
 }
 
 impl Fitter<'_> {
-    /// Only the outages of the first `folds` folds are known.
+    /// For each list of fits, each site's folds. Only the outages of the first `folds` folds are known.
     fn replay(
         &self,
-        batch: &[Vec<Option<Model>>],
+        label: &str,
+        batch: &[Vec<Fit>],
         folds: usize,
-        tried: &mut Tried,
-    ) -> Result<(), Error> {
-        let scenarios = batch
-            .iter()
-            .map(|models| self.scenario(models, folds))
-            .collect::<Result<Vec<_>, _>>()?;
+    ) -> Result<Vec<Vec<Vec<Agreement>>>, Error> {
+        let scenarios =
+            batch.iter().map(|fits| self.scenario(fits, folds)).collect::<Result<Vec<_>, _>>()?;
         let extras = Extras { folds: FOLDS as u32, ..Extras::default() };
         let trials = Vec::from_iter(
             scenarios.iter().map(|scenario| Trial { extras, ..Trial::new(scenario, &self.alone) }),
         );
-        let label = format!("fitting, {} models tried", tried.len());
-        for (models, run) in batch.iter().zip(self.evaluator.runs(&label, &trials)?) {
-            let sites =
-                run.breakdown.iter().flat_map(|breakdown| &breakdown.folds).zip(models).enumerate();
-            tried.extend(
-                sites.filter_map(|(site, (folds, model))| Some(((site, (*model)?), folds.clone()))),
-            );
-        }
-        Ok(())
+        let runs = self.evaluator.runs(label, &trials)?;
+        Ok(runs
+            .iter()
+            .map(|run| run.breakdown.iter().flat_map(|parts| parts.folds.clone()).collect())
+            .collect())
     }
 
-    fn scenario(&self, models: &[Option<Model>], folds: usize) -> Result<Scenario, Error> {
+    fn scenario(&self, fits: &[Fit], folds: usize) -> Result<Scenario, Error> {
         self.given.variant(|keys, _| {
-            for (site, model) in models.iter().enumerate() {
-                for (key, value) in self.keys(site, model.unwrap_or_default(), folds) {
+            for (site, &fit) in fits.iter().enumerate() {
+                for (key, value) in self.keys(site, fit, folds) {
                     keys["site"][site][key] = value;
                 }
             }
         })
     }
 
-    fn keys(&self, site: usize, model: Model, folds: usize) -> Map<String, Value> {
-        let mut keys = model.keys(&self.given.sites()[site]);
+    fn keys(&self, site: usize, (model, unexplained_s): Fit, folds: usize) -> Map<String, Value> {
+        let (mut keys, history) = (model.keys(&self.given.sites()[site]), &self.histories[site]);
         if model.rung(Knob::Outages).is_some() {
             keys.insert("outage".into(), self.calendar(site, folds).into());
+        }
+        if unexplained_s >= 1.0 && history.submits.len() >= FEWEST_JOBS && !history.has_hold {
+            let share = (100.0 * history.waiting_share).round().max(1.0) / 100.0;
+            let duration = Span::from_secs((unexplained_s / share).round() as u64);
+            keys.insert("hold".into(), json!({ "share": share, "duration": duration }));
         }
         keys
     }
 
     /// The outages that began within the first `folds` folds, and after them one that recurs.
     fn calendar(&self, site: usize, folds: usize) -> Vec<Value> {
-        let History { submits, outages } = &self.histories[site];
+        let History { submits, outages, .. } = &self.histories[site];
         let (first, last) = (submits[0], submits[submits.len() * folds / FOLDS - 1]);
         let known = &outages[..outages.partition_point(|outage| outage.at <= last)];
         let table = |at: Time, duration: Span| json!({ "at": self.given.spell_time(site, at), "duration": duration, "drains": true });

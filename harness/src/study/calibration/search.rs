@@ -12,8 +12,8 @@ const ROUNDS: usize = 3;
 /// A change must lower the loss by this much, and each knob that is set costs as much again.
 const PENALTY: f64 = 0.04;
 
-/// A ladder is left once waits are this many times too long.
-const OVERSHOOT: f64 = 1.3;
+/// A ladder is left once waits are this share of the recorded ones.
+const ENOUGH: f64 = 0.8;
 
 /// What each model has given at each site, fold by fold.
 pub(super) type Tried = BTreeMap<(usize, Model), Vec<Agreement>>;
@@ -77,7 +77,7 @@ fn climb(
                 let model = models[site].with(knob, rung);
                 candidates[site].push(model);
                 let all: Agreement = tried[&(site, model)][..folds].iter().copied().sum();
-                !knob.is_ladder() || all.ratio() < OVERSHOOT
+                !knob.is_ladder() || all.ratio() < ENOUGH
             });
         }
     }
@@ -93,15 +93,29 @@ fn holds_without_any_fold(model: &[Agreement], rival: &[Agreement]) -> bool {
     })
 }
 
-/// How far the mean wait is off, in all and fold by fold, and how far single jobs' waits are.
+/// The wait of a job that a model leaves unexplained: the mean over the middle half of the folds, so that
+/// one bad month is not taken for the rule.
+pub(super) fn unexplained_s(folds: &[Agreement]) -> f64 {
+    let gap = |fold: &Agreement| (fold.recorded_s - fold.simulated_s) / fold.jobs.max(1) as f64;
+    let mut gaps = Vec::from_iter(folds.iter().map(gap));
+    gaps.sort_by(f64::total_cmp);
+    let middle = &gaps[gaps.len() / 4..gaps.len() - gaps.len() / 4];
+    (middle.iter().sum::<f64>() / middle.len() as f64).max(0.0)
+}
+
+/// How far single jobs' waits are off, and how far the folds' are once the unexplained wait is added.
+///
+/// A knob that only makes waits longer gains nothing here: it must make the right jobs wait, at the right
+/// times. One that does not would overshoot as soon as the load rose.
 fn loss(folds: &[Agreement]) -> f64 {
-    let all: Agreement = folds.iter().copied().sum();
+    let (all, rest_s) = (folds.iter().copied().sum::<Agreement>(), unexplained_s(folds));
     // A fold in which hardly any job waited says little.
     let floor_s = 0.1 * all.recorded_s / folds.len() as f64 + 1.0;
     let off = |fold: &Agreement| {
-        libm::log((fold.simulated_s + floor_s) / (fold.recorded_s + floor_s)).abs()
+        libm::log(
+            (fold.simulated_s + rest_s * fold.jobs as f64 + floor_s) / (fold.recorded_s + floor_s),
+        )
+        .abs()
     };
-    let by_fold = folds.iter().map(off).sum::<f64>() / folds.len() as f64;
-    let by_job = all.error_s / (all.recorded_s + all.simulated_s + 1.0);
-    libm::log(all.ratio()).abs() / 2.0 + by_fold + by_job
+    folds.iter().map(off).sum::<f64>() / folds.len() as f64 + all.error_s / (all.recorded_s + 1.0)
 }

@@ -180,7 +180,7 @@ fn what_is_not_modelled_is_named_with_its_line() {
          SchedulerParameters=bf_continue,defer\nPriorityWeightAge=1\nPriorityFlags=NO_FAIR_TREE\n\
          PartitionName=p Nodes=ALL OverSubscribe=FORCE:2 AllowAccounts=ALL LLN=YES",
     );
-    let named = scenario.notes().iter().map(|note| note.split_once("scheduling: ").unwrap().1);
+    let named = scenario.notes().iter().filter_map(|note| Some(note.split_once("scheduling: ")?.1));
     let expected = [
         "`MaxTRESPU=billing` (line 2), `MaxSubmitPU` (line 2)",
         "`TopologyPlugin` (line 4), `defer` (line 6), `PriorityFlags=NO_FAIR_TREE` (line 8), \

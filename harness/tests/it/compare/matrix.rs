@@ -80,12 +80,12 @@ macro_rules! workloads {
 workloads!(balanced, hot_spot, follow_the_sun, lock_heavy, priced, dishonest, crashes);
 
 #[test]
-fn plain_compare_shows_each_papers_pairing_on_one_screen() {
+fn plain_compare_shows_each_papers_pairing_in_a_line() {
     let lab = Lab::new();
     let screen = lab.run("compare --out out").success();
     let lines_at_120_columns = screen.lines().map(|line| 1 + line.chars().count() / 121);
-    assert!(lines_at_120_columns.sum::<usize>() <= 32, "{screen}");
     let results = serde_json::from_str(&lab.read("out/results.json")).unwrap();
+    assert!(lines_at_120_columns.sum::<usize>() <= names(&results).len() + 12, "{screen}");
     let pairings = [
         "nash",
         "clusters",

@@ -47,13 +47,13 @@ fn the_page_of_policies_is_what_the_catalog_says() {
 
 #[test]
 fn the_pages_on_scenarios_have_every_key_and_their_examples_run() {
-    let paths = ["scenarios.md", "clusters.md"].into_iter().map(manual_page);
+    let paths = ["scenarios.md", "clusters.md", "terms.md"].into_iter().map(manual_page);
     let Some(paths) = paths.collect::<Option<Vec<_>>>() else { return };
     let page: String = paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
     let schema = gridweave(["schema"]).json();
     let tables = ["SiteTable", "Trace", "Generator", "JobTable", "NetworkTable", "FaultTable"];
     let of_clusters = ["NodeGroup", "Partition", "Qos", "Association", "Limits", "Passes"];
-    let more = ["ReservationTable", "OutageTable", "LicenseTable"];
+    let more = ["ReservationTable", "OutageTable", "LicenseTable", "SharingTable", "Hold"];
     let tables = tables.into_iter().chain(of_clusters).chain(more);
     for table in tables.map(|name| &schema["definitions"][name]).chain([&schema]) {
         for key in table["properties"].as_object().unwrap().keys() {
