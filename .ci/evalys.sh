@@ -8,4 +8,4 @@ environment="$root/target/evalys"
 [ $# -gt 0 ] || set -- "$root/target/debug/gridweave"
 [ -x "$environment/bin/pip" ] || python3 -m venv "$environment"
 "$environment/bin/pip" install --quiet --disable-pip-version-check --no-compile evalys==4.0.7
-"$environment/bin/python" "$root/.ci/evalys.py" "$@"
+MPLBACKEND=Agg "$environment/bin/python" "$root/.ci/gantt.py" "$@"

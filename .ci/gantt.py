@@ -1,6 +1,6 @@
 """Checks that evalys loads a `--jobs-out` file and draws its Gantt chart.
 
-Usage: evalys.py GRIDWEAVE [CHART.png], with the packages that evalys.sh installs.
+Usage: gantt.py GRIDWEAVE [CHART.png], with the packages that evalys.sh installs.
 """
 
 import json
@@ -9,18 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-# This file has the name of the package that it tests.
-sys.path = [folder for folder in sys.path if Path(folder).resolve() != HERE]
-
-import matplotlib
-
-matplotlib.use("Agg")
 import matplotlib.pyplot as plt
 from evalys.jobset import JobSet
 from evalys.visu.gantt import plot_gantt
 
-CASES = HERE.parent / "harness/tests/it/logs/cases"
+CASES = Path(__file__).resolve().parents[1] / "harness/tests/it/logs/cases"
 RUNS = {
     "one cluster, with rejected jobs": ["--trace", "sacct-parsable2.txt", "--cores", "8"],
     "two sites, with a job of no length": ["--trace", "jobs.csv", "--scheduler", "least-wait"],

@@ -14,9 +14,9 @@ const browser = await chromium.launch({
 });
 after(() => browser.close());
 
-// Runs a comparison and hands its report to `check`. Any error or request in the page fails the test.
-async function withReport(name, args, check) {
-  execFileSync(process.env.GRIDWEAVE, ["compare", ...args, "--out", name], { cwd: lab, stdio: "pipe" });
+// Runs a command and hands its report to `check`. Any error or request in the page fails the test.
+async function withReport(name, args, check, command = "compare") {
+  execFileSync(process.env.GRIDWEAVE, [command, ...args, "--out", name], { cwd: lab, stdio: "pipe" });
   const file = join(lab, name, "report.html");
   const page = await browser.newPage({ offline: true, viewport: { width: 1280, height: 900 } });
   const problems = [];
@@ -119,3 +119,27 @@ test("a site's name stays text, and a run with no waits still draws", () => {
     assert.equal(await page.locator("b", { hasText: "R&D" }).count(), 0);
   });
 });
+
+test("a study's first page prints on one sheet, and its sliders work by keyboard at 400 px", () =>
+  withReport("study", ["hot-spot", "--scheduler", "weave", "--seeds", "2"], async (page, _, report) => {
+    const study = JSON.parse(readFileSync(join(dirname(report), "study.json")));
+    assert.equal(await page.locator("h1").textContent(), study.decision);
+    assert.equal(await page.locator("#caveats li").count(), 3);
+
+    await page.setViewportSize({ width: 400, height: 800 });
+    assert.equal(await overflows(page), false);
+    const isCut = (boxes) => boxes.some((box) => box.getBoundingClientRect().right > innerWidth);
+    assert.equal(await page.locator("main *").evaluateAll(isCut), false);
+
+    await page.keyboard.press("Tab");
+    for (const step of study.what_if.filter((step) => step.question === "load")) {
+      assert.equal(await page.locator(":focus").getAttribute("aria-valuetext"), step.name);
+      assert.ok((await page.locator(".step:visible").first().textContent()).includes(step.name));
+      await page.keyboard.press("ArrowRight");
+    }
+
+    await page.locator("#details").evaluate((details) => { details.hidden = true; });
+    for (const format of ["A4", "Letter"]) {
+      assert.equal((await page.pdf({ format })).toString("latin1").match(/\/Type \/Page\b/g).length, 1);
+    }
+  }, "study"));

@@ -1,0 +1,154 @@
+"""What the commands give."""
+
+import csv
+import html
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+Json = dict[str, Any]
+Cell = str | int | float | None
+
+_SHOWN_ROWS = 10
+_WHOLE = (
+    "requested_number_of_resources",
+    "success",
+    "resubmissions",
+    "format",
+    "gpus",
+    "evictions",
+)
+# Besides those that end in `_time`.
+_REAL = ("stretch", "cost", "lock_wait", "recorded_wait")
+# What keeps a spreadsheet from taking a name for a formula.
+_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+
+
+def _cell(value: Cell) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return "" if value is None else str(value)
+
+
+class _Shown:
+    """Shows itself as a caption and a small table, in a terminal and in a notebook."""
+
+    def _view(self) -> tuple[str, list[Sequence[Cell]]]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        caption, rows = self._view()
+        cells = [[_cell(value) for value in row] for row in rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+        return "\n".join([caption, *lines])
+
+    def _repr_html_(self) -> str:
+        def line(row: Iterable[Cell], tag: str) -> str:
+            cells = (f"<{tag}>{html.escape(_cell(value))}</{tag}>" for value in row)
+            return f"<tr>{''.join(cells)}</tr>"
+
+        caption, (header, *rows) = self._view()
+        body = "".join(line(row, "td") for row in rows)
+        return f"<p>{html.escape(caption)}</p><table>{line(header, 'th')}{body}</table>"
+
+
+class Table(_Shown, dict[str, list[Any]]):
+    """A dict of columns, which `pandas.DataFrame` and `polars.DataFrame` take."""
+
+    def _view(self) -> tuple[str, list[Sequence[Cell]]]:
+        first = zip(*(column[:_SHOWN_ROWS] for column in self.values()), strict=True)
+        return f"{len(next(iter(self.values()), [])):,} rows", [list(self), *first]
+
+
+def _column(name: str, cells: Iterable[str]) -> list[Cell]:
+    read: Callable[[str], Cell] = lambda text: _GUARD.sub("", text)  # noqa: E731
+    if name in _WHOLE:
+        read = int
+    elif name in _REAL or name.endswith("_time"):
+        read = float
+    return [read(text) if text else None for text in cells]
+
+
+@dataclass(repr=False)
+class Run(_Shown):
+    """One run. `summary` is what `gridweave run --format json` prints."""
+
+    summary: Json
+    notes: list[str]
+    _jobs_file: str = field(compare=False)
+
+    @cached_property
+    def jobs(self) -> Table:
+        """A row for each job, in the columns of `--jobs-out`."""
+        columns = zip(*csv.reader(io.StringIO(self._jobs_file)), strict=True)
+        return Table({name: _column(name, cells) for name, *cells in columns})
+
+    def _view(self) -> tuple[str, list[Sequence[Cell]]]:
+        summary = self.summary
+        caption = (
+            f"{summary['jobs']['completed']:,} of {summary['jobs']['submitted']:,} jobs completed "
+            f"under {summary['policies']['scheduler']}, "
+            f"with a mean wait of {_cell(summary['wait_s']['mean'])} s"
+        )
+        rows = (
+            (site["name"], site["cores"], site["jobs"]["submitted"], site["wait_s"]["mean"])
+            for site in summary["sites"][:_SHOWN_ROWS]
+        )
+        return caption, [("site", "cores", "jobs", "mean wait (s)"), *rows]
+
+
+def _ranking(rows: list[Json]) -> Table:
+    measures = [
+        key for key, value in rows[0].items() if isinstance(value, dict) and "mean" in value
+    ]
+    table = Table({key: [row[key] for row in rows] for key in ("rank", "name")})
+    table.update({key: [(row.get(key) or {}).get("mean") for row in rows] for key in measures})
+    return table
+
+
+def _ranking_view(table: Table) -> list[Sequence[Cell]]:
+    rows = zip(table["rank"], table["name"], table["wait_s"], strict=True)
+    return [("rank", "policies", "mean wait (s)"), *rows]
+
+
+@dataclass(repr=False)
+class Comparison(_Shown):
+    """Ranked policies. `summary` is what `gridweave compare --format json` prints."""
+
+    summary: Json
+    notes: list[str]
+
+    @cached_property
+    def ranking(self) -> Table:
+        """A row for each combination, the best first, with the mean of each measure."""
+        return _ranking(self.summary["ranking"])
+
+    def _view(self) -> tuple[str, list[Sequence[Cell]]]:
+        return " ".join(self.summary["answers"]), _ranking_view(self.ranking)
+
+
+@dataclass(repr=False)
+class Study(_Shown):
+    """A decision. `summary` is what `gridweave study --format json` prints."""
+
+    summary: Json
+    notes: list[str]
+
+    def _view(self) -> tuple[str, list[Sequence[Cell]]]:
+        return self.summary["decision"], _ranking_view(_ranking(self.summary["ranking"]))
+
+
+@dataclass(repr=False)
+class Log(_Shown):
+    """A log. `summary` is what `gridweave inspect --format json` prints."""
+
+    summary: Json
+    notes: list[str]
+    jobs: Table
+
+    def _view(self) -> tuple[str, list[Sequence[Cell]]]:
+        return self.jobs._view()

@@ -1,0 +1,110 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pandas
+import polars
+import pytest
+
+import gridweave
+
+COMMAND = Path(sys.executable).with_name("gridweave")
+JOBS = {
+    "submit": [0, 10, 20],
+    "runtime": [100, 100, 100],
+    "cores": [1, 1, 1],
+    "user": ["=a", "<b>", None],
+}
+
+
+def test_the_summary_is_what_the_command_prints():
+    printed = subprocess.check_output(
+        [COMMAND, "run", "hot-spot", "--scheduler=weave", "--format=json"]
+    )
+    assert gridweave.run("hot-spot", scheduler="weave").summary == json.loads(printed)
+
+
+@pytest.mark.parametrize("frame", [dict, pandas.DataFrame, polars.DataFrame])
+def test_a_table_goes_in_and_a_table_comes_out(frame):
+    jobs = gridweave.run(trace=frame(JOBS), cores=1).jobs
+    assert list(frame(jobs)["waiting_time"]) == [0, 90, 180]
+    assert jobs["user"] == JOBS["user"]
+    assert "&lt;b&gt;" in jobs._repr_html_()
+
+
+def test_dates_durations_and_gaps_of_a_frame_are_read():
+    submit = pandas.to_datetime(["2024-01-31 20:00:00", "2024-01-31 20:01:30"], utc=True)
+    runtime = pandas.to_timedelta(["1h", "90s"])
+    frame = pandas.DataFrame(
+        {"submit": submit, "runtime": runtime, "cores": [2.0, 1.0], "estimate": [7200, None]}
+    )
+    jobs = gridweave.read_log(frame).jobs
+    assert jobs["submit"][1] - jobs["submit"][0] == 90
+    assert (jobs["runtime"], jobs["estimate"], jobs["cores"]) == ([3600, 90], [7200, 90], [2, 1])
+
+
+def test_a_log_that_was_read_replays_as_its_file(kth):
+    waits = gridweave.run(
+        trace=gridweave.read_log(kth).jobs | {"site": [None] * 28481}, cores=100
+    ).summary["wait_s"]
+    assert waits["mean"] == pytest.approx(6833.72, abs=0.01)
+
+
+def test_every_result_shows_itself():
+    results = [
+        gridweave.run("hot-spot"),
+        gridweave.compare("hot-spot", scheduler="local", seeds=1),
+        gridweave.study("hot-spot", scheduler="local", seeds=1),
+        gridweave.read_log(JOBS),
+    ]
+    assert all("<td>" in result._repr_html_() and "\n" in repr(result) for result in results)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"trace": "absent.swf"}, "absent.swf"),
+        ({"trace": 7}, "not int"),
+        ({"trace": {"submit": [0], "cores": [1, 2]}}, "differ in length"),
+        ({"scheduler": "least-wiat"}, "least-wait"),
+        ({"seeed": 2}, "--seed"),
+        ({"scheduler": gridweave.Filter}, "of that kind"),
+        ({"discovery": gridweave.Discovery}, "must define `discover`"),
+    ],
+)
+def test_bad_input_names_its_cause(options, cause):
+    with pytest.raises(gridweave.InputError, match=cause):
+        gridweave.run(**options)
+
+
+def test_a_skipped_row_is_a_warning():
+    with pytest.warns(gridweave.InputWarning, match="skipped"):
+        gridweave.run(trace=JOBS | {"runtime": [100, "soon", 100]}, cores=1)
+
+
+def test_other_threads_run_meanwhile_and_ctrl_c_stops_the_run():
+    sites = "site = [{name = 's', count = 2000, cores = 4}]"
+    Path("long.toml").write_text(sites + "\nworkload = [{generator = 'poisson', jobs = 500000}]")
+    before = threading.active_count()
+    timer = threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        gridweave.run("long.toml", scheduler="earliest-start")
+    timer.join()
+    for thread in threading.enumerate()[before:]:
+        thread.join(60)
+    assert threading.active_count() == before
+
+
+def test_the_command_loads_the_policies_of_a_file():
+    Path("own.py").write_text(
+        "import gridweave\nclass Wide(gridweave.QueuePolicy):\n def rank(s, j, t): return -j.cores"
+    )
+    printed = subprocess.check_output(
+        [COMMAND, "--plugin", "own.py", "run", "--priority=wide", "--format=json"]
+    )
+    assert json.loads(printed)["priority"]["type"] == "wide"

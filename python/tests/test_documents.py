@@ -1,0 +1,31 @@
+import doctest
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import gridweave
+from gridweave import _commands, _policies, envs
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@pytest.mark.parametrize("page", ["../docs/python.md", "README.md"])
+def test_the_examples_of_a_page_run(page):
+    blocks = re.findall(r"```python\n(.*?)```", (PACKAGE / page).read_text(), re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {"__name__": "tutorial"})
+
+
+@pytest.mark.parametrize("module", [gridweave, _commands, _policies, envs])
+def test_the_examples_in_docstrings_hold(module):
+    failed, tried = doctest.testmod(module)
+    assert tried and not failed
+
+
+def test_a_learned_order_beats_submit_order_on_later_jobs(kth):
+    learned, usual = runpy.run_path(str(PACKAGE / "examples/learn_queue_order.py"))["main"](
+        str(kth), 100
+    )
+    assert learned < 0.9 * usual

@@ -1,0 +1,232 @@
+from collections import deque
+from pathlib import Path
+
+import pytest
+
+import gridweave
+from gridweave import Candidate, Placement
+
+
+class ShortestFirst(gridweave.QueuePolicy):
+    def rank(self, job, now):
+        return job.estimate
+
+
+def waits(**options):
+    jobs = gridweave.run(**options).jobs
+    return dict(
+        zip(jobs["job_id"], zip(jobs["waiting_time"], jobs["site"], strict=True), strict=True)
+    )
+
+
+def test_a_queue_order_gives_the_waits_of_the_one_in_rust(kth):
+    own = waits(trace=kth, cores=100, priority=ShortestFirst)
+    assert own == waits(trace=kth, cores=100, priority="shortest-first")
+    assert sum(wait for wait, _ in own.values()) / len(own) == pytest.approx(4623.73, abs=0.01)
+
+
+def test_an_order_may_rank_all_jobs_together_or_wrap_another():
+    class Together(gridweave.QueuePolicy):
+        def rank_all(self, jobs, status):
+            return [job.estimate for job in jobs]
+
+    class Wrapper(gridweave.QueuePolicy):
+        wraps = "shortest-first"
+
+    assert (
+        waits(priority=Together)
+        == waits(priority=Wrapper)
+        == waits(priority="shortest-first")
+        != waits()
+    )
+
+
+class Listed(gridweave.Discovery):
+    def on_change(self, cx):
+        cx.publish()
+
+    on_start = on_change
+
+    def discover(self, cx, query):
+        cx.query_directory(query)
+
+    def on_directory(self, cx, token, listed):
+        cx.answer(token, listed)
+
+
+class Everyone(gridweave.Discovery):
+    def discover(self, cx, query):
+        cx.answer(query, map(Candidate, cx.sites))
+
+
+class Copying(gridweave.Scheduler):
+    uses_discovery = False
+
+    def on_job(self, cx, job):
+        return Placement.HERE if cx.starts_now(job) else cx.replicate(job, cx.sites)
+
+
+class TokenRing(gridweave.MutexPolicy):
+    def __init__(self):
+        self.waiting, self.came, self.left = deque(), 0, 0
+
+    def on_start(self, cx):
+        if cx.here == 0:
+            cx.send(0, 1)
+
+    def acquire(self, cx, job):
+        self.waiting.append(job)
+
+    def release(self, cx, job):
+        self.on_timer(cx, None)
+
+    def on_message(self, cx, sender, hops):
+        if hops > self.came:
+            self.came = hops
+            if self.waiting:
+                cx.grant(self.waiting.popleft())
+            else:
+                cx.set_timer(30)
+
+    def on_timer(self, cx, timer):
+        self.left = self.came + 1
+        self.on_reachable(cx, (cx.here + 1) % len(cx.sites))
+
+    def on_reachable(self, cx, peer):
+        if peer == (cx.here + 1) % len(cx.sites):
+            cx.send(peer, self.left)
+
+
+class Closed(gridweave.Filter):
+    refusals = 0
+
+    def admits(self, home, now):
+        self.refusals += 1
+        return False
+
+    def report(self):
+        return {"refusals": self.refusals}
+
+
+@pytest.mark.parametrize("policy", [Listed, Everyone, Copying, TokenRing, Closed])
+def test_a_policy_of_each_role_passes_the_kit(policy):
+    assert gridweave.check(policy, seeds=20) is None
+
+
+def test_each_role_has_its_effect():
+    def summary(**options):
+        return gridweave.run("hot-spot", **{"scheduler": "least-wait", **options}).summary
+
+    alone = summary(scheduler="local")["wait_s"]["mean"]
+    for options in ({"discovery": Listed}, {"discovery": Everyone}, {"scheduler": Copying}):
+        assert summary(**options)["wait_s"]["mean"] < alone / 10
+    closed = summary(filter=[Closed, "trusted"])
+    assert closed["jobs"]["remote"] == 0 < closed["policy_metrics"]["refusals"]
+
+
+def test_the_kit_finds_a_broken_lock_and_starvation():
+    class Careless(gridweave.MutexPolicy):
+        def acquire(self, cx, job):
+            cx.grant(job)
+
+        def release(self, cx, job):
+            pass
+
+    with pytest.raises(gridweave.RunError, match="careless"):
+        gridweave.check(Careless, seeds=50)
+    assert list(Path().glob("failure-careless-*.toml"))
+    with pytest.raises(gridweave.RunError, match="starve"):
+        gridweave.check(ShortestFirst, seeds=50)
+
+
+@pytest.mark.parametrize("command", [gridweave.run, gridweave.compare])
+def test_an_exception_comes_with_its_traceback_the_time_and_the_seed(command):
+    class Broken(gridweave.Scheduler):
+        def on_job(self, cx, job):
+            return 1 / 0
+
+    jobs = {"submit": [42], "runtime": [1], "cores": [1]}
+    with pytest.raises(
+        gridweave.RunError, match=r"(?s)at 42 s with seed 7.*return 1 / 0"
+    ) as caught:
+        command(trace=jobs, cores=1, scheduler=Broken, seed=7)
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+@pytest.mark.parametrize(
+    ("decide", "cause"),
+    [
+        (lambda cx, job: None, "must return a Placement, not None"),
+        (lambda cx, job: cx.send(99, "hello"), "no site 99"),
+        (lambda cx, job: Placement.offer(99), "99"),
+        (lambda cx, job: cx.set_timer(-1), "ValueError"),
+        (lambda cx, job: job.runtime, "AttributeError"),
+    ],
+)
+def test_a_mistake_in_a_policy_is_named(decide, cause):
+    class Mistaken(gridweave.Scheduler):
+        def on_job(self, cx, job):
+            return decide(cx, job)
+
+    with pytest.raises(gridweave.RunError, match=cause):
+        gridweave.run("hot-spot", scheduler=Mistaken)
+
+
+def test_a_context_is_of_no_use_later_and_a_message_is_a_copy():
+    kept, heard = [], []
+
+    class Sly(gridweave.Scheduler):
+        wraps = "local"
+
+        def on_start(self, cx):
+            message = [1]
+            cx.send(0, message)
+            message.append(2)
+            kept.append(cx)
+
+        def on_message(self, cx, sender, message):
+            heard.append(message)
+
+    gridweave.run("hot-spot", scheduler=Sly)
+    assert heard == [[1]] * 8
+    with pytest.raises(RuntimeError, match="only during"):
+        kept[0].status()
+
+
+def test_saved_runs_are_used_only_with_the_same_version_and_files():
+    calls = []
+
+    class Counted(gridweave.QueuePolicy):
+        files = ["model.txt"]
+
+        def rank(self, job, now):
+            calls.append(job.id)
+            return 0
+
+    def is_run():
+        calls.clear()
+        gridweave.compare("hot-spot", scheduler="local", priority=Counted, seeds=1, runs="runs")
+        return bool(calls)
+
+    Path("model.txt").write_text("1")
+    assert [is_run(), is_run()] == [True, True]
+    Counted.version = 1
+    assert [is_run(), is_run()] == [True, False]
+    Path("model.txt").write_text("2")
+    assert [is_run(), is_run()] == [True, False]
+    Counted.version = 2
+    assert is_run()
+
+
+def test_arguments_are_swept_and_instances_compete():
+    class Signed(gridweave.QueuePolicy):
+        def __init__(self, sign=1):
+            self.sign = sign
+
+        def rank(self, job, now):
+            return self.sign * job.estimate
+
+    common = {"scenario": "hot-spot", "scheduler": "local", "seeds": 1}
+    swept = gridweave.compare(priority=Signed, sweep={"signed.sign": [1, -1]}, **common).ranking
+    given = gridweave.compare(priority=[Signed(1), Signed(-1)], **common).ranking
+    assert swept["wait_s"] == given["wait_s"] and given["wait_s"][0] < given["wait_s"][1]
