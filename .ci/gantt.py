@@ -21,9 +21,9 @@ RUNS = {
 }
 
 
-def check(gridweave, flags, folder, chart):
+def check(gridweave: Path, flags: list[str], folder: Path, chart: Path | str) -> int:
     file = folder / "jobs.csv"
-    command = [gridweave, "run", *flags, "--jobs-out", file, "--format", "json"]
+    command: list[Path | str] = [gridweave, "run", *flags, "--jobs-out", file, "--format", "json"]
     finished = subprocess.run(command, cwd=CASES, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
     results = json.loads(finished.stdout)
@@ -50,9 +50,9 @@ def check(gridweave, flags, folder, chart):
     return len(jobs.df)
 
 
-def main(gridweave, chart=None):
-    with tempfile.TemporaryDirectory() as folder:
-        folder = Path(folder)
+def main(gridweave: str, chart: str | None = None) -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
         for name, flags in RUNS.items():
             count = check(Path(gridweave).resolve(), flags, folder, chart or folder / "gantt.png")
             print(f"evalys drew {count} jobs: {name}")

@@ -15,7 +15,7 @@ from program import Json, gridweave, row, traces
 TERMS = {
     "free": "",
     "tight": "[sharing]\nmovable = 0.33\nremote_slowdown = 1.1\nlend_at_most = 0.25\n"
-    "reclaim_after = \"30m\"\n",
+    'reclaim_after = "30m"\n',
 }
 # These swamp small sites, which takes long to simulate and wins nowhere.
 BLIND = ("random", "round-robin")

@@ -72,7 +72,7 @@ def flags(options: Mapping[str, Any], folder: Path, registry: Registry) -> list[
         flag = "--" + key.rstrip("_").replace("_", "-")
         if value is None or value is False:
             continue
-        values = list(value) if isinstance(value, list | tuple | range) else [value]
+        values: list[Any] = list(value) if isinstance(value, list | tuple | range) else [value]
         if key == "trace":
             names = ["jobs"] if len(values) == 1 else [f"jobs-{n + 1}" for n in range(len(values))]
             pairs = zip(values, names, strict=True)

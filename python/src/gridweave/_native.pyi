@@ -3,8 +3,6 @@ from typing import ClassVar, Literal, final
 
 from ._errors import Error
 
-__file__: str
-
 @final
 class Job:
     """What a policy may know of a job: everything but its true runtime."""
