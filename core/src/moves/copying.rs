@@ -163,7 +163,8 @@ pub(crate) fn grant(state: &mut State, home: SiteId, Note { job, ticket, from: h
     state.agenda.add(state.now, home, EventKind::Reply { job, slot: slot as u32 });
 }
 
-/// The job comes with its grant. If its copy has lost its cores meanwhile, it queues for others.
+/// The job comes with its grant. If its copy has lost its cores meanwhile, or their nodes have been
+/// closed, it queues for others.
 pub(crate) fn take_over(state: &mut State, host: SiteId, Note { job, from: home, .. }: Note) {
     state.sites.count_departure(home);
     state.sites.count_arrival(host);
@@ -173,7 +174,9 @@ pub(crate) fn take_over(state: &mut State, host: SiteId, Note { job, from: home,
         (live.input_at, live.transfer_wait) = (host, live.transfer_wait + taken);
     }
     match copy.map(|copy| copy.standing) {
-        Some(Standing::Holding(Hold { cores, expected_end, .. })) => {
+        Some(Standing::Holding(Hold { cores, start, expected_end }))
+            if !state.sites.queue(host).has_closed(job, start, state.now) =>
+        {
             live.enter(Stage::Queued);
             state.copies.remove(host, job);
             running::start(state, host, Waiting { job, cores, duration: expected_end - state.now });

@@ -68,6 +68,11 @@ impl Queue {
         }
     }
 
+    /// Whether a drain or a reservation has closed a node that a job was given at `since`.
+    pub(crate) fn has_closed(&self, job: JobId, since: Time, now: Time) -> bool {
+        matches!(self, Self::Cluster(queue) if queue.has_closed(job, since, now))
+    }
+
     /// Starts every job that may start. Gives a time at which another pass is due even if nothing happens.
     #[inline]
     pub(crate) fn pass(&mut self, now: Time, decisions: &mut Decisions) -> Option<Time> {

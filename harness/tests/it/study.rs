@@ -84,9 +84,15 @@ fn a_study_has_every_part_and_its_equivalent_cores_give_its_wait() {
     assert!(study["assumptions"].to_string().contains("33% of jobs may move"));
     let load =
         study["what_if"].as_array().unwrap().iter().filter(|step| step["question"] == "load");
-    assert!(
-        Vec::from_iter(load.map(|step| number(&step["alone_wait_s"]))).is_sorted_by(|a, b| a < b)
-    );
+    assert_eq!(load.clone().count(), 3);
+    for step in load {
+        let flags = format!("--load-factor {} --seeds 2 --format json", step["factor"]);
+        let alone = folder.gridweave(&format!("compare s/studied.toml --scheduler local {flags}"));
+        assert_eq!(
+            number(&step["alone_wait_s"]),
+            number(&alone.json()["ranking"][0]["wait_s"]["mean"])
+        );
+    }
 
     let alone_with = |cores: f64| {
         let enlarged = format!("extra_cores = {cores}\n{}", folder.read("s/studied.toml"));

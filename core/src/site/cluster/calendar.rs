@@ -122,6 +122,13 @@ impl Calendar {
         pending.take_while(move |own| own.start < until).filter(move |own| own.end > from)
     }
 
+    /// Whether an outage or a reservation that began after `since` holds a node at `now`.
+    pub(super) fn has_closed(&self, node: usize, since: Time, now: Time) -> bool {
+        let mut closures = self.outages.iter().chain(self.reservations_of(node, now));
+        closures
+            .any(|own| own.nodes[node] && since < own.start && (own.start..own.end).contains(&now))
+    }
+
     /// A node's reservations that have not ended, in order of their starts.
     pub(super) fn reservations_of(&self, node: usize, now: Time) -> impl Iterator<Item = &Closure> {
         self.ahead[node]

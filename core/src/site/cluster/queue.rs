@@ -94,6 +94,12 @@ impl ClusterQueue {
         self.has_news = true;
     }
 
+    pub(crate) fn has_closed(&self, job: JobId, since: Time, now: Time) -> bool {
+        let Floor { calendar, machines, .. } = &self.floor;
+        let mut held = self.floor.slot(job).into_iter().flat_map(|slot| machines.holding(slot));
+        held.any(|&(node, _)| calendar.has_closed(node as usize, since, now))
+    }
+
     pub(crate) fn take_allocation(&mut self, job: JobId) -> Option<Allocation> {
         self.floor.take_allocation(job)
     }
