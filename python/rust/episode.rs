@@ -190,9 +190,10 @@ impl Workload {
         &self,
         orders: bool,
         rows: usize,
-        (first, count): (usize, usize),
+        window: (usize, usize),
         seed: u64,
     ) -> PyResult<Episode> {
+        let (first, count) = window;
         let policies = self.policies(orders).map_err(raise)?;
         let world = self.world.window(first..first + count);
         let ((turn_sender, turns), (actions, action_receiver)) = (channel(), channel());

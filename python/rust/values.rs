@@ -123,7 +123,7 @@ methods!(Job {
 });
 
 /// What every site knows of another without asking.
-#[pyclass(frozen, get_all, skip_from_py_object, module = "gridweave")]
+#[pyclass(frozen, get_all, module = "gridweave")]
 #[derive(Debug, Clone)]
 pub(crate) struct Site {
     name: String,

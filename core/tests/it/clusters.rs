@@ -70,7 +70,8 @@ fn reasons(world: &World) -> Vec<String> {
 
 #[test]
 fn a_job_waits_for_memory_for_gpus_or_for_a_whole_node_while_cores_are_free() {
-    let needs: [(&str, fn(&mut Request)); 3] = [
+    type Need = fn(&mut Request);
+    let needs: [(&str, Need); 3] = [
         ("memory", |request| request.memory = Some(Memory::PerCore(Bytes(10 * G)))),
         ("GPUs", |request| request.gpus = 2),
         ("whole nodes", |request| request.exclusive = true),

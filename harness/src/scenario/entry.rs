@@ -41,10 +41,8 @@ impl Entry {
 
     /// The policies by role, then the extensions by kind.
     pub(crate) fn all() -> Result<Vec<Self>, Error> {
-        let policies = catalog().map_err(Error::failure)?.into_iter().map(Self::from);
-        Ok(policies
-            .chain(extensions().map_err(Error::failure)?.into_iter().map(Self::from))
-            .collect())
+        let policies = catalog().map_err(Error::failure)?.iter().map(Self::from);
+        Ok(policies.chain(extensions().map_err(Error::failure)?.iter().map(Self::from)).collect())
     }
 }
 

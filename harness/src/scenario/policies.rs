@@ -155,6 +155,9 @@ pub(crate) fn with_parameter(
     policy.with(key, value.clone()).or_else(|error| policy.with(key, respelled().ok_or(error)?))
 }
 
+/// A policy, and the parameters that a scenario gives it.
+type Chosen<'a> = (Entry, &'a Map<String, Value>);
+
 impl Scenario {
     /// The policies that it names. Where it names none, they are the scheduler's partner and
     /// [`Policies::default`].
@@ -234,7 +237,7 @@ impl Scenario {
     }
 
     /// The queue orders and the schedulers that its sites have of their own, with their parameters.
-    pub(crate) fn sites_own_policies(&self) -> Result<Vec<(Entry, &Map<String, Value>)>, Error> {
+    pub(crate) fn sites_own_policies(&self) -> Result<Vec<Chosen<'_>>, Error> {
         let (all, mut own) = (Entry::all()?, Vec::new());
         for alike in
             self.sites().chunk_by(|a, b| (&a.priority, &a.scheduler) == (&b.priority, &b.scheduler))

@@ -36,13 +36,15 @@ struct Need {
     lacked_at: u64,
 }
 
+/// A job's needs, cores and user, and whether it is a guest.
+type JobKey = (u32, Cores, UserId, bool);
+
 #[derive(Debug)]
 pub(super) struct Classes {
     pub(super) layout: Arc<Layout>,
     classes: Vec<Class>,
-    /// By a job's needs, cores and user and by whether it is a guest: its classes, and whether it
-    /// queues in all of them.
-    by_job: FxHashMap<(u32, Cores, UserId, bool), (Range<u32>, bool)>,
+    /// A job's classes, and whether it queues in all of them.
+    by_job: FxHashMap<JobKey, (Range<u32>, bool)>,
     needs: Vec<Need>,
     by_need: FxHashMap<(Shape, usize), u32>,
     node_sets: Vec<FixedBitSet>,
