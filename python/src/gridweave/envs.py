@@ -86,6 +86,8 @@ class _Env(gymnasium.Env[Observation, SupportsInt]):
         # An episode in which there is nothing to decide is over before its first step.
         if self._results is None:
             self._advance(self._episode, int(action))
+        else:
+            self._observation = self._observation.copy()
         reward, self._rewarded_s = (self._rewarded_s - self._waited_s) / 3600, self._waited_s
         info: Info = {"action_mask": self.action_masks()}
         if self._results is not None:
