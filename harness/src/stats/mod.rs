@@ -92,6 +92,13 @@ fn critical_value(freedom: f64) -> f64 {
     (student.inverse_cdf(0.975) * 1e4).round() / 1e4
 }
 
+/// The mean of the values between the quartiles.
+pub(crate) fn mean_of_middle_half(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    let middle = &values[values.len() / 4..values.len() - values.len() / 4];
+    middle.iter().sum::<f64>() / middle.len() as f64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

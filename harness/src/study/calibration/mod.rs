@@ -4,6 +4,7 @@
 //! are split into folds in order of time. One search sees only the earlier folds, and its model's error on
 //! the later ones is the error that is reported. A second search sees them all, and gives the model.
 
+mod evidence;
 mod model;
 mod outages;
 mod search;
@@ -12,6 +13,7 @@ use gridweave_core::{Policies, Site, Span, Time};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use self::evidence::Evidence;
 use self::model::{Knob, Model};
 use self::outages::{Outage, Recorded};
 use self::search::Tried;
@@ -74,8 +76,8 @@ impl Judgment {
 
 /// What a site's log shows besides waits.
 struct History {
-    /// The submit times of its jobs that have recorded waits.
-    submits: Vec<Time>,
+    /// Its jobs that have recorded waits.
+    jobs: Vec<Recorded>,
     outages: Vec<Outage>,
     /// The share of those jobs that waited for more than a tenth of the mean.
     waiting_share: f64,
@@ -109,9 +111,7 @@ impl Calibration {
             given,
             evaluator,
         };
-        let knobs = Vec::from_iter(
-            tables.iter().zip(&fitter.histories).map(|(table, history)| knobs(table, history)),
-        );
+
         let mut tried = Tried::new();
         let mut replay = |batch: &[Vec<Option<Model>>], tried: &mut Tried| {
             let plain = |models: &Vec<Option<Model>>| {
@@ -129,10 +129,22 @@ impl Calibration {
         };
         replay(&[vec![Some(Model::default()); tables.len()]], &mut tried)?;
         let mut fit = |folds: usize| -> Result<_, Error> {
+            let sites = || fitter.histories.iter().zip(fitter.given.sites());
+            let evidence = Vec::from_iter(sites().map(|(history, site)| {
+                Evidence::new(&history.jobs[..history.jobs.len() * folds / FOLDS], site.cores)
+            }));
+            let knobs = Vec::from_iter(sites().zip(&tables).zip(&evidence).map(
+                |(((history, site), table), evidence)| {
+                    knobs(table, history)
+                        .map(|knob| (knob, knob.rungs(evidence, site.cores)))
+                        .collect()
+                },
+            ));
             let models =
                 search::choose(&knobs, folds, &mut tried, &mut replay)?.into_iter().enumerate();
             let fits = Vec::from_iter(models.map(|(site, model)| {
-                (model, search::unexplained_s(&tried[&(site, model)][..folds]))
+                let unexplained_s = search::unexplained_s(&tried[&(site, model)][..folds]);
+                (model, unexplained_s.min(evidence[site].ordinary_wait_s))
             }));
             Ok((
                 fitter.replay("judging the fit", std::slice::from_ref(&fits), folds)?.remove(0),
@@ -158,7 +170,7 @@ impl Calibration {
 }
 
 /// What a site's own table or its cluster's files say is not fitted.
-fn knobs(table: &Value, history: &History) -> Vec<Knob> {
+fn knobs(table: &Value, history: &History) -> impl Iterator<Item = Knob> {
     let is_open = |knob: &Knob| {
         let is_known = |key| !table[key].is_null() || !table["cluster"].is_null();
         match knob {
@@ -169,7 +181,7 @@ fn knobs(table: &Value, history: &History) -> Vec<Knob> {
             Knob::Backfill => !is_known("queue") && !is_known("passes"),
         }
     };
-    Knob::ALL.into_iter().filter(|_| history.submits.len() >= FEWEST_JOBS).filter(is_open).collect()
+    Knob::ALL.into_iter().filter(|_| history.jobs.len() >= FEWEST_JOBS).filter(is_open)
 }
 
 fn histories(scenario: &Scenario, tables: &[Value]) -> Result<Vec<History>, Error> {
@@ -191,11 +203,11 @@ fn histories(scenario: &Scenario, tables: &[Value]) -> Result<Vec<History>, Erro
         let waits = jobs.iter().map(|job| (job.start - job.submit).as_secs_f64());
         let (count, total_s) = (jobs.len().max(1) as f64, waits.clone().sum::<f64>());
         History {
-            submits: jobs.iter().map(|job| job.submit).collect(),
             outages: outages::find(&jobs, site.cores),
             waiting_share: waits.filter(|&wait_s| wait_s > 0.1 * total_s / count).count() as f64
                 / count,
             has_hold: !table["hold"].is_null(),
+            jobs,
         }
     };
     Ok(sites.into_iter().zip(world.sites()).zip(tables).map(history).collect())
@@ -237,7 +249,7 @@ impl Fitter<'_> {
         if model.rung(Knob::Outages).is_some() {
             keys.insert("outage".into(), self.calendar(site, folds).into());
         }
-        if unexplained_s >= 1.0 && history.submits.len() >= FEWEST_JOBS && !history.has_hold {
+        if unexplained_s >= 1.0 && history.jobs.len() >= FEWEST_JOBS && !history.has_hold {
             let share = (100.0 * history.waiting_share).round().max(1.0) / 100.0;
             let duration = Span::from_secs((unexplained_s / share).round() as u64);
             keys.insert("hold".into(), json!({ "share": share, "duration": duration }));
@@ -247,8 +259,8 @@ impl Fitter<'_> {
 
     /// The outages that began within the first `folds` folds, and after them one that recurs.
     fn calendar(&self, site: usize, folds: usize) -> Vec<Value> {
-        let History { submits, outages, .. } = &self.histories[site];
-        let (first, last) = (submits[0], submits[submits.len() * folds / FOLDS - 1]);
+        let History { jobs, outages, .. } = &self.histories[site];
+        let (first, last) = (jobs[0].submit, jobs[jobs.len() * folds / FOLDS - 1].submit);
         let known = &outages[..outages.partition_point(|outage| outage.at <= last)];
         let table = |at: Time, duration: Span| json!({ "at": self.given.spell_time(site, at), "duration": duration, "drains": true });
         let to_come = outages::forecast(known, last - first).map(|(duration, every)| {

@@ -1,7 +1,9 @@
 //! The models among which a site's is chosen.
 
-use gridweave_core::Site;
+use gridweave_core::{Cores, Site};
 use serde_json::{Map, Value, json};
+
+use super::evidence::Evidence;
 
 /// One thing that a model may set. Each has rungs, from the mildest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +31,10 @@ const WEIGHTS: [(u32, u32, u32, bool); 3] =
 /// backfilling.
 const DEPTHS: [(u32, u32); 2] = [(8, 100), (8, 10)];
 
+fn part(share: f64, cores: Cores) -> u32 {
+    (share * f64::from(cores.0)).ceil() as u32
+}
+
 impl Knob {
     pub(super) const ALL: [Self; 6] = [
         Self::Outages,
@@ -39,12 +45,15 @@ impl Knob {
         Self::Backfill,
     ];
 
-    pub(super) fn rungs(self) -> usize {
+    /// How many of its rungs the recorded schedule leaves possible.
+    pub(super) fn rungs(self, evidence: &Evidence, cores: Cores) -> usize {
+        let at_least =
+            |shares: &[f64], seen: u32| shares.partition_point(|&share| part(share, cores) >= seen);
         match self {
             Self::Outages => 1,
-            Self::UserCores => USER_CORES.len(),
-            Self::UserJobs => USER_JOBS.len(),
-            Self::Capacity => CAPACITY.len(),
+            Self::UserCores => at_least(&USER_CORES, evidence.user_cores),
+            Self::UserJobs => at_least(&USER_JOBS, evidence.user_jobs),
+            Self::Capacity => CAPACITY.partition_point(|&share| share >= evidence.usage),
             Self::Order => WEIGHTS.len(),
             Self::Backfill => DEPTHS.len() + 1,
         }
@@ -78,15 +87,16 @@ impl Model {
     /// The keys that give `site` this model, but for its outages.
     pub(super) fn keys(self, site: &Site) -> Map<String, Value> {
         let mut keys = json!({});
-        let part = |share: f64| (share * f64::from(site.cores.0)).ceil() as u32;
+
         if let Some(rung) = self.rung(Knob::Capacity) {
             keys["speed"] = ((site.speed * CAPACITY[rung] * 1e6).round() / 1e6).into();
         }
         if let Some(rung) = self.rung(Knob::UserCores) {
-            keys["per_user"] = json!({ "cores": part(USER_CORES[rung]), "spares_one": true });
+            keys["per_user"] =
+                json!({ "cores": part(USER_CORES[rung], site.cores), "spares_one": true });
         }
         if let Some(rung) = self.rung(Knob::UserJobs) {
-            keys["per_user"]["jobs"] = part(USER_JOBS[rung]).into();
+            keys["per_user"]["jobs"] = part(USER_JOBS[rung], site.cores).into();
         }
         if let Some((age, fair_share, size, favor_small)) =
             self.rung(Knob::Order).map(|rung| WEIGHTS[rung])

@@ -40,7 +40,8 @@ pub(super) fn find(jobs: &[Recorded], cores: Cores) -> Vec<Outage> {
         .collect();
     events.sort_by_key(|&(time, event, _)| (time, event));
     let (mut site, mut since, mut outages) = (Site::default(), None, Vec::new());
-    let cores = u64::from(cores.0);
+    // A log of the jobs that ran in some period says nothing of the machine before it.
+    let (cores, mut has_begun) = (u64::from(cores.0), false);
     for (time, event, job) in events {
         if event == Event::Start
             && let Some(at) = since.take()
@@ -50,7 +51,8 @@ pub(super) fn find(jobs: &[Recorded], cores: Cores) -> Vec<Outage> {
             outages.push(Outage { at, duration: time - at });
         }
         site.take(event, job);
-        if since.is_none() && site.is_holding_back(cores) {
+        has_begun |= event == Event::Start;
+        if has_begun && since.is_none() && site.is_holding_back(cores) {
             since = Some(time);
         }
     }
@@ -58,16 +60,19 @@ pub(super) fn find(jobs: &[Recorded], cores: Cores) -> Vec<Outage> {
 }
 
 /// An outage that comes again and again, and the time from one to the next. It costs as much time as
-/// these did over `span`, and as much waiting, which goes with the square of an outage's length.
+/// these did over `span`, and as much waiting, which goes with the square of an outage's length. The
+/// longest counts as the second longest, since what happened once is no rule.
 pub(super) fn forecast(outages: &[Outage], span: Span) -> Option<(Span, Span)> {
-    let lengths = outages.iter().map(|outage| outage.duration.as_secs_f64());
+    let mut lengths = Vec::from_iter(outages.iter().map(|outage| outage.duration));
+    lengths.sort_unstable();
+    let most = *lengths.iter().nth_back(1)?;
+    let lengths = lengths.iter().map(|&length| length.min(most).as_secs_f64());
     let (total, squares) =
         lengths.fold((0.0, 0.0), |(total, squares), s| (total + s, squares + s * s));
     let hours = |seconds: f64| Span::from_hours((seconds / 3600.0).round() as u64);
     let duration = squares / total;
-    let pair = (outages.len() > 1)
-        .then(|| (hours(duration), hours(span.as_secs_f64() * duration / total)));
-    pair.filter(|&(duration, every)| every >= duration * 2)
+    let (duration, every) = (hours(duration), hours(span.as_secs_f64() * duration / total));
+    (every >= duration * 2).then_some((duration, every))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -132,6 +137,11 @@ mod tests {
     }
 
     #[test]
+    fn the_time_before_the_first_start_is_none() {
+        assert_eq!(find(&[job(0, 900, 901, 2), job(900, 900, 901, 2)], Cores(8)), []);
+    }
+
+    #[test]
     fn a_full_site_and_the_draining_for_a_wide_job_are_none() {
         assert_eq!(find(&[job(0, 0, 12, 8), job(1, 12, 13, 1)], Cores(8)), []);
         assert_eq!(find(&[job(0, 0, 12, 2), job(1, 12, 13, 8), job(2, 13, 14, 1)], Cores(8)), []);
@@ -139,12 +149,12 @@ mod tests {
 
     #[test]
     fn the_forecast_has_the_sum_and_the_sum_of_squares_of_the_past() {
-        let past =
-            [4, 4, 16].map(|hours| Outage { at: Time::ZERO, duration: Span::from_hours(hours) });
-        // Twice 12 hours make 24 hours and 288 hours squared, as these do.
+        let past = [4, 4, 4, 4, 16, 500]
+            .map(|hours| Outage { at: Time::ZERO, duration: Span::from_hours(hours) });
+        // The last counts as 16. Four times 12 hours make 48 hours and 576 hours squared, as these do.
         assert_eq!(
             forecast(&past, Span::from_hours(1000)),
-            Some((Span::from_hours(12), Span::from_hours(500)))
+            Some((Span::from_hours(12), Span::from_hours(250)))
         );
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::model::{Knob, Model};
 use crate::Error;
 use crate::runs::agreement::Agreement;
+use crate::stats::mean_of_middle_half;
 
 /// At most this many changes are made to a site's model.
 const ROUNDS: usize = 3;
@@ -21,9 +22,10 @@ pub(super) type Tried = BTreeMap<(usize, Model), Vec<Agreement>>;
 /// Replays each list of models, which has one for each site or none for a site that does not matter.
 pub(super) type Replay<'a> = dyn FnMut(&[Vec<Option<Model>>], &mut Tried) -> Result<(), Error> + 'a;
 
-/// The model of each site, judged on its first `folds` folds. `knobs` are those that each site may set.
+/// The model of each site, judged on its first `folds` folds. `knobs` are those that each site may set,
+/// each with its number of rungs.
 pub(super) fn choose(
-    knobs: &[Vec<Knob>],
+    knobs: &[Vec<(Knob, usize)>],
     folds: usize,
     tried: &mut Tried,
     replay: &mut Replay<'_>,
@@ -52,20 +54,21 @@ pub(super) fn choose(
 /// Tries each knob's rungs on top of `models`, and gives each site's candidates.
 fn climb(
     models: &[Model],
-    mut open: Vec<Vec<Knob>>,
+    mut open: Vec<Vec<(Knob, usize)>>,
     folds: usize,
     tried: &mut Tried,
     replay: &mut Replay<'_>,
 ) -> Result<Vec<Vec<Model>>, Error> {
     let mut candidates = vec![Vec::new(); models.len()];
     for rung in 0.. {
-        open.iter_mut().for_each(|knobs| knobs.retain(|knob| rung < knob.rungs()));
+        open.iter_mut().for_each(|knobs| knobs.retain(|&(_, rungs)| rung < rungs));
         if open.iter().all(Vec::is_empty) {
             break;
         }
         let untried = |knob: Knob, site: usize| {
-            Some(models[site].with(knob, rung))
-                .filter(|&model| open[site].contains(&knob) && !tried.contains_key(&(site, model)))
+            Some(models[site].with(knob, rung)).filter(|&model| {
+                open[site].iter().any(|own| own.0 == knob) && !tried.contains_key(&(site, model))
+            })
         };
         let mut batch = Vec::from_iter(
             Knob::ALL.map(|knob| Vec::from_iter((0..models.len()).map(|site| untried(knob, site)))),
@@ -73,7 +76,7 @@ fn climb(
         batch.retain(|models| models.iter().any(Option::is_some));
         replay(&batch, tried)?;
         for (site, knobs) in open.iter_mut().enumerate() {
-            knobs.retain(|&knob| {
+            knobs.retain(|&(knob, _)| {
                 let model = models[site].with(knob, rung);
                 candidates[site].push(model);
                 let all: Agreement = tried[&(site, model)][..folds].iter().copied().sum();
@@ -97,10 +100,7 @@ fn holds_without_any_fold(model: &[Agreement], rival: &[Agreement]) -> bool {
 /// one bad month is not taken for the rule.
 pub(super) fn unexplained_s(folds: &[Agreement]) -> f64 {
     let gap = |fold: &Agreement| (fold.recorded_s - fold.simulated_s) / fold.jobs.max(1) as f64;
-    let mut gaps = Vec::from_iter(folds.iter().map(gap));
-    gaps.sort_by(f64::total_cmp);
-    let middle = &gaps[gaps.len() / 4..gaps.len() - gaps.len() / 4];
-    (middle.iter().sum::<f64>() / middle.len() as f64).max(0.0)
+    mean_of_middle_half(folds.iter().map(gap).collect()).max(0.0)
 }
 
 /// How far single jobs' waits are off, and how far the folds' are once the unexplained wait is added.
