@@ -57,10 +57,23 @@ fn a_movable_job_is_found_behind_any_number_of_pinned_ones() {
 
 #[test]
 fn a_host_that_has_gained_nothing_takes_its_cores_back() {
-    let jobs = [job(A, 0, 9000, 2), job(A, 10, 5000, 2), pinned(job(B, 100, 50, 2))];
+    let jobs = [job(A, 0, 9000, 2), job(A, 10, 5000, 2), job(B, 100, 50, 2)];
     let world = world_of(&[2, 2], jobs);
     assert_eq!(starts(&run(&world, &["weave"]))[2], (B, 100.0));
     assert_eq!(starts(&run_with(&world, "guards", false))[2], (B, 5013.0));
+}
+
+#[test]
+fn a_job_displaces_a_guest_that_has_run_for_half_as_long_as_it_has_waited() {
+    // The guest starts at 13 s. A job counts as having waited a minute when it comes.
+    let start = |submit, displaces| {
+        let jobs = [job(A, 0, 9000, 2), job(A, 10, 5000, 2), pinned(job(B, submit, 50, 2))];
+        let weave = policy("weave").with("guards", false).unwrap();
+        let policies = Policies::default().with(weave.with("displaces", displaces).unwrap());
+        let world = world_of(&[2, 2], jobs).build().unwrap();
+        starts(&simulate(&world, &policies, &recording(1)).unwrap())[2].1
+    };
+    assert_eq!([start(43, true), start(44, true), start(43, false)], [43.0, 5013.0, 5013.0]);
 }
 
 #[test]

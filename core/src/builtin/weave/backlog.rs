@@ -21,9 +21,13 @@ fn work(job: Job<'_>) -> f64 {
     job.cores().core_seconds(job.estimate().max(MINUTE))
 }
 
+pub(super) fn waited(job: Job<'_>, now: Time) -> Span {
+    now - job.submit() + MINUTE
+}
+
 /// The root of its wait, for each core-second that it needs.
 pub(super) fn urgency(job: Job<'_>, now: Time) -> f64 {
-    (now - job.submit() + MINUTE).as_secs_f64().sqrt() / work(job)
+    waited(job, now).as_secs_f64().sqrt() / work(job)
 }
 
 impl Backlog {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Attempt, Cores, Ending, Job, JobId, Time};
+use crate::model::{Attempt, Cores, Ending, Job, JobId, Span, Time};
 use crate::site::Status;
 
 #[derive(Default)]
@@ -21,6 +21,10 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
+    pub(super) fn guest_cores(&self) -> Cores {
+        self.guest_cores
+    }
+
     pub(super) fn guest_starts(&mut self, job: Job<'_>, now: Time) {
         self.guests.insert((now, job.id()), job.cores());
         self.guest_cores += job.cores();
@@ -64,6 +68,20 @@ impl Ledger {
                 -(waiting.scan(room, take).count() as f64)
             }
         };
+    }
+
+    /// The newest guests that hold the `lacking` cores, unless they have run for over `most` in all.
+    pub(super) fn fresh_guests(&self, mut lacking: Cores, most: Span) -> Option<Vec<JobId>> {
+        let (mut lost, mut chosen) = (Span::ZERO, Vec::new());
+        for (&(start, job), &cores) in self.guests.iter().rev() {
+            lost += self.as_of - start;
+            if lacking == Cores(0) || lost > most {
+                break;
+            }
+            lacking -= cores;
+            chosen.push(job);
+        }
+        (lacking == Cores(0)).then_some(chosen)
     }
 
     /// The newest guests that hold twice the `lacking` cores, or none if the site is in credit or they

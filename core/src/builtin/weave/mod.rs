@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::backlog::{Backlog, urgency};
+use self::backlog::{Backlog, urgency, waited};
 use self::hosts::{DRAWS, Hosts};
 use self::ledger::Ledger;
 use super::overhead::gains_by_moving;
@@ -28,6 +28,8 @@ const MOST_RESTATED: usize = 8;
 const COPIES: usize = 3;
 /// How far into its queue a site looks for its own jobs.
 const DEPTH: usize = 128;
+/// How many of them, the most urgent, may try to displace guests at one time.
+const DISPLACERS: usize = 4;
 
 /// Jobs queue at home, and idle cores anywhere go to the smallest that wait. A site that sharing has not
 /// helped takes its cores back from its guests.
@@ -47,13 +49,23 @@ struct Parameters {
     /// How many hosts with free cores a site remembers, to offer a new job there without an invitation.
     #[schemars(range(max = 1000))]
     memory: u32,
-    /// Whether a site with pinned jobs evicts guests for its own, until sharing has saved it some waiting.
+    /// Whether a site evicts guests for its first job, until sharing has saved it some waiting.
     guards: bool,
+    /// Whether a waiting job takes the place of guests that have only just started, ahead of its turn.
+    /// On a machine that often drains for very wide jobs, this shortens most waits and lengthens theirs.
+    displaces: bool,
 }
 
 impl Default for Parameters {
     fn default() -> Self {
-        Self { smallest_lender: 2, budget: 4.5, restates: true, memory: 8, guards: true }
+        Self {
+            smallest_lender: 2,
+            budget: 4.5,
+            restates: true,
+            memory: 8,
+            guards: true,
+            displaces: true,
+        }
     }
 }
 
@@ -67,7 +79,7 @@ fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Weave>, Param
         hosts: hosts.clone(),
         backlog: Backlog::default(),
         ledger: Ledger::default(),
-        has_pinned_jobs: false,
+
         allowance: 0.0,
         asked: BTreeMap::new(),
         is_asking: false,
@@ -81,7 +93,7 @@ struct Weave {
     hosts: Hosts,
     backlog: Backlog,
     ledger: Ledger,
-    has_pinned_jobs: bool,
+
     /// The messages that it may still cause.
     allowance: f64,
     /// This site's requests, by where they stand.
@@ -216,7 +228,8 @@ impl Weave {
             }
         }
         self.hosts.hear(host, status);
-        let answer = Message::Answer(self.state_demand(cx, host));
+        let may_ask = self.allowance > 0.0 || self.asked.is_empty();
+        let answer = Message::Answer(may_ask.then(|| self.state_demand(cx, host)).flatten());
         match last {
             Some(job) => cx.attach(job, answer),
             None => self.send(cx, host, answer),
@@ -280,21 +293,41 @@ impl Weave {
         self.requests.extend(demand.map(|demand| (from, demand)));
     }
 
-    /// Brings the ledger up to date, and evicts guests for this site's first job if it shows no gain.
-    /// Where all jobs may move, one that a guest keeps waiting finds cores elsewhere.
-    fn guard(&mut self, cx: &mut Cx) {
-        if !(self.parameters.guards && self.has_pinned_jobs) {
+    /// Brings the ledger up to date, and starts at most one of this site's jobs in place of guests.
+    fn reclaim(&mut self, cx: &mut Cx) {
+        let (status, here) = (cx.status(), cx.here());
+        let own = cx.queue().take(DEPTH).filter(|job| job.home() == here);
+        self.ledger.update(&status, own.map(Job::cores));
+        if self.ledger.guest_cores() > Cores(0) && !self.guard(cx, status.free) {
+            self.displace(cx, status.free);
+        }
+    }
+
+    /// Evicts guests for this site's first job if the ledger shows no gain, and gives whether it did.
+    fn guard(&self, cx: &mut Cx, free: Cores) -> bool {
+        let here = cx.here();
+        let first = cx.queue().take(DEPTH).find(|job| job.home() == here);
+        first.filter(|_| self.parameters.guards).is_some_and(|job| {
+            let guests = self.ledger.evictable(job.cores() - free);
+            !guests.is_empty() && cx.start_by_evicting(job.id(), &guests)
+        })
+    }
+
+    /// Evicts guests for an urgent job, if together they lose at most half the time that it has waited.
+    fn displace(&self, cx: &mut Cx, free: Cores) {
+        if !self.parameters.displaces {
             return;
         }
-        let (status, here) = (cx.status(), cx.here());
-        let mut own = cx.queue().take(DEPTH).filter(|job| job.home() == here).peekable();
-        let first = own.peek().copied();
-        self.ledger.update(&status, own.map(Job::cores));
-        let Some(job) = first else { return };
-        let guests = self.ledger.evictable(job.cores() - status.free);
-        if !guests.is_empty() {
-            cx.start_by_evicting(job.id(), &guests);
-        }
+        let (here, now, room) = (cx.here(), cx.now(), free + self.ledger.guest_cores());
+        let is_kept_out =
+            |job: &Job| job.home() == here && free < job.cores() && job.cores() <= room;
+        let jobs = cx.queue().take(DEPTH).filter(is_kept_out);
+        let mut jobs = Vec::from_iter(jobs.map(|job| (urgency(job, now), job)));
+        jobs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        jobs.into_iter().take(DISPLACERS).any(|(_, job)| {
+            let guests = self.ledger.fresh_guests(job.cores() - free, waited(job, now) / 2);
+            guests.is_some_and(|guests| cx.start_by_evicting(job.id(), &guests))
+        });
     }
 
     /// Both ends of a broken link drop what stood between them, since messages may have been lost.
@@ -316,7 +349,7 @@ impl Scheduler for Weave {
 
     fn on_job(&mut self, cx: &mut Cx, job: Job) -> Placement {
         self.allowance += self.parameters.budget;
-        self.has_pinned_jobs |= !job.is_movable();
+
         if job.is_movable() && job.fits(cx.site()) && !cx.starts_now(job) {
             let own = cx.status();
             if let Some(host) =
@@ -346,7 +379,7 @@ impl Scheduler for Weave {
             Some(status) => self.hosts.hear(reply.site, status),
             None => {}
         }
-        self.guard(cx);
+        self.reclaim(cx);
     }
 
     fn on_refused(&mut self, cx: &mut Cx, job: Job, reply: &Reply) -> Placement {
@@ -388,12 +421,12 @@ impl Scheduler for Weave {
             self.hosts.shun(attempt.site);
         }
         if attempt.site != cx.here() {
-            self.guard(cx);
+            self.reclaim(cx);
         }
     }
 
     fn on_change(&mut self, cx: &mut Cx) {
-        self.guard(cx);
+        self.reclaim(cx);
         if !self.is_asking {
             self.keep_asking(cx, PAUSES.0);
         }
@@ -402,6 +435,7 @@ impl Scheduler for Weave {
 
     fn on_timer(&mut self, cx: &mut Cx, pause: Span) {
         self.keep_asking(cx, pause.mul_f64(1.5).min(PAUSES.1));
+        self.reclaim(cx);
     }
 
     fn on_message(&mut self, cx: &mut Cx, from: SiteId, message: Message) {
