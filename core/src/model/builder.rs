@@ -12,6 +12,7 @@ use super::gate::Gate;
 use super::ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
 use super::job::{JobSpec, Needs, StoredJob};
 use super::network::Network;
+use super::request::Request;
 use super::site::Site;
 use super::time::{Span, Time};
 use super::world::{Workload, World};
@@ -24,6 +25,8 @@ pub struct WorldBuilder {
     jobs: Vec<StoredJob>,
     needs: Vec<Needs>,
     needs_by_value: FxHashMap<Needs, u32>,
+    /// The last request of a job that needed nothing else, and its needs. Most jobs of a log repeat it.
+    last_request: Option<(Arc<Request>, u32)>,
     /// By the positions of their jobs.
     gates: Vec<(usize, Gate)>,
     locks: Names,
@@ -42,16 +45,20 @@ pub struct WorldBuilder {
 struct Names {
     in_order: Vec<String>,
     by_name: FxHashMap<String, usize>,
+    /// Jobs come in runs of one user.
+    last: usize,
 }
 
 impl Names {
     fn index_of(&mut self, name: &str) -> usize {
-        if let Some(&index) = self.by_name.get(name) {
-            return index;
+        if self.in_order.get(self.last).is_none_or(|last| last != name) {
+            self.last = self.by_name.get(name).copied().unwrap_or_else(|| {
+                self.by_name.insert(name.to_owned(), self.in_order.len());
+                self.in_order.push(name.to_owned());
+                self.in_order.len() - 1
+            });
         }
-        self.by_name.insert(name.to_owned(), self.in_order.len());
-        self.in_order.push(name.to_owned());
-        self.in_order.len() - 1
+        self.last
     }
 }
 
@@ -69,6 +76,7 @@ impl WorldBuilder {
             jobs: Vec::new(),
             needs: vec![Needs::default()],
             needs_by_value: FxHashMap::default(),
+            last_request: None,
             gates: Vec::new(),
             locks: Names::default(),
             users: Names::default(),
@@ -103,9 +111,17 @@ impl WorldBuilder {
         let is_plain = job.service.is_none()
             && job.tags.is_empty()
             && job.locks.is_empty()
-            && job.request.is_none()
             && job.gate.is_none();
-        let needs = if is_plain { 0 } else { self.intern_needs(&job) };
+        let needs = match (&job.request, &self.last_request) {
+            _ if !is_plain => self.intern_needs(&job),
+            (None, _) => 0,
+            (Some(request), Some((last, needs))) if Arc::ptr_eq(request, last) => *needs,
+            (Some(request), _) => {
+                let needs = self.intern_needs(&job);
+                self.last_request = Some((request.clone(), needs));
+                needs
+            }
+        };
         let user = job.user.map(|name| UserId::new(self.users.index_of(name)));
         if let Some(gate) = job.gate {
             self.gates.push((self.jobs.len(), *gate));

@@ -57,6 +57,7 @@ pub(crate) fn carry_out(state: &mut State, site: SiteId, decisions: &Decisions) 
             halt(state, job, why);
         }
     }
+    state.jobs.warm(decisions.started.iter().map(|waiting| waiting.job));
     for &waiting in &decisions.started {
         if standing_in::is_at(state, site, waiting.job) {
             standing_in::start(state, site, waiting);

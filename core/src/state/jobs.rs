@@ -162,6 +162,14 @@ impl Jobs {
         self.live.get(self.slot(job))
     }
 
+    /// Reads jobs that have long been untouched, so that the processor fetches them side by side.
+    #[inline]
+    pub(crate) fn warm(&self, jobs: impl Iterator<Item = JobId>) {
+        for live in jobs.filter_map(|job| self.get(job)) {
+            std::hint::black_box((live.stage, live.start));
+        }
+    }
+
     /// Whether the job has made no move since it was given `ticket`.
     #[inline]
     pub(crate) fn is_current(&self, job: JobId, ticket: u32) -> bool {

@@ -76,7 +76,8 @@ impl Plan {
         let given = self.logs.iter().map(|log| log.jobs().len()).sum::<usize>();
         let generated: usize = self.sources.iter().map(Source::room_for_jobs).sum();
         world.reserve_jobs(given + self.inline.len() + generated);
-        for mut job in self.given_jobs() {
+        // A `for` loop would copy each job through every link of the chain.
+        self.given_jobs().for_each(|mut job| {
             if load_factor != 1.0 {
                 job.deadline = job.deadline.map(|at| scaled(job.submit) + (at - job.submit));
                 if let Some(gate) = &mut job.gate {
@@ -86,7 +87,7 @@ impl Plan {
                 job.submit = scaled(job.submit);
             }
             world.job(job);
-        }
+        });
         for source in &self.sources {
             source.generate(seed, load_factor, &self.sites, &mut world);
         }

@@ -5,6 +5,9 @@ use gridweave_core::{ExtensionKind, Role, catalog, extensions};
 use crate::Result;
 use crate::measure::gridweave;
 
+/// These ask every site about every job or lock, so they get a tenth of the sites.
+const QUADRATIC: [&str; 4] = ["cohort", "earliest-start", "pilots", "ricart-agrawala"];
+
 /// A scenario at some multiple of its usual size, and the flags to run it with.
 struct Row {
     name: String,
@@ -26,9 +29,9 @@ fn federation(sites: u32, site_keys: &str, jobs: u32, job_keys: &str) -> String 
 }
 
 /// Ten times the sites, each with as many jobs.
-fn wider(size: u32, job_keys: &str) -> String {
+fn wider(sites: u32, job_keys: &str) -> String {
     let site_keys = "cores = 16\nutc_offset = [-8, 0, 8, 3]";
-    federation(100 * size, site_keys, 5000 * size, &format!("load = 0.8\n{job_keys}"))
+    federation(sites, site_keys, 50 * sites, &format!("load = 0.8\n{job_keys}"))
 }
 
 /// Ten times the jobs on the same sites.
@@ -46,7 +49,8 @@ fn policies() -> Result<Vec<Row>> {
             Role::Discovery => (format!("--scheduler two-choices --discovery {name}"), ""),
             Role::Mutex => (format!("--mutex {name}"), "locks = 1000\nlock_share = 0.02"),
         };
-        rows.push(row(format!("{name}, sites"), &flags, move |size| wider(size, locks)));
+        let sites = if QUADRATIC.contains(&name) { 10 } else { 100 };
+        rows.push(row(format!("{name}, sites"), &flags, move |size| wider(sites * size, locks)));
     }
     for info in extensions()? {
         let flags = format!("--{} {}", info.kind, info.name);
@@ -56,7 +60,7 @@ fn policies() -> Result<Vec<Row>> {
             }
             _ => {
                 let flags = format!("{flags} --scheduler two-choices --discovery random-k");
-                row(format!("{}, sites", info.name), &flags, |size| wider(size, ""))
+                row(format!("{}, sites", info.name), &flags, |size| wider(100 * size, ""))
             }
         });
     }
@@ -92,8 +96,10 @@ fn faults_and_features() -> Vec<Row> {
         row("a partition into halves", "", halves("partition")),
         row("work-stealing, idle sites", "--scheduler work-stealing", few_jobs),
         row("deadline-chain, idle sites", "--scheduler deadline-chain", few_jobs),
-        row("terms of sharing, sites", sharing, move |size| wider(size, "") + terms),
-        row("jitter, sites", sharing, |size| wider(size, "") + "[network]\njitter = \"10ms\"\n"),
+        row("terms of sharing, sites", sharing, move |size| wider(100 * size, "") + terms),
+        row("jitter, sites", sharing, |size| {
+            wider(100 * size, "") + "[network]\njitter = \"10ms\"\n"
+        }),
     ]
 }
 
