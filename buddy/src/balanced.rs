@@ -1,6 +1,6 @@
 //! Our balanced assignment: one matching of owners to hosts per rank.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::score::{Ranked, balanced_merit, crowding, has_room};
 use crate::{Pool, ResourceId};
@@ -8,14 +8,23 @@ use crate::{Pool, ResourceId};
 /// Up to `count` buddies for each resource.
 pub(crate) fn assign(pool: &Pool, count: usize) -> Vec<Vec<ResourceId>> {
     let mut buddies = vec![Vec::new(); pool.resources().len()];
+    let groups = alike_hosts(pool);
     for _ in 0..count {
-        let hosts = Matching::new(pool, &buddies).complete();
+        let hosts = Matching::new(pool, &buddies).complete(groups.clone());
         if hosts.iter().all(Option::is_none) {
             break;
         }
         buddies.iter_mut().zip(hosts).for_each(|(buddies, host)| buddies.extend(host));
     }
     buddies
+}
+
+/// The resources in groups that no owner can tell apart, each in order of id. An owner need look at only
+/// one of a group, which keeps a world of many like sites from taking quadratic time.
+fn alike_hosts(pool: &Pool) -> Vec<Vec<ResourceId>> {
+    let mut groups = BTreeMap::<_, Vec<ResourceId>>::new();
+    pool.ids().for_each(|id| groups.entry(pool[id].likeness()).or_default().push(id));
+    groups.into_values().collect()
 }
 
 /// The hosts of one rank.
@@ -34,11 +43,12 @@ impl<'a> Matching<'a> {
         Self { pool, earlier, host_of, owners_of, booked: vec![0; len] }
     }
 
-    fn complete(mut self) -> Vec<Option<ResourceId>> {
+    fn complete(mut self, mut open: Vec<Vec<ResourceId>>) -> Vec<Option<ResourceId>> {
         // Large owners choose first, since small ones fit into whatever room is left.
         let mut waiting: Vec<_> = self.pool.ids().collect();
         waiting.sort_by_key(|&owner| std::cmp::Reverse(self.size(owner)));
-        waiting.retain(|&owner| !self.take_best_with_room(owner));
+        let smallest = waiting.last().map_or(0, |&owner| self.size(owner));
+        waiting.retain(|&owner| !self.take_best_with_room(owner, &mut open, smallest));
 
         let mut searched = vec![false; self.earlier.len()];
         waiting.retain(|&owner| !self.make_room(owner, &mut searched));
@@ -56,17 +66,37 @@ impl<'a> Matching<'a> {
         self.host_of
     }
 
-    fn take_best_with_room(&mut self, owner: ResourceId) -> bool {
-        let best = self.best_with_room(owner);
-        best.map(|host| self.book(owner, host)).is_some()
-    }
-
-    fn best_with_room(&self, owner: ResourceId) -> Option<ResourceId> {
-        self.choices(owner)
-            .filter(|&host| has_room(self.size(host), self.booked[host.0], self.size(owner)))
-            .map(|host| self.ranked(owner, host))
-            .min_by(Ranked::best_first)
-            .map(|best| best.host)
+    /// `open` has the groups of hosts that still have room for the `smallest` owner.
+    fn take_best_with_room(
+        &mut self,
+        owner: ResourceId,
+        open: &mut Vec<Vec<ResourceId>>,
+        smallest: u32,
+    ) -> bool {
+        let fits = |host: ResourceId, booked: &[u64], size| {
+            has_room(self.pool[host].size(), booked[host.0], size)
+        };
+        let firsts = open.iter().enumerate().filter_map(|(group, hosts)| {
+            let place = hosts.iter().position(|&host| {
+                fits(host, &self.booked, self.size(owner))
+                    && host != owner
+                    && !self.earlier[owner.0].contains(&host)
+            })?;
+            self.pool
+                .suits(owner, hosts[place])
+                .then(|| (self.ranked(owner, hosts[place]), group, place))
+        });
+        let Some((best, group, place)) = firsts.min_by(|a, b| a.0.best_first(&b.0)) else {
+            return false;
+        };
+        self.book(owner, best.host);
+        if !fits(best.host, &self.booked, smallest) {
+            open[group].remove(place);
+            if open[group].is_empty() {
+                open.swap_remove(group);
+            }
+        }
+        true
     }
 
     /// Looks for an augmenting path: `stuck` takes the place of an owner that takes the place of

@@ -138,6 +138,11 @@ impl Pool {
         members.filter(move |&host| host != owner && self[owner].is_met_by(&self[host]))
     }
 
+    /// Whether `host` is of the owner's kind, and meets its minimum.
+    pub(crate) fn suits(&self, owner: ResourceId, host: ResourceId) -> bool {
+        self.kind_of[owner.0] == self.kind_of[host.0] && self[owner].is_met_by(&self[host])
+    }
+
     fn terms(&self, owner: ResourceId, host: ResourceId) -> Score {
         let extents = &self.kinds[self.kind_of[owner.0]].extents;
         let (owner, host) = (&self[owner], &self[host]);

@@ -82,6 +82,12 @@ impl Resource {
         self.minimum.iter().zip(&host.attributes).all(|(least, value)| value >= least)
     }
 
+    /// All that matters of it as a host.
+    pub(crate) fn likeness(&self) -> (&str, u32, [Vec<u64>; 2]) {
+        let bits = |values: &Vec<f64>| values.iter().map(|value| value.to_bits()).collect();
+        (&self.kind, self.size, [&self.attributes, &self.utc_availability].map(bits))
+    }
+
     pub(crate) fn weights(&self) -> &[f64] {
         &self.weights
     }

@@ -15,7 +15,7 @@ pub enum Chore {
     NewPlugin(PluginArgs),
     /// Measure speed and scale, beside the same models on simcore
     Bench {
-        /// Any of replay, messages, policies, growth, scale and threads; all by default
+        /// Any of growth, replay, messages, policies, scale and threads; all by default
         parts: Vec<String>,
     },
 }

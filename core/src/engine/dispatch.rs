@@ -91,7 +91,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// The scheduler hears last, so that what it then asks of the others is up to date.
-    #[inline]
+    #[inline(always)]
     pub(super) fn spread(&mut self, site: SiteId, job: Job<'_>, news: News<'_>) {
         let (world, now) = (self.world, self.state.now);
         self.team.filters.tell(site, |filter| match news {

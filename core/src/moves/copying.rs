@@ -67,9 +67,12 @@ fn give_up_if_alone(state: &mut State, job: JobId) {
 /// The job makes a move, so its home revokes its copies.
 #[inline]
 pub(crate) fn revoke(state: &mut State, job: JobId) {
-    if !state.has_stand_ins {
-        return;
+    if state.has_stand_ins {
+        end_round(state, job);
     }
+}
+
+fn end_round(state: &mut State, job: JobId) {
     let Some(Round { ticket, hosts }) = state.copies.rounds.remove(&job) else { return };
     let from = state.world.job(job).home();
     for host in hosts {

@@ -45,9 +45,12 @@ pub(crate) fn turn_away(state: &mut State, job: Job<'_>, is_unfit: bool, reason:
 /// A job has started, or has ended for good in that way. Those that wait for it hear at once.
 #[inline]
 pub(crate) fn reach(state: &mut State, job: JobId, ending: Option<Ending>) {
-    if state.gates.is_empty() {
-        return;
+    if !state.gates.is_empty() {
+        wake_watchers(state, job, ending);
     }
+}
+
+fn wake_watchers(state: &mut State, job: JobId, ending: Option<Ending>) {
     for other in state.gates.reach(job, ending) {
         if state.jobs.get(other).is_some_and(|live| live.stage == Stage::Blocked) {
             let live = &mut state.jobs[other];

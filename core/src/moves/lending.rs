@@ -27,7 +27,7 @@ pub(crate) fn arrive(state: &mut State, site: SiteId, job: JobId) {
     state.mark_changed(site);
 }
 
-#[inline]
+#[inline(always)]
 fn push(state: &mut State, site: SiteId, id: JobId) {
     let job = state.world.job(id);
     let duration = duration(state, site, job);
@@ -37,7 +37,7 @@ fn push(state: &mut State, site: SiteId, id: JobId) {
 }
 
 /// How long a job is expected to run. A pilot may begin such a job just before it retires.
-#[inline]
+#[inline(always)]
 fn duration(state: &State, site: SiteId, job: Job<'_>) -> Span {
     let lease =
         piloting::find(state, site, job.id()).map_or(Span::ZERO, |pilot| pilot.lease.retire);

@@ -6,7 +6,7 @@ use crate::state::State;
 use crate::state::jobs::{Search, Stage};
 use crate::state::steps::Step;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn enqueue(state: &mut State, job: JobId) {
     let live = &mut state.jobs[job];
     live.enter(Stage::Queued);
@@ -22,7 +22,7 @@ pub(crate) fn enqueue(state: &mut State, job: JobId) {
 }
 
 /// Takes a job out of the queue, if it is there, and revokes its copies.
-#[inline]
+#[inline(always)]
 pub(crate) fn withdraw(state: &mut State, job: JobId) {
     copying::revoke(state, job);
     let live = &mut state.jobs[job];

@@ -48,7 +48,7 @@ fn reclaim(state: &mut State, site: SiteId) -> bool {
 }
 
 /// Stops and starts the jobs that a site's queue has decided on.
-#[inline]
+#[inline(always)]
 pub(crate) fn carry_out(state: &mut State, site: SiteId, decisions: &Decisions) {
     for &(job, why) in &decisions.stopped {
         if standing_in::is_at(state, site, job) {
@@ -155,7 +155,7 @@ pub(crate) fn queued_jobs(
 }
 
 /// Ends a running job's attempt, and frees its cores.
-#[inline]
+#[inline(always)]
 pub(crate) fn stop(state: &mut State, id: JobId) -> Attempt {
     let live = &state.jobs[id];
     if state.pilots.seat(id).is_none() {

@@ -142,7 +142,7 @@ impl Jobs {
         self.slots.push_back(slot as u32);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove(&mut self, job: JobId) {
         let slot = std::mem::replace(&mut self.slots[job.index() - self.oldest], ENDED);
         self.live.try_remove(slot as usize).expect("a job ended twice");

@@ -122,7 +122,7 @@ impl Text {
     }
 
     /// The next line, or `None` at the end.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_line(&mut self) -> Result<Option<Line<'_>>, Error> {
         let (length, line_end) = loop {
             let unread = &self.buffer.as_bytes()[self.start..];

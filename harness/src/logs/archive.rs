@@ -264,7 +264,7 @@ impl<'a> Row<'a, '_> {
     }
 
     /// Empty if the value is missing.
-    #[inline]
+    #[inline(always)]
     fn text(&self, index: usize) -> &'a str {
         match self.fields.get(self.line, index) {
             "-1" | "-1.0" | "-1.00" => "",

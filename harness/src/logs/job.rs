@@ -90,7 +90,7 @@ impl<'a> LogJob<'a> {
     }
 
     /// Without `is_whole`, it has neither a gate nor licenses.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spec_with(self, home: SiteId, is_whole: bool) -> JobSpec<'a> {
         let mut spec = JobSpec::new(home, self.submit(), self.runtime(), self.cores());
         spec.estimate = self.estimate();

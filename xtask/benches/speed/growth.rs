@@ -8,6 +8,11 @@ use crate::measure::gridweave;
 /// These ask every site about every job or lock, so they get a tenth of the sites.
 const QUADRATIC: [&str; 4] = ["cohort", "earliest-start", "pilots", "ricart-agrawala"];
 
+#[derive(serde::Deserialize)]
+struct Results {
+    messages: serde_json::Value,
+}
+
 /// A scenario at some multiple of its usual size, and the flags to run it with.
 struct Row {
     name: String,
@@ -121,8 +126,8 @@ pub(crate) fn run() -> Result {
             args.extend(flags.iter().map(String::as_str));
             (0..runs).try_fold([f64::INFINITY; 3], |best, _| {
                 let run = gridweave(&args)?;
-                let results: serde_json::Value = serde_json::from_str(&run.stdout)?;
-                let entries = results["messages"]["entries"].as_f64().unwrap_or_default();
+                let entries =
+                    run.printed::<Results>()?.messages["entries"].as_f64().unwrap_or_default();
                 Ok([best[0].min(run.cpu_s), best[1].min(run.peak_mb), entries.max(1.0)])
             })
         };

@@ -17,10 +17,11 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Part = (&'static str, fn() -> Result);
 
 const PARTS: [Part; 6] = [
+    // It is first, while this process is small.
+    ("growth", growth::run),
     ("replay", replay::run),
     ("messages", messages::run),
     ("policies", policies::run),
-    ("growth", growth::run),
     ("scale", scale::sizes),
     ("threads", scale::threads),
 ];

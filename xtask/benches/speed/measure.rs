@@ -1,11 +1,13 @@
 //! Timing calls and whole processes.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{BufReader, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
+use serde::de::DeserializeOwned;
 use wait4::Wait4;
 
 use crate::Result;
@@ -25,21 +27,29 @@ pub(crate) fn best_of<T>(runs: u32, work: impl Fn() -> Result<T>) -> Result<f64>
 }
 
 pub(crate) struct Finished {
-    pub(crate) stdout: String,
+    /// It is kept out of memory, since a child's peak memory is never below its parent's.
+    stdout: File,
     pub(crate) cpu_s: f64,
     pub(crate) wall_s: f64,
     pub(crate) peak_mb: f64,
 }
 
+impl Finished {
+    /// What it printed, as JSON.
+    pub(crate) fn printed<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(serde_json::from_reader(BufReader::new(&self.stdout))?)
+    }
+}
+
 pub(crate) fn process(command: &mut Command) -> Result<Finished> {
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    let mut stdout = String::new();
-    child.stdout.take().ok_or("no pipe")?.read_to_string(&mut stdout)?;
+    let mut stdout = tempfile::tempfile()?;
+    let mut child = command.stdout(stdout.try_clone()?).stderr(Stdio::null()).spawn()?;
     let ended = child.wait4()?;
     if !ended.status.success() {
         return Err(format!("{command:?} failed").into());
     }
+    stdout.rewind()?;
     Ok(Finished {
         stdout,
         cpu_s: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),

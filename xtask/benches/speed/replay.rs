@@ -40,7 +40,7 @@ fn ours(log: &str, queue: &str) -> Result<(f64, f64)> {
     let run = gridweave(&[
         "run", "--trace", log, "--cores", RICC_CORES, "--queue", queue, "--format", "json",
     ])?;
-    let results: serde_json::Value = serde_json::from_str(&run.stdout)?;
+    let results: serde_json::Value = run.printed()?;
     Ok((results["wait_s"]["mean"].as_f64().ok_or("the results have no mean wait")?, run.cpu_s))
 }
 
@@ -51,7 +51,7 @@ fn against_the_peer(log: &str, queue: &str, runs: u32) -> Result {
         let peer = process(
             Command::new(std::env::current_exe()?).args(["simcore", log, RICC_CORES, queue]),
         )?;
-        answer = peer.stdout.trim().parse()?;
+        answer = peer.printed()?;
         if (mean_wait - answer).abs() > 1e-6 {
             return Err(
                 format!("{queue}: our mean wait is {mean_wait} s, the peer's {answer} s").into()
