@@ -76,7 +76,7 @@ impl Question {
         }
     }
 
-    /// Changes the world, and says what it is then.
+    /// Changes the world, and says what holds then, as a clause that can follow "if".
     fn apply(self, factor: f64, sites: &mut [Site], network: &mut Network) -> String {
         let mut scale = |term: fn(&mut Site) -> &mut f64, most: f64| {
             sites.iter_mut().map(term).for_each(|value| *value = (*value * factor).min(most));
@@ -84,8 +84,8 @@ impl Question {
         };
         let percent = |share: f64| Cell::fixed(100.0 * share, usize::from(share < 0.1));
         match self {
-            Self::Load if factor == 1.0 => "the work as it is".into(),
-            Self::Load => format!("{}% more work", percent(factor - 1.0 + 1e-9)),
+            Self::Load if factor == 1.0 => "the work stays as it is".into(),
+            Self::Load => format!("there is {}% more work", percent(factor - 1.0 + 1e-9)),
             Self::Movable => format!(
                 "{}% of jobs may move",
                 percent(scale(|site| &mut site.sharing.movable, 1.0))
@@ -120,8 +120,8 @@ fn slow_down(network: &mut Network, factor: f64) -> String {
     (network.latency, network.bandwidth) = (slower(old.latency), old.bandwidth.map(narrower));
     old.links().for_each(|(a, b, latency)| network.set_link(a, b, slower(latency)));
     old.bandwidths().for_each(|(a, b, rate)| network.set_bandwidth(a, b, narrower(rate)));
-    let rate = network.bandwidth.map_or(String::new(), |rate| format!(" and {rate}/s"));
-    format!("links of {}{rate}", output::duration(network.latency.as_secs_f64()))
+    let rate = network.bandwidth.map_or(String::new(), |rate| format!(" and carry {rate}/s"));
+    format!("links take {}{rate}", output::duration(network.latency.as_secs_f64()))
 }
 
 /// `contenders` begin with the recommendation.

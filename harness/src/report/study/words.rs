@@ -150,7 +150,7 @@ impl Study<'_> {
         };
         let phrase = |step: &WhatIf| {
             format!(
-                "with {}, {} does best",
+                "if {}, {} does best",
                 short(&step.name),
                 if step.best == "local" { "going alone" } else { &step.best }
             )
