@@ -24,7 +24,6 @@ LOGS = {
 }
 # No choice in the method was made with these in view.
 OTHERS = {
-    "Thunder": ("swf/LLNL-Thunder-2007-1.1-cln.swf.gz", 4008),
     "RICC": ("swf/RICC-2010-2.swf.gz", 8192),
 }
 
