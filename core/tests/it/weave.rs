@@ -57,7 +57,7 @@ fn a_movable_job_is_found_behind_any_number_of_pinned_ones() {
 
 #[test]
 fn a_host_that_has_gained_nothing_takes_its_cores_back() {
-    let jobs = [job(A, 0, 9000, 2), job(A, 10, 5000, 2), job(B, 100, 50, 2)];
+    let jobs = [job(A, 0, 9000, 2), job(A, 10, 5000, 2), pinned(job(B, 100, 50, 2))];
     let world = world_of(&[2, 2], jobs);
     assert_eq!(starts(&run(&world, &["weave"]))[2], (B, 100.0));
     assert_eq!(starts(&run_with(&world, "guards", false))[2], (B, 5013.0));

@@ -49,7 +49,7 @@ struct Parameters {
     /// How many hosts with free cores a site remembers, to offer a new job there without an invitation.
     #[schemars(range(max = 1000))]
     memory: u32,
-    /// Whether a site evicts guests for its first job, until sharing has saved it some waiting.
+    /// Whether a site with pinned jobs evicts guests for its first job, until sharing has saved it some waiting.
     guards: bool,
     /// Whether a waiting job takes the place of guests that have only just started, ahead of its turn.
     /// On a machine that often drains for very wide jobs, this shortens most waits and lengthens theirs.
@@ -79,6 +79,7 @@ fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Weave>, Param
         hosts: hosts.clone(),
         backlog: Backlog::default(),
         ledger: Ledger::default(),
+        has_pinned_jobs: false,
 
         allowance: 0.0,
         asked: BTreeMap::new(),
@@ -93,7 +94,7 @@ struct Weave {
     hosts: Hosts,
     backlog: Backlog,
     ledger: Ledger,
-
+    has_pinned_jobs: bool,
     /// The messages that it may still cause.
     allowance: f64,
     /// This site's requests, by where they stand.
@@ -304,10 +305,11 @@ impl Weave {
     }
 
     /// Evicts guests for this site's first job if the ledger shows no gain, and gives whether it did.
+    /// Where all jobs may move, one that a guest keeps waiting mostly finds cores elsewhere.
     fn guard(&self, cx: &mut Cx, free: Cores) -> bool {
         let here = cx.here();
         let first = cx.queue().take(DEPTH).find(|job| job.home() == here);
-        first.filter(|_| self.parameters.guards).is_some_and(|job| {
+        first.filter(|_| self.parameters.guards && self.has_pinned_jobs).is_some_and(|job| {
             let guests = self.ledger.evictable(job.cores() - free);
             !guests.is_empty() && cx.start_by_evicting(job.id(), &guests)
         })
@@ -349,6 +351,7 @@ impl Scheduler for Weave {
 
     fn on_job(&mut self, cx: &mut Cx, job: Job) -> Placement {
         self.allowance += self.parameters.budget;
+        self.has_pinned_jobs |= !job.is_movable();
 
         if job.is_movable() && job.fits(cx.site()) && !cx.starts_now(job) {
             let own = cx.status();
