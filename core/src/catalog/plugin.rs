@@ -25,9 +25,9 @@ use crate::site::QueuePolicy;
 /// ```
 /// use gridweave_core::*;
 ///
-/// struct Slow(Span);
+/// struct Tardy(Span);
 ///
-/// impl Scheduler for Slow {
+/// impl Scheduler for Tardy {
 ///     type Message = ();
 ///     type Timer = ();
 ///
@@ -40,14 +40,14 @@ use crate::site::QueuePolicy;
 ///     }
 /// }
 ///
-/// Plugin::new("slow", "Keeps every job waiting for a while.")
+/// Plugin::new("tardy", "Keeps every job waiting for a while.")
 ///     .parameter("delay_s", 60, "How long.")
 ///     .scheduler(|parameters, setup| {
 ///         let seconds = parameters["delay_s"].as_u64();
 ///         let seconds = seconds.ok_or_else(|| ParameterError::new("delay_s", "must be whole"))?;
-///         Ok(setup.each_site(|_| Slow(Span::from_secs(seconds))))
+///         Ok(setup.each_site(|_| Tardy(Span::from_secs(seconds))))
 ///     })?;
-/// assert_eq!(Policy::new(Role::Scheduler, "slow")?.parameters()["delay_s"], 60);
+/// assert_eq!(Policy::new(Role::Scheduler, "tardy")?.parameters()["delay_s"], 60);
 /// # Ok::<(), PolicyError>(())
 /// ```
 #[derive(Debug, Clone)]
