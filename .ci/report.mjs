@@ -52,7 +52,7 @@ test("the answer comes first, and the ranking sorts, filters and picks", () =>
     assert.equal(await page.locator("#pareto circle").count(), results.ranking.length);
     assert.equal(
       await page.locator("#pareto circle:not([fill=white])").count(),
-      results.ranking.filter((row) => row.pareto).length);
+      results.ranking.filter((row) => row.front).length);
     assert.equal(await page.locator("#lending rect").count(), results.ranking[0].sites.length ** 2);
 
     const byCost = [...results.ranking].sort((a, b) => a.cost.mean - b.cost.mean);
