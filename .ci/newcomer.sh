@@ -66,7 +66,7 @@ else
     plugin discovery --scheduler least-wait --discovery my-discovery,directory
     plugin mutex lock-heavy --scheduler local --mutex my-mutex,central
     plugin priority hot-spot --priority my-priority,submit-order
-    plugin filter hot-spot --scheduler least-wait --filter my-filter
+    plugin filter hot-spot --scheduler least-wait --filter my-filter --format json >/dev/null
     for paper in coterie pricing sharing trust buddy; do
         readme_example "$paper"
     done
