@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::choice::Policy;
@@ -16,7 +17,8 @@ use crate::policy::Roster;
 pub struct Setup<'w> {
     world: &'w World,
     pub(crate) warnings: Vec<String>,
-    pub(super) wrapped: Option<Policy>,
+    /// A policy never changes, so no panic can leave it broken.
+    pub(super) wrapped: Option<AssertUnwindSafe<Policy>>,
     showed_sites: AtomicBool,
     showed_lock_requests: AtomicBool,
 }
@@ -84,7 +86,7 @@ impl<'w> Setup<'w> {
     /// alone, and makes each decision that the wrapper has no method for or
     /// [delegates](crate::Context::delegate). Each has its own messages and timers.
     pub fn wrap(&mut self, scheduler: Policy) {
-        self.wrapped = Some(scheduler);
+        self.wrapped = Some(AssertUnwindSafe(scheduler));
     }
 
     /// Tells the user something about this run, such as a step that was skipped for its size.
