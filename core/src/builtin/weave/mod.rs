@@ -80,7 +80,6 @@ fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Weave>, Param
         backlog: Backlog::default(),
         ledger: Ledger::default(),
         has_pinned_jobs: false,
-
         allowance: 0.0,
         asked: BTreeMap::new(),
         is_asking: false,
@@ -307,9 +306,12 @@ impl Weave {
     /// Evicts guests for this site's first job if the ledger shows no gain, and gives whether it did.
     /// Where all jobs may move, one that a guest keeps waiting mostly finds cores elsewhere.
     fn guard(&self, cx: &mut Cx, free: Cores) -> bool {
+        if !(self.parameters.guards && self.has_pinned_jobs) {
+            return false;
+        }
         let here = cx.here();
         let first = cx.queue().take(DEPTH).find(|job| job.home() == here);
-        first.filter(|_| self.parameters.guards && self.has_pinned_jobs).is_some_and(|job| {
+        first.is_some_and(|job| {
             let guests = self.ledger.evictable(job.cores() - free);
             !guests.is_empty() && cx.start_by_evicting(job.id(), &guests)
         })
@@ -352,7 +354,6 @@ impl Scheduler for Weave {
     fn on_job(&mut self, cx: &mut Cx, job: Job) -> Placement {
         self.allowance += self.parameters.budget;
         self.has_pinned_jobs |= !job.is_movable();
-
         if job.is_movable() && job.fits(cx.site()) && !cx.starts_now(job) {
             let own = cx.status();
             if let Some(host) =
