@@ -6,6 +6,7 @@ use super::layers::{DiscoveryLayer, News, Signal};
 use crate::model::{Job, SiteId, Time};
 use crate::policy::Report;
 use crate::policy::env::{Env, tag_of};
+use crate::policy::heed::Heed;
 use crate::state::{Directory, Query, Reply};
 
 /// All hear every piece of news, and a query names the one that it is for. A site deals with a peer if
@@ -35,8 +36,8 @@ impl DiscoveryLayer for Chained {
         self.0[0].count()
     }
 
-    fn ignores_links(&self, is_up: bool) -> bool {
-        self.0.iter().all(|link| link.ignores_links(is_up))
+    fn heed(&self, is_up: bool) -> Heed {
+        self.0.iter().map(|link| link.heed(is_up)).fold(Heed::NoLink, Heed::with)
     }
 
     fn adopt(&mut self, _: SiteId, _: &mut dyn Any) {

@@ -7,6 +7,7 @@ use std::any::Any;
 
 use crate::model::{Attempt, Job, JobId, Role, SiteId, Time};
 use crate::policy::env::{Env, Mail, tag_of};
+use crate::policy::heed::Heed;
 use crate::policy::{Context, Discovery, MutexPolicy, Report, Scheduler};
 use crate::state::{Candidate, Directory, Placement, Query, Reply};
 
@@ -68,8 +69,8 @@ macro_rules! layer_methods {
         fn report(&self, report: &mut Report, is_used: &dyn Fn(usize) -> bool);
         fn count(&self) -> usize;
 
-        /// Whether the policy is known to do nothing when a link goes that way.
-        fn ignores_links(&self, is_up: bool) -> bool;
+        /// The links on which the policy may act when they go that way.
+        fn heed(&self, is_up: bool) -> Heed;
         /// Takes one site's instance from another layer of the same policy.
         fn adopt(&mut self, site: SiteId, other: &mut dyn Any);
     };
@@ -101,8 +102,11 @@ macro_rules! layer_methods {
             self.policies.len()
         }
 
-        fn ignores_links(&self, is_up: bool) -> bool {
-            self.mail.ignorers[usize::from(is_up)] == Some(std::any::TypeId::of::<P>())
+        fn heed(&self, is_up: bool) -> Heed {
+            match self.mail.heeds[usize::from(is_up)] {
+                Some((policy, heed)) if policy == std::any::TypeId::of::<P>() => heed,
+                _ => Heed::EveryLink,
+            }
         }
 
         fn adopt(&mut self, site: SiteId, other: &mut dyn Any) {

@@ -6,6 +6,7 @@ use super::layers::{News, Question, SchedulerLayer, Signal};
 use crate::model::{Job, JobId, SiteId};
 use crate::policy::Report;
 use crate::policy::env::Env;
+use crate::policy::heed::Heed;
 use crate::state::{Candidate, Placement, Reply};
 
 /// One layer for each name of a scheduler. Each has an instance for every site, and only those of its
@@ -37,8 +38,8 @@ impl SchedulerLayer for Mixed {
         }
     }
 
-    fn ignores_links(&self, is_up: bool) -> bool {
-        self.layers.iter().all(|layer| layer.ignores_links(is_up))
+    fn heed(&self, is_up: bool) -> Heed {
+        self.layers.iter().map(|layer| layer.heed(is_up)).fold(Heed::NoLink, Heed::with)
     }
 
     fn count(&self) -> usize {

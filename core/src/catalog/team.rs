@@ -18,6 +18,7 @@ use super::wrapping::Wrapping;
 use crate::model::{Role, SiteId, Time, World};
 use crate::policy::Report;
 use crate::policy::env::MOST_LAYERS;
+use crate::policy::heed::Heed;
 
 /// The three policies of a run. A role that cannot matter to it has none.
 pub(crate) struct Team {
@@ -68,11 +69,11 @@ impl Team {
         Ok(Self { scheduler, discovery, mutex, filters, camps, warnings, price_readers, foreseer })
     }
 
-    /// Whether no policy would do anything on hearing of a link that goes that way.
-    pub(crate) fn ignores_links(&self, is_up: bool) -> bool {
-        self.scheduler.ignores_links(is_up)
-            && self.discovery.as_ref().is_none_or(|layer| layer.ignores_links(is_up))
-            && self.mutex.as_ref().is_none_or(|layer| layer.ignores_links(is_up))
+    /// The links on which some policy may act when they go that way.
+    pub(crate) fn heed(&self, is_up: bool) -> Heed {
+        let discovery = self.discovery.as_ref().map_or(Heed::NoLink, |layer| layer.heed(is_up));
+        let mutex = self.mutex.as_ref().map_or(Heed::NoLink, |layer| layer.heed(is_up));
+        self.scheduler.heed(is_up).with(discovery).with(mutex)
     }
 
     /// The policies' own metrics. `active` names the role whose code runs.

@@ -6,6 +6,7 @@ use super::layers::{News, Question, SchedulerLayer, Signal};
 use crate::model::{Job, JobId, SiteId};
 use crate::policy::Report;
 use crate::policy::env::Env;
+use crate::policy::heed::Heed;
 use crate::state::{Candidate, Placement, Reply};
 
 /// Both hear every piece of news, the inner one first. The outer one is asked first for a decision.
@@ -50,8 +51,8 @@ impl SchedulerLayer for Wrapping {
         self.outer.count()
     }
 
-    fn ignores_links(&self, is_up: bool) -> bool {
-        self.outer.ignores_links(is_up) && self.inner.ignores_links(is_up)
+    fn heed(&self, is_up: bool) -> Heed {
+        self.outer.heed(is_up).with(self.inner.heed(is_up))
     }
 
     fn adopt(&mut self, site: SiteId, other: &mut dyn Any) {

@@ -35,7 +35,7 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scheduler<R>(
         &mut self,
         site: SiteId,
@@ -74,7 +74,7 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn signal(&mut self, role: Role, site: SiteId, signal: Signal) {
         self.calls[role as usize] += 1;
         match role {

@@ -9,8 +9,18 @@ use crate::state::agenda::{Event, EventKind};
 use crate::state::steps::Step;
 use crate::state::transfers::Lane;
 
-#[inline]
-pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
+/// Most events are messages, so those go to their policy with no call between.
+#[inline(always)]
+pub(super) fn deliver(run: &mut Dispatcher<'_>, event: Event) {
+    match event.kind {
+        EventKind::Message { role, from, slot } if !run.state.sites.is_down(event.site) => {
+            run.signal(role, event.site, Signal::Message { from, slot })
+        }
+        _ => deliver_other(run, event),
+    }
+}
+
+fn deliver_other(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
     let world = run.world;
     match kind {
         EventKind::QueryAlarm => {
@@ -19,10 +29,8 @@ pub(super) fn deliver(run: &mut Dispatcher<'_>, Event { site, kind }: Event) {
         EventKind::ProbesArrive { slot } => probing::answer_probes(&mut run.state, site, slot),
         EventKind::Offer { job, from } => offers::receive_offer(run, world.job(job), from, site),
         EventKind::Leave => lending::dismiss(&mut run.state, site),
+        EventKind::Message { .. } => run.state.sites.defer(site, kind),
         _ if run.state.sites.is_down(site) => run.state.sites.defer(site, kind),
-        EventKind::Message { role, from, slot } => {
-            run.signal(role, site, Signal::Message { from, slot });
-        }
         EventKind::Timer { role, slot } => run.signal(role, site, Signal::Timer { slot }),
         EventKind::BackgroundTimer { role, slot, changes } => {
             if !run.state.sites.lull(site, role, slot, changes) {

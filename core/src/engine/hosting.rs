@@ -7,7 +7,6 @@ use crate::metrics::JobRecord;
 use crate::model::{Attempt, Ending, Job};
 use crate::moves::{gating, running};
 use crate::state::agenda::EventKind;
-use crate::state::jobs::Search;
 
 #[inline]
 pub(super) fn report_end(run: &mut Dispatcher<'_>, job: Job<'_>) {
@@ -35,24 +34,26 @@ fn conclude(run: &mut Dispatcher<'_>, job: Job<'_>, attempt: &Attempt) {
     run.spread(home, job, News::Outcome(attempt));
     let live = &mut run.state.jobs[id];
     if !attempt.is_last {
-        live.resubmissions += u32::from(attempt.ending != Ending::Evicted);
+        live.history_mut().resubmissions += u32::from(attempt.ending != Ending::Evicted);
         run.state.tally.drop_allocation(id);
-        (live.at, live.search, live.retries) = (home, Search::default(), 0);
+        (live.at, live.retries) = (home, 0);
+        live.forget_search();
         run.state.sites.count_arrival(home);
         run.state.tell(id, home, |_| "submitted again".into());
         return placing::hand_to_scheduler(run, job);
     }
+    let history = live.history();
     let record = JobRecord {
         job: id,
         ending: attempt.ending,
         site: attempt.site,
         start: attempt.start,
         end: attempt.end,
-        lock_wait: live.lock_wait,
-        transfer_wait: live.transfer_wait,
-        resubmissions: live.resubmissions,
+        lock_wait: history.lock_wait,
+        transfer_wait: history.transfer_wait,
+        resubmissions: history.resubmissions,
         cost: live.cost,
-        evictions: live.evictions,
+        evictions: history.evictions,
     };
     run.state.tally.add_job(job, record);
     run.state.jobs.remove(id);

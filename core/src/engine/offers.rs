@@ -49,9 +49,9 @@ pub(super) fn receive_reply(run: &mut Dispatcher<'_>, job: Job<'_>, site: SiteId
     let state = &mut run.state;
     state
         .tell(job.id(), site, |world| format!("refused: {} {reason}", world.site(reply.site).name));
-    let search = &mut state.jobs[job.id()].search;
-    search.refused_by.push(reply.site);
-    search.was_hindered = true;
-    search.can_widen = state.uses_discovery;
+    let live = &mut state.jobs[job.id()];
+    live.history_mut().refused_by.push(reply.site);
+    live.search.was_hindered = true;
+    live.search.can_widen = state.uses_discovery;
     placing::decide(run, job, site, Question::Refusal(&reply));
 }

@@ -7,6 +7,7 @@ use crate::catalog::RunError;
 use crate::catalog::layers::Signal;
 use crate::model::{Fault, FaultKind, SiteId};
 use crate::moves::{lending, running};
+use crate::policy::heed::Heed;
 use crate::state::agenda::{Event, EventKind};
 use crate::state::timeline::{Change, Phase};
 
@@ -53,18 +54,28 @@ pub(super) fn take(
 
 /// Tells both ends of each link that seems to have gone up or down with `fault`.
 fn announce_links(run: &mut Dispatcher<'_>, fault: &Fault, is_up: bool) {
-    let all = (0..run.world.sites().len()).map(SiteId::new);
-    let outside = all.filter(|site| fault.sites().binary_search(site).is_err());
-    for (a, b) in fault.sites().iter().flat_map(|&a| outside.clone().map(move |b| (a, b))) {
-        // Copies follow their links, whatever the policies do.
-        if !run.state.has_stand_ins && run.team.ignores_links(is_up) {
-            return;
-        }
-        if run.state.links.known_cuts(a, b) == usize::from(!is_up) {
-            for (site, peer) in [(a, b), (b, a)] {
-                events::deliver(run, Event { site, kind: EventKind::Link { peer, is_up } });
+    for &a in fault.sites() {
+        let mut from = 0;
+        while let Some(b) = next_heeded(run, a, from, is_up) {
+            from = b.index() + 1;
+            let is_outside = fault.sites().binary_search(&b).is_err();
+            if is_outside && run.state.links.known_cuts(a, b) == usize::from(!is_up) {
+                for (site, peer) in [(a, b), (b, a)] {
+                    events::deliver(run, Event { site, kind: EventKind::Link { peer, is_up } });
+                }
             }
         }
+    }
+}
+
+/// The first site from the index `from` on whose link with `site` may matter to anyone.
+fn next_heeded(run: &Dispatcher<'_>, site: SiteId, from: usize, is_up: bool) -> Option<SiteId> {
+    // Copies follow their links, whatever the policies do.
+    let heed = if run.state.has_stand_ins { Heed::EveryLink } else { run.team.heed(is_up) };
+    match heed {
+        Heed::NoLink => None,
+        Heed::LinksOf(hub) if hub != site => (hub.index() >= from).then_some(hub),
+        _ => (from < run.world.sites().len()).then(|| SiteId::new(from)),
     }
 }
 
@@ -76,7 +87,7 @@ fn restart(
     let Some(deferred) = run.state.sites.recover(site) else { return Ok(()) };
     run.state.mark_changed(site);
     run.signal_all(site, Signal::Restart);
-    for kind in deferred {
+    for kind in deferred.into_events() {
         watchdog.take_steps(run)?;
         events::deliver(run, Event { site, kind });
     }

@@ -19,7 +19,9 @@ pub(super) fn submit(run: &mut Dispatcher<'_>, job: Job<'_>, misfits: &Misfits) 
         let unit = if job.cores().0 == 1 { "core" } else { "cores" };
         format!("submitted: {} {unit} for an estimated {}", job.cores(), job.estimate())
     });
-    if misfits.contains(run.world, job) {
+    let fits_at_home = job.fits(run.world.site(home));
+    state.jobs[id].fits_at_home = fits_at_home;
+    if misfits.contains(run.world, job, fits_at_home) {
         let has_clusters = run.world.site(home).cluster.is_some();
         let reason = if job.needs.lacks_seats {
             "a license has fewer seats than it asks for"

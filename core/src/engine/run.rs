@@ -169,7 +169,7 @@ impl Engine<'_> {
     fn run_instant(&mut self) -> Result<(), RunError> {
         let (world, state) = (self.run.world, &mut self.run.state);
         let now = state.now;
-        while let Some((job, ticket)) = state.ends.pop_due(now) {
+        while let Some((job, ticket)) = state.pop_end() {
             if state.jobs.is_current(job, ticket) {
                 running::stop(state, job);
                 state.steps.push_back(Step::Ended(job));
@@ -209,8 +209,16 @@ impl Engine<'_> {
         self.watchdog.take_steps(&mut self.run)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deliver_due(&mut self) -> Result<(), RunError> {
+        if self.run.state.agenda.is_due(self.run.state.now) {
+            self.deliver_all_due()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn deliver_all_due(&mut self) -> Result<(), RunError> {
         while let Some(event) = self.run.state.agenda.pop_due(self.run.state.now) {
             events::deliver(&mut self.run, event);
             self.take_steps()?;
@@ -267,7 +275,7 @@ impl Engine<'_> {
         self.reason = reason;
     }
 
-    #[inline]
+    #[inline(always)]
     fn trace_stories(&mut self) {
         let Some(lines) = self.run.state.story.take_unsent() else { return };
         let world = self.run.world;

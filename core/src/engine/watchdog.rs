@@ -44,12 +44,13 @@ impl<'a> Watchdog<'a> {
     }
 
     /// Makes every call that is due, and those that these make due.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_steps(&mut self, run: &mut Dispatcher<'_>) -> Result<(), RunError> {
         self.tick(run)?;
         if run.state.steps.is_empty() { Ok(()) } else { self.take_due_steps(run) }
     }
 
+    #[inline(never)]
     fn take_due_steps(&mut self, run: &mut Dispatcher<'_>) -> Result<(), RunError> {
         while let Some(step) = run.state.steps.pop_front() {
             events::take(run, step);

@@ -50,6 +50,7 @@ struct Names {
 }
 
 impl Names {
+    #[inline]
     fn index_of(&mut self, name: &str) -> usize {
         if self.in_order.get(self.last).is_none_or(|last| last != name) {
             self.last = self.by_name.get(name).copied().unwrap_or_else(|| {
@@ -106,7 +107,7 @@ impl WorldBuilder {
     }
 
     /// Adds a job. Jobs may come in any order; those of one submit time keep the order given.
-    #[inline]
+    #[inline(always)]
     pub fn job(&mut self, job: JobSpec<'_>) -> &mut Self {
         let is_plain = job.service.is_none()
             && job.tags.is_empty()

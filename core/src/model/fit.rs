@@ -15,7 +15,7 @@ impl Job<'_> {
     /// Away from home, the [terms](crate::Terms) must also let the job leave and leave room for it,
     /// and both sites must be members. The dates of their membership are left to
     /// [`Roster::fits`](crate::Roster::fits). Clusters and terms are looked at only for a site of a [`World`](crate::World).
-    #[inline]
+    #[inline(always)]
     pub fn fits(self, site: &Site) -> bool {
         self.has_what_it_needs(site)
             && site.derived.host.is_none_or(|host| {
@@ -114,10 +114,10 @@ impl Misfits {
     }
 
     #[inline]
-    pub(crate) fn contains(&self, world: &World, job: Job<'_>) -> bool {
+    pub(crate) fn contains(&self, world: &World, job: Job<'_>, fits_at_home: bool) -> bool {
         let fits = |&site: &SiteId| job.fits(world.site(site));
         job.cores() > self.widest[job.stored.needs as usize]
             && (job.needs.lacks_seats
-                || !(fits(&job.home()) || job.is_movable() && self.others.iter().any(fits)))
+                || !(fits_at_home || job.is_movable() && self.others.iter().any(fits)))
     }
 }

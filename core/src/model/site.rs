@@ -48,28 +48,31 @@ impl fmt::Display for Discipline {
 /// What never changes about a site. Start from [`Site::new`] and set the fields that differ.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+// What every job reads comes first, and stays side by side in memory.
+#[repr(C)]
 pub struct Site {
     /// Unique in its world.
     pub name: String,
     /// From 1 to [`Site::MAX_CORES`]. If its cluster has nodes, a world sets this to their sum.
     pub cores: Cores,
+    /// How its queue is served.
+    pub queue: Discipline,
     /// A job's runtime here is its runtime divided by this. From 0.001 to 1,000,000; 1 by default.
     pub speed: f64,
     /// The list price of a core-hour; 1 by default.
     pub price: f64,
-    /// The virtual organization that the site belongs to; empty by default.
-    pub organization: String,
+    /// The share of its speed that the site gives in each local hour, from 0 to 1: 24 values for a
+    /// day, 168 for a week that starts on Monday, or none for full speed at all times.
+    pub availability: Vec<f64>,
+    pub(crate) derived: Derived,
     /// What the site offers, such as its operating system. A job runs only where all its tags are.
     pub tags: BTreeSet<String>,
+    /// The virtual organization that the site belongs to; empty by default.
+    pub organization: String,
     /// Numbers that describe the site, such as its memory. Only policies read them.
     pub attributes: BTreeMap<String, f64>,
     /// Hours that local time is ahead of UTC, from -24 to 24.
     pub utc_offset: f64,
-    /// The share of its speed that the site gives in each local hour, from 0 to 1: 24 values for a
-    /// day, 168 for a week that starts on Monday, or none for full speed at all times.
-    pub availability: Vec<f64>,
-    /// How its queue is served.
-    pub queue: Discipline,
     /// Whether the site refuses every job but its own, whatever its policies say.
     pub free_rider: bool,
     /// Its nodes, partitions, limits and calendar. With none, it has only cores.
@@ -89,7 +92,6 @@ pub struct Site {
     /// The [`Scheduler`](crate::Scheduler) that it runs in place of the run's own. Different schedulers
     /// take each other's offers, but not each other's messages.
     pub scheduler: Option<Choice>,
-    pub(crate) derived: Derived,
 }
 
 /// What a world works out from a site's other fields when it is built.

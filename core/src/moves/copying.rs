@@ -102,7 +102,7 @@ pub(crate) fn strike_off(state: &mut State, Note { job, ticket, from: host, .. }
     round.hosts.retain(|&other| other != host);
     let live = &mut state.jobs[job];
     if live.stage == Stage::Held {
-        live.search.refused_by.push(host);
+        live.history_mut().refused_by.push(host);
         live.search.was_hindered = true;
     }
     let home = live.at;
@@ -174,7 +174,7 @@ pub(crate) fn take_over(state: &mut State, host: SiteId, Note { job, from: home,
     let (live, copy) = (&mut state.jobs[job], state.copies.get(host, job).copied());
     live.at = host;
     if let Some(taken) = copy.and_then(|copy| copy.transfer) {
-        (live.input_at, live.transfer_wait) = (host, live.transfer_wait + taken);
+        live.receive_input(host, taken);
     }
     match copy.map(|copy| copy.standing) {
         Some(Standing::Holding(Hold { cores, start, expected_end }))

@@ -12,7 +12,7 @@ pub(crate) fn pass(state: &mut State, job: Job<'_>) -> bool {
     let (id, home) = (job.id(), job.home());
     let passage = state.gates.try_to_pass(id, &state.world.gates()[&id], state.now);
     let live = &mut state.jobs[id];
-    live.eligible = state.now;
+    live.history_mut().passed_gate = Some(state.now);
     let (stage, text) = match passage {
         Passage::Open => return true,
         Passage::AwaitsJobs => (Stage::Blocked, "waits for a dependency".into()),

@@ -31,7 +31,7 @@ pub(crate) fn arrive(state: &mut State, site: SiteId, job: JobId) {
 fn push(state: &mut State, site: SiteId, id: JobId) {
     let job = state.world.job(id);
     let duration = duration(state, site, job);
-    let eligible = state.jobs.get(id).map_or(job.submit(), |live| live.eligible);
+    let eligible = state.jobs.get(id).map_or(job.submit(), |live| live.eligible(job));
     state.sites.queue(site).push(job, duration, eligible, state.now);
     tell(state, site, id, || "queued".into());
 }
@@ -55,7 +55,10 @@ fn tell(state: &mut State, site: SiteId, job: JobId, text: impl FnOnce() -> Stri
 fn arrive_on_terms(state: &mut State, site: SiteId, id: JobId) {
     let (job, host, now) = (state.world.job(id), state.world.site(site), state.now);
     if job.home() == site {
-        let due = host.sharing.reclaim_after.map(|after| state.jobs[id].ready() + after);
+        let due = host
+            .sharing
+            .reclaim_after
+            .map(|after| state.jobs[id].ready(state.world.job(id)) + after);
         due.filter(|&due| due > now).inspect(|&due| state.agenda.add(due, site, EventKind::Pass));
         return push(state, site, id);
     }
@@ -82,7 +85,10 @@ fn fetch_input(state: &mut State, site: SiteId, id: JobId) -> bool {
     let job = state.world.job(id);
     let (lane, data) = (lane(job, site), job.request().data);
     let is_missing = data > Bytes(0)
-        && state.jobs.get(id).is_none_or(|live| live.input_at != site)
+        && state
+            .jobs
+            .get(id)
+            .is_none_or(|live| live.history().input_at.unwrap_or(job.home()) != site)
         && state.copies.get(site, id).is_none_or(|copy| copy.transfer.is_none());
     let Some(bandwidth) = job.bandwidth_to(site).filter(|_| is_missing) else { return false };
     state.transfers.open(lane, bandwidth, state.links.is_broken(lane.from, site));
@@ -96,7 +102,7 @@ pub(crate) fn cancel_input(state: &mut State, site: SiteId, id: JobId) {
     let lane = lane(state.world.job(id), site);
     let taken = state.transfers.cancel(lane, id, state.now, &mut state.agenda);
     if state.copies.get(site, id).is_none() {
-        state.jobs[id].transfer_wait += taken;
+        state.jobs[id].history_mut().transfer_wait += taken;
     }
 }
 
@@ -110,9 +116,7 @@ pub(crate) fn receive_inputs(state: &mut State, lane: Lane, ticket: u32) {
         if let Some(copy) = state.copies.get_mut(lane.to, id) {
             copy.transfer = Some(taken);
         } else {
-            let live = &mut state.jobs[id];
-            live.input_at = lane.to;
-            live.transfer_wait += taken;
+            state.jobs[id].receive_input(lane.to, taken);
         }
         state.tally.add_transfer(state.world.job(id), taken);
         state.progress += 1;

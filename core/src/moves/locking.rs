@@ -11,9 +11,9 @@ pub(crate) fn grant(state: &mut State, job: Job<'_>, site: SiteId) {
         return;
     }
     let live = &mut state.jobs[id];
-    let wait = state.now - live.eligible;
+    let wait = state.now - live.eligible(job);
     live.enter(Stage::New);
-    live.lock_wait = wait;
+    live.history_mut().lock_wait = wait;
     state.tally.add_grant(job, wait);
     state.steps.push_back(Step::Ready(id));
     state.tell(id, site, |_| format!("got its locks after {wait}"));

@@ -3,11 +3,11 @@
 use super::{lending, offers, queueing, searching};
 use crate::model::{JobId, SiteId, Span};
 use crate::state::agenda::EventKind;
-use crate::state::jobs::{Search, Stage};
+use crate::state::jobs::Stage;
 use crate::state::{Placement, State};
 
 /// The most offers, searches and probes in a row for one job.
-const MOVE_LIMIT: u32 = 64;
+const MOVE_LIMIT: u16 = 64;
 
 /// How often a job that does not fit is put off, for a minute and then twice as long each time.
 const RETRY_LIMIT: u8 = 12;
@@ -54,16 +54,16 @@ pub(crate) fn withhold(state: &mut State, job: JobId, host: SiteId) -> bool {
 /// Counts one more move of the job, unless it has made too many.
 pub(crate) fn may_move(state: &mut State, job: JobId) -> bool {
     let search = &mut state.jobs[job].search;
-    search.moves += 1;
+    search.moves = search.moves.saturating_add(1);
     search.moves <= MOVE_LIMIT
 }
 
 #[inline]
 pub(crate) fn keep(state: &mut State, job: JobId) {
-    let live = &state.jobs[job];
-    if !state.world.are_partners(state.world.job(job).home(), live.at, state.now) {
+    let (live, own) = (&state.jobs[job], state.world.job(job));
+    if !state.world.are_partners(own.home(), live.at, state.now) {
         lending::send_home(state, job, lending::PARTED);
-    } else if state.world.job(job).fits(state.world.site(live.at)) {
+    } else if live.fits_at_home && live.at == own.home() || own.fits(state.world.site(live.at)) {
         queueing::enqueue(state, job);
     } else if live.search.can_widen && may_move(state, job) {
         searching::search(state, job);
@@ -87,7 +87,7 @@ fn may_retry(state: &State, job: JobId) -> bool {
 fn put_off(state: &mut State, job: JobId, delay: Span) {
     let live = &mut state.jobs[job];
     let (site, ticket) = (live.at, live.enter(Stage::Held));
-    live.search = Search::default();
+    live.forget_search();
     state.agenda.add(state.now + delay, site, EventKind::Retry { job, ticket });
     state.tell(job, site, |_| format!("put off for {delay}"));
 }

@@ -3,14 +3,14 @@
 use super::{copying, lending, standing_in};
 use crate::model::{Ending, JobId};
 use crate::state::State;
-use crate::state::jobs::{Search, Stage};
+use crate::state::jobs::Stage;
 use crate::state::steps::Step;
 
 #[inline(always)]
 pub(crate) fn enqueue(state: &mut State, job: JobId) {
     let live = &mut state.jobs[job];
     live.enter(Stage::Queued);
-    live.search = Search::default();
+    live.forget_search();
     let site = live.at;
     if state.has_stand_ins {
         if let Some(seat) = state.pilots.seat(job) {

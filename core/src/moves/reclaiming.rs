@@ -21,7 +21,7 @@ pub(crate) fn decide(state: &mut State, site: SiteId, decisions: &mut Decisions)
     let (host, queue, now) = (world.site(site), sites.queue(site), *now);
     let Some(patience) = host.sharing.reclaim_after else { return false };
     let is_own = |job: &JobId| world.job(*job).home() == site;
-    let is_overdue = |job: JobId| jobs[job].ready() + patience <= now;
+    let is_overdue = |job: JobId| jobs[job].ready(world.job(job)) + patience <= now;
     let depth = if matches!(host.queue, Discipline::Easy | Discipline::Slurm) { DEPTH } else { 1 };
     let waiting: Vec<JobId> = queue.waiting_jobs().filter(is_own).take(depth).collect();
     if !waiting.iter().copied().any(is_overdue) {
@@ -34,7 +34,7 @@ pub(crate) fn decide(state: &mut State, site: SiteId, decisions: &mut Decisions)
     });
     let State { world, jobs, sites, .. } = state;
     let (host, queue) = (world.site(site), sites.queue(site));
-    let is_overdue = |job: JobId| jobs[job].ready() + patience <= now;
+    let is_overdue = |job: JobId| jobs[job].ready(world.job(job)) + patience <= now;
     let ends: Vec<_> = own.iter().map(|&job| (jobs[job].expected_end, jobs[job].cores)).collect();
     let room = ends.iter().fold(host.cores, |room, &(_, cores)| room - cores);
     let (first_start, spare) = reservation(world.job(waiting[0]).cores(), room, ends, now);

@@ -71,7 +71,7 @@ pub(crate) fn carry_out(state: &mut State, site: SiteId, decisions: &Decisions) 
 pub(super) fn halt(state: &mut State, job: JobId, why: Stop) {
     let live = &mut state.jobs[job];
     live.ending = if why == Stop::Outage { Ending::Killed } else { Ending::Evicted };
-    live.evictions += u32::from(why != Stop::Outage);
+    live.history_mut().evictions += u32::from(why != Stop::Outage);
     live.is_cancelled = why == Stop::Cancel;
     close_attempt(state, job);
     state.steps.push_back(Step::Ended(job));
@@ -105,7 +105,7 @@ fn draw_failure(state: &mut State, site: SiteId, job: JobId) -> Option<f64> {
     if rate == 0.0 || state.world.job(job).home() == site {
         return None;
     }
-    let mut rng = state.chance.of_failure(job, state.jobs[job].resubmissions);
+    let mut rng = state.chance.of_failure(job, state.jobs[job].history().resubmissions);
     (rng.random::<f64>() < rate).then(|| rng.random())
 }
 
@@ -171,7 +171,7 @@ fn close_attempt(state: &mut State, id: JobId) -> Attempt {
     live.enter(Stage::Returning);
     live.end = state.now;
     let (site, cores, job) = (live.at, live.cores, state.world.job(id));
-    let agreed = live.price.take().filter(|&(seller, _)| seller == site);
+    let agreed = live.take_price().filter(|&(seller, _)| seller == site);
     let price = agreed.map_or(state.world.site(site).price, |(_, price)| price);
     let attempt = attempt(state, job);
     state.jobs[id].cost += price * attempt.core_seconds / 3600.0;
@@ -207,7 +207,9 @@ fn close_attempt(state: &mut State, id: JobId) -> Attempt {
 pub(crate) fn attempt(state: &State, job: Job<'_>) -> Attempt {
     let live = &state.jobs[job.id()];
     let is_last = match live.ending {
-        Ending::Failed | Ending::Killed => live.resubmissions >= state.world.resubmit_limit(),
+        Ending::Failed | Ending::Killed => {
+            live.history().resubmissions >= state.world.resubmit_limit()
+        }
         Ending::Evicted => live.is_cancelled,
         Ending::Completed | Ending::Rejected => true,
     };

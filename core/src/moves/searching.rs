@@ -7,8 +7,8 @@ use crate::state::{Candidate, Query, State, story};
 
 pub(crate) fn search(state: &mut State, job: JobId) {
     let live = &mut state.jobs[job];
-    let (site, ticket, round) = (live.at, live.enter(Stage::Searching), live.search.round);
-    live.search.round += 1;
+    let (site, ticket, round) = (live.at, live.enter(Stage::Searching), live.search.round.into());
+    live.search.round = live.search.round.saturating_add(1);
     state.steps.push_back(Step::Ask(Query {
         job: Some(job),
         site,

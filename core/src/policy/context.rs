@@ -7,6 +7,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
 use super::env::{Env, Lending, Mail};
+use super::heed::Heed;
 use super::roster::Roster;
 use crate::model::{Job, JobId, Role, Site, SiteId, Span, Time, World};
 use crate::moves::running;
@@ -160,11 +161,10 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
         self.state.agenda.add(self.now() + delay, self.here, kind);
     }
 
-    /// What the default hooks for a link that breaks or heals do. An outage concerns every pair of sites
-    /// across it, and this spares the engine the calls.
-    pub(super) fn ignore_links<P: 'static>(&mut self, is_up: bool) {
+    /// Says that no instance of `P`, now or later, acts on any other links that go that way.
+    pub(crate) fn heed<P: 'static>(&mut self, is_up: bool, heed: Heed) {
         // A policy that wraps another hands it its own context.
-        self.mail.ignorers[usize::from(is_up)] = Some(std::any::TypeId::of::<P>());
+        self.mail.heeds[usize::from(is_up)] = Some((std::any::TypeId::of::<P>(), heed));
     }
 
     /// Whether the link to `peer` is up, as far as this site has heard. To a scheduler, a site that runs

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
+use super::heed::Heed;
 use crate::model::{Job, JobId, SiteId, Time, World};
 use crate::state::State;
 
@@ -48,8 +49,8 @@ pub(crate) struct Mail<M, T> {
     pub(crate) terms: FxHashMap<JobId, M>,
     /// The job whose offer a scheduler is deciding on.
     pub(crate) admitting: Option<JobId>,
-    /// The type whose default hook was last called for a link that broke, and for one that healed.
-    pub(crate) ignorers: [Option<std::any::TypeId>; 2],
+    /// For links that break and for links that heal: the type that last said which it heeds.
+    pub(crate) heeds: [Option<(std::any::TypeId, Heed)>; 2],
 }
 
 impl<M, T> Mail<M, T> {
@@ -61,7 +62,7 @@ impl<M, T> Mail<M, T> {
             has_delegated: false,
             terms: FxHashMap::default(),
             admitting: None,
-            ignorers: [None; 2],
+            heeds: [None; 2],
         }
     }
 

@@ -29,13 +29,13 @@ macro_rules! common_hooks {
 
         /// The link to `peer` is broken, by a crash of either site or by a partition.
         fn on_unreachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
-            cx.ignore_links::<Self>(false);
+            cx.heed::<Self>(false, $crate::policy::heed::Heed::NoLink);
         }
 
         /// The link to `peer` is back. Whenever a message is lost, both ends get this call later,
         /// so this is the place to send it again.
         fn on_reachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
-            cx.ignore_links::<Self>(true);
+            cx.heed::<Self>(true, $crate::policy::heed::Heed::NoLink);
         }
 
         /// The run is over: adds this site's part of the policy's own metrics.

@@ -7,6 +7,7 @@ mod context;
 mod discovery;
 pub(crate) mod env;
 mod filter;
+pub(crate) mod heed;
 pub(crate) mod marks;
 mod mutex;
 mod report;

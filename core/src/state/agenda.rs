@@ -1,6 +1,6 @@
 //! What is due when.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 use dary_heap::QuaternaryHeap;
@@ -169,7 +169,7 @@ impl Agenda {
     }
 
     /// The same as `add`, and faster for an event that is a network's latency away.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_soon(&mut self, time: Time, site: SiteId, kind: EventKind) {
         self.sequence += 1;
         let entry = Entry { time, sequence: self.sequence, event: Event { site, kind } };
@@ -192,47 +192,35 @@ impl Agenda {
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn is_due(&self, now: Time) -> bool {
+        let is_due = |entry: &Entry| entry.time <= now;
+        self.lane.front().is_some_and(is_due) || self.heap.peek().is_some_and(is_due)
+    }
+
+    #[inline(always)]
     pub(crate) fn pop_due(&mut self, now: Time) -> Option<Event> {
-        let in_lane = self.lane.front().filter(|entry| entry.time <= now);
         let in_heap = self.heap.peek().filter(|entry| entry.time <= now);
-        let entry = match (in_lane, in_heap) {
-            (None, None) => None,
-            (Some(a), Some(b)) if b.sequence < a.sequence => self.heap.pop(),
-            (Some(_), _) => self.lane.pop_front(),
-            (None, Some(_)) => self.heap.pop(),
+        let is_first = |entry: &&Entry| {
+            entry.time <= now && in_heap.is_none_or(|other| entry.sequence < other.sequence)
         };
-        if let Some(wheel) = &mut self.wheel
-            && self.lane.is_empty()
-            && let Some(bucket) = wheel.open_next()
-        {
-            bucket.sort_unstable_by_key(Entry::key);
-            self.lane.extend(bucket.drain(..));
+        let Some(&Entry { event, .. }) = self.lane.front().filter(is_first) else {
+            return in_heap.is_some().then(|| self.heap.pop())?.map(|entry| entry.event);
+        };
+        self.lane.pop_front();
+        if self.lane.is_empty() && self.wheel.is_some() {
+            self.refill_lane();
         }
-        entry.map(|entry| entry.event)
-    }
-}
-
-/// When running jobs end. The entry of a job that was killed stays, and its ticket is stale.
-#[derive(Debug, Default)]
-pub(crate) struct Ends(QuaternaryHeap<Reverse<u128>>);
-
-impl Ends {
-    #[inline]
-    pub(crate) fn add(&mut self, time: Time, job: JobId, ticket: u32) {
-        let time = u128::from(time.as_micros());
-        self.0.push(Reverse(time << 64 | (job.index() as u128) << 32 | u128::from(ticket)));
+        Some(event)
     }
 
-    #[inline]
-    pub(crate) fn next_time(&self) -> Option<Time> {
-        self.0.peek().map(|Reverse(key)| Time::from_micros((key >> 64) as u64))
-    }
-
-    #[inline]
-    pub(crate) fn pop_due(&mut self, now: Time) -> Option<(JobId, u32)> {
-        self.next_time().filter(|&time| time <= now)?;
-        self.0.pop().map(|Reverse(key)| (JobId::new((key >> 32) as u32 as usize), key as u32))
+    fn refill_lane(&mut self) {
+        if let Some(bucket) = self.wheel.as_mut().and_then(Wheel::open_next) {
+            // Entries came in order of sequence, and a stable sort keeps that.
+            bucket.sort_by_key(|entry| entry.time);
+            let spent = std::mem::take(&mut self.lane).into();
+            self.lane = std::mem::replace(bucket, spent).into();
+        }
     }
 }
 

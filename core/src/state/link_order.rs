@@ -30,14 +30,24 @@ impl LinkOrder {
             self.senders.resize(from.index() + 1, Sender::default());
         }
         let (sender, peer) = (&mut self.senders[from.index()], to.index() as u32);
-        let own = (0..4).find(|&place| sender.peers[place] == peer && sender.arrivals[place] > now);
-        let spare =
-            || (0..4).find(|&place| sender.arrivals[place] <= now && sender.others_until <= now);
-        if let Some(place) = own.or_else(spare) {
+        // A bit for each place, since no branch on one could be predicted.
+        let (mut own, mut spare) = (0_u32, 0);
+        for place in 0..4 {
+            let is_busy = sender.arrivals[place] > now;
+            own |= u32::from(is_busy & (sender.peers[place] == peer)) << place;
+            spare |= u32::from(!is_busy & (sender.others_until <= now)) << place;
+        }
+        if own | spare != 0 {
+            let place = if own != 0 { own } else { spare }.trailing_zeros() as usize;
             (sender.peers[place], sender.arrivals[place]) =
                 (peer, arrival.max(sender.arrivals[place]));
             return sender.arrivals[place];
         }
+        self.delay_other((from, to), now, arrival)
+    }
+
+    fn delay_other(&mut self, (from, to): (SiteId, SiteId), now: Time, arrival: Time) -> Time {
+        let sender = &mut self.senders[from.index()];
         if self.others.len() >= self.prune_at {
             self.others.retain(|_, last| *last > now);
             self.prune_at = 4 * self.others.len() + 64;

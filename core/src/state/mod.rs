@@ -3,7 +3,9 @@
 pub(crate) mod agenda;
 mod chance;
 pub(crate) mod copies;
+mod deferred;
 pub(crate) mod directory;
+mod ends;
 pub(crate) mod gates;
 pub(crate) mod guests;
 pub(crate) mod hearsay;
@@ -12,6 +14,7 @@ mod link_order;
 mod links;
 pub(crate) mod locks;
 mod offers;
+mod pages;
 pub(crate) mod pilots;
 mod placement;
 mod query;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::agenda::{Agenda, EventKind};
+use super::deferred::Deferred;
 use crate::model::{Cores, Fault, FaultKind, Role, SiteId, Time, World};
 use crate::site::{Decisions, Queue, QueuePolicy};
 
@@ -25,15 +26,15 @@ struct SiteState {
     has_news: bool,
     /// Background timers that wait for a change.
     sleeping: Vec<(Role, u32)>,
-    /// Events that wait for the restart.
-    deferred: Vec<EventKind>,
-    dishonesty: Vec<Fault>,
+    deferred: Deferred,
 }
 
 #[derive(Debug)]
 pub(crate) struct Sites {
     sites: Vec<SiteState>,
     changed: VecDeque<SiteId>,
+    /// The faults that make each site dishonest, up to the last site that has one.
+    dishonesty: Vec<Vec<Fault>>,
     /// The crashes of all sites, so that a run with none need not look at each.
     crashes: u32,
     busy_cores: u64,
@@ -53,18 +54,20 @@ impl Sites {
             needs_pass: false,
             is_changed: false,
             sleeping: Vec::new(),
-            deferred: Vec::new(),
-            dishonesty: Vec::new(),
+            deferred: Deferred::default(),
         };
-        let mut sites: Vec<SiteState> = world.sites().iter().enumerate().map(state).collect();
+        let sites = world.sites().iter().enumerate().map(state).collect();
+        let mut dishonesty = Vec::new();
         for fault in world.faults() {
             if let FaultKind::Dishonest { site, .. } = fault.kind {
-                sites[site.index()].dishonesty.push(fault.clone());
+                dishonesty.resize(dishonesty.len().max(site.index() + 1), Vec::new());
+                dishonesty[site.index()].push(fault.clone());
             }
         }
         Self {
             sites,
             changed: VecDeque::new(),
+            dishonesty,
             crashes: 0,
             busy_cores: 0,
             running_jobs: 0,
@@ -214,7 +217,7 @@ impl Sites {
     }
 
     /// Ends one crash. If no other holds the site down, this gives the events that waited.
-    pub(crate) fn recover(&mut self, site: SiteId) -> Option<Vec<EventKind>> {
+    pub(crate) fn recover(&mut self, site: SiteId) -> Option<Deferred> {
         let state = &mut self.sites[site.index()];
         self.crashes -= 1;
         state.crashes -= 1;
@@ -235,7 +238,7 @@ impl Sites {
     /// Whether it overstates, and its failure rate, for each fault that makes it dishonest now.
     #[inline]
     fn dishonesty(&self, site: SiteId, now: Time) -> impl Iterator<Item = (bool, f64)> {
-        let faults = self.sites[site.index()].dishonesty.iter();
+        let faults = self.dishonesty.get(site.index()).map_or(&[][..], Vec::as_slice).iter();
         faults.filter(move |fault| (fault.at..fault.end()).contains(&now)).filter_map(|fault| {
             let FaultKind::Dishonest { overstates, failure_rate, .. } = fault.kind else {
                 return None;

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use slab::Slab;
 
-use super::agenda::{Agenda, Ends, Event, EventKind};
+use super::agenda::{Agenda, Event, EventKind};
 use super::chance::Chance;
 use super::copies::Copies;
 use super::directory::Publications;
+use super::ends::Ends;
 use super::gates::Gates;
 use super::guests::Guests;
 use super::hearsay::Hearsay;
@@ -84,7 +85,7 @@ impl State {
             progress: 0,
             has_stand_ins: false,
             agenda,
-            ends: Ends::default(),
+            ends: Ends::new(),
             steps: VecDeque::new(),
             replies: Slab::new(),
             publications: Publications::default(),
@@ -144,6 +145,16 @@ impl State {
         if let EventKind::Outcome { job } = kind {
             self.trace.describe(Some(job), "outcome");
         }
+    }
+
+    /// The next job that ends now, and the ticket that it had when it started.
+    #[inline]
+    pub(crate) fn pop_end(&mut self) -> Option<(JobId, u32)> {
+        let Self { ends, jobs, world, now, .. } = self;
+        ends.pop_due(*now, |job| {
+            std::hint::black_box(world.stored_jobs()[job.index()].home);
+            jobs.warm([job].into_iter());
+        })
     }
 
     /// When the next job is submitted, if any is left.

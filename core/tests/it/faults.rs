@@ -78,3 +78,19 @@ fn a_dishonest_site_fails_guests_at_its_rate_and_none_of_its_own() {
     // The standard deviation is 20.
     assert!(sites[0].jobs.failed.abs_diff(600) < 80 && sites[1].jobs.failed == 0);
 }
+
+#[test]
+fn every_request_that_a_partition_lost_reaches_the_coordinator_on_either_side() {
+    let ids = |indexes: [usize; 3]| indexes.map(SiteId::new);
+    let central = Policies::default().with(policy("central").with("coordinator", "c").unwrap());
+    for inside in [[0, 1, 4], [2, 3, 5]] {
+        let mut world = sites(&[1; 6]);
+        for (home, lock) in ids([0, 1, 4]).into_iter().zip(["x", "y", "z"]) {
+            world.job(locking(job(home, 30, 10, 1), &[lock]));
+        }
+        world.fault(Fault::partition(ids(inside), Time::from_secs(20), Span::from_secs(80)));
+        let outcome = simulate(&world.build().unwrap(), &central, &recording(1)).unwrap();
+        // The links heal at 105 s, and a recap and its grant take a second each.
+        assert_eq!(start_s(&outcome), [107.0; 3]);
+    }
+}

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use crate::catalog::{ParameterError, Setup};
 use crate::model::{Job, JobId, LockId, SiteId};
+use crate::policy::heed::Heed;
 use crate::policy::{MutexContext, MutexPolicy};
 
 /// One coordinator grants every lock in order of request, at three messages a job.
@@ -153,6 +154,7 @@ impl MutexPolicy for Central {
     }
 
     fn on_reachable(&mut self, cx: &mut MutexContext<Self>, peer: SiteId) {
+        cx.heed::<Self>(true, Heed::LinksOf(self.coordinator));
         if peer == self.coordinator {
             cx.send_entries(peer, Message::Recap(self.own.clone()), self.own.len());
         }
