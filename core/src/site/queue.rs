@@ -12,7 +12,7 @@ use crate::site::plain::PlainQueue;
 /// A site that uses nothing of a cluster pays for nothing of one.
 #[derive(Debug)]
 pub(crate) enum Queue {
-    Plain(PlainQueue),
+    Plain(Box<PlainQueue>),
     Cluster(Box<ClusterQueue>),
 }
 
@@ -20,7 +20,7 @@ impl Queue {
     /// With no `order`, jobs stand in order of submission.
     pub(crate) fn new(world: &World, site: &Site, order: Option<Box<dyn QueuePolicy>>) -> Self {
         if site.cluster.is_none() && order.is_none() && site.queue != Discipline::Slurm {
-            Self::Plain(PlainQueue::new(site))
+            Self::Plain(Box::new(PlainQueue::new(site)))
         } else {
             Self::Cluster(Box::new(ClusterQueue::new(world, site, order)))
         }

@@ -1,5 +1,9 @@
 //! A sorted list in chunks, each with a summary that lets a search skip it.
 
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+
 const CHUNK_LIMIT: usize = 64;
 
 pub(super) trait Item: Copy + std::fmt::Debug {
@@ -12,9 +16,45 @@ pub(super) trait Item: Copy + std::fmt::Debug {
     fn exclude(&self, summary: &mut Self::Summary);
 }
 
+/// A short list from which the first item leaves without moving the others.
+#[derive(Debug)]
+pub(super) struct Items<T> {
+    all: Vec<T>,
+    /// How many places at the front are unused.
+    gone: usize,
+}
+
+impl<T> Deref for Items<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.all[self.gone..]
+    }
+}
+
+impl<T: Copy> Items<T> {
+    #[inline]
+    fn insert(&mut self, position: usize, item: T) {
+        if self.all.len() == self.all.capacity() {
+            self.all.drain(..std::mem::take(&mut self.gone));
+        }
+        self.all.insert(self.gone + position, item);
+    }
+
+    #[inline]
+    fn remove(&mut self, position: usize) -> T {
+        if position > 0 {
+            return self.all.remove(self.gone + position);
+        }
+        self.gone += 1;
+        self.all[self.gone - 1]
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Chunk<T: Item> {
-    pub(super) items: Vec<T>,
+    pub(super) items: Items<T>,
     pub(super) summary: T::Summary,
     /// No key in this chunk is above it, and every key in later chunks is.
     pub(super) bound: T::Key,
@@ -24,19 +64,20 @@ impl<T: Item> Chunk<T> {
     fn new(items: Vec<T>, bound: T::Key) -> Self {
         let mut summary = T::NOTHING;
         items.iter().for_each(|item| item.include(&mut summary));
-        Self { items, summary, bound }
+        Self { items: Items { all: items, gone: 0 }, summary, bound }
     }
 }
 
 /// Items with distinct keys, in order. A chunk is empty only if it is the only one.
 #[derive(Debug)]
 pub(super) struct SortedList<T: Item> {
-    pub(super) chunks: Vec<Chunk<T>>,
+    /// Most lists have one, which is then a cache miss nearer.
+    pub(super) chunks: SmallVec<[Chunk<T>; 1]>,
 }
 
 impl<T: Item> SortedList<T> {
     pub(super) fn new() -> Self {
-        Self { chunks: Vec::new() }
+        Self { chunks: SmallVec::new() }
     }
 
     #[inline]
@@ -45,21 +86,20 @@ impl<T: Item> SortedList<T> {
     }
 
     pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
-        self.chunks.iter().flat_map(|chunk| &chunk.items)
+        self.chunks.iter().flat_map(|chunk| chunk.items.iter())
     }
 
     #[inline]
     pub(super) fn insert(&mut self, item: T) {
         let key = item.key();
         if self.chunks.is_empty() {
-            self.chunks.reserve_exact(1);
             self.chunks.push(Chunk::new(Vec::new(), key));
         }
         let index = self.chunk_for(key).min(self.chunks.len() - 1);
         let chunk = &mut self.chunks[index];
         if key > chunk.bound {
             chunk.bound = key;
-            chunk.items.push(item);
+            chunk.items.insert(chunk.items.len(), item);
         } else {
             let position = chunk.items.partition_point(|other| other.key() < key);
             chunk.items.insert(position, item);
@@ -72,11 +112,12 @@ impl<T: Item> SortedList<T> {
 
     fn split(&mut self, index: usize) {
         let chunk = &mut self.chunks[index];
-        let mut upper = Vec::with_capacity(CHUNK_LIMIT);
-        upper.extend(chunk.items.drain(CHUNK_LIMIT / 2..));
-        let upper = Chunk::new(upper, chunk.bound);
-        let bound = chunk.items[CHUNK_LIMIT / 2 - 1].key();
-        *chunk = Chunk::new(std::mem::take(&mut chunk.items), bound);
+        let mut items = std::mem::take(&mut chunk.items.all);
+        items.drain(..chunk.items.gone);
+        // Most items come at the back, so the lower half gets no room to spare.
+        let lower: Vec<T> = items.drain(..CHUNK_LIMIT / 2).collect();
+        let (bound, upper) = (lower[CHUNK_LIMIT / 2 - 1].key(), Chunk::new(items, chunk.bound));
+        *chunk = Chunk::new(lower, bound);
         self.chunks.insert(index + 1, upper);
     }
 

@@ -1,5 +1,7 @@
 //! A site's waiting jobs, indexed so that backfilling need not walk them.
 
+use std::ops::Range;
+
 use crate::model::{Cores, JobId, Span};
 use crate::site::decisions::Waiting;
 use crate::site::sorted::{Item, SortedList};
@@ -11,11 +13,28 @@ impl Waiting {
     }
 }
 
+/// All the jobs from this one on.
+#[inline]
+pub(super) fn onward(from: JobId) -> Range<JobId> {
+    from..JobId::new(u32::MAX as usize)
+}
+
+const FOR_EVER: Span = Span::from_micros(u64::MAX);
+
+/// What holds for the jobs of a chunk. A removal leaves it loose, and a failed search tightens it.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::site) struct Bounds {
+    /// No job is shorter.
+    shortest: Span,
+    /// Unless the chunk is mixed, all its jobs have these cores and last as long as the shortest.
+    cores: Cores,
+    is_mixed: bool,
+}
+
 impl Item for Waiting {
     type Key = JobId;
-    /// No job in the chunk is shorter. A removal leaves it low, and a failed search tightens it.
-    type Summary = Span;
-    const NOTHING: Span = Span::from_micros(u64::MAX);
+    type Summary = Bounds;
+    const NOTHING: Bounds = Bounds { shortest: FOR_EVER, cores: Cores(0), is_mixed: false };
 
     #[inline]
     fn key(&self) -> JobId {
@@ -23,12 +42,14 @@ impl Item for Waiting {
     }
 
     #[inline]
-    fn include(&self, shortest: &mut Span) {
-        *shortest = self.duration.min(*shortest);
+    fn include(&self, bounds: &mut Bounds) {
+        let is_unlike = (bounds.cores != self.cores) | (bounds.shortest != self.duration);
+        bounds.is_mixed |= is_unlike & (bounds.cores != Cores(0));
+        (bounds.shortest, bounds.cores) = (self.duration.min(bounds.shortest), self.cores);
     }
 
     #[inline]
-    fn exclude(&self, _: &mut Span) {}
+    fn exclude(&self, _: &mut Bounds) {}
 }
 
 /// The waiting jobs of one width.
@@ -43,9 +64,9 @@ struct Class {
 impl Class {
     /// The oldest job from `from` on that lasts at most `limit`.
     fn first_within(&mut self, from: JobId, limit: Span) -> Option<Waiting> {
-        let mut shortest = Waiting::NOTHING;
+        let mut shortest = FOR_EVER;
         for chunk in &mut self.jobs.chunks {
-            if chunk.summary <= limit && chunk.bound >= from {
+            if chunk.summary.shortest <= limit && chunk.bound >= from {
                 let found = chunk.items.iter().find(|w| w.duration <= limit && w.job >= from);
                 if found.is_some() {
                     return found.copied();
@@ -53,7 +74,7 @@ impl Class {
                 chunk.summary = Waiting::NOTHING;
                 chunk.items.iter().for_each(|waiting| waiting.include(&mut chunk.summary));
             }
-            shortest = shortest.min(chunk.summary);
+            shortest = shortest.min(chunk.summary.shortest);
         }
         self.shortest = shortest;
         None
@@ -87,8 +108,48 @@ impl Backlog {
 
     /// The jobs from `from` on, in order.
     pub(super) fn iter_from(&self, from: JobId) -> impl Iterator<Item = &Waiting> {
+        self.parts(from, None).flat_map(|(jobs, _)| jobs)
+    }
+
+    /// The jobs from `from` on that are older than `before`, in chunks, and whether each may be mixed.
+    fn parts(
+        &self,
+        from: JobId,
+        before: Option<JobId>,
+    ) -> impl Iterator<Item = (&[Waiting], bool)> {
         let chunks = &self.in_order.chunks[self.in_order.chunk_for(from)..];
-        chunks.iter().flat_map(|chunk| &chunk.items).skip_while(move |waiting| waiting.job < from)
+        chunks.iter().enumerate().map_while(move |(index, chunk)| {
+            let older_than = |job| chunk.items.partition_point(|waiting| waiting.job < job);
+            let end =
+                before.filter(|&job| job <= chunk.bound).map_or(chunk.items.len(), older_than);
+            let begin = if index == 0 { older_than(from).min(end) } else { 0 };
+            (end > 0).then(|| (&chunk.items[begin..end], chunk.summary.is_mixed))
+        })
+    }
+
+    /// The same jobs in runs of like ones: the last of each run, and its length.
+    pub(super) fn runs(&self, from: JobId, before: JobId) -> impl Iterator<Item = (Waiting, u32)> {
+        let mut parts = self.parts(from, Some(before)).fuse();
+        let (mut jobs, mut is_mixed): (&[Waiting], _) = (&[], true);
+        std::iter::from_fn(move || {
+            let mut run: Option<(Waiting, u32)> = None;
+            loop {
+                let Some(&first) = jobs.first() else {
+                    let Some(part) = parts.next() else { return run };
+                    (jobs, is_mixed) = part;
+                    continue;
+                };
+                if run.is_some_and(|(last, _)| !last.is_like(first)) {
+                    return run;
+                }
+                let like = match is_mixed {
+                    true => jobs.iter().take_while(|waiting| waiting.is_like(first)).count(),
+                    false => jobs.len(),
+                };
+                run = Some((jobs[like - 1], run.map_or(0, |(_, count)| count) + like as u32));
+                jobs = &jobs[like..];
+            }
+        })
     }
 
     pub(super) fn insert(&mut self, waiting: Waiting) {
@@ -100,10 +161,10 @@ impl Backlog {
         let index = classes.partition_point(|class| class.cores < waiting.cores);
         if classes.get(index).is_none_or(|class| class.cores != waiting.cores) {
             let jobs = SortedList::new();
-            classes.insert(index, Class { cores: waiting.cores, shortest: Waiting::NOTHING, jobs });
+            classes.insert(index, Class { cores: waiting.cores, shortest: FOR_EVER, jobs });
         }
         classes[index].jobs.insert(waiting);
-        waiting.include(&mut classes[index].shortest);
+        classes[index].shortest = classes[index].shortest.min(waiting.duration);
     }
 
     pub(super) fn remove(&mut self, job: JobId) {
@@ -119,21 +180,33 @@ impl Backlog {
         }
     }
 
-    /// The oldest job from `from` on that needs at most `free` cores and lasts at most
-    /// `longest(its cores)`.
+    /// The oldest job `among` these that needs at most `free` cores and lasts at most
+    /// `longest(its cores)`, which is asked about the widest first.
     pub(super) fn first_that_fits(
         &mut self,
-        from: JobId,
+        among: Range<JobId>,
         free: Cores,
         mut longest: impl FnMut(Cores) -> Span,
     ) -> Option<Waiting> {
-        let classes = self.classes.iter_mut().flatten().take_while(|class| class.cores <= free);
-        classes
-            .filter_map(|class| {
-                let limit = longest(class.cores);
-                if class.shortest > limit { None } else { class.first_within(from, limit) }
-            })
-            .min_by_key(|waiting| waiting.job)
+        let classes = self.classes.as_mut()?;
+        let narrow = classes.iter().take_while(|class| class.cores <= free).count();
+        let mut oldest: Option<Waiting> = None;
+        for class in classes[..narrow].iter_mut().rev() {
+            let before = oldest.map_or(among.end, |oldest| oldest.job);
+            if class.jobs.chunks.last().is_none_or(|chunk| chunk.bound < among.start)
+                || class.jobs.first().is_some_and(|first| first.job >= before)
+            {
+                continue;
+            }
+            let limit = longest(class.cores);
+            if class.shortest <= limit
+                && let Some(found) = class.first_within(among.start, limit)
+                && found.job < before
+            {
+                oldest = Some(found);
+            }
+        }
+        oldest
     }
 }
 

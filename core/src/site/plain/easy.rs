@@ -1,6 +1,6 @@
 //! EASY backfilling: only the first job has a reservation.
 
-use super::backlog::Backlog;
+use super::backlog::{Backlog, onward};
 use super::pool::{Opening, Pool};
 use crate::model::{Span, Time};
 use crate::site::decisions::Waiting;
@@ -17,9 +17,9 @@ pub(super) fn backfill(
     let window = shadow - now;
     let for_ever = Span::from_micros(u64::MAX);
     let mut from = head.job;
-    while let Some(next) = backlog
-        .first_that_fits(from, pool.free(), |cores| if cores <= spare { for_ever } else { window })
-    {
+    while let Some(next) = backlog.first_that_fits(onward(from), pool.free(), |cores| {
+        if cores <= spare { for_ever } else { window }
+    }) {
         if next.duration > window {
             spare -= next.cores;
         }

@@ -40,13 +40,18 @@ impl Pool {
     /// Gives a job its cores, and adds it to `started`.
     #[inline]
     pub(super) fn start(&mut self, waiting: Waiting, now: Time, started: &mut Vec<Waiting>) {
+        self.take(waiting, now);
+        started.push(waiting);
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, waiting: Waiting, now: Time) {
         assert!(waiting.cores <= self.free, "a site was given more jobs than it has cores");
         let running =
             Running { end: now + waiting.duration, job: waiting.job, cores: waiting.cores };
         self.free -= running.cores;
         self.core_ends += core_end(&running);
         self.running.insert(running);
-        started.push(waiting);
     }
 
     /// Frees the cores of a running job that was expected to end at `expected_end`.

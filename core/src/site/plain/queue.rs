@@ -1,6 +1,7 @@
 //! The three parts of a plain queue, and one pass over them.
 
 use super::backlog::Backlog;
+use super::plan::Sheet;
 use super::pool::{Opening, Pool};
 use super::running::Running;
 use super::{conservative, easy};
@@ -8,25 +9,29 @@ use crate::model::{Cores, Discipline, JobId, Site, Span, Time};
 use crate::site::decisions::{Decisions, Stop, Waiting};
 use crate::site::status::Status;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 #[derive(Debug)]
 pub(crate) struct PlainQueue {
     discipline: Discipline,
     /// Jobs that came since the last pass. Most start in it, and never enter the backlog's indexes.
-    arrived: Vec<Waiting>,
+    arrived: SmallVec<[Waiting; 1]>,
     backlog: Backlog,
     pool: Pool,
     opening: Opening,
+    /// Only a conservative queue has one.
+    sheet: Option<Box<Sheet>>,
 }
 
 impl PlainQueue {
     pub(crate) fn new(site: &Site) -> Self {
         Self {
             discipline: site.queue,
-            arrived: Vec::new(),
+            arrived: SmallVec::new(),
             backlog: Backlog::new(site.queue != Discipline::Fcfs),
             pool: Pool::new(site.cores),
             opening: Opening::default(),
+            sheet: None,
         }
     }
 
@@ -73,8 +78,14 @@ impl PlainQueue {
                         easy::backfill(head, &mut self.backlog, &mut self.pool, now, started)
                 }
                 Discipline::Conservative => {
-                    self.opening =
-                        conservative::backfill(&mut self.backlog, &mut self.pool, now, started)
+                    let sheet = self.sheet.get_or_insert_default();
+                    self.opening = conservative::backfill(
+                        &mut self.backlog,
+                        &mut self.pool,
+                        sheet,
+                        now,
+                        started,
+                    )
                 }
             }
             break;
@@ -85,16 +96,15 @@ impl PlainQueue {
         if self.arrived.is_empty() {
             return;
         }
-        let mut arrived = std::mem::take(&mut self.arrived);
-        arrived.sort_unstable_by_key(|waiting| waiting.job);
-        for waiting in arrived.drain(..) {
+        self.arrived.sort_unstable_by_key(|waiting| waiting.job);
+        for &waiting in &self.arrived {
             if self.backlog.count == 0 && waiting.cores <= self.pool.free() {
                 self.pool.start(waiting, now, started);
             } else {
                 self.backlog.insert(waiting);
             }
         }
-        self.arrived = arrived;
+        self.arrived.clear();
     }
 
     /// Starts a waiting job at once, if stopping some of `victims` makes room. The first go first.
@@ -161,5 +171,11 @@ impl PlainQueue {
 
 fn micros_to_seconds(micros: u128) -> f64 {
     // Converting a u128 is a library call, and nearly every value is small.
-    u64::try_from(micros).map_or_else(|_| micros as f64, |micros| micros as f64) / 1e6
+    u64::try_from(micros).map_or_else(|_| huge_to_float(micros), |micros| micros as f64) / 1e6
+}
+
+#[cold]
+#[inline(never)]
+fn huge_to_float(micros: u128) -> f64 {
+    micros as f64
 }

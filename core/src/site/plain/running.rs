@@ -102,7 +102,7 @@ impl SortedList<Running> {
                 freed += chunk.summary;
                 continue;
             }
-            for running in &chunk.items {
+            for running in chunk.items.iter() {
                 if let Some(time) = time
                     && running.end > time
                 {
