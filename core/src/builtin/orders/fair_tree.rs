@@ -1,6 +1,7 @@
 //! Slurm's Fair Tree: users in order of how little of their share they and their accounts have used.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::model::{Association, Span, Time};
 use crate::site::QueuedJob;
@@ -26,6 +27,8 @@ pub(super) struct FairTree {
 struct Branch {
     parent: usize,
     children: Vec<usize>,
+    /// The same with their levels, as they were last ranked. That order seldom changes much.
+    ranked: Vec<(f64, usize)>,
     is_user: bool,
     shares: f64,
     /// Its decayed core-seconds at the last update.
@@ -34,8 +37,12 @@ struct Branch {
     usage: f64,
     /// The cores of its running jobs, each times its usage factor.
     cores: f64,
-    /// Its shares over its usage, each as a part of its siblings'.
-    level: f64,
+    /// The shares of an account's children.
+    all_shares: f64,
+    /// The users at or below it.
+    users: usize,
+    /// The rank of an account's first user, while what is below it has yet to be ranked.
+    unranked_from: Option<usize>,
     /// A user's rank over the number of users.
     factor: f64,
 }
@@ -71,7 +78,13 @@ impl FairTree {
 
     fn add(&mut self, parent: usize, is_user: bool) -> usize {
         let node = self.nodes.len();
-        self.nodes.push(Branch { parent, is_user, shares: 1.0, ..Branch::default() });
+        self.nodes.push(Branch {
+            parent,
+            is_user,
+            users: is_user.into(),
+            shares: 1.0,
+            ..Branch::default()
+        });
         self.nodes[parent].children.push(node);
         self.users += usize::from(is_user);
         self.is_stale = true;
@@ -140,52 +153,85 @@ impl FairTree {
     pub(super) fn factor(&mut self, job: QueuedJob) -> f64 {
         let leaf = self.leaf(job);
         if std::mem::take(&mut self.is_stale) {
-            self.weigh(ROOT);
-            let mut rank = self.users;
-            self.rank(vec![ROOT], &mut rank);
+            self.add_up(ROOT);
+            self.nodes[ROOT].unranked_from = Some(self.users);
         }
+        self.rank_down_to(self.nodes[leaf].parent);
         self.nodes[leaf].factor
     }
 
-    /// Gives a node's usage as of the last update, and sets the levels below it.
-    fn weigh(&mut self, node: usize) -> f64 {
-        if self.nodes[node].is_user {
-            return self.nodes[node].billed;
-        }
-        let children = std::mem::take(&mut self.nodes[node].children);
-        let usage: f64 = children.iter().map(|&child| self.weigh(child)).sum();
-        let all_shares: f64 = children.iter().map(|&child| self.nodes[child].shares).sum();
+    /// Sums up what is below an account, as of the last update.
+    fn add_up(&mut self, account: usize) {
+        let children = std::mem::take(&mut self.nodes[account].children);
+        let (mut billed, mut all_shares, mut users) = (0.0, 0.0, 0);
         for &child in &children {
-            let child = &mut self.nodes[child];
-            child.level = match (child.shares, child.billed) {
-                (0.0, _) => 0.0,
-                (_, 0.0) => f64::INFINITY,
-                (shares, billed) => shares * usage / (all_shares * billed),
-            };
+            if !self.nodes[child].is_user {
+                self.add_up(child);
+            }
+            let child = &self.nodes[child];
+            (billed, all_shares) = (billed + child.billed, all_shares + child.shares);
+            users += child.users;
         }
-        (self.nodes[node].children, self.nodes[node].billed) = (children, usage);
-        usage
+        let own = &mut self.nodes[account];
+        (own.children, own.billed, own.all_shares, own.users) =
+            (children, billed, all_shares, users);
     }
 
-    /// Ranks the users below these accounts, which are tied, from `rank` downwards.
-    fn rank(&mut self, accounts: Vec<usize>, rank: &mut usize) {
-        let below = accounts.into_iter().flat_map(|account| &self.nodes[account].children);
-        let mut below: Vec<(f64, usize)> =
-            below.map(|&node| (self.nodes[node].level, node)).collect();
+    /// Its shares over its usage, each as a part of its siblings'.
+    #[inline]
+    fn level(&self, node: usize) -> f64 {
+        let (own, parent) = (&self.nodes[node], &self.nodes[self.nodes[node].parent]);
+        match (own.shares, own.billed) {
+            (0.0, _) => 0.0,
+            (_, 0.0) => f64::INFINITY,
+            (shares, billed) => shares * parent.billed / (parent.all_shares * billed),
+        }
+    }
+
+    /// Few accounts have a job waiting at any time, so an account's users are ranked when one is asked for.
+    fn rank_down_to(&mut self, account: usize) {
+        if account != ROOT {
+            self.rank_down_to(self.nodes[account].parent);
+        }
+        if let Some(rank) = self.nodes[account].unranked_from {
+            self.rank(&[account], rank);
+        }
+    }
+
+    /// Ranks what is directly below these accounts, which are tied, from `rank` downwards.
+    fn rank(&mut self, accounts: &[usize], mut rank: usize) {
+        accounts.iter().for_each(|&account| self.nodes[account].unranked_from = None);
+        let first = &mut self.nodes[accounts[0]];
+        let mut below = std::mem::take(&mut first.ranked);
+        if accounts.len() > 1 || below.len() != first.children.len() {
+            below.clear();
+            let children = accounts.iter().flat_map(|&account| &self.nodes[account].children);
+            below.extend(children.map(|&child| (0.0, child)));
+        }
+        below.iter_mut().for_each(|(level, node)| *level = self.level(*node));
         below.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let mut tied_accounts = SmallVec::<[usize; 4]>::new();
         for tied in below.chunk_by(|a, b| a.0 == b.0) {
-            let (factor, mut accounts) = (*rank as f64 / self.users as f64, Vec::new());
+            let (factor, mut users_below) = (rank as f64 / self.users as f64, 0);
             for &(_, node) in tied {
                 if self.nodes[node].is_user {
                     self.nodes[node].factor = factor;
-                    *rank -= 1;
+                    rank -= 1;
                 } else {
-                    accounts.push(node);
+                    users_below += self.nodes[node].users;
+                    tied_accounts.push(node);
                 }
             }
-            if !accounts.is_empty() {
-                self.rank(accounts, rank);
+            match tied_accounts[..] {
+                [] => {}
+                [only] => self.nodes[only].unranked_from = Some(rank),
+                _ => self.rank(&tied_accounts, rank),
             }
+            rank -= users_below;
+            tied_accounts.clear();
+        }
+        if let [only] = *accounts {
+            self.nodes[only].ranked = below;
         }
     }
 }

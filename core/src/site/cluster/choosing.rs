@@ -45,29 +45,78 @@ pub(super) fn by_runs(machines: &Machines, shape: &Shape, offers: &[Offer]) -> H
     in_order(machines, shape, runs[..kept].iter().flat_map(|run| run.2))
 }
 
-/// The same choice of `count` of these `nodes`, which all have one weight. The others are taken out.
-pub(super) fn keep_runs(nodes: &mut FixedBitSet, count: u32) {
-    let mut runs: SmallVec<[(u32, u32, usize); 32]> = SmallVec::new();
-    for (index, mut bits) in nodes.as_slice().iter().copied().enumerate() {
-        while bits != 0 {
-            let skipped = bits.trailing_zeros();
-            let (first, size) = (
-                index * usize::BITS as usize + skipped as usize,
-                (bits >> skipped).trailing_ones(),
-            );
-            match runs.last_mut() {
-                Some(last) if last.2 + last.1 as usize == first => last.1 += size,
-                _ => runs.push((0, size, first)),
-            }
-            bits &= usize::MAX.unbounded_shl(skipped + size);
+/// The same choice for a job of one node, among `nodes` that all have one weight. `usable` says how
+/// many such jobs a node has room for, which is at least one.
+#[inline]
+pub(super) fn tightest(nodes: &FixedBitSet, usable: impl Fn(usize) -> u32) -> usize {
+    let (mut least, mut best) = (u32::MAX, 0);
+    for (first, size) in runs_of(nodes) {
+        if size >= least {
+            continue;
+        }
+        let (mut sum, mut own) = (0, (u32::MAX, first));
+        let is_tighter = (first..first + size as usize).all(|node| {
+            let usable = usable(node);
+            (sum, own) = (sum + usable, own.min((usable, node)));
+            sum < least
+        });
+        if is_tighter {
+            (least, best) = (sum, own.1);
+        }
+        if least == 1 {
+            break;
         }
     }
-    let kept = best_first(&mut runs, count);
+    best
+}
+
+/// The same choice of `count` of these `nodes`, which all have one weight. The others are taken out.
+pub(super) fn keep_runs(nodes: &mut FixedBitSet, count: u32) {
+    // A run's size and then its first node, as a number that is greatest for the first of the longest.
+    let mut runs: SmallVec<[u64; 64]> = SmallVec::new();
+    let (size_of, first_of) = (|run: u64| (run >> 32) as u32, |run: u64| !(run as u32) as usize);
+    for (first, size) in runs_of(nodes) {
+        runs.push(u64::from(size) << 32 | u64::from(!(first as u32)));
+        if size == count {
+            break;
+        }
+    }
     nodes.clear();
-    runs[..kept].iter().fold(count, |lacking, &(_, size, first)| {
-        nodes.insert_range(first..first + size.min(lacking) as usize);
-        lacking.saturating_sub(size)
-    });
+    let mut lacking = count;
+    if runs.iter().all(|&run| size_of(run) < count) {
+        runs.sort_unstable();
+        while let Some(&longest) = runs.last().filter(|&&run| size_of(run) < lacking) {
+            nodes.insert_range(first_of(longest)..first_of(longest) + size_of(longest) as usize);
+            lacking -= size_of(longest);
+            runs.pop();
+        }
+    }
+    // Shorter runs wrap around, and so come last.
+    let slack = |run: u64| (run ^ u64::from(u32::MAX)).wrapping_sub(u64::from(lacking) << 32);
+    let first =
+        runs.iter().map(|&run| slack(run)).min().expect("the runs are enough") as u32 as usize;
+    nodes.insert_range(first..first + lacking as usize);
+}
+
+/// The first node and the size of each run of neighbors.
+#[inline]
+fn runs_of(nodes: &FixedBitSet) -> impl Iterator<Item = (usize, u32)> {
+    const BITS: usize = usize::BITS as usize;
+    let blocks = nodes.as_slice();
+    let (mut read, mut edges, mut inside) = (0, 0_usize, 0);
+    let mut next_edge = move || {
+        while edges == 0 {
+            let block = blocks.get(read).copied().or((inside == 1).then_some(0))?;
+            (edges, inside, read) = (block ^ (block << 1 | inside), block >> (BITS - 1), read + 1);
+        }
+        let edge = (read - 1) * BITS + edges.trailing_zeros() as usize;
+        edges &= edges - 1;
+        Some(edge)
+    };
+    std::iter::from_fn(move || {
+        let first = next_edge()?;
+        Some((first, (next_edge()? - first) as u32))
+    })
 }
 
 /// Puts first the runs to take, each given with its weight and size, and gives how many they are.
@@ -111,4 +160,40 @@ pub(super) fn in_order<'a>(
     assert!(lacking == 0, "a job was given fewer nodes or cores than it needs");
     holding.sort_unstable_by_key(|&(node, _)| node);
     holding
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::{Cluster, Node, Site};
+
+    proptest! {
+        #[test]
+        fn the_choices_on_sets_are_those_of_the_general_rule(
+            stretches in prop::collection::vec((0..4u32, 1..40usize), 1..30),
+            count in 1..200u32,
+        ) {
+            let free: Vec<u32> = stretches.iter().flat_map(|&(free, size)| vec![free; size]).collect();
+            let mut nodes = FixedBitSet::with_capacity(free.len());
+            nodes.extend((0..free.len()).filter(|&node| free[node] > 0));
+            prop_assume!(!nodes.is_clear());
+            let all = (0..free.len()).map(|node| Node::new(node.to_string(), 4)).collect();
+            let cluster = Cluster { nodes: all, ..Cluster::default() };
+            let mut site = Site::new("a", cluster.cores());
+            site.cluster = Some(cluster.into());
+            let machines = Machines::new(&site, false);
+            let offer = |node: usize| Offer { node: node as u32, gain: 1, free_cores: free[node] };
+            let offers: Vec<_> = nodes.ones().map(offer).collect();
+            let general = |count| {
+                let holding = by_runs(&machines, &Shape::new(count, count, 0, None, false), &offers);
+                holding.iter().map(|part| part.0 as usize).collect::<Vec<_>>()
+            };
+            prop_assert_eq!(vec![tightest(&nodes, |node| free[node])], general(1));
+            let count = (count + 1).min(offers.len() as u32);
+            keep_runs(&mut nodes, count);
+            prop_assert_eq!(nodes.ones().collect::<Vec<_>>(), general(count));
+        }
+    }
 }

@@ -34,6 +34,8 @@ struct Need {
     may_share: bool,
     /// The count of releases at which it last found no room.
     lacked_at: u64,
+    /// The count of changes at which it last found some.
+    fitted_at: u64,
 }
 
 /// A job's needs, cores and user, and whether it is a guest.
@@ -97,11 +99,14 @@ impl Classes {
     /// Whether a job with that need would find room now, if nothing were reserved.
     #[inline]
     pub(super) fn has_room(&mut self, need: u32, machines: &Machines) -> bool {
-        if self.needs[need as usize].lacked_at == machines.releases() {
-            return false;
+        let Need { lacked_at, fitted_at, .. } = self.needs[need as usize];
+        if (lacked_at == machines.releases()) | (fitted_at == machines.changes()) {
+            return fitted_at == machines.changes();
         }
-        let has_room = machines.can_meet(self.demand(need), |node| machines.free(node));
-        if !has_room {
+        let has_room = machines.has_room(self.demand(need));
+        if has_room {
+            self.needs[need as usize].fitted_at = machines.changes();
+        } else {
             self.needs[need as usize].lacked_at = machines.releases();
         }
         has_room
@@ -187,7 +192,13 @@ impl Classes {
             self.node_sets.len() - 1
         });
         *self.by_need.entry((route.shape, nodes)).or_insert_with(|| {
-            self.needs.push(Need { shape: route.shape, nodes, may_share, lacked_at: 0 });
+            self.needs.push(Need {
+                shape: route.shape,
+                nodes,
+                may_share,
+                lacked_at: 0,
+                fitted_at: 0,
+            });
             self.needs.len() as u32 - 1
         })
     }

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::machines::Machines;
+use super::machines::{Machines, have_in_common};
 use super::scene::Scene;
 use crate::model::shape::Room;
 use crate::model::{Span, Time};
@@ -19,14 +19,37 @@ pub(super) struct Vacancy {
     pub(super) free: Room,
 }
 
+#[derive(Debug, Clone, Copy)]
+enum Gain {
+    Node(u32),
+    /// The nodes that the job in this slot has to itself.
+    Job(u32),
+}
+
+/// From `at` on, `idle` nodes are: those that are now, and those of the first `gains`.
+#[derive(Debug, Clone, Copy)]
+struct Step {
+    at: Time,
+    idle: u32,
+    gains: u32,
+    set: Option<u32>,
+}
+
 #[derive(Debug)]
 pub(super) struct Future {
-    /// How many of the running jobs have been listed.
+    /// How many of the running jobs have been listed for the idle nodes, and up to when.
     jobs: usize,
-    /// When more nodes fall idle. The set of the same index has all that are idle from then on, and
-    /// further sets are kept to be used again.
-    times: Vec<Time>,
-    idle: Vec<FixedBitSet>,
+    listed_until: Time,
+    /// For each node, its jobs that have not.
+    tenants: Vec<u32>,
+    /// How many have been listed for the vacancies, which only a job that shares nodes asks for.
+    jobs_for_vacancies: usize,
+    /// The nodes that fall idle, in order, and the times at which any do.
+    gains: Vec<Gain>,
+    steps: Vec<Step>,
+    /// The idle nodes of the steps that were asked about come first, and the other sets are kept to be used again.
+    sets: Vec<FixedBitSet>,
+    sets_used: usize,
     vacancies: Vec<Vacancy>,
     /// For each node, what its vacancies add up to.
     freed: Vec<Room>,
@@ -42,8 +65,13 @@ impl Future {
     pub(super) fn new(nodes: usize) -> Self {
         Self {
             jobs: 0,
-            times: Vec::new(),
-            idle: Vec::new(),
+            listed_until: Time::ZERO,
+            tenants: vec![0; nodes],
+            jobs_for_vacancies: 0,
+            gains: Vec::new(),
+            steps: Vec::new(),
+            sets: Vec::new(),
+            sets_used: 0,
             vacancies: Vec::new(),
             freed: vec![Room::default(); nodes],
         }
@@ -53,58 +81,142 @@ impl Future {
         self.vacancies
             .drain(..)
             .for_each(|vacancy| self.freed[vacancy.node as usize] = Room::default());
-        self.times.clear();
-        self.jobs = 0;
+        self.gains.clear();
+        self.steps.clear();
+        (self.jobs, self.jobs_for_vacancies, self.sets_used) = (0, 0, 0);
     }
 
-    /// The nodes that are idle at `time`, and the vacancies on others until then.
+    /// The nodes that are idle at `time`.
     #[inline]
+    pub(super) fn idle_at(&mut self, scene: Scene<'_>, time: Time) -> &FixedBitSet {
+        let step = self.step_at(scene, time);
+        let set = self.set_of(scene.machines, step);
+        &self.sets[set]
+    }
+
+    /// Whether at least `count` of these nodes are idle at `time`.
+    #[inline]
+    pub(super) fn has_idle(
+        &mut self,
+        scene: Scene<'_>,
+        time: Time,
+        nodes: &FixedBitSet,
+        count: u32,
+    ) -> bool {
+        let step = self.step_at(scene, time);
+        self.steps[step].idle >= count && {
+            let set = self.set_of(scene.machines, step);
+            have_in_common(&self.sets[set], nodes, count)
+        }
+    }
+
+    #[inline(always)]
+    fn step_at(&mut self, scene: Scene<'_>, time: Time) -> usize {
+        if self.steps.is_empty() || self.listed_until < time {
+            self.list_idle(scene, time);
+        }
+        match self.steps[..] {
+            [.., last] if last.at <= time => self.steps.len() - 1,
+            [_, second, ..] if time < second.at => 0,
+            _ => self.steps.partition_point(|step| step.at <= time) - 1,
+        }
+    }
+
+    fn list_idle(&mut self, Scene { machines, now, .. }: Scene<'_>, time: Time) {
+        if self.steps.is_empty() {
+            self.steps.push(Step { at: now, idle: machines.idle_count(), gains: 0, set: None });
+            self.tenants.copy_from_slice(machines.tenants());
+        }
+        self.listed_until = time;
+        let mut idle = self.steps[self.steps.len() - 1].idle;
+        for &(end, slot) in &machines.ends()[self.jobs..] {
+            let (at, holding, before) = (expected(end, now), machines.holding(slot), idle);
+            if at > time {
+                break;
+            }
+            self.jobs += 1;
+            if machines.whole_nodes(slot).is_some() && !machines.has_outage() {
+                self.gains.push(Gain::Job(slot));
+                idle += holding.len() as u32;
+            } else {
+                for &(node, _) in holding {
+                    self.tenants[node as usize] -= 1;
+                    if self.tenants[node as usize] == 0 && machines.lost_cores(node as usize) == 0 {
+                        self.gains.push(Gain::Node(node));
+                        idle += 1;
+                    }
+                }
+            }
+            // Of several steps at one time, only the last is ever read.
+            if idle > before {
+                self.steps.push(Step { at, idle, gains: self.gains.len() as u32, set: None });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn set_of(&mut self, machines: &Machines, step: usize) -> usize {
+        match self.steps[step].set {
+            Some(set) => set as usize,
+            None => self.draw_set(machines, step),
+        }
+    }
+
+    /// Draws the idle nodes of a step, from those of the nearest earlier one that has them.
+    fn draw_set(&mut self, machines: &Machines, step: usize) -> usize {
+        let set = self.sets_used;
+        if set == self.sets.len() {
+            self.sets.push(FixedBitSet::with_capacity(machines.count()));
+        }
+        let (drawn, rest) = self.sets.split_at_mut(set);
+        let earlier =
+            self.steps[..step].iter().rev().find_map(|step| Some((step.set?, step.gains)));
+        let (base, from) =
+            earlier.map_or((machines.idle(), 0), |(set, gains)| (&drawn[set as usize], gains));
+        let idle = &mut rest[0];
+        idle.as_mut_slice().copy_from_slice(base.as_slice());
+        for &gain in &self.gains[from as usize..self.steps[step].gains as usize] {
+            match gain {
+                Gain::Node(node) => idle.insert(node as usize),
+                Gain::Job(slot) => {
+                    let own = machines.whole_nodes(slot).map_or(&[][..], FixedBitSet::as_slice);
+                    idle.as_mut_slice().iter_mut().zip(own).for_each(|(idle, own)| *idle |= own);
+                }
+            }
+        }
+        (self.steps[step].set, self.sets_used) = (Some(set as u32), set + 1);
+        set
+    }
+
+    /// The same, and the vacancies on other nodes until then.
     pub(super) fn at(&mut self, scene: Scene<'_>, time: Time) -> (&FixedBitSet, &[Vacancy]) {
         let Scene { machines, now, .. } = scene;
-        if self.times.is_empty() {
-            self.open_step(now).clone_from(machines.idle());
-        }
-        while let Some(&(end, slot)) =
-            machines.ends().get(self.jobs).filter(|next| expected(next.0, now) <= time)
+        let step = self.step_at(scene, time);
+        let set = self.set_of(machines, step);
+        while let Some(&(end, slot)) = machines
+            .ends()
+            .get(self.jobs_for_vacancies)
+            .filter(|next| expected(next.0, now) <= time)
         {
-            self.jobs += 1;
-            self.list(machines, slot, expected(end, now));
+            self.jobs_for_vacancies += 1;
+            if machines.whole_nodes(slot).is_none() {
+                self.list_vacancies(machines, slot, expected(end, now));
+            }
         }
-        let step = self.times.partition_point(|&from| from <= time) - 1;
-        (&self.idle[step], &self.vacancies[..self.vacancies.partition_point(|own| own.at <= time)])
+
+        (&self.sets[set], &self.vacancies[..self.vacancies.partition_point(|own| own.at <= time)])
     }
 
-    fn list(&mut self, machines: &Machines, slot: u32, at: Time) {
-        if let Some(nodes) = machines.whole_nodes(slot).filter(|_| !machines.has_outage()) {
-            return self.open_step(at).union_with(nodes);
-        }
+    fn list_vacancies(&mut self, machines: &Machines, slot: u32, at: Time) {
         for &(node, room) in
             machines.holding(slot).iter().filter(|part| machines.lost_cores(part.0 as usize) == 0)
         {
             let freed = self.freed[node as usize].plus(room);
             let free = machines.free(node as usize).plus(freed);
-            if free.cores == machines.all(node as usize).cores {
-                self.open_step(at).insert(node as usize);
-            } else {
+            if free.cores < machines.all(node as usize).cores {
                 self.freed[node as usize] = freed;
                 self.vacancies.push(Vacancy { at, node, free });
             }
         }
-    }
-
-    /// The set of the nodes that are idle from `at` on, which is no earlier than the last step.
-    #[inline]
-    fn open_step(&mut self, at: Time) -> &mut FixedBitSet {
-        if self.times.last() != Some(&at) {
-            let step = self.times.len();
-            self.times.push(at);
-            if self.idle.len() == step {
-                self.idle.push(FixedBitSet::with_capacity(self.freed.len()));
-            }
-            if let [.., last, new] = &mut self.idle[..=step] {
-                new.as_mut_slice().copy_from_slice(last.as_slice());
-            }
-        }
-        &mut self.idle[self.times.len() - 1]
     }
 }

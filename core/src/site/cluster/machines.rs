@@ -34,6 +34,8 @@ pub(super) struct Machines {
     has_weights: bool,
     /// What no job holds, whether or not it is down.
     unheld: Vec<Room>,
+    /// How many jobs run on each node.
+    tenants: Vec<u32>,
     /// The cores that outages take. They can add up to more than a node has.
     lost: Vec<u64>,
     /// The same as `unheld`, less what is down.
@@ -41,6 +43,7 @@ pub(super) struct Machines {
     /// The set at `k` has the nodes with at least 2^k free cores.
     roomy: Vec<FixedBitSet>,
     idle: FixedBitSet,
+    idle_count: u32,
     free_cores: u32,
     gpus: u64,
     /// On each node, in order of their expected ends. They are kept only for a plan that reads them.
@@ -52,8 +55,9 @@ pub(super) struct Machines {
     whole_nodes: Vec<Option<FixedBitSet>>,
     /// The outages that hold now, each counted once for each of its nodes.
     outages: usize,
-    /// Counts the times that anything came free.
+    /// Count the times that anything came free, and that a job took anything.
     releases: u64,
+    takes: u64,
 }
 
 impl Machines {
@@ -66,10 +70,12 @@ impl Machines {
             weights: nodes.iter().map(|node| node.weight).collect(),
             has_weights: nodes.iter().any(|node| node.weight != nodes[0].weight),
             unheld: all.clone(),
+            tenants: vec![0; all.len()],
             lost: vec![0; all.len()],
             free: vec![Room::default(); all.len()],
             roomy: vec![FixedBitSet::with_capacity(all.len()); levels],
             idle: FixedBitSet::with_capacity(all.len()),
+            idle_count: 0,
             free_cores: 0,
             gpus: all.iter().map(|room| u64::from(room.gpus)).sum(),
             tenancies: keeps_tenancies.then(|| vec![Vec::new(); all.len()]),
@@ -78,6 +84,7 @@ impl Machines {
             whole_nodes: Vec::new(),
             outages: 0,
             releases: 1,
+            takes: 0,
             all,
         };
         (0..machines.count()).for_each(|node| machines.refresh(node));
@@ -105,7 +112,7 @@ impl Machines {
 
     #[inline]
     pub(super) fn lost_cores(&self, node: usize) -> u32 {
-        self.lost[node].min(self.all[node].cores.into()) as u32
+        if self.has_outage() { self.lost[node].min(self.all[node].cores.into()) as u32 } else { 0 }
     }
 
     /// Each node's weight, unless all have the same.
@@ -125,6 +132,12 @@ impl Machines {
         self.releases
     }
 
+    /// While this stays the same, a job that found room still finds it.
+    #[inline]
+    pub(super) fn changes(&self) -> u64 {
+        self.releases + self.takes
+    }
+
     #[inline]
     pub(super) fn ends(&self) -> &[(Time, u32)] {
         &self.ends
@@ -140,6 +153,10 @@ impl Machines {
         &self.tenancies.as_ref().expect("an exact plan has tenancies")[node]
     }
 
+    pub(super) fn tenants(&self) -> &[u32] {
+        &self.tenants
+    }
+
     pub(super) fn gpus(&self) -> u64 {
         self.gpus
     }
@@ -153,7 +170,7 @@ impl Machines {
     #[inline]
     pub(super) fn holds_any(&self, slot: u32, nodes: &FixedBitSet) -> bool {
         match self.whole_nodes(slot) {
-            Some(own) => !own.is_disjoint(nodes),
+            Some(own) => have_in_common(own, nodes, 1),
             None => self.holding(slot).iter().any(|part| nodes[part.0 as usize]),
         }
     }
@@ -168,6 +185,11 @@ impl Machines {
         &self.idle
     }
 
+    #[inline]
+    pub(super) fn idle_count(&self) -> u32 {
+        self.idle_count
+    }
+
     /// The nodes that have a free core.
     #[inline]
     pub(super) fn with_free_cores(&self) -> &FixedBitSet {
@@ -177,9 +199,40 @@ impl Machines {
     /// The allowed nodes that may have room for their part of a demand now, in order.
     #[inline]
     pub(super) fn likely<'a>(&'a self, demand: Demand<'a>) -> impl Iterator<Item = usize> + 'a {
+        common(self.roomy_for(demand), demand.allowed)
+    }
+
+    #[inline]
+    fn roomy_for(&self, demand: Demand<'_>) -> &FixedBitSet {
         let level = (demand.shape.least_cores().ilog2() as usize).min(self.roomy.len() - 1);
-        let likely = if demand.may_share { &self.roomy[level] } else { &self.idle };
-        common(likely, demand.allowed)
+        if demand.may_share { &self.roomy[level] } else { &self.idle }
+    }
+
+    /// Leaves those of these allowed nodes that have room for their part of a demand now.
+    pub(super) fn keep_ready(&self, demand: Demand<'_>, nodes: &mut FixedBitSet) {
+        let sets = self.roomy_for(demand).as_slice().iter().zip(self.idle.as_slice());
+        for (index, (block, (roomy, idle))) in nodes.as_mut_slice().iter_mut().zip(sets).enumerate()
+        {
+            *block &= roomy;
+            let mut shared = *block & !idle;
+            while shared != 0 {
+                let (bit, first) = (shared.trailing_zeros() as usize, index * usize::BITS as usize);
+                let lacks =
+                    demand.shape.gain(self.free[first + bit], self.all[first + bit].cores) == 0;
+                *block ^= usize::from(lacks) << bit;
+                shared &= shared - 1;
+            }
+        }
+    }
+
+    /// Whether the demand can be met now with all that is free.
+    #[inline]
+    pub(super) fn has_room(&self, demand: Demand<'_>) -> bool {
+        if demand.may_share || demand.shape.nodes == 0 {
+            return self.can_meet(demand, |node| self.free[node]);
+        }
+        demand.shape.nodes <= self.idle_count
+            && have_in_common(&self.idle, demand.allowed, demand.shape.nodes)
     }
 
     /// Whether the demand can be met now, if each node gives what `room` says.
@@ -200,6 +253,7 @@ impl Machines {
             let unheld = &mut self.unheld[node as usize];
             assert!(unheld.least(room) == room, "a node was given more than it has");
             *unheld = unheld.minus(room);
+            self.tenants[node as usize] += 1;
             self.refresh(node as usize);
             if let Some(all) = &mut self.tenancies {
                 let own = &mut all[node as usize];
@@ -222,6 +276,7 @@ impl Machines {
             nodes
         });
         self.holdings[slot as usize] = holding;
+        self.takes += 1;
     }
 
     /// Frees what the job in `slot` holds until `end`, and gives it.
@@ -230,6 +285,7 @@ impl Machines {
         let holding = std::mem::take(&mut self.holdings[slot as usize]);
         for &(node, room) in &holding {
             self.unheld[node as usize] = self.unheld[node as usize].plus(room);
+            self.tenants[node as usize] -= 1;
             self.refresh(node as usize);
             if let Some(all) = &mut self.tenancies {
                 let own = &mut all[node as usize];
@@ -249,7 +305,7 @@ impl Machines {
         self.releases += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn refresh(&mut self, node: usize) {
         let room =
             self.unheld[node].minus(Room { cores: self.lost_cores(node), ..Room::default() });
@@ -258,7 +314,9 @@ impl Machines {
         let levels = |cores: u32| (u32::BITS - cores.leading_zeros()) as usize;
         let (old, new) = (levels(before), levels(room.cores));
         self.roomy[old.min(new)..old.max(new)].iter_mut().for_each(|set| set.toggle(node));
-        self.idle.set(node, room.cores == self.all[node].cores);
+        let all = self.all[node].cores;
+        self.idle.set(node, room.cores == all);
+        self.idle_count = self.idle_count + u32::from(room.cores == all) - u32::from(before == all);
     }
 }
 
@@ -267,6 +325,16 @@ pub(super) fn node_set(layout: &Layout, nodes: impl IntoIterator<Item = usize>) 
     let mut set = FixedBitSet::with_capacity(layout.cluster.nodes.len().max(1));
     set.extend(nodes.into_iter().chain((!layout.has_nodes()).then_some(0)));
     set
+}
+
+/// Whether at least `count` nodes are in both sets.
+#[inline]
+pub(super) fn have_in_common(one: &FixedBitSet, other: &FixedBitSet, count: u32) -> bool {
+    let both = one.as_slice().iter().zip(other.as_slice()).map(|(one, other)| one & other);
+    match count {
+        1 => both.fold(0, |any, block| any | block) != 0,
+        _ => both.map(usize::count_ones).sum::<u32>() >= count,
+    }
 }
 
 /// The nodes that are in both sets, in order.

@@ -27,7 +27,7 @@ pub(super) fn status(floor: &Floor, site: &Site, now: Time) -> Status {
     let mut nodes = NodeLoad::none();
     if floor.classes.layout.has_nodes() {
         let rooms = floor.machines.with_free_cores().ones().map(|node| floor.machines.free(node));
-        nodes = NodeLoad::new(rooms, floor.machines.idle().count_ones(..));
+        nodes = NodeLoad::new(rooms, floor.machines.idle_count() as usize);
     }
     if floor.arrived.len() == waiting.jobs as usize {
         for (cores, gpus, duration) in floor.arrived.iter().map(|&slot| floor.size(slot)) {

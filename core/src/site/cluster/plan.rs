@@ -12,7 +12,7 @@ use crate::model::{JobId, Passes, Span, Time};
 #[derive(Debug)]
 enum Method {
     Exact(ExactPlan),
-    WholeNodes(WholeNodePlan),
+    WholeNodes(Box<WholeNodePlan>),
 }
 
 #[derive(Debug)]
@@ -30,7 +30,7 @@ impl Plan {
     /// With Slurm's `passes`, jobs reserve whole nodes.
     pub(super) fn new(nodes: usize, passes: Option<&Passes>) -> Self {
         let method = match passes {
-            Some(passes) => Method::WholeNodes(WholeNodePlan::new(nodes, passes)),
+            Some(passes) => Method::WholeNodes(Box::new(WholeNodePlan::new(nodes, passes))),
             None => Method::Exact(ExactPlan::new(nodes)),
         };
         Self { method, first: vec![UNBOOKED; nodes], booked: Vec::new(), offers: Vec::new() }
@@ -49,7 +49,10 @@ impl Plan {
     pub(super) fn latest_end(&self, scene: Scene<'_>) -> Time {
         let Method::WholeNodes(_) = self.method else { return Time::NEVER };
         let until = |node: usize| self.first[node].0.min(scene.calendar.reserved_from(node));
-        scene.machines.with_free_cores().ones().map(until).max().unwrap_or(Time::ZERO)
+        let later =
+            |latest: Time, node| Some(latest.max(until(node))).filter(|&time| time < Time::NEVER);
+        let free = scene.machines.with_free_cores();
+        common(free, free).try_fold(Time::ZERO, later).unwrap_or(Time::NEVER)
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use fixedbitset::FixedBitSet;
 use super::choosing;
 use super::choosing::Offer;
 use super::future::{Future, Vacancy, expected};
-use super::machines::{Demand, Holding};
+use super::machines::{Demand, Holding, have_in_common};
 use super::scene::Scene;
 use crate::model::shape::Room;
 use crate::model::{Passes, Span, Time};
@@ -69,12 +69,7 @@ impl WholeNodePlan {
         duration: Span,
     ) -> bool {
         self.find_open(scene, demand, scene.now, duration);
-        let machines = scene.machines;
-        if demand.may_share || demand.shape.nodes == 0 {
-            return machines
-                .can_meet(Demand { allowed: &self.open, ..demand }, |node| machines.free(node));
-        }
-        machines.idle().intersection_count(&self.open) >= demand.shape.nodes as usize
+        scene.machines.has_room(Demand { allowed: &self.open, ..demand })
     }
 
     /// The nodes that it would get.
@@ -85,6 +80,15 @@ impl WholeNodePlan {
         duration: Span,
     ) -> Option<Holding> {
         let (machines, shape) = (scene.machines, demand.shape);
+        if shape.nodes == 1 && machines.weights().is_none() {
+            self.find_open(scene, demand, scene.now, duration);
+            machines.keep_ready(demand, &mut self.open);
+            self.open.minimum()?;
+            let node = choosing::tightest(&self.open, |node| {
+                shape.usable_cores(machines.free(node)) / shape.cores
+            });
+            return Some(vec![(node as u32, shape.share(0, 1, machines.all(node)))]);
+        }
         if !self.lets_start(scene, demand, duration) {
             return None;
         }
@@ -125,7 +129,7 @@ impl WholeNodePlan {
                     let start = released.max(from);
                     self.choose(scene, demand, released);
                     let is_closed =
-                        |(_, nodes): (Time, &FixedBitSet)| !nodes.is_disjoint(&self.ready);
+                        |(_, nodes): (Time, &FixedBitSet)| have_in_common(nodes, &self.ready, 1);
                     if start == from
                         || !closures(&self.bookings[..self.booked], scene, start, duration)
                             .any(is_closed)
@@ -161,8 +165,14 @@ impl WholeNodePlan {
         closures(&self.bookings[..self.booked], scene, from, duration).fold(
             Time::NEVER,
             |later, (end, nodes)| {
-                self.open.difference_with(nodes);
-                if end < later && !nodes.is_disjoint(demand.allowed) { end } else { later }
+                let (open, mut closed) = (self.open.as_mut_slice().iter_mut(), 0);
+                for ((open, node), allowed) in
+                    open.zip(nodes.as_slice()).zip(demand.allowed.as_slice())
+                {
+                    *open &= !node;
+                    closed |= node & allowed;
+                }
+                if closed != 0 { end.min(later) } else { later }
             },
         )
     }
@@ -223,31 +233,29 @@ impl WholeNodePlan {
     /// Whether enough open nodes could take their part at `time`.
     fn fits(&mut self, scene: Scene<'_>, demand: Demand<'_>, time: Time) -> bool {
         let (machines, shape) = (scene.machines, demand.shape);
-        let (idle, vacancies) = self.future.at(scene, time);
         match shape.nodes {
-            1 if !idle.is_disjoint(&self.open) => true,
+            1 if self.future.has_idle(scene, time, &self.open, 1) => true,
             1 if demand.may_share => {
                 let takes_it = |own: &Vacancy| {
                     self.open[own.node as usize] && shape.gain(own.free, u32::MAX) > 0
                 };
-                vacancies.iter().rev().any(takes_it)
-                    || machines.can_meet(Demand { allowed: &self.open, ..demand }, |node| {
-                        machines.free(node)
-                    })
+                machines.has_room(Demand { allowed: &self.open, ..demand })
+                    || self.future.at(scene, time).1.iter().rev().any(takes_it)
             }
-            1.. if !demand.may_share => idle.intersection_count(&self.open) >= shape.nodes as usize,
-            _ => self.find_ready(scene, demand, time),
+            1.. if !demand.may_share => self.future.has_idle(scene, time, &self.open, shape.nodes),
+            _ => self.has_enough_ready(scene, demand, time),
         }
     }
 
-    /// Sets the open nodes that could take their part at `time`, and gives whether they are enough.
-    fn find_ready(&mut self, scene: Scene<'_>, demand: Demand<'_>, time: Time) -> bool {
+    /// Sets the open nodes that could take their part at `time`.
+    fn find_ready(&mut self, scene: Scene<'_>, demand: Demand<'_>, time: Time) {
         let (machines, shape) = (scene.machines, demand.shape);
-        let (idle, vacancies) = self.future.at(scene, time);
+        let idle = self.future.idle_at(scene, time);
         let blocks =
             self.ready.as_mut_slice().iter_mut().zip(idle.as_slice()).zip(self.open.as_slice());
         blocks.for_each(|((ready, idle), open)| *ready = idle & open);
         if demand.may_share {
+            let (_, vacancies) = self.future.at(scene, time);
             let now = machines
                 .likely(Demand { allowed: &self.open, ..demand })
                 .map(|node| (node, machines.free(node)));
@@ -262,6 +270,13 @@ impl WholeNodePlan {
                 }
             });
         }
+    }
+
+    /// Sets them, and gives whether they are enough.
+    fn has_enough_ready(&mut self, scene: Scene<'_>, demand: Demand<'_>, time: Time) -> bool {
+        self.find_ready(scene, demand, time);
+        let (machines, shape, idle) =
+            (scene.machines, demand.shape, self.future.idle_at(scene, time));
         match shape.nodes {
             0 => {
                 let free =
@@ -286,15 +301,16 @@ impl WholeNodePlan {
         if shape.nodes > u32::from(demand.may_share) && machines.weights().is_none() {
             return choosing::keep_runs(&mut self.ready, shape.nodes);
         }
-        let (idle, _) = self.future.at(scene, start);
-        let offer = |node: usize| {
-            Offer::new(
-                machines,
-                shape,
-                node,
-                if idle[node] { machines.all(node) } else { self.free[node] },
-            )
-        };
+        let idle = self.future.idle_at(scene, start);
+        let free = |node: usize| if idle[node] { machines.all(node) } else { self.free[node] };
+        if shape.nodes == 1 && machines.weights().is_none() {
+            let node = choosing::tightest(&self.ready, |node| {
+                shape.usable_cores(free(node)) / shape.cores
+            });
+            self.ready.clear();
+            return self.ready.insert(node);
+        }
+        let offer = |node: usize| Offer::new(machines, shape, node, free(node));
         self.offers.clear();
         self.offers.extend(self.ready.ones().filter_map(offer));
         self.ready.clear();
