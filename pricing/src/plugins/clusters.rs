@@ -1,6 +1,7 @@
 //! Chapter 5 as a discovery policy: choose a group of like sites, and let the scheduler allocate
 //! within it.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use gridweave_core::{
@@ -129,8 +130,13 @@ impl Discovery for GroupTable {
     /// Each search that comes to nothing doubles the number of groups in the answer.
     fn on_directory(&mut self, cx: &mut DiscoveryContext<Self>, query: Query, all: &Directory) {
         let stand = |group| Some((self.standing(cx, group, query, all)?, group));
-        let mut ranked: Vec<_> = (0..self.groups.len()).filter_map(stand).collect();
-        ranked.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
+        let own = self.own.and_then(stand);
+        let others = (0..self.groups.len()).filter(|&group| Some(group) != self.own);
+        // If the asker's group is the whole answer, it only matters whether there is another.
+        let is_settled = query.round() == 0 && own.is_some_and(|(own, _)| own.idle_nearby);
+        let others = others.filter_map(stand).take(if is_settled { 1 } else { usize::MAX });
+        let mut ranked: Vec<_> = others.chain(own).collect();
+        ranked.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(Ordering::Equal).then(a.1.cmp(&b.1)));
         let wanted = 1 << query.round().min(20);
         let members = ranked.iter().take(wanted).flat_map(|&(_, group)| self.members(group, all));
         let candidates =
