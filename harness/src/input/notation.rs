@@ -1,5 +1,6 @@
 //! How one file writes its numbers and dates.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::fmt;
 use std::time::Duration;
@@ -158,7 +159,10 @@ impl Notation {
 fn with_mark(text: &str, mark: char) -> Option<f64> {
     // Wide digits and narrow spaces become plain ones, but a footnote mark must not become a digit.
     let text = Some(text).filter(|text| !text.contains(['¹', '²', '³']))?;
-    let plain = text.nfkc().collect::<String>().replace('\u{2212}', "-");
+    let plain: Cow<'_, str> = match text.is_ascii() {
+        true => text.into(),
+        false => text.nfkc().collect::<String>().replace('\u{2212}', "-").into(),
+    };
     let (whole, fraction) = plain.split_once(mark).unwrap_or((&plain, ""));
     let separators = [if mark == '.' { ',' } else { '.' }, ' ', '\'', '\u{2019}', '_'];
     let mut groups = whole.split(separators);

@@ -106,9 +106,11 @@ fn filled_bytes(block: &[u8; BLOCK]) -> u64 {
         flags[at] = u8::from(block[at] > b' ');
     }
     // The product gathers the flags of a word in its top byte.
-    flags.as_chunks::<8>().0.iter().rev().fold(0, |bits, &word| {
-        bits << 8 | u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56
-    })
+    let mut bits = 0;
+    for (index, &word) in flags.as_chunks::<8>().0.iter().enumerate() {
+        bits |= u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+    }
+    bits
 }
 
 /// The value of up to ten decimal digits: few enough to be a valid number of seconds.

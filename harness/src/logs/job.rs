@@ -102,8 +102,10 @@ impl<'a> LogJob<'a> {
         if let Some(extras) = self.record.extras.among(&self.log.extras) {
             spec.request = if is_whole { &extras.request } else { &extras.unlicensed }.clone();
             spec.service = extras.service.as_deref();
-            spec.tags = extras.tags.iter().map(String::as_str).collect();
-            spec.locks = extras.locks.iter().map(String::as_str).collect();
+            if !(extras.tags.is_empty() && extras.locks.is_empty()) {
+                spec.tags = extras.tags.iter().map(String::as_str).collect();
+                spec.locks = extras.locks.iter().map(String::as_str).collect();
+            }
         }
         spec
     }

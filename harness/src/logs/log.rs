@@ -101,10 +101,21 @@ impl Log {
         })
     }
 
+    /// Whether any of its jobs needs a lock.
+    pub(crate) fn has_locks(&self) -> bool {
+        let locks = |extras: &Extras| !extras.locks.is_empty();
+        self.extras.iter().any(locks)
+            && self
+                .records
+                .iter()
+                .any(|record| record.extras.among(&self.extras).is_some_and(locks))
+    }
+
     /// The job at `position` in [`jobs`](Self::jobs).
     ///
     /// # Panics
     /// If there are not that many jobs.
+    #[inline]
     pub fn job(&self, position: usize) -> LogJob<'_> {
         LogJob { log: self, record: &self.records[position], position }
     }

@@ -6,7 +6,7 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -95,15 +95,25 @@ impl Pool {
         items: &[T],
         work: impl Fn(&T) -> R + Sync,
     ) -> Vec<R> {
-        let (task, work) = (self.begin(label, items.len()), &work);
-        let pieces = items.iter().map(|item| Box::new(move |_: &_| work(item)) as Work<'_, R>);
-        let mut results = BTreeMap::new();
-        let finished = |number, result| {
+        let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
+        self.for_each(label, items.len(), &|number| {
+            let result = work(&items[number]);
+            *results[number].lock().expect("nothing panics under the lock") = Some(result);
+        });
+        let taken = results.into_iter().map(|result| result.into_inner().ok().flatten());
+        taken.map(|result| result.expect("every piece has run")).collect()
+    }
+
+    /// The part of `map` that is compiled once for all types.
+    fn for_each(&self, label: &str, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        let task = self.begin(label, count);
+        let pieces = (0..count).map(|number| Box::new(move |_: &_| work(number)) as Work<'_, ()>);
+        let finished = |_, result| {
             match result {
-                Ok(result) => results.insert(number, result),
+                Ok(()) => {}
                 Err(Lost::Panicked(panic)) => resume_unwind(panic),
                 Err(Lost::TimedOut) => unreachable!("there is no time limit"),
-            };
+            }
             task.advance();
             Ok(())
         };
@@ -112,7 +122,6 @@ impl Pool {
             self.dispatch(Duration::MAX, pieces.enumerate().map(Ok), spawn, finished)
         })
         .expect("the system has a thread to give");
-        results.into_values().collect()
     }
 
     /// Runs the numbered pieces, and hands each result to `finished` as it comes. A piece that

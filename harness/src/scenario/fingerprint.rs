@@ -58,14 +58,14 @@ impl Plan {
         }
         bytes.extend(built.iter().flat_map(World::jobs).map(|job| u8::from(job.is_movable())));
         let mut digest = Sha256::new_with_prefix(&bytes);
-        for job in self.given_jobs() {
+        self.each_given_job(|job| {
             bytes.clear();
             job.encode(&mut bytes);
             if let Some(request) = job.request.as_ref().filter(|_| has_requests) {
                 request.encode(&mut bytes);
             }
             digest.update(&bytes);
-        }
+        });
         digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
@@ -75,7 +75,7 @@ impl Scenario {
     pub(crate) fn digest_of_labels(&self) -> &str {
         self.digest_of_labels.get_or_init(|| {
             let mut digest = Sha256::new();
-            for position in 0..self.plan.given_jobs().count() {
+            for position in 0..self.plan.given_jobs() {
                 digest.update(format!("{:?}", self.plan.label(position)));
             }
             for job in self.plan.logs.iter().flat_map(|log| log.jobs()) {

@@ -73,21 +73,23 @@ impl Plan {
         if let Some(limit) = self.resubmit_limit {
             world.resubmit_limit(limit);
         }
-        let given = self.logs.iter().map(|log| log.jobs().len()).sum::<usize>();
+
         let generated: usize = self.sources.iter().map(Source::room_for_jobs).sum();
-        world.reserve_jobs(given + self.inline.len() + generated);
-        // A `for` loop would copy each job through every link of the chain.
-        self.given_jobs().for_each(|mut job| {
-            if load_factor != 1.0 {
-                job.deadline = job.deadline.map(|at| scaled(job.submit) + (at - job.submit));
-                if let Some(gate) = &mut job.gate {
-                    gate.not_before =
-                        gate.not_before.map(|at| scaled(job.submit) + (at - job.submit));
+        world.reserve_jobs(self.given_jobs() + generated);
+        self.each_given_job(
+            #[inline(always)]
+            |mut job| {
+                if load_factor != 1.0 {
+                    job.deadline = job.deadline.map(|at| scaled(job.submit) + (at - job.submit));
+                    if let Some(gate) = &mut job.gate {
+                        gate.not_before =
+                            gate.not_before.map(|at| scaled(job.submit) + (at - job.submit));
+                    }
+                    job.submit = scaled(job.submit);
                 }
-                job.submit = scaled(job.submit);
-            }
-            world.job(job);
-        });
+                world.job(job);
+            },
+        );
         for source in &self.sources {
             source.generate(seed, load_factor, &self.sites, &mut world);
         }
@@ -99,18 +101,29 @@ impl Plan {
     }
 
     /// The jobs that no seed decides.
-    pub(super) fn given_jobs(&self) -> impl Iterator<Item = JobSpec<'_>> {
-        let logged =
-            self.replayed().flat_map(|(replay, log)| replay.jobs(log, &self.sites, &self.licenses));
-        let logged = logged.enumerate().map(|(position, mut job)| {
-            if let Some(Some(hold)) = self.holds.get(job.home.index()) {
-                hold.apply(&mut job, position);
+    #[inline]
+    pub(super) fn each_given_job(&self, mut take: impl FnMut(JobSpec<'_>)) {
+        let mut position = 0;
+        for (replay, log) in self.replayed() {
+            for index in 0..log.jobs().len() {
+                let mut job = replay.job(log, log.job(index), &self.sites, &self.licenses);
+                if let Some(Some(hold)) = self.holds.get(job.home.index()) {
+                    hold.apply(&mut job, position);
+                }
+                take(job);
+                position += 1;
             }
-            job
-        });
-        let built =
-            self.built.iter().flat_map(|world| world.jobs().map(|job| world.job_spec(job.id())));
-        logged.chain(self.inline.iter().map(|(home, job)| job.spec(*home))).chain(built)
+        }
+        self.inline.iter().for_each(|(home, job)| take(job.spec(*home)));
+        if let Some(world) = &self.built {
+            world.jobs().for_each(|job| take(world.job_spec(job.id())));
+        }
+    }
+
+    /// How many of those there are.
+    pub(super) fn given_jobs(&self) -> usize {
+        let logged: usize = self.logs.iter().map(|log| log.jobs().len()).sum();
+        logged + self.inline.len() + self.built.as_ref().map_or(0, |world| world.jobs().len())
     }
 
     /// Whether the seed decides which jobs may move.
@@ -121,7 +134,9 @@ impl Plan {
     pub(super) fn has_locks(&self) -> bool {
         !self.licenses.is_empty()
             || self.sources.iter().any(Source::has_locks)
-            || self.given_jobs().any(|job| !job.locks.is_empty())
+            || self.logs.iter().any(Log::has_locks)
+            || self.inline.iter().any(|(home, job)| !job.spec(*home).locks.is_empty())
+            || self.built.iter().flat_map(World::jobs).any(|job| !job.locks().is_empty())
     }
 
     /// Whether two jobs may have the same id.
@@ -160,8 +175,10 @@ impl Plan {
         let start = self.end_of_warm_up();
         let mut by_site = vec![(0_u64, 0.0); self.sites.len()];
         for (replay, log) in self.replayed() {
-            for job in log.jobs().filter(|job| replay.time(job.submit()) >= start) {
-                if let Some(wait) = job.recorded_wait() {
+            for job in log.jobs() {
+                if let Some(wait) = job.recorded_wait()
+                    && replay.time(job.submit()) >= start
+                {
                     let (jobs, total) = &mut by_site[replay.homes[job.site()].index()];
                     *jobs += 1;
                     *total += wait.as_secs_f64();

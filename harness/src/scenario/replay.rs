@@ -11,7 +11,7 @@ use super::seats::{self, Seats};
 use super::sites::Roster;
 use super::workload::Trace;
 use crate::input::quoted;
-use crate::logs::{Kind, Log, LogSite};
+use crate::logs::{Kind, Log, LogJob, LogSite};
 
 /// How several logs are lined up in time.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -78,40 +78,41 @@ impl Replay {
     }
 
     /// A time of the log on the scenario's clock.
+    #[inline]
     pub(super) fn time(&self, recorded: Time) -> Time {
         let (own, common) = self.first;
         Time::ZERO + ((recorded + (common - Time::ZERO)) - own)
     }
 
-    /// The log's jobs in the order of the file.
+    /// A job of the log, as the scenario has it.
     ///
     /// What a batch system's jobs waited for counts only at a home with a cluster. So do their licenses,
     /// but for those that all sites share.
-    pub(super) fn jobs<'a>(
-        &'a self,
-        log: &'a Log,
-        sites: &'a [Site],
-        seats: &'a Seats,
-    ) -> impl Iterator<Item = JobSpec<'a>> {
-        log.jobs().map(|recorded| {
-            let home = self.homes[recorded.site()];
-            let is_whole = log.kind() == Kind::Csv || sites[home.index()].cluster.is_some();
-            let mut job = recorded.spec_with(home, is_whole);
-            if !seats.is_empty() {
-                seats::claim(seats, &mut job, recorded);
-            }
-            if let Some(gate) = &mut job.gate {
-                gate.after.iter_mut().for_each(|(other, _)| *other += self.jobs_before);
-                gate.not_before = gate.not_before.map(|time| self.time(time));
-                // Each log numbers its arrays from zero.
-                gate.throttle = gate
-                    .throttle
-                    .map(|(array, limit)| (array | (self.jobs_before as u64) << 32, limit));
-            }
-            job.submit = self.time(job.submit);
-            job.deadline = job.deadline.map(|deadline| self.time(deadline));
-            job
-        })
+    #[inline(always)]
+    pub(super) fn job<'a>(
+        &self,
+        log: &Log,
+        recorded: LogJob<'a>,
+        sites: &[Site],
+        seats: &Seats,
+    ) -> JobSpec<'a> {
+        let home = self.homes[recorded.site()];
+        let is_whole = log.kind() == Kind::Csv || sites[home.index()].cluster.is_some();
+        let mut job = recorded.spec_with(home, is_whole);
+        if !seats.is_empty() {
+            seats::claim(seats, &mut job, recorded);
+        }
+        if let Some(gate) = &mut job.gate {
+            gate.after.iter_mut().for_each(|(other, _)| *other += self.jobs_before);
+            gate.not_before = gate.not_before.map(|time| self.time(time));
+            // Each log numbers its arrays from zero.
+            gate.throttle = gate
+                .throttle
+                .map(|(array, limit)| (array | (self.jobs_before as u64) << 32, limit));
+        }
+        job.submit = self.time(job.submit);
+        job.deadline = job.deadline.map(|deadline| self.time(deadline));
+        job
     }
 }
 

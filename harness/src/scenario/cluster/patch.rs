@@ -26,7 +26,7 @@ impl<T: Default + Serialize + DeserializeOwned> Patch<T> {
     pub(super) fn over(&self, base: &T) -> Result<T, String> {
         let mut keys = keys_of(base);
         keys.extend(self.keys.clone());
-        serde_path_to_error::deserialize(Value::Object(keys)).map_err(|error| error.to_string())
+        serde_path_to_error::deserialize(&Value::Object(keys)).map_err(|error| error.to_string())
     }
 }
 
