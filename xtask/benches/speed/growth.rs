@@ -8,6 +8,8 @@ use crate::measure::gridweave;
 /// These ask every site about every job or lock, so they get a tenth of the sites.
 const QUADRATIC: [&str; 4] = ["cohort", "earliest-start", "pilots", "ricart-agrawala"];
 
+const RUNS: u32 = 3;
+
 #[derive(serde::Deserialize)]
 struct Results {
     messages: serde_json::Value,
@@ -85,20 +87,26 @@ fn queues() -> Vec<Row> {
 }
 
 fn faults_and_features() -> Vec<Row> {
-    let halves = |fault: &'static str| {
+    let halves = |fault: &'static str, half: u32, job_keys: &'static str| {
         move |size: u32| {
-            let other = format!("[[site]]\nname = \"t\"\ncount = {}\ncores = 16\n", 2000 * size);
+            let other = format!("[[site]]\nname = \"t\"\ncount = {}\ncores = 16\n", half * size);
             let fault = format!("[[fault]]\n{fault} = \"s\"\nat = \"1s\"\nduration = \"10m\"\n");
-            federation(2000 * size, "cores = 16", 200, "") + &other + &fault
+            federation(half * size, "cores = 16", 200, job_keys) + &other + &fault
         }
     };
     let few_jobs =
         |size| federation(3000 * size, "cores = 16\nutc_offset = [-8, 0, 8, 3]", 1000, "");
     let terms = "[sharing]\nmovable = 0.5\nlend_at_most = 0.25\nreclaim_after = \"30m\"\n";
+    let locks = "locks = 1000\nlock_share = 0.2";
     let sharing = "--scheduler two-choices --discovery random-k";
     vec![
-        row("a crash of half the sites", "", halves("crash")),
-        row("a partition into halves", "", halves("partition")),
+        row("a crash of half the sites", "", halves("crash", 2000, "")),
+        row("a partition into halves", "", halves("partition", 2000, "")),
+        row("a crash, with locks", "", halves("crash", 2000, locks)),
+        row("a partition, with locks", "", halves("partition", 2000, locks)),
+        // It hears of every link that breaks, so it gets a tenth of the sites.
+        row("a crash, weave", "--scheduler weave", halves("crash", 200, "")),
+        row("a partition, weave", "--scheduler weave", halves("partition", 200, "")),
         row("work-stealing, idle sites", "--scheduler work-stealing", few_jobs),
         row("deadline-chain, idle sites", "--scheduler deadline-chain", few_jobs),
         row("terms of sharing, sites", sharing, move |size| wider(100 * size, "") + terms),
@@ -119,19 +127,19 @@ pub(crate) fn run() -> Result {
         policies()?.into_iter().chain(queues()).chain(faults_and_features())
     {
         // The CPU seconds, the peak memory, and the entries that all messages carried.
-        let measure = |size, runs| -> Result<[f64; 3]> {
+        let measure = |size| -> Result<[f64; 3]> {
             std::fs::write(&path, scenario(size))?;
             let path = path.to_string_lossy();
             let mut args = vec!["run", &path, "--format", "json"];
             args.extend(flags.iter().map(String::as_str));
-            (0..runs).try_fold([f64::INFINITY; 3], |best, _| {
+            (0..RUNS).try_fold([f64::INFINITY; 3], |best, _| {
                 let run = gridweave(&args)?;
                 let entries =
                     run.printed::<Results>()?.messages["entries"].as_f64().unwrap_or_default();
                 Ok([best[0].min(run.cpu_s), best[1].min(run.peak_mb), entries.max(1.0)])
             })
         };
-        let (one, ten) = (measure(1, 3)?, measure(10, 1)?);
+        let (one, ten) = (measure(1)?, measure(10)?);
         let [cpu, memory, entries] = [0, 1, 2].map(|index| ten[index] / one[index]);
         println!("  {name:34}{:9.2}{cpu:7.1}{memory:8.1}{entries:9.1}", ten[0]);
     }

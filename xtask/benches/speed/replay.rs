@@ -19,8 +19,7 @@ pub(crate) fn run() -> Result {
         let log = &*log.path().to_string_lossy();
         against_the_peer(log, "fcfs", 9)?;
         against_the_peer(log, "easy", 5)?;
-        let (mean_wait, seconds) = ours(log, "conservative")?;
-        println!("  RICC, conservative: {seconds:.1} s; mean wait {mean_wait:.2} s");
+        conservative_against_easy(log, 5)?;
     }
     if let Some(log) = trace("swf/HPC2N-2002-2.1-cln.swf.gz") {
         let world = Scenario::parse(&format!(
@@ -62,6 +61,19 @@ fn against_the_peer(log: &str, queue: &str, runs: u32) -> Result {
     println!(
         "  RICC, {queue}: {our_best:.3} s, simcore {peer_best:.3} s: {:.1} times as fast; both give a mean wait of {answer:.2} s",
         peer_best / our_best
+    );
+    Ok(())
+}
+
+fn conservative_against_easy(log: &str, runs: u32) -> Result {
+    let (mut conservative, mut easy) = (f64::INFINITY, f64::INFINITY);
+    for _ in 0..runs {
+        conservative = conservative.min(ours(log, "conservative")?.1);
+        easy = easy.min(ours(log, "easy")?.1);
+    }
+    println!(
+        "  RICC, conservative: {conservative:.2} s, easy {easy:.3} s: {:.1} times as long",
+        conservative / easy
     );
     Ok(())
 }
