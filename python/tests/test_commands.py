@@ -86,6 +86,15 @@ def test_a_skipped_row_is_a_warning():
         gridweave.run(trace=JOBS | {"runtime": [100, "soon", 100]}, cores=1)
 
 
+@pytest.fixture
+def _heeding_ctrl_c():
+    # A shell starts a background job with the signal ignored, and Python leaves it so.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("_heeding_ctrl_c")
 def test_other_threads_run_meanwhile_and_ctrl_c_stops_the_run():
     sites = "site = [{name = 's', count = 2000, cores = 4}]"
     Path("long.toml").write_text(sites + "\nworkload = [{generator = 'poisson', jobs = 500000}]")
