@@ -188,11 +188,9 @@ impl Future {
         set
     }
 
-    /// The same, and the vacancies on other nodes until then.
-    pub(super) fn at(&mut self, scene: Scene<'_>, time: Time) -> (&FixedBitSet, &[Vacancy]) {
+    /// The vacancies until `time` on nodes that do not fall idle with them.
+    pub(super) fn vacancies_until(&mut self, scene: Scene<'_>, time: Time) -> &[Vacancy] {
         let Scene { machines, now, .. } = scene;
-        let step = self.step_at(scene, time);
-        let set = self.set_of(machines, step);
         while let Some(&(end, slot)) = machines
             .ends()
             .get(self.jobs_for_vacancies)
@@ -203,8 +201,7 @@ impl Future {
                 self.list_vacancies(machines, slot, expected(end, now));
             }
         }
-
-        (&self.sets[set], &self.vacancies[..self.vacancies.partition_point(|own| own.at <= time)])
+        &self.vacancies[..self.vacancies.partition_point(|own| own.at <= time)]
     }
 
     fn list_vacancies(&mut self, machines: &Machines, slot: u32, at: Time) {

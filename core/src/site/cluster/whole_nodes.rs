@@ -240,7 +240,7 @@ impl WholeNodePlan {
                     self.open[own.node as usize] && shape.gain(own.free, u32::MAX) > 0
                 };
                 machines.has_room(Demand { allowed: &self.open, ..demand })
-                    || self.future.at(scene, time).1.iter().rev().any(takes_it)
+                    || self.future.vacancies_until(scene, time).iter().rev().any(takes_it)
             }
             1.. if !demand.may_share => self.future.has_idle(scene, time, &self.open, shape.nodes),
             _ => self.has_enough_ready(scene, demand, time),
@@ -255,7 +255,7 @@ impl WholeNodePlan {
             self.ready.as_mut_slice().iter_mut().zip(idle.as_slice()).zip(self.open.as_slice());
         blocks.for_each(|((ready, idle), open)| *ready = idle & open);
         if demand.may_share {
-            let (_, vacancies) = self.future.at(scene, time);
+            let vacancies = self.future.vacancies_until(scene, time);
             let now = machines
                 .likely(Demand { allowed: &self.open, ..demand })
                 .map(|node| (node, machines.free(node)));
