@@ -55,10 +55,7 @@ fn tell(state: &mut State, site: SiteId, job: JobId, text: impl FnOnce() -> Stri
 fn arrive_on_terms(state: &mut State, site: SiteId, id: JobId) {
     let (job, host, now) = (state.world.job(id), state.world.site(site), state.now);
     if job.home() == site {
-        let due = host
-            .sharing
-            .reclaim_after
-            .map(|after| state.jobs[id].ready(state.world.job(id)) + after);
+        let due = host.sharing.reclaim_after.map(|after| state.jobs[id].ready(job) + after);
         due.filter(|&due| due > now).inspect(|&due| state.agenda.add(due, site, EventKind::Pass));
         return push(state, site, id);
     }

@@ -75,7 +75,7 @@ impl Scenario {
     pub(crate) fn digest_of_labels(&self) -> &str {
         self.digest_of_labels.get_or_init(|| {
             let mut digest = Sha256::new();
-            for position in 0..self.plan.given_jobs() {
+            for position in 0..self.plan.count_given_jobs() {
                 digest.update(format!("{:?}", self.plan.label(position)));
             }
             for job in self.plan.logs.iter().flat_map(|log| log.jobs()) {

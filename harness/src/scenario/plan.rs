@@ -73,9 +73,8 @@ impl Plan {
         if let Some(limit) = self.resubmit_limit {
             world.resubmit_limit(limit);
         }
-
         let generated: usize = self.sources.iter().map(Source::room_for_jobs).sum();
-        world.reserve_jobs(self.given_jobs() + generated);
+        world.reserve_jobs(self.count_given_jobs() + generated);
         self.each_given_job(
             #[inline(always)]
             |mut job| {
@@ -121,7 +120,7 @@ impl Plan {
     }
 
     /// How many of those there are.
-    pub(super) fn given_jobs(&self) -> usize {
+    pub(super) fn count_given_jobs(&self) -> usize {
         let logged: usize = self.logs.iter().map(|log| log.jobs().len()).sum();
         logged + self.inline.len() + self.built.as_ref().map_or(0, |world| world.jobs().len())
     }

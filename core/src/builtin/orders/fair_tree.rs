@@ -16,7 +16,6 @@ pub(super) struct FairTree {
     accounts: FxHashMap<String, usize>,
     /// The leaf of each member that has been seen, or the root.
     members: Vec<usize>,
-    users: usize,
     half_life: Span,
     /// Usage has been added up and decayed until then.
     as_of: Time,
@@ -54,7 +53,6 @@ impl FairTree {
             listed: Vec::new(),
             accounts: FxHashMap::from_iter([("root".to_owned(), ROOT)]),
             members: Vec::new(),
-            users: 0,
             half_life,
             as_of: Time::ZERO,
             is_stale: true,
@@ -86,7 +84,6 @@ impl FairTree {
             ..Branch::default()
         });
         self.nodes[parent].children.push(node);
-        self.users += usize::from(is_user);
         self.is_stale = true;
         node
     }
@@ -154,7 +151,7 @@ impl FairTree {
         let leaf = self.leaf(job);
         if std::mem::take(&mut self.is_stale) {
             self.add_up(ROOT);
-            self.nodes[ROOT].unranked_from = Some(self.users);
+            self.nodes[ROOT].unranked_from = Some(self.nodes[ROOT].users);
         }
         self.rank_down_to(self.nodes[leaf].parent);
         self.nodes[leaf].factor
@@ -212,7 +209,7 @@ impl FairTree {
         below.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         let mut tied_accounts = SmallVec::<[usize; 4]>::new();
         for tied in below.chunk_by(|a, b| a.0 == b.0) {
-            let (factor, mut users_below) = (rank as f64 / self.users as f64, 0);
+            let (factor, mut users_below) = (rank as f64 / self.nodes[ROOT].users as f64, 0);
             for &(_, node) in tied {
                 if self.nodes[node].is_user {
                     self.nodes[node].factor = factor;

@@ -120,11 +120,11 @@ fn runs_of(nodes: &FixedBitSet) -> impl Iterator<Item = (usize, u32)> {
 }
 
 /// Puts first the runs to take, each given with its weight and size, and gives how many they are.
-fn best_first<T>(runs: &mut [(u32, u32, T)], need: u32) -> usize {
+fn best_first(runs: &mut [(u32, u32, &[Offer])], need: u32) -> usize {
     let (mut lacking, mut taken) = (need, 0);
     loop {
         let merit =
-            |&(weight, size, _): &(u32, u32, T)| (weight, size < lacking, size.abs_diff(lacking));
+            |&(weight, size, _): &(u32, u32, _)| (weight, size < lacking, size.abs_diff(lacking));
         let best = runs[taken..]
             .iter()
             .enumerate()

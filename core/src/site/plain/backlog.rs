@@ -19,7 +19,7 @@ pub(super) fn onward(from: JobId) -> Range<JobId> {
     from..JobId::new(u32::MAX as usize)
 }
 
-const FOR_EVER: Span = Span::from_micros(u64::MAX);
+pub(super) const FOR_EVER: Span = Span::from_micros(u64::MAX);
 
 /// What holds for the jobs of a chunk. A removal leaves it loose, and a failed search tightens it.
 #[derive(Debug, Clone, Copy)]

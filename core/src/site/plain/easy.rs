@@ -1,8 +1,8 @@
 //! EASY backfilling: only the first job has a reservation.
 
-use super::backlog::{Backlog, onward};
+use super::backlog::{Backlog, FOR_EVER, onward};
 use super::pool::{Opening, Pool};
-use crate::model::{Span, Time};
+use crate::model::Time;
 use crate::site::decisions::Waiting;
 
 pub(super) fn backfill(
@@ -15,10 +15,9 @@ pub(super) fn backfill(
     let lacking = head.cores - pool.free();
     let (shadow, mut spare) = pool.running().time_to_free(lacking, now);
     let window = shadow - now;
-    let for_ever = Span::from_micros(u64::MAX);
     let mut from = head.job;
     while let Some(next) = backlog.first_that_fits(onward(from), pool.free(), |cores| {
-        if cores <= spare { for_ever } else { window }
+        if cores <= spare { FOR_EVER } else { window }
     }) {
         if next.duration > window {
             spare -= next.cores;
