@@ -1,21 +1,21 @@
 #![doc = include_str!("../README.md")]
 
 #[macro_use]
-mod catalog;
+mod registry;
 
-mod builtin;
+mod api;
 pub mod conformance;
 mod engine;
 mod metrics;
 mod model;
 mod moves;
-mod policy;
-mod site;
+mod policies;
+mod queue;
 mod state;
 
-pub use catalog::{
-    Breach, BreachKind, Extension, ExtensionInfo, ExtensionKind, ParameterError, ParameterInfo,
-    Plugin, Policies, Policy, PolicyError, PolicyInfo, RunError, Setup, catalog, extensions,
+pub use api::{
+    Context, Discovery, DiscoveryContext, Filter, MutexContext, MutexPolicy, Report, Roster,
+    Scheduler, SchedulerContext,
 };
 pub use engine::{Options, Outcome, simulate};
 pub use metrics::{
@@ -29,11 +29,11 @@ pub use model::{
     Reservation, Role, ServiceId, Site, SiteId, Span, SpanError, Terms, Time, UserId, World,
     WorldBuilder, WorldError,
 };
-pub use policy::{
-    Context, Discovery, DiscoveryContext, Filter, MutexContext, MutexPolicy, Report, Roster,
-    Scheduler, SchedulerContext,
+pub use queue::{QueuePolicy, QueuedJob, Refresh, Status};
+pub use registry::{
+    Breach, BreachKind, Extension, ExtensionInfo, ExtensionKind, ParameterError, ParameterInfo,
+    Plugin, Policies, Policy, PolicyError, PolicyInfo, RunError, Setup, catalog, extensions,
 };
-pub use site::{QueuePolicy, QueuedJob, Refresh, Status};
 pub use state::{
     Candidate, Directory, Listing, Placement, Query, Reply, StoryLine, TraceEvent, TraceKind,
     Verdict,
@@ -44,8 +44,8 @@ pub use state::{
 pub mod __private {
     pub use {inventory, serde, typetag};
 
-    pub use crate::catalog::breach::panic_text;
-    pub use crate::catalog::extension_info::{ExtensionDescription, ExtensionRegistration, clone};
-    pub use crate::catalog::factory::*;
     pub use crate::model::encoding::Encode;
+    pub use crate::registry::breach::panic_text;
+    pub use crate::registry::extension_info::{ExtensionDescription, ExtensionRegistration, clone};
+    pub use crate::registry::factory::*;
 }

@@ -8,7 +8,6 @@ use gridweave_sharing as _;
 use gridweave_trust as _;
 
 mod cli;
-mod cluster;
 pub mod compare;
 mod error;
 mod input;
@@ -17,9 +16,10 @@ mod output;
 mod papers;
 mod plot;
 mod ranking;
-mod report;
+mod render;
 mod runs;
 pub mod scenario;
+mod slurm_conf;
 mod stats;
 mod study;
 

@@ -11,7 +11,7 @@ from gridweave import _commands, _policies, envs
 PACKAGE = Path(__file__).resolve().parents[1]
 
 
-@pytest.mark.parametrize("page", ["../docs/python.md", "README.md"])
+@pytest.mark.parametrize("page", ["../docs/reference/python.md", "README.md"])
 def test_the_examples_of_a_page_run(page):
     blocks = re.findall(r"```python\n(.*?)```", (PACKAGE / page).read_text(), re.DOTALL)
     assert blocks

@@ -54,7 +54,7 @@ fn bench(parts: &[String]) -> Result<(), Error> {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/plugins.md")]
+#[doc = include_str!("../../docs/guide/plugins.md")]
 struct Tutorial;
 
 #[cfg(doctest)]

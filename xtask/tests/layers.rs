@@ -10,12 +10,12 @@ type Layers = &'static [&'static [&'static str]];
 
 const CORE: Layers = &[
     &["model"],
-    &["metrics", "site"],
+    &["metrics", "queue"],
     &["state"],
     &["moves"],
-    &["policy"],
-    &["catalog"],
-    &["engine", "builtin"],
+    &["api"],
+    &["registry"],
+    &["engine", "policies"],
     &["conformance"],
 ];
 
@@ -23,12 +23,12 @@ const HARNESS: Layers = &[
     &["error", "stats"],
     &["output"],
     &["input", "plot"],
-    &["logs", "cluster"],
+    &["logs", "slurm_conf"],
     &["scenario"],
     &["runs"],
     &["ranking"],
     &["study"],
-    &["report", "papers"],
+    &["render", "papers"],
     &["compare"],
     &["cli"],
 ];
@@ -63,7 +63,7 @@ fn every_way_to_name_a_higher_layer_is_seen() {
     assert_eq!(count("logs/a.rs", "use crate::{input::{A, cli}, runs::B, cli};"), 2);
     assert_eq!(count("logs/a.rs", "fn f() { g(super::super::cli::main) }"), 1);
     assert_eq!(count("logs/mod.rs", "use super::cli;"), 1);
-    assert_eq!(count("report/a.rs", "use crate::papers;"), 1);
+    assert_eq!(count("render/a.rs", "use crate::papers;"), 1);
     assert_eq!(count("logs/a.rs", "use crate::main_with;"), 1);
     assert_eq!(count("unlisted/a.rs", ""), 1);
     let harmless = "/// [crate::cli]\nuse super::cli; mod tests { use super::super::cli; }";

@@ -2,9 +2,9 @@
 
 use super::flaw::Flaw;
 use super::{recount, steady};
-use crate::catalog::{Breach, BreachKind, Policies};
 use crate::engine::{Options, Outcome, simulate};
 use crate::model::{Role, Time, World};
+use crate::registry::{Breach, BreachKind, Policies};
 
 /// Ample for worlds this small, and a stalled run is over in milliseconds.
 const PATIENCE: u64 = 200_000;

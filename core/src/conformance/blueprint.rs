@@ -7,10 +7,10 @@ use rand::{RngExt, SeedableRng};
 
 use super::audit;
 use super::flaw::Flaw;
-use crate::catalog::Policies;
 use crate::model::{
     Discipline, Fault, JobSpec, Network, Site, SiteId, Span, Time, World, WorldError,
 };
+use crate::registry::Policies;
 
 const SITES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 const LOCKS: [&str; 4] = ["tape", "license", "display", "scope"];

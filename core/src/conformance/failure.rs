@@ -5,9 +5,9 @@ use std::fmt;
 use super::blueprint::Blueprint;
 use super::flaw::Flaw;
 use super::{audit, quiet};
-use crate::catalog::{Policies, RunError};
 use crate::engine::{Options, simulate};
 use crate::model::{Time, World};
+use crate::registry::{Policies, RunError};
 use crate::state::TraceEvent;
 
 /// A flaw, and a world so small that nothing more can be taken from it without losing the flaw.

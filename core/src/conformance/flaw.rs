@@ -1,7 +1,7 @@
 //! What can be wrong with a policy.
 
-use crate::catalog::{Breach, BreachKind, PolicyError, RunError};
 use crate::model::Role;
+use crate::registry::{Breach, BreachKind, PolicyError, RunError};
 
 /// What is wrong with a combination of policies in one world.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

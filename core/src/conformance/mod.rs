@@ -37,8 +37,8 @@ use blueprint::Blueprint;
 pub use failure::Failure;
 pub use flaw::Flaw;
 
-use crate::catalog::{Extension, ExtensionKind, Policies, Policy, PolicyInfo, catalog};
 use crate::model::{Role, World};
+use crate::registry::{Extension, ExtensionKind, Policies, Policy, PolicyInfo, catalog};
 
 /// Runs of a given case. A policy that iterates a small hash table may repeat itself by luck.
 const REPLAYS: u32 = 32;

@@ -5,11 +5,11 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::blueprint::Blueprint;
-use crate::catalog::Extension;
 use crate::model::{
     Bytes, Cluster, Fault, FaultKind, Gate, JobSpec, Milestone, Network, Request, Role, Site,
     SiteId, Span, Time,
 };
+use crate::registry::Extension;
 
 /// The version of the scenario format that the text is in.
 const FORMAT: u32 = 1;

@@ -2,8 +2,8 @@
 
 use super::blueprint::Blueprint;
 use super::flaw::Flaw;
-use crate::catalog::Policy;
 use crate::model::{Cores, FaultKind, JobSpec, Network, Role, Site, SiteId, Span, Terms, Time};
+use crate::registry::Policy;
 
 /// Enough runs to see a flaw that shows every other time, and few enough to lose one that is rare.
 const RUNS: u32 = 3;

@@ -1,10 +1,10 @@
 //! Calling the right policy at the right site, and knowing whose code runs.
 
-use crate::catalog::filters::Gatekeepers;
-use crate::catalog::layers::{DiscoveryLayer, MutexLayer, News, SchedulerLayer, Signal};
-use crate::catalog::team::Team;
+use crate::api::env::{Env, Lending, tag_of};
 use crate::model::{Job, Role, SiteId, World};
-use crate::policy::env::{Env, Lending, tag_of};
+use crate::registry::filters::Gatekeepers;
+use crate::registry::layers::{DiscoveryLayer, MutexLayer, News, SchedulerLayer, Signal};
+use crate::registry::team::Team;
 use crate::state::{Candidate, Directory, State};
 
 /// The state and the policies that act on it.

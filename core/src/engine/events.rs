@@ -2,9 +2,9 @@
 
 use super::dispatch::Dispatcher;
 use super::{copies, hosting, offers, placing};
-use crate::catalog::layers::{News, Signal};
 use crate::model::Role;
 use crate::moves::{self, copying, lending, piloting, probing, searching};
+use crate::registry::layers::{News, Signal};
 use crate::state::agenda::{Event, EventKind};
 use crate::state::steps::Step;
 use crate::state::transfers::Lane;

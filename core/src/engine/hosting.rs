@@ -2,10 +2,10 @@
 
 use super::dispatch::Dispatcher;
 use super::{locks, placing};
-use crate::catalog::layers::News;
 use crate::metrics::JobRecord;
 use crate::model::{Attempt, Ending, Job};
 use crate::moves::{gating, running};
+use crate::registry::layers::News;
 use crate::state::agenda::EventKind;
 
 #[inline]

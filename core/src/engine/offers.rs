@@ -2,9 +2,9 @@
 
 use super::dispatch::Dispatcher;
 use super::placing;
-use crate::catalog::layers::Question;
 use crate::model::{Job, Role, SiteId};
 use crate::moves::offers;
+use crate::registry::layers::Question;
 use crate::state::Verdict;
 
 pub(super) fn receive_offer(run: &mut Dispatcher<'_>, job: Job<'_>, from: SiteId, host: SiteId) {

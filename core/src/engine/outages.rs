@@ -3,11 +3,11 @@
 use super::dispatch::Dispatcher;
 use super::events;
 use super::watchdog::Watchdog;
-use crate::catalog::RunError;
-use crate::catalog::layers::Signal;
+use crate::api::heed::Heed;
 use crate::model::{Fault, FaultKind, SiteId};
 use crate::moves::{lending, running};
-use crate::policy::heed::Heed;
+use crate::registry::RunError;
+use crate::registry::layers::Signal;
 use crate::state::agenda::{Event, EventKind};
 use crate::state::timeline::{Change, Phase};
 

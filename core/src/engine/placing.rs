@@ -2,10 +2,10 @@
 
 use super::dispatch::Dispatcher;
 use super::locks;
-use crate::catalog::layers::Question;
 use crate::model::fit::Misfits;
 use crate::model::{Job, JobId, Role, SiteId};
 use crate::moves::{self, gating, searching};
+use crate::registry::layers::Question;
 use crate::state::agenda::EventKind;
 use crate::state::jobs::Stage;
 use crate::state::{Candidate, Placement, Query};

@@ -9,7 +9,7 @@
 
 use super::{lending, placing, queueing, running, standing_in};
 use crate::model::{JobId, Role, SiteId};
-use crate::site::Waiting;
+use crate::queue::Waiting;
 use crate::state::agenda::EventKind;
 use crate::state::copies::{Hold, Note, Round, Says, Sibling, Standing};
 use crate::state::jobs::Stage;

@@ -5,7 +5,7 @@
 
 use super::{copying, piloting, standing_in};
 use crate::model::{Bytes, Cores, Ending, Job, JobId, SiteId, Span};
-use crate::site::GuestLoad;
+use crate::queue::GuestLoad;
 use crate::state::State;
 use crate::state::agenda::EventKind;
 use crate::state::guests::{Berth, Visit};

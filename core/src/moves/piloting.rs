@@ -2,7 +2,7 @@
 
 use super::{lending, running, standing_in};
 use crate::model::{Allocation, Bytes, Cores, JobId, SiteId, Time};
-use crate::site::{Stop, Waiting};
+use crate::queue::{Stop, Waiting};
 use crate::state::State;
 use crate::state::agenda::EventKind;
 use crate::state::copies::Hold;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::standing_in;
 use crate::model::{Cores, Discipline, JobId, SiteId, Time};
-use crate::site::Decisions;
+use crate::queue::Decisions;
 use crate::state::State;
 
 /// How many of its own waiting jobs a site looks at.

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::{copying, gating, lending, piloting, reclaiming, standing_in};
 use crate::model::{Attempt, Ending, Job, JobId, SiteId};
-use crate::site::{Decisions, Status, Stop, Waiting};
+use crate::queue::{Decisions, Status, Stop, Waiting};
 use crate::state::State;
 use crate::state::agenda::EventKind;
 use crate::state::jobs::Stage;

@@ -5,7 +5,7 @@
 
 use super::{copying, lending, piloting};
 use crate::model::{JobId, SiteId};
-use crate::site::{Stop, Waiting};
+use crate::queue::{Stop, Waiting};
 use crate::state::State;
 use crate::state::copies::{Hold, Standing};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 
 use crate::model::{SiteId, Time};
-use crate::site::Status;
+use crate::queue::Status;
 
 /// What each site last published.
 #[derive(Debug)]

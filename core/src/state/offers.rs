@@ -1,7 +1,7 @@
 //! What a site hears back when it offers a job.
 
 use crate::model::SiteId;
-use crate::site::Status;
+use crate::queue::Status;
 
 /// A site's answer to the offer of a job.
 #[derive(Debug, Clone, Copy, PartialEq)]

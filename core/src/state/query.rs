@@ -1,7 +1,7 @@
 //! What a scheduler asks Discovery, and what it is told.
 
 use crate::model::{JobId, SiteId};
-use crate::site::Status;
+use crate::queue::Status;
 
 /// A site that Discovery proposes.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::agenda::{Agenda, EventKind};
 use super::deferred::Deferred;
 use crate::model::{Cores, Fault, FaultKind, Role, SiteId, Time, World};
-use crate::site::{Decisions, Queue, QueuePolicy};
+use crate::queue::{Decisions, Queue, QueuePolicy};
 
 /// The queue policies of the sites that have one.
 pub(crate) type Orders = BTreeMap<SiteId, Box<dyn QueuePolicy>>;

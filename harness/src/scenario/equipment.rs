@@ -13,8 +13,8 @@ use super::site_table::SiteTable;
 use super::sites::Roster;
 use super::{cluster, extensions};
 use crate::Error;
-use crate::cluster::Export;
 use crate::input::{Document, KeyPath};
+use crate::slurm_conf::Export;
 
 /// What the folder of each `[[site]]` table says, if it has one.
 pub(super) fn read_folders(

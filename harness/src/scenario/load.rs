@@ -21,9 +21,9 @@ use super::{
     sizing,
 };
 use crate::Error;
-use crate::cluster::Export;
 use crate::input::{Document, KeyPath};
 use crate::logs::{Log, ReadOptions};
+use crate::slurm_conf::Export;
 
 /// The sites of a scenario that has only generators: how many, and their cores.
 const USUAL_SITES: (usize, u32) = (4, 64);

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::overrides::Overrides;
 use super::workload::Trace;
 use crate::Error;
-use crate::cluster::{self, Export};
 use crate::input::Document;
 use crate::logs::{self, Log, ReadOptions};
+use crate::slurm_conf::{self, Export};
 
 /// The logs that were last read, and how, and the clusters that were.
 #[derive(Debug, Clone, Default)]
@@ -58,7 +58,7 @@ impl Reading {
         encoding: Option<&str>,
     ) -> Result<Arc<Export>, Error> {
         if !self.clusters.contains_key(folder) {
-            self.clusters.insert(folder.to_owned(), cluster::read(folder, encoding)?.into());
+            self.clusters.insert(folder.to_owned(), slurm_conf::read(folder, encoding)?.into());
         }
         Ok(self.clusters[folder].clone())
     }

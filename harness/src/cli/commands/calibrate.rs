@@ -11,7 +11,7 @@ use crate::cli::flags::at_least_one;
 use crate::cli::flags::execution::Workshop;
 use crate::cli::flags::scenario::ScenarioArgs;
 use crate::output::OutputFile;
-use crate::report::Versioned;
+use crate::render::Versioned;
 use crate::study::calibration::Calibration;
 
 #[derive(Debug, clap::Args)]

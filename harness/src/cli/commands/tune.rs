@@ -12,7 +12,7 @@ use crate::cli::flags::grid::seed_count;
 use crate::cli::flags::scenario::ScenarioArgs;
 use crate::output;
 use crate::ranking::periods::measure_for;
-use crate::report::Versioned;
+use crate::render::Versioned;
 use crate::scenario::measure::Measure;
 use crate::study::tuning::{Search, Vary, starting_point};
 

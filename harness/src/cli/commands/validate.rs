@@ -6,7 +6,7 @@ use crate::Error;
 use crate::cli::console::{self, Format};
 use crate::cli::flags::scenario::ScenarioArgs;
 use crate::output::{self, OutputFile};
-use crate::report::Versioned;
+use crate::render::Versioned;
 use crate::study::validation::Validation;
 
 #[derive(Debug, clap::Args)]

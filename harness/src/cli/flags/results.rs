@@ -6,7 +6,7 @@ use crate::Error;
 use crate::cli::console::{self, Format};
 use crate::output::plural;
 use crate::ranking::results::Results;
-use crate::report::files::Files;
+use crate::render::files::Files;
 use crate::runs::grid::finished::Failure;
 
 // Shared by `compare` and `merge`. A doc comment here would become their help text.

@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::nodes::NodeNames;
-use crate::cluster::{Closure, Purpose};
 use crate::input::{KeyPath, OneOrMore, Word, one_or_many, quoted, word};
 use crate::scenario::file::{Invalid, is_default};
 use crate::scenario::spelling::parse_span;
+use crate::slurm_conf::{Closure, Purpose};
 
 /// What places a site's dates on the scenario's clock.
 #[derive(Debug, Clone)]

@@ -17,8 +17,8 @@ pub(super) use patch::Patch;
 
 use super::file::Invalid;
 use super::site_table::SiteTable;
-use crate::cluster::Export;
 use crate::input::KeyPath;
+use crate::slurm_conf::Export;
 
 /// Gives the sites of one table, which stands at `path`, their cluster if they have one.
 pub(super) fn equip(

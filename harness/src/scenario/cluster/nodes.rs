@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::cluster::hostlist;
 use crate::input::{KeyPath, quoted};
 use crate::scenario::file::{Invalid, is_default};
+use crate::slurm_conf::hostlist;
 
 /// Nodes that are alike.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

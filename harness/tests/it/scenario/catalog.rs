@@ -41,7 +41,7 @@ fn the_page_of_policies_is_what_the_catalog_says() {
     }
     assert!(
         std::fs::read_to_string(path).unwrap() == page,
-        "run `cargo xtask list --markdown > docs/policies.md`, or this test with INSTA_UPDATE=always"
+        "run `cargo xtask list --markdown > docs/reference/policies.md`, or this test with INSTA_UPDATE=always"
     );
 }
 

@@ -6,7 +6,7 @@ use crate::scenario::Entry;
 const INTRODUCTION: &str = "\
 # Policies
 
-<!-- Made from the policies' doc comments by `cargo xtask list --markdown > docs/policies.md`. -->
+<!-- Made from the policies' doc comments by `cargo xtask list --markdown > docs/reference/policies.md`. -->
 
 A run has one policy of each role, and any three work together. A scheduler decides where jobs run,
 a discovery policy finds the sites that could take them, and a mutex policy grants their locks.

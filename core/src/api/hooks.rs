@@ -1,0 +1,44 @@
+//! The items that all three traits have.
+
+macro_rules! common_hooks {
+    ($context:ident) => {
+        /// What instances of this policy send each other; `()` if nothing.
+        type Message: 'static;
+
+        /// What this policy's timers carry; `()` if nothing.
+        type Timer: 'static;
+
+        /// The run begins. Called once, before any job is submitted.
+        fn on_start(&mut self, cx: &mut $context<'_, Self>) {}
+
+        /// A message from this policy's instance at `from`. Each link keeps its order.
+        fn on_message(
+            &mut self,
+            cx: &mut $context<'_, Self>,
+            from: $crate::model::SiteId,
+            message: Self::Message,
+        ) {
+        }
+
+        /// A timer is due. One that fell due during a crash fires after the restart.
+        fn on_timer(&mut self, cx: &mut $context<'_, Self>, timer: Self::Timer) {}
+
+        /// This site is up again after a crash, with its state as it was. Its links are not up
+        /// until [`on_reachable`](Self::on_reachable) says so.
+        fn on_restart(&mut self, cx: &mut $context<'_, Self>) {}
+
+        /// The link to `peer` is broken, by a crash of either site or by a partition.
+        fn on_unreachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
+            cx.heed::<Self>(false, $crate::api::heed::Heed::NoLink);
+        }
+
+        /// The link to `peer` is back. Whenever a message is lost, both ends get this call later,
+        /// so this is the place to send it again.
+        fn on_reachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
+            cx.heed::<Self>(true, $crate::api::heed::Heed::NoLink);
+        }
+
+        /// The run is over: adds this site's part of the policy's own metrics.
+        fn report(&self, report: &mut $crate::api::report::Report) {}
+    };
+}

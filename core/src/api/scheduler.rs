@@ -1,0 +1,275 @@
+//! The policy that says where a job runs.
+
+use super::context::Context;
+use super::marks::Scheduling;
+use crate::model::{Attempt, Job, JobId, SiteId, Span};
+use crate::moves::{lending, placing, probing, running};
+use crate::queue::Status;
+use crate::state::steps::Step;
+use crate::state::{Candidate, Placement, Reply};
+
+/// Decides where this site's jobs run, and which other sites' jobs run here.
+///
+/// Each site has its own instance. Only [`place`](Self::place) must be written. The engine carries
+/// out the hand-over, so a scheduler cannot lose a job or run it twice; after 64 offers and searches
+/// in a row for one job, the engine takes the next as [`Placement::Here`].
+///
+/// ```
+/// use gridweave_core::{Candidate, Job, Placement, Scheduler, SchedulerContext};
+///
+/// /// Sends a job that would wait here to the first site that can start it.
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+/// struct FirstIdle {}
+///
+/// impl Scheduler for FirstIdle {
+///     type Message = ();
+///     type Timer = ();
+///
+///     fn place(&mut self, cx: &mut SchedulerContext<Self>, job: Job, sites: &[Candidate]) -> Placement {
+///         let idle = sites.iter().find(|c| c.status.is_some_and(|s| s.starts_now(job, cx.now())));
+///         match idle {
+///             Some(candidate) if !cx.starts_now(job) => Placement::Offer(candidate.site),
+///             _ => Placement::Here,
+///         }
+///     }
+/// }
+///
+/// gridweave_core::register!(scheduler, "first-idle", FirstIdle);
+/// ```
+#[allow(unused_variables)]
+pub trait Scheduler: Sized + 'static {
+    /// False for a scheduler that finds its own way. Discovery is then not started, sends nothing,
+    /// lends to all, and answers every search with no candidates.
+    const USES_DISCOVERY: bool = true;
+
+    /// Chooses among the sites that Discovery found for `job`, in its order of preference.
+    ///
+    /// Each fits the job, seems reachable and has not just refused it. This site is never among
+    /// them, and there may be none.
+    fn place(
+        &mut self,
+        cx: &mut SchedulerContext<'_, Self>,
+        job: Job<'_>,
+        candidates: &[Candidate],
+    ) -> Placement;
+
+    /// A job of this site is ready to be placed: it is new or resubmitted, and holds its locks.
+    /// A job that fits no site at all is rejected before any policy sees it.
+    fn on_job(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>) -> Placement {
+        cx.delegate();
+        Placement::Discover
+    }
+
+    /// Whether to queue a job that `from` offers, with the `terms` that it attached.
+    ///
+    /// The job fits here, and this site lends to its home.
+    fn admit(
+        &mut self,
+        cx: &mut SchedulerContext<'_, Self>,
+        job: Job<'_>,
+        from: SiteId,
+        terms: Option<Self::Message>,
+    ) -> bool {
+        cx.delegate_admission()
+    }
+
+    /// A site took a job that this site offered.
+    fn on_accepted(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>, reply: &Reply) {}
+
+    /// An offer came to nothing, and the job is in this site's hands again.
+    fn on_refused(
+        &mut self,
+        cx: &mut SchedulerContext<'_, Self>,
+        job: Job<'_>,
+        reply: &Reply,
+    ) -> Placement {
+        cx.delegate()
+    }
+
+    /// A job, of this site or another, has started here.
+    fn on_started(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>) {}
+
+    /// A job, of this site or another, has stopped running here.
+    fn on_hosted(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>, attempt: &Attempt) {}
+
+    /// News of how a job of this site ended, here or elsewhere, has come home.
+    fn on_outcome(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>, attempt: &Attempt) {
+    }
+
+    /// This site's queue or running jobs changed, and every job that can start has started.
+    fn on_change(&mut self, cx: &mut SchedulerContext<'_, Self>) {}
+
+    /// Discovery's answer to [`Context::find_peers`].
+    fn on_peers(&mut self, cx: &mut SchedulerContext<'_, Self>, peers: &[Candidate]) {}
+
+    common_hooks!(SchedulerContext);
+}
+
+/// The [`Context`] of the scheduler `P`.
+pub type SchedulerContext<'a, P> =
+    Context<'a, Scheduling, <P as Scheduler>::Message, <P as Scheduler>::Timer>;
+
+/// What only a scheduler may do.
+impl<'a, M, T> Context<'a, Scheduling, M, T> {
+    /// Whether `job` would start here at once, or as soon as its input has come. An overstating site says yes to other sites' jobs.
+    pub fn starts_now(&mut self, job: Job<'_>) -> bool {
+        let wait = self.expected_wait(job);
+        wait.is_zero() || job.home() != self.here && self.waits_only_for_input(job, wait)
+    }
+
+    fn waits_only_for_input(&mut self, job: Job<'_>, wait: Span) -> bool {
+        wait < Span::LIMIT && !job.transfer_time(self.here).is_zero() && {
+            let status = self.advertised_status();
+            wait == status.transfer_time(job) && status.starts_now(job, self.now())
+        }
+    }
+
+    /// How long `job` would wait at the back of this site's queue; [`Span::LIMIT`] if it does not
+    /// fit. A guest's wait covers its input and the cap. An overstating site tells guests that it is idle.
+    pub fn expected_wait(&mut self, job: Job<'_>) -> Span {
+        if !self.roster().fits(job, self.here) {
+            return Span::LIMIT;
+        }
+        let is_truthful = job.home() == self.here || !self.overstates();
+        let exact = self.state.sites.queue(self.here).expected_wait(job, self.state.now);
+        exact
+            .filter(|_| is_truthful)
+            .map(|wait| {
+                let guests = lending::load(self.state, self.here);
+                let outside = |_| guests.wait_for_room(job).max(guests.transfer_time(job));
+                wait.max(guests.host_of(job).map_or(Span::ZERO, outside))
+            })
+            .unwrap_or_else(|| self.status_for(job).expected_wait(job, self.now()))
+    }
+
+    /// The expected wait plus the time that this site takes over the job's estimate from then on.
+    pub fn expected_turnaround(&mut self, job: Job<'_>) -> Span {
+        let wait = self.expected_wait(job);
+        wait + self.site().time_to_run(job.work_at(self.here, job.estimate()), self.now() + wait)
+    }
+
+    fn status_for(&mut self, job: Job<'_>) -> Status {
+        if job.home() == self.here { self.status() } else { self.advertised_status() }
+    }
+
+    /// The jobs that wait in this site's queue, in its order, once those that can start have. Guests that wait
+    /// for their input, or for room under the cap, are not yet among them.
+    pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
+        let world = self.world;
+        running::queued_jobs(self.state, self.here).map(move |id| world.job(id))
+    }
+
+    /// Whether a job is in this site's hands and can be placed: it is queued, held or being searched
+    /// for here, and is neither running nor on offer.
+    pub fn holds(&self, job: JobId) -> bool {
+        self.state.jobs.is_in_hand(job, self.here)
+    }
+
+    /// Places a job that this site [`holds`](Self::holds), its own or a guest, withdrawing it from
+    /// the queue if it is there. Gives false, and does nothing, for any other job, and for a queued
+    /// one that it [may not offer](Self::may_offer) to that site.
+    ///
+    /// If a method that returns a [`Placement`] calls this for its own job, what it returns is
+    /// ignored. A job that comes back to a queue stands there by its submit time.
+    pub fn place(&mut self, job: JobId, placement: Placement) -> bool {
+        if !self.holds(job) {
+            return false;
+        }
+        match placement {
+            Placement::Offer(host) if !self.may_offer(self.world.job(job), host) => {
+                placing::withhold(self.state, job, host)
+            }
+            _ => {
+                placing::place(self.state, job, placement);
+                true
+            }
+        }
+    }
+
+    /// Leaves the decision to the scheduler that this one [wraps](crate::Setup::wrap). Return the result
+    /// as it is. If it wraps none, the job stays here.
+    #[inline]
+    pub fn delegate(&mut self) -> Placement {
+        self.mail.has_delegated = true;
+        Placement::Here
+    }
+
+    /// The same in [`Scheduler::admit`]. If it wraps none, the guest is admitted.
+    #[inline]
+    pub fn delegate_admission(&mut self) -> bool {
+        self.mail.has_delegated = true;
+        true
+    }
+
+    /// Asks each candidate that has no status for it, at two messages each. Then
+    /// [`Scheduler::place`] is called with those that have one. Return the result as it is.
+    ///
+    /// It does nothing for a job that this site does not hold.
+    pub fn probe(&mut self, job: JobId, candidates: &[Candidate]) -> Placement {
+        if self.holds(job) {
+            probing::probe(self.state, job, candidates);
+        }
+        Placement::Hold
+    }
+
+    /// Sends `terms` along with the next offer of `job`, at no extra message.
+    pub fn attach(&mut self, job: JobId, terms: M) {
+        self.audit_holder(job, "attach");
+        self.mail.terms.insert(job, terms);
+    }
+
+    /// Bills a job at `price` a core-hour instead of the list price, if it runs here. Call it in
+    /// [`Scheduler::admit`], or for a job that this site holds.
+    pub fn charge(&mut self, job: JobId, price: f64) {
+        assert!(price.is_finite() && price >= 0.0, "charged a price of {price}");
+        if self.mail.admitting != Some(job) {
+            self.audit_holder(job, "charge");
+        }
+        self.state.jobs.charge(job, self.here, price);
+    }
+
+    /// Whether Discovery may find more sites for `job` if it is asked again.
+    pub fn can_widen(&self, job: JobId) -> bool {
+        self.audit_holder(job, "can_widen");
+        self.state.jobs.get(job).is_some_and(|live| live.search.can_widen)
+    }
+
+    /// The sites that have refused `job` since it was last queued or put off.
+    pub fn refused_by(&self, job: JobId) -> &[SiteId] {
+        self.audit_holder(job, "refused_by");
+        self.state.jobs.refusers(job)
+    }
+
+    /// Asks Discovery for the sites that it knows, for no job in particular. The answer comes to
+    /// [`Scheduler::on_peers`]. A call while an answer is awaited does nothing.
+    pub fn find_peers(&mut self) {
+        let query = self.state.searches.ask_for_peers(self.here, false);
+        self.state.steps.extend(query.map(Step::Ask));
+    }
+
+    /// Like [`find_peers`](Self::find_peers), and lets Discovery leave out the sites that it knows to
+    /// have no waiting jobs.
+    pub fn find_busy_peers(&mut self) {
+        let query = self.state.searches.ask_for_peers(self.here, true);
+        self.state.steps.extend(query.map(Step::Ask));
+    }
+
+    /// Whether this site would take a job whose home is `peer`, going by Discovery, by its filters, by
+    /// whether it is a free rider and by whether both are members.
+    pub fn lends_to(&self, peer: SiteId) -> bool {
+        self.lending.allows(self.world, self.here, peer, self.now())
+            && self.world.are_partners(self.here, peer, self.now())
+    }
+
+    /// Whether Discovery and the filters would send `job` to `peer`. Ask before you offer a job to a site that
+    /// Discovery did not propose, such as one that came to steal work.
+    pub fn borrows_from(&self, job: Job<'_>, peer: SiteId) -> bool {
+        self.lending.borrows(self.here, job, peer, self.now()) && self.may_offer(job, peer)
+    }
+
+    /// Whether this site's [filters](crate::Filter) let it send `job` to `peer`.
+    #[inline]
+    pub fn may_offer(&self, job: Job<'_>, peer: SiteId) -> bool {
+        !self.state.has_filters || self.lending.offers(self.here, job, peer, self.now())
+    }
+}

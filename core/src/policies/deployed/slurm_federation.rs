@@ -1,0 +1,82 @@
+//! Slurm's federation.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::peers;
+use crate::api::{Scheduler, SchedulerContext};
+use crate::model::{Job, JobId, SiteId};
+use crate::state::{Candidate, Placement, Reply};
+
+/// The most clusters that Slurm lets a federation have.
+const MOST_CLUSTERS: usize = 63;
+
+/// As in Slurm's federation, a copy of a job queues at every site that could run it, and the first
+/// that can start it does.
+///
+/// The job's home grants one start and revokes the other copies. A job that depends on others is
+/// copied once it is free to run, and the tasks of an array stay home. Slurm allows 63 clusters in a
+/// federation, so a larger world is cut into federations of 63 sites in their order. A job that waits
+/// costs two messages for each site of its federation.
+///
+/// It leaves out cluster features, and the agreement by which Slurm's other clusters start a job
+/// while its home is down: here the copies wait for their home. A job that starts at home at once is
+/// not copied, so its messages are not counted. Only an array with a throttle is known to be one.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+struct SlurmFederation {
+    /// The jobs that have come since the queue's last pass.
+    #[serde(skip)]
+    fresh: Vec<JobId>,
+}
+
+register!(
+    scheduler,
+    "slurm-federation",
+    SlurmFederation,
+    deployment = "Give all clusters one slurmdbd, the same users and a common authentication key, \
+                  and run `sacctmgr add federation NAME clusters=A,B,C`. Users submit as before."
+);
+
+fn siblings(cx: &SchedulerContext<SlurmFederation>) -> impl Iterator<Item = SiteId> + use<> {
+    let first = cx.here().index() / MOST_CLUSTERS * MOST_CLUSTERS;
+    (first..cx.roster().count().min(first + MOST_CLUSTERS)).map(SiteId::new)
+}
+
+impl SlurmFederation {
+    fn submit(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
+        if cx.is_array_task(job) {
+            peers::here_or_first_that_fits(cx, job)
+        } else if job.fits(cx.site()) {
+            self.fresh.push(job.id());
+            Placement::Here
+        } else if siblings(cx).any(|site| cx.is_reachable(site) && cx.roster().fits(job, site)) {
+            cx.replicate(job.id(), siblings(cx))
+        } else {
+            peers::here_or_first_that_fits(cx, job)
+        }
+    }
+}
+
+impl Scheduler for SlurmFederation {
+    const USES_DISCOVERY: bool = false;
+    type Message = ();
+    type Timer = ();
+
+    fn on_job(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
+        self.submit(cx, job)
+    }
+
+    fn place(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &[Candidate]) -> Placement {
+        self.submit(cx, job)
+    }
+
+    fn on_refused(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &Reply) -> Placement {
+        peers::here_or_first_that_fits(cx, job)
+    }
+
+    fn on_change(&mut self, cx: &mut SchedulerContext<Self>) {
+        for job in self.fresh.drain(..) {
+            cx.replicate(job, siblings(cx));
+        }
+    }
+}

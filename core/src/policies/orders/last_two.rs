@@ -1,0 +1,61 @@
+//! Estimates from each user's history.
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Job, Site, Span, Time, UserId};
+use crate::queue::{QueuePolicy, QueuedJob, Refresh};
+use crate::registry::ParameterError;
+
+/// Plans by the mean of a user's last two runtimes, in place of the user's estimate.
+///
+/// It follows Tsafrir, Etsion and Feitelson, "Backfilling Using System-Generated Predictions Rather than
+/// User Runtime Estimates". The prediction is never above the estimate. A job keeps its estimate if it
+/// has no user, or its user has not yet finished two jobs at the site.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+struct Parameters {
+    /// Whether the shortest prediction goes first, and not the oldest job.
+    shortest_first: bool,
+}
+
+register!(priority, "last-two", Parameters, build = build);
+
+fn build(parameters: &Parameters, site: &Site) -> Result<LastTwo, ParameterError> {
+    Ok(LastTwo {
+        shortest_first: parameters.shortest_first,
+        speed: site.speed,
+        runtimes: FxHashMap::default(),
+    })
+}
+
+struct LastTwo {
+    shortest_first: bool,
+    speed: f64,
+    /// At speed 1: the one before the last, and the last.
+    runtimes: FxHashMap<UserId, (Option<Span>, Span)>,
+}
+
+impl QueuePolicy for LastTwo {
+    fn rank(&mut self, job: QueuedJob, _: Time) -> f64 {
+        if self.shortest_first { job.estimate().as_secs_f64() } else { 0.0 }
+    }
+
+    fn refresh(&self) -> Refresh {
+        Refresh::Never
+    }
+
+    fn estimate(&mut self, job: Job) -> Span {
+        match job.user().and_then(|user| self.runtimes.get(&user)) {
+            Some(&(Some(before), last)) => job.estimate().min((before + last) / 2),
+            _ => job.estimate(),
+        }
+    }
+
+    fn on_ended(&mut self, job: QueuedJob, start: Time, now: Time) {
+        if let Some(user) = job.user() {
+            let before = self.runtimes.get(&user).map(|&(_, last)| last);
+            self.runtimes.insert(user, (before, (now - start).mul_f64(self.speed)));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What a factory knows when it builds a policy for each site.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::choice::Policy;
+use crate::api::Roster;
+use crate::model::{LockId, Site, SiteId, World};
+
+/// The federation as its administrators know it before any job runs.
+///
+/// Hand each instance only what its site would be configured with: what changes during a run must
+/// travel in messages.
+#[derive(Debug)]
+pub struct Setup<'w> {
+    world: &'w World,
+    pub(crate) warnings: Vec<String>,
+    /// A policy never changes, so no panic can leave it broken.
+    pub(super) wrapped: Option<AssertUnwindSafe<Policy>>,
+    showed_sites: AtomicBool,
+    showed_lock_requests: AtomicBool,
+}
+
+impl<'w> Setup<'w> {
+    pub(crate) fn new(world: &'w World) -> Self {
+        let (showed_sites, showed_lock_requests) = Default::default();
+        Self { world, warnings: Vec::new(), wrapped: None, showed_sites, showed_lock_requests }
+    }
+
+    pub(crate) fn showed_sites(&self) -> bool {
+        self.showed_sites.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn showed_lock_requests(&self) -> bool {
+        self.showed_lock_requests.load(Ordering::Relaxed)
+    }
+
+    /// The federation's members.
+    pub fn roster(&self) -> Roster<'w> {
+        Roster { world: self.world, now: None }
+    }
+
+    /// Every site, in order of id. A site's price is private to it: the conformance kit reports a
+    /// policy whose instance at one site depends on the price of another.
+    pub fn sites(&self) -> &'w [Site] {
+        self.showed_sites.store(true, Ordering::Relaxed);
+        self.world.sites()
+    }
+
+    /// Makes one value for each site, in order of id.
+    pub fn each_site<P>(&self, make: impl FnMut(SiteId) -> P) -> Vec<P> {
+        self.roster().sites().map(make).collect()
+    }
+
+    /// How many different locks there are. Their ids are dense.
+    pub fn lock_count(&self) -> usize {
+        self.world.lock_count()
+    }
+
+    /// The name of a lock.
+    pub fn lock_name(&self, lock: LockId) -> &'w str {
+        self.world.lock_name(lock)
+    }
+
+    /// How many seats a lock has: one, unless it is a license.
+    pub fn seats(&self, lock: LockId) -> u32 {
+        self.world.seats(lock)
+    }
+
+    /// For each site, the different sets of locks that its jobs ask for together.
+    ///
+    /// It stands for the administrators' list of who uses what, with which a mutex policy may be
+    /// configured. The conformance kit reports a policy of another role that reads it.
+    pub fn lock_requests(&self) -> Vec<BTreeSet<&'w [LockId]>> {
+        self.showed_lock_requests.store(true, Ordering::Relaxed);
+        let mut sets = self.each_site(|_| BTreeSet::new());
+        for job in self.world.jobs().filter(|job| !job.locks().is_empty()) {
+            sets[job.home().index()].insert(job.locks());
+        }
+        sets
+    }
+
+    /// Has the scheduler that is being built wrap another. That one hears of everything as if it ran
+    /// alone, and makes each decision that the wrapper has no method for or
+    /// [delegates](crate::Context::delegate). Each has its own messages and timers.
+    pub fn wrap(&mut self, scheduler: Policy) {
+        self.wrapped = Some(AssertUnwindSafe(scheduler));
+    }
+
+    /// Tells the user something about this run, such as a step that was skipped for its size.
+    pub fn warn(&mut self, text: impl Display) {
+        self.warnings.push(text.to_string());
+    }
+}
