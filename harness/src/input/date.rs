@@ -8,7 +8,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
-use super::notation::Fault;
+use super::fault::Fault;
 use super::wording::quoted;
 
 /// Dates besides ISO 8601 that read in one way. Only those who put the day first write dots.
@@ -49,12 +49,12 @@ pub(crate) fn time_zone(name: &str) -> Result<TimeZone, String> {
     })
 }
 
-/// Reads a date with an optional time and offset. Without an offset it is in `zone`.
+/// Reads a date with an optional time and offset. Without an offset it is in `zone`, or else UTC.
 ///
 /// `order` is asked only if the text does not show whether the day or the month is first.
 pub(super) fn parse_date(
     text: &str,
-    zone: &TimeZone,
+    zone: Option<&TimeZone>,
     order: impl FnOnce() -> Option<DateOrder>,
 ) -> Result<Moment, Fault> {
     let written = match Pieces::parse(text) {
@@ -76,7 +76,11 @@ pub(super) fn parse_date(
         },
     };
     let moment = written.and_then(|(local, offset)| {
-        let readings = offset.map_or(zone.clone(), TimeZone::fixed).to_ambiguous_timestamp(local);
+        let readings = offset
+            .map(TimeZone::fixed)
+            .or(zone.cloned())
+            .unwrap_or(TimeZone::UTC)
+            .to_ambiguous_timestamp(local);
         let usual = readings.compatible().ok()?;
         Some(Moment::Date(
             usual,
@@ -133,7 +137,7 @@ mod tests {
     use super::*;
 
     fn seconds(text: &str, order: Option<DateOrder>) -> Result<i64, Fault> {
-        parse_date(text, &TimeZone::UTC, || order).map(|moment| match moment {
+        parse_date(text, None, || order).map(|moment| match moment {
             Moment::Date(date, _) => date.as_second(),
             Moment::After(_) => unreachable!(),
         })

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::fmt;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
@@ -10,40 +9,23 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::date::{DateOrder, Moment, order_shown, parse_date};
 use super::duration::{from_seconds, parse_clock, parse_duration};
+use super::fault::Fault;
 use super::wording::quoted;
 
-/// Why a value could not be read.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Fault {
-    /// It means nothing. The rest of the file may still be good.
-    Bad(String),
-    /// It could mean two things, and so could others like it: to skip them would bias the result.
-    Ambiguous(String),
-}
-
-impl Fault {
-    /// The same fault, said of a column.
-    pub(crate) fn of(self, column: &str) -> Self {
-        match self {
-            Self::Bad(cause) => Self::Bad(format!("{column}: {cause}")),
-            Self::Ambiguous(cause) => Self::Ambiguous(format!("{column}: {cause}")),
-        }
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Bad(cause) | Self::Ambiguous(cause)) = self;
-        f.write_str(cause)
-    }
+/// What a file's dates leave unsaid.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Calendar {
+    /// The zone of dates without an offset, if it is not UTC.
+    pub(crate) zone: Option<TimeZone>,
+    pub(crate) order: Option<DateOrder>,
 }
 
 /// Reads a file's values. Where one could mean two things, the file's first rows decide.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Notation {
+    pub(crate) calendar: Calendar,
     sample: Vec<String>,
     delimiter: char,
-    zone: TimeZone,
     decimal_mark: OnceCell<Option<char>>,
     date_order: OnceCell<Option<DateOrder>>,
 }
@@ -51,18 +33,8 @@ pub(crate) struct Notation {
 impl Notation {
     /// For a file whose first numbers and dates are `sample`. Dates are in UTC.
     pub(crate) fn new(sample: &[&str], delimiter: char) -> Self {
-        Self::of(sample.iter().map(|&cell| cell.into()).collect(), delimiter)
-    }
-
-    pub(super) fn of(sample: Vec<String>, delimiter: char) -> Self {
-        let (decimal_mark, date_order) = Default::default();
-        Self { sample, delimiter, zone: TimeZone::UTC, decimal_mark, date_order }
-    }
-
-    /// Sets the zone of dates without an offset, and the order of day and month if it is known.
-    pub(crate) fn set_calendar(&mut self, zone: TimeZone, order: Option<DateOrder>) {
-        self.zone = zone;
-        self.date_order = order.map_or_else(OnceCell::new, |order| Some(order).into());
+        let sample = sample.iter().map(|&cell| cell.into()).collect();
+        Self { sample, delimiter, ..Self::default() }
     }
 
     /// A finite number, with a decimal point or comma and perhaps with its thousands marked.
@@ -123,9 +95,9 @@ impl Notation {
 
     /// A date, or a duration since the file's zero.
     pub(crate) fn moment(&self, text: &str, unit: f64) -> Result<Moment, Fault> {
-        let date = || {
-            parse_date(text, &self.zone, || *self.date_order.get_or_init(|| self.vote(order_shown)))
-        };
+        let shown = || *self.date_order.get_or_init(|| self.vote(order_shown));
+        let date =
+            || parse_date(text, self.calendar.zone.as_ref(), || self.calendar.order.or_else(shown));
         if text.as_bytes().get(4) == Some(&b'-') && text.len() >= 10 {
             return date();
         }

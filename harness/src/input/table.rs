@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::cells::Cells;
 use super::date::Moment;
+use super::fault::Fault;
 use super::header::{Column, Header, Measure, bare, header_key, seconds_in};
-use super::notation::{Fault, Notation};
+use super::notation::Notation;
 use super::text::Text;
 use super::wording::quoted;
 use crate::error::Error;
@@ -21,7 +22,7 @@ pub(crate) struct Table {
     header: Header,
     /// The seconds in one unit of each column, unless its unit is none of time.
     seconds: Vec<Option<f64>>,
-    notation: Notation,
+    pub(crate) notation: Notation,
     record: String,
     cells: Cells,
     has_begun: bool,
@@ -58,7 +59,10 @@ impl Table {
             figures.extend(read.filter(|cell| cell.parse::<u64>().is_err()).map(String::from));
         }
         Ok(Self {
-            notation: Notation::of(figures, header.delimiter.into()),
+            notation: Notation::new(
+                &Vec::from_iter(figures.iter().map(String::as_str)),
+                header.delimiter.into(),
+            ),
             seconds: header.units.iter().map(|unit| seconds_in(unit)).collect(),
             columns: columns.to_vec(),
             record: String::new(),
@@ -67,11 +71,6 @@ impl Table {
             text,
             header,
         })
-    }
-
-    /// How values are read.
-    pub(crate) fn notation_mut(&mut self) -> &mut Notation {
-        &mut self.notation
     }
 
     /// The next row. Blank rows, comments, rules, a row of units and repeated headers are none.

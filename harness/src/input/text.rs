@@ -153,6 +153,11 @@ impl Text {
         Ok(&self.buffer[start..])
     }
 
+    /// The unread text as bytes, with its line ends as they are.
+    pub(crate) fn into_bytes(mut self) -> impl BufRead {
+        Cursor::new(self.buffer.split_off(self.start)).chain(self.source)
+    }
+
     /// Consumes `count` lines.
     pub(crate) fn skip_lines(&mut self, count: usize) -> Result<(), Error> {
         (0..count).try_for_each(|_| self.next_line().map(|_| ()))
@@ -204,7 +209,8 @@ fn unpack(mut source: Box<dyn Read>, layers: u8) -> io::Result<Box<dyn Read>> {
     if is_packed { unpack(Box::new(MultiGzDecoder::new(whole)), layers - 1) } else { Ok(whole) }
 }
 
-fn unreadable(name: &str, cause: &io::Error) -> Error {
+/// The error for a file that could not be opened or unpacked.
+pub(crate) fn unreadable(name: &str, cause: &io::Error) -> Error {
     use io::ErrorKind::{InvalidData, InvalidInput, IsADirectory, NotFound, UnexpectedEof};
     Error::input(match cause.kind() {
         NotFound => format!("{name}: no such file"),

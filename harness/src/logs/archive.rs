@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::clock::span;
 use super::collector::{Collector, Entry};
-use super::extras::{Extras, ExtrasId, memory, name};
 use super::fields::{Fields, digits};
 use super::log::Kind;
+use super::options::ReadOptions;
+use super::requirements::{Requirements, RequirementsId, memory, name};
 use super::skipped::Reason;
 use crate::error::Error;
 use crate::input::{Fault, Notation, Text};
@@ -37,13 +38,13 @@ const ORIGIN: usize = 16;
 
 /// How many fields the rows of a file have. Some logs add their own after the standard ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Shape(usize);
+struct Shape(usize);
 
 impl Shape {
     /// The commonest shape among the first rows, if they are an archive's.
-    pub(super) fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Self> {
+    fn of(sample: &str) -> Option<Self> {
         let (mut fields, mut votes) = (Fields::new(), BTreeMap::new());
-        for line in lines.filter(|line| !is_remark(line)).take(200) {
+        for line in sample.lines().filter(|line| !is_remark(line)).take(200) {
             fields.split_at_tabs(line.trim_ascii_end());
             if fields.len() < GWF_FIELDS {
                 fields.split_at_blanks(line);
@@ -59,8 +60,8 @@ impl Shape {
         votes.into_iter().rev().max_by_key(|&(_, count)| count).map(|(shape, _)| shape)
     }
 
-    fn kind(self) -> Kind {
-        if self.0 >= GWF_FIELDS { Kind::Gwf } else { Kind::Swf }
+    fn is_gwf(self) -> bool {
+        self.0 >= GWF_FIELDS
     }
 
     /// Splits `line`, and tells whether it has this shape. A remark may follow the last field.
@@ -69,7 +70,7 @@ impl Shape {
         let fits = |fields: &Fields| {
             fields.len() == self.0 || (fields.len() > self.0 && is_remark(fields.get(line, self.0)))
         };
-        if self.kind() == Kind::Gwf {
+        if self.is_gwf() {
             fields.split_at_tabs(line);
             if fits(fields) {
                 return true;
@@ -85,7 +86,12 @@ fn is_remark(text: &str) -> bool {
     matches!(text.trim_ascii_start(), [] | [b';' | b'#' | b'`' | 0 | 0x1a, ..])
 }
 
-pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
+pub(super) fn is_log(sample: &str, options: &ReadOptions) -> bool {
+    options.columns.is_empty() && Shape::of(sample).is_some()
+}
+
+pub(super) fn read(mut text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
+    let shape = Shape::of(text.sample()).unwrap_or(Shape(SWF_FIELDS));
     let notation = Notation::new(&[], ' ');
     let (mut fields, mut header, mut begun) = (Fields::new(), Header::default(), false);
     let (mut parts, mut last_request) = (Parts::default(), None);
@@ -99,7 +105,7 @@ pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Re
         }
         let row = Row { line: line.text, fields: &fields, notation: &notation };
         let entry = match fits {
-            true => row.entry(shape.kind()),
+            true => row.entry(shape),
             false => {
                 Err(Fault::Bad(format!("{} fields where rows have {}", fields.len(), shape.0)))
             }
@@ -107,9 +113,9 @@ pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Re
         match entry {
             Ok(mut entry) => {
                 entry.submit = entry.submit.map(|submit| submit + header.shift);
-                entry.extras = row.extras(&mut last_request, jobs);
+                entry.requirements = row.requirements(&mut last_request, jobs);
                 match row.text(STATUS) {
-                    status @ ("2" | "3" | "4") if shape.kind() == Kind::Swf => {
+                    status @ ("2" | "3" | "4") if !shape.is_gwf() => {
                         parts.add(line.number, entry, status == "2", header.has_summaries, jobs)?;
                     }
                     _ => jobs.add(line.number, entry)?,
@@ -121,7 +127,7 @@ pub(super) fn read(mut text: Text, shape: Shape, jobs: &mut Collector<'_>) -> Re
         }
         begun = true;
     }
-    Ok(shape.kind())
+    Ok(Kind(if shape.is_gwf() { "GWF" } else { "SWF" }))
 }
 
 /// The jobs that were preempted, and have a row for each part: of status 2, and 3 or 4 for the last.
@@ -139,7 +145,7 @@ impl Parts {
         part: Entry<'_>,
         goes_on: bool,
         has_summaries: bool,
-        jobs: &mut Collector<'_>,
+        jobs: &mut Collector,
     ) -> Result<(), Error> {
         let (id, runtime) = (part.id, part.runtime.unwrap_or_default());
         let job = match self.open.remove(id) {
@@ -173,7 +179,7 @@ impl Header {
         comment: &str,
         line: u64,
         begun: bool,
-        jobs: &mut Collector<'_>,
+        jobs: &mut Collector,
     ) -> Result<(), Error> {
         let Some((key, value)) = comment.split_once(':') else { return Ok(()) };
         let mut words = value.split_whitespace();
@@ -183,15 +189,15 @@ impl Header {
         let cores = cores.map(|count| Cores(count as u32));
         match key.trim_matches([';', '#', ' ', '\t']).to_ascii_lowercase().as_str() {
             "preemption" => self.has_summaries = first.eq_ignore_ascii_case("double"),
-            "maxprocs" => jobs.facts.cores = cores.or(jobs.facts.cores),
-            "maxnodes" => jobs.facts.cores = jobs.facts.cores.or(cores),
-            "unixstarttime" => match (number.map(Span::from_secs), jobs.facts.epoch) {
+            "maxprocs" => jobs.metadata.cores = cores.or(jobs.metadata.cores),
+            "maxnodes" => jobs.metadata.cores = jobs.metadata.cores.or(cores),
+            "unixstarttime" => match (number.map(Span::from_secs), jobs.metadata.epoch) {
                 (Some(start), Some(epoch)) if begun && start >= epoch => self.shift = start - epoch,
                 (Some(_), Some(_)) if begun => {
                     let cause = "an earlier log starts here: give each log as a file of its own";
                     return jobs.reject(line, Fault::Ambiguous(cause.into()));
                 }
-                (start, _) => jobs.facts.epoch = start.filter(|start| !start.is_zero()),
+                (start, _) => jobs.metadata.epoch = start.filter(|start| !start.is_zero()),
             },
             "partition" if number.is_some() => {
                 // A description of several words is no name.
@@ -215,7 +221,7 @@ struct Row<'a, 'r> {
 
 impl<'a> Row<'a, '_> {
     #[inline]
-    fn entry(&self, kind: Kind) -> Result<Entry<'a>, Fault> {
+    fn entry(&self, shape: Shape) -> Result<Entry<'a>, Fault> {
         let partition = self.text(PARTITION);
         Ok(Entry {
             id: self.text(ID),
@@ -227,7 +233,7 @@ impl<'a> Row<'a, '_> {
             },
             estimate: self.seconds(ESTIMATE)?,
             wait: self.seconds(WAIT)?,
-            site: if kind == Kind::Gwf { self.text(ORIGIN) } else { partition },
+            site: if shape.is_gwf() { self.text(ORIGIN) } else { partition },
             partition,
             user: self.text(USER),
             ..Entry::default()
@@ -236,12 +242,16 @@ impl<'a> Row<'a, '_> {
 
     /// What the job asked for. `last` has the fields of the row before, which most rows repeat.
     #[inline]
-    fn extras(&self, last: &mut Option<(String, ExtrasId)>, jobs: &mut Collector<'_>) -> ExtrasId {
+    fn requirements(
+        &self,
+        last: &mut Option<(String, RequirementsId)>,
+        jobs: &mut Collector,
+    ) -> RequirementsId {
         let fields = self.fields.stretch(self.line, MEMORY, QUEUE);
         match last {
             Some((known, id)) if known == fields => *id,
             _ => {
-                let id = self.intern_extras(jobs);
+                let id = self.intern_requirements(jobs);
                 let (known, last_id) = last.get_or_insert_default();
                 fields.clone_into(known);
                 *last_id = id;
@@ -251,15 +261,15 @@ impl<'a> Row<'a, '_> {
     }
 
     #[inline(never)]
-    fn intern_extras(&self, jobs: &mut Collector<'_>) -> ExtrasId {
+    fn intern_requirements(&self, jobs: &mut Collector) -> RequirementsId {
         let cells @ [kibibytes, group, queue] =
             [MEMORY, GROUP, QUEUE].map(|index| self.text(index));
-        jobs.extras.intern(&cells, &[], || {
+        jobs.requirements.intern(cells, || {
             let mut request = Request::default();
             request.memory = memory(kibibytes, "K").map(Memory::PerCore);
             request.account = name(group);
             request.partitions.extend(name(queue));
-            Extras::of(request)
+            Requirements::of(request)
         })
     }
 

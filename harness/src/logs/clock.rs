@@ -10,6 +10,8 @@ use crate::input::{Fault, Moment};
 pub(super) const UNIX_TIME: Span = Span::from_secs(500_000_000);
 /// No job runs or waits this long, and no log pauses for as long.
 pub(super) const DECADE: Span = Span::from_hours(10 * 8766);
+/// One export's window may end at 23:59:59, and the next begin at midnight.
+pub(super) const SEAM: Span = Span::from_secs(1);
 
 /// A duration that the simulator can hold.
 pub(super) fn span(duration: Duration) -> Result<Span, Fault> {
@@ -74,4 +76,27 @@ pub(super) fn in_order(stamps: [Option<Stamp>; 3], elapsed: Option<Span>) -> [Op
 /// Whether `start` is the zero of 1970 that some systems write for a start that they do not know.
 pub(super) fn is_unset(start: Span, submit: Span) -> bool {
     start < Span::from_hours(8766) && submit > UNIX_TIME
+}
+
+/// How long a job waited, if both times are known and in order.
+pub(super) fn waited(submit: Option<Span>, start: Option<Span>) -> Option<Span> {
+    submit
+        .zip(start)
+        .filter(|(submit, start)| start >= submit)
+        .map(|(submit, start)| start - submit)
+}
+
+/// How long a job ran, if both times are known.
+pub(super) fn ran(start: Option<Span>, end: Option<Span>) -> Result<Option<Span>, Fault> {
+    match start.zip(end) {
+        Some((start, end)) if end < start => Err(Fault::Bad(
+            "it ends before it starts: if the clocks changed, give `--timezone`".into(),
+        )),
+        times => Ok(times.map(|(start, end)| end - start)),
+    }
+}
+
+/// The date of a time since 1970.
+pub(super) fn date(time: Span) -> Option<jiff::Timestamp> {
+    jiff::Timestamp::from_microsecond(time.as_micros().try_into().ok()?).ok()
 }

@@ -14,36 +14,37 @@
 //! ```
 
 mod archive;
-mod batsim;
 mod clock;
 mod collector;
+mod conditions;
 mod csv;
-mod detect;
-mod extras;
 mod fields;
-mod job;
+mod finish;
+mod formats;
+mod jobs;
 mod json;
 mod lines;
 mod log;
 mod names;
 mod options;
+mod outliers;
 mod overlaps;
 mod pbs;
 mod record;
+mod requirements;
 mod sacct;
 mod site;
 mod skipped;
-mod strays;
-mod ties;
 
 use std::io::Read;
 use std::path::Path;
 
 pub use crate::input::DateOrder;
-pub use job::LogJob;
+pub use jobs::LogJob;
 pub use log::{Kind, Log};
 pub use options::{ReadOptions, SiteBy};
 pub(crate) use overlaps::count_once;
+pub(crate) use sacct::is_called;
 pub use site::LogSite;
 pub use skipped::Skipped;
 
@@ -51,7 +52,6 @@ use crate::error::Error;
 use crate::input::Text;
 use crate::output::printable;
 use collector::Collector;
-use detect::Reader;
 
 /// Reads a log, plain or packed with gzip, or a folder of PBS's daily files. The path `-` is
 /// standard input.
@@ -83,14 +83,6 @@ pub(crate) fn scan(path: &Path, options: &ReadOptions) -> Result<Log, Error> {
 fn scan_text(text: Text, options: &ReadOptions) -> Result<Log, Error> {
     let text = text.with_content()?;
     let mut jobs = Collector::new(text.name(), options)?;
-    let kind = match detect::reader(&text, options)? {
-        Reader::Json => json::read(text, &mut jobs)?,
-        Reader::Csv => csv::read(text, &mut jobs)?,
-        Reader::Archive(shape) => archive::read(text, shape, &mut jobs)?,
-        Reader::Sacct(start) => sacct::read(text, start, &mut jobs)?,
-        Reader::Pbs => pbs::read(text, &mut jobs)?,
-    };
+    let kind = formats::reader(&text, options)?(text, &mut jobs)?;
     jobs.finish(kind)
 }
-
-pub(crate) use sacct::is_called;

@@ -74,7 +74,7 @@ pub(super) fn undecoded<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<
 }
 
 /// Lets through the wanted names, or all if none is wanted.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Filter {
     /// Each as the user gave it, and as rows have it.
     wanted: Vec<(String, String)>,

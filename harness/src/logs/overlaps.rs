@@ -2,12 +2,10 @@
 
 use gridweave_core::{Cores, Span, Time};
 
-use super::log::{Kind, Log, retain};
+use super::clock::SEAM;
+use super::log::Log;
 use super::record::Id;
-use super::site::{LogSite, tally};
-
-/// One window may end at 23:59:59, and the next begin at midnight.
-pub(super) const SEAM: Span = Span::from_secs(1);
+use super::site::tally;
 
 /// A job of one log.
 #[derive(Clone, Copy)]
@@ -34,7 +32,7 @@ pub(crate) fn count_once(logs: &mut [Log], homes: &[Option<&str>]) {
         for &next in &copies[1..] {
             let ends = [first, next].map(|copy| copy.wait.unwrap_or_default() + copy.runtime);
             // `sacct --truncate` gives each export its own piece of a job.
-            let goes_on = logs[next.log].kind == Kind::Sacct && next.wait <= Some(ends[0] + SEAM);
+            let goes_on = logs[next.log].metadata.may_truncate && next.wait <= Some(ends[0] + SEAM);
             if next.log == first.log
                 || !(goes_on || (next.wait, next.runtime) == (first.wait, first.runtime))
             {
@@ -45,26 +43,24 @@ pub(crate) fn count_once(logs: &mut [Log], homes: &[Option<&str>]) {
                 first.runtime = (ends[1] - first.wait.unwrap_or_default()).min(Span::LIMIT);
                 lengthened.push((first.log, first.position, first.runtime));
             }
-            is_kept[next.log].resize(logs[next.log].records.len(), true);
+            is_kept[next.log].resize(logs[next.log].jobs.records.len(), true);
             is_kept[next.log][next.position] = false;
             found_in[next.log] = first.log;
         }
     }
     for (log, position, runtime) in lengthened {
-        logs[log].records[position].runtime = logs[log].spans.pack(runtime);
+        logs[log].jobs.records[position].runtime = logs[log].jobs.spans.pack(runtime);
     }
     for (index, is_kept) in is_kept.iter().enumerate().filter(|(_, kept)| !kept.is_empty()) {
         let other = logs[found_in[index]].name.clone();
         let log = &mut logs[index];
-        retain(&mut log.records, &mut log.ties, is_kept);
-        let count = is_kept.len() - log.records.len();
+        log.jobs.retain(is_kept);
+        let count = is_kept.len() - log.jobs.records.len();
         log.remarks.push(format!(
             "jobs that are in another log too count once: it shares {count} with logs such as {other}"
         ));
-        let empty =
-            |site: LogSite| LogSite { key: site.key, title: site.title, ..LogSite::default() };
-        let sites = std::mem::take(&mut log.sites).into_iter().map(empty);
-        log.sites = tally(sites, &mut log.records, &log.spans);
+        let sites = log.sites.drain(..).map(|site| (site.key, site.title));
+        log.sites = tally(sites, &mut log.jobs);
     }
 }
 
@@ -83,7 +79,7 @@ fn copies<'a>(logs: &'a [Log], homes: &[Option<&str>]) -> Vec<Sighting<'a>> {
     };
     let period = |index: usize| {
         let log = &logs[index];
-        let epoch = log.epoch().filter(|_| !log.facts.lacks_ids && !is_replica(index))?;
+        let epoch = log.epoch().filter(|_| !log.metadata.lacks_ids && !is_replica(index))?;
         Some((index, epoch, epoch + log.submits[0]..=epoch + log.submits[1]))
     };
     let periods: Vec<_> = (0..logs.len()).filter_map(period).collect();
@@ -93,20 +89,15 @@ fn copies<'a>(logs: &'a [Log], homes: &[Option<&str>]) -> Vec<Sighting<'a>> {
             other != index && period.start() <= own.end() && own.start() <= period.end()
         };
         let (log, others) = (&logs[*index], Vec::from_iter(periods.iter().filter(meets)));
-        for job in log.jobs().take_while(|_| !others.is_empty()) {
+        for (position, job) in log.jobs().enumerate().take_while(|_| !others.is_empty()) {
             let submit = *epoch + Span::from_micros(job.submit().as_micros());
             if others.iter().any(|(.., period)| period.contains(&submit)) {
                 copies.push(Sighting {
-                    job: (
-                        submit,
-                        log.ids.get(job.record.id),
-                        &log.sites[job.site()].key,
-                        job.cores(),
-                    ),
+                    job: (submit, job.key(), &log.sites[job.site()].key, job.cores()),
                     wait: job.recorded_wait(),
                     runtime: job.runtime(),
                     log: *index,
-                    position: job.position,
+                    position,
                 });
             }
         }
@@ -116,7 +107,7 @@ fn copies<'a>(logs: &'a [Log], homes: &[Option<&str>]) -> Vec<Sighting<'a>> {
 
 fn are_alike(one: &Log, other: &Log) -> bool {
     fn figures(log: &Log) -> impl Iterator<Item = (Id<'_>, Time, Span)> {
-        log.jobs().map(|job| (log.ids.get(job.record.id), job.submit(), job.runtime()))
+        log.jobs().map(|job| (job.key(), job.submit(), job.runtime()))
     }
     figures(one).eq(figures(other))
 }

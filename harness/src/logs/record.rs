@@ -4,8 +4,8 @@ use std::fmt;
 
 use gridweave_core::{Cores, Span, World};
 
-use super::extras::ExtrasId;
 use super::fields::digits;
+use super::requirements::RequirementsId;
 
 /// A job in 36 bytes.
 #[derive(Debug, Clone, Copy)]
@@ -21,7 +21,7 @@ pub(super) struct Record {
     pub(super) id: u32,
     pub(super) site: u32,
     pub(super) user: u32,
-    pub(super) extras: ExtrasId,
+    pub(super) requirements: RequirementsId,
 }
 
 /// A span that [`Spans`] has taken in.

@@ -2,7 +2,7 @@
 
 use gridweave_core::Cores;
 
-use super::record::{Record, Spans};
+use super::jobs::Jobs;
 
 /// A site of a [`Log`](super::Log), and what was submitted there.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -45,13 +45,13 @@ impl LogSite {
     }
 }
 
-/// Counts the jobs of `sites`, and keeps those that have any, in an order that does not depend on
-/// that of the rows.
+/// Counts the jobs of the sites with these keys and titles, and keeps those that have any, in an
+/// order that does not depend on that of the rows.
 pub(super) fn tally(
-    sites: impl Iterator<Item = LogSite>,
-    records: &mut [Record],
-    spans: &Spans,
+    names: impl Iterator<Item = (String, Option<String>)>,
+    Jobs { records, spans, .. }: &mut Jobs,
 ) -> Vec<LogSite> {
+    let sites = names.map(|(key, title)| LogSite { key, title, ..LogSite::default() });
     let mut sites: Vec<_> = sites.enumerate().collect();
     for record in &*records {
         let site = &mut sites[record.site as usize].1;

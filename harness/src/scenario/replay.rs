@@ -11,7 +11,7 @@ use super::seats::{self, Seats};
 use super::sites::Roster;
 use super::workload::Trace;
 use crate::input::quoted;
-use crate::logs::{Kind, Log, LogJob, LogSite};
+use crate::logs::{Log, LogJob, LogSite};
 
 /// How several logs are lined up in time.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -97,7 +97,7 @@ impl Replay {
         seats: &Seats,
     ) -> JobSpec<'a> {
         let home = self.homes[recorded.site()];
-        let is_whole = log.kind() == Kind::Csv || sites[home.index()].cluster.is_some();
+        let is_whole = log.is_job_file() || sites[home.index()].cluster.is_some();
         let mut job = recorded.spec_with(home, is_whole);
         if !seats.is_empty() {
             seats::claim(seats, &mut job, recorded);

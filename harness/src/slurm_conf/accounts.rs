@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 
 use super::record::{Field, Record};
 use super::settings::Settings;
-use super::warnings::Warnings;
 use crate::Error;
 use crate::input::quoted;
 
@@ -16,11 +15,7 @@ const UNMODELLED_LIMITS: &str = "GrpJobsAccrue GrpSubmit GrpTRESMins GrpTRESRunM
 /// The account that all others are within.
 const ROOT: &str = "root";
 
-pub(super) fn qos(
-    rows: &[Record],
-    settings: &Settings<'_>,
-    warnings: &mut Warnings,
-) -> Result<Vec<Qos>, Error> {
+pub(super) fn qos(rows: &[Record], settings: &Settings<'_>) -> Result<Vec<Qos>, Error> {
     let mut all: Vec<Qos> = Vec::new();
     for row in rows {
         let (name, mut qos) = (row.need("Name")?, Qos::default());
@@ -34,29 +29,29 @@ pub(super) fn qos(
             qos.usage_factor = factor.ok_or_else(|| field.is_not("a number from 0 to 1000000"))?;
         }
         if settings.enforces_limits {
-            let mut limits = |jobs, tres| limits(row, jobs, tres, settings, warnings);
+            let limits = |jobs, tres| limits(row, jobs, tres, settings);
             qos.total = limits("GrpJobs", "GrpTRES")?;
             qos.per_account = limits("MaxJobsPA", "MaxTRESPA")?;
             qos.per_user = limits("MaxJobsPU", "MaxTRESPU")?;
             qos.per_job = limits("", "MaxTRES")?;
             qos.time_limit = row.span("MaxWall")?;
-            warnings.unmodelled_keys(row, UNMODELLED_LIMITS, "");
-            warnings.unmodelled_keys(row, "LimitFactor", "1.000000");
+            settings.warnings.unmodelled_keys(row, UNMODELLED_LIMITS, "");
+            settings.warnings.unmodelled_keys(row, "LimitFactor", "1.000000");
         }
         if let Some(flags) = row.get("Flags") {
             for flag in flags.parts().filter(|flag| !flag.is("DenyOnLimit")) {
-                warnings.unmodelled_item(flags, &flag.key);
+                settings.warnings.unmodelled_item(flags, &flag.key);
             }
         }
         all.push(qos);
     }
     if settings.preemption == Preemption::Qos {
         for (index, row) in rows.iter().enumerate() {
-            warnings.unmodelled_keys(row, "GraceTime PreemptExemptTime", "");
-            all[index].preempt_mode = settings.preempt_mode(row, warnings)?;
+            settings.warnings.unmodelled_keys(row, "GraceTime PreemptExemptTime", "");
+            all[index].preempt_mode = settings.preempt_mode(row)?;
             let Some(field) = row.get("Preempt") else { continue };
             for name in field.items() {
-                let victim = known_qos(&field.place.field(&field.key, name), &all, warnings)?;
+                let victim = known_qos(&field.place.field(&field.key, name), &all, settings)?;
                 all[index].preempts.extend(victim);
             }
         }
@@ -68,12 +63,14 @@ pub(super) fn qos(
 pub(super) fn known_qos(
     field: &Field,
     all: &[Qos],
-    warnings: &mut Warnings,
+    settings: &Settings<'_>,
 ) -> Result<Option<String>, Error> {
     match all.iter().find(|qos| qos.name.eq_ignore_ascii_case(&field.value)) {
         Some(qos) => Ok(Some(qos.name.clone())),
         None if all.is_empty() => {
-            warnings.remark(&field.place, "a QOS is named, but without qos.txt it has no effect");
+            settings
+                .warnings
+                .remark(&field.place, "a QOS is named, but without qos.txt it has no effect");
             Ok(None)
         }
         None => Err(field.is_not("a QOS of qos.txt")),
@@ -84,7 +81,6 @@ pub(super) fn associations(
     rows: &[Record],
     qos: &[Qos],
     settings: &Settings<'_>,
-    warnings: &mut Warnings,
 ) -> Result<Vec<Association>, Error> {
     let mut own: Vec<_> = rows.iter().filter(|row| settings.is_own(row)).collect();
     let Some(first) = rows.first() else { return Ok(Vec::new()) };
@@ -97,9 +93,9 @@ pub(super) fn associations(
     own.sort_by_key(|row| row.get("Partition").is_some());
     let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
     for row in own {
-        warnings.unmodelled_keys(row, "Partition", "");
+        settings.warnings.unmodelled_keys(row, "Partition", "");
         if seen.insert((&row.need("Account")?.value, row.text("User"))) {
-            all.push(association(row, qos, settings, warnings)?);
+            all.push(association(row, qos, settings)?);
         }
     }
     let with_users: FxHashSet<_> =
@@ -108,38 +104,33 @@ pub(super) fn associations(
         && seen.iter().any(|&(account, _)| account != ROOT && !with_users.contains(account))
     {
         let remark = "there is no `ParentName`, so no account is taken to be within another";
-        warnings.remark(&first.head().place.file, remark);
+        settings.warnings.remark(&first.head().place.file, remark);
     }
     hang_from_root(&mut all);
     Ok(all)
 }
 
-fn association(
-    row: &Record,
-    qos: &[Qos],
-    settings: &Settings<'_>,
-    warnings: &mut Warnings,
-) -> Result<Association, Error> {
+fn association(row: &Record, qos: &[Qos], settings: &Settings<'_>) -> Result<Association, Error> {
     let mut association = Association::default();
     association.account.clone_from(&row.need("Account")?.value);
     association.user = row.text("User").map(str::to_owned);
     let parent = row.text("ParentName ParName").filter(|_| association.user.is_none());
     association.parent = parent.filter(|&parent| parent != ROOT).map(str::to_owned);
     match row.get("Share Shares FairShare") {
-        Some(field) if field.says("parent") => warnings.unmodelled_item(field, "parent"),
+        Some(field) if field.says("parent") => settings.warnings.unmodelled_item(field, "parent"),
         Some(field) => association.shares = field.count()?,
         None => {}
     }
     if let Some(field) = row.get("DefQOS DefaultQOS") {
-        association.default_qos = known_qos(field, qos, warnings)?;
+        association.default_qos = known_qos(field, qos, settings)?;
     }
     if settings.enforces_limits {
-        let mut limits = |jobs, tres| limits(row, jobs, tres, settings, warnings);
+        let limits = |jobs, tres| limits(row, jobs, tres, settings);
         association.total = limits("GrpJobs", "GrpTRES")?;
         association.per_user = limits("MaxJobs", "")?;
         association.per_job = limits("", "MaxTRES")?;
         association.time_limit = row.span("MaxWall")?;
-        warnings.unmodelled_keys(row, UNMODELLED_LIMITS, "");
+        settings.warnings.unmodelled_keys(row, UNMODELLED_LIMITS, "");
     }
     Ok(association)
 }
@@ -158,13 +149,7 @@ fn hang_from_root(all: &mut [Association]) {
 }
 
 /// The limits in a row's columns for running jobs and for resources, such as `cpu=32,gres/gpu=4`.
-fn limits(
-    row: &Record,
-    jobs: &str,
-    tres: &str,
-    settings: &Settings<'_>,
-    warnings: &mut Warnings,
-) -> Result<Limits, Error> {
+fn limits(row: &Record, jobs: &str, tres: &str, settings: &Settings<'_>) -> Result<Limits, Error> {
     let mut limits = Limits::default();
     limits.jobs = row.count(jobs)?;
     let Some(field) = row.get(tres) else { return Ok(limits) };
@@ -174,7 +159,7 @@ fn limits(
             "node" => limits.nodes = Some(part.count()?),
             "gres/gpu" => limits.gpus = Some(part.count()?),
             "mem" => limits.memory = Some(part.memory()?).filter(|_| settings.counts_memory),
-            other => warnings.unmodelled_item(field, other),
+            other => settings.warnings.unmodelled_item(field, other),
         }
     }
     Ok(limits)

@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use super::files::Files;
 use super::record::{Field, Record};
 use super::settings::Settings;
-use super::warnings::Warnings;
 use crate::Error;
 
 /// The flags of a reservation that change nothing in a replay.
@@ -39,28 +38,27 @@ pub(super) fn read(
     files: &Files,
     nodes: &[Node],
     settings: &Settings<'_>,
-    warnings: &mut Warnings,
 ) -> Result<Vec<Closure>, Error> {
     let known: FxHashSet<_> = nodes.iter().map(|node| &node.name).collect();
     let mut calendar = Vec::new();
     for record in &files.reservations {
-        warnings.unmodelled_keys(record, "CoreIDs Licenses MaxStartDelay", "");
+        settings.warnings.unmodelled_keys(record, "CoreIDs Licenses MaxStartDelay", "");
         if let Some(flags) = record.get("Flags") {
             for flag in flags.parts().filter(|flag| !flag.is(HARMLESS_FLAGS)) {
-                warnings.unmodelled_item(flags, &flag.key);
+                settings.warnings.unmodelled_item(flags, &flag.key);
             }
         }
         let (start, end) = period(record, "StartTime", "EndTime")?;
         let nodes = match record.get("Nodes") {
             Some(all) if all.says("ALL") => nodes.iter().map(|node| node.name.clone()).collect(),
-            list => present(list, &known, warnings)?,
+            list => present(list, &known, settings)?,
         };
         let purpose = Purpose::Reserved(record.need("ReservationName")?.value.clone());
         calendar.push(Closure { purpose, start, end, nodes });
     }
     let mut outages = BTreeMap::<_, Vec<String>>::new();
     for row in files.events.iter().filter(|row| settings.is_own(row) && is_outage(row)) {
-        let nodes = present(row.get("NodeName"), &known, warnings)?;
+        let nodes = present(row.get("NodeName"), &known, settings)?;
         outages.entry(period(row, "TimeStart", "TimeEnd")?).or_default().extend(nodes);
     }
     let outage = |((start, end), nodes)| Closure { purpose: Purpose::Drained, start, end, nodes };
@@ -98,13 +96,13 @@ fn period(record: &Record, start: &str, end: &str) -> Result<(DateTime, Option<D
 fn present(
     list: Option<&Field>,
     known: &FxHashSet<&String>,
-    warnings: &mut Warnings,
+    settings: &Settings<'_>,
 ) -> Result<Vec<String>, Error> {
     let Some(list) = list else { return Ok(Vec::new()) };
     let (present, gone): (Vec<_>, Vec<_>) =
         list.hosts()?.into_iter().partition(|name| known.contains(name));
     if !gone.is_empty() {
-        warnings.remark(&list.place, "nodes that the cluster no longer has are left out");
+        settings.warnings.remark(&list.place, "nodes that the cluster no longer has are left out");
     }
     Ok(present)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{Folder, Lines};
+use super::folder::{Folder, Lines};
 use super::record::{Place, Record};
 use crate::Error;
 use crate::input::quoted;

@@ -8,7 +8,7 @@ use super::warnings::Warnings;
 use crate::Error;
 
 /// The number and the type of the GPUs in a value such as `gpu:a100:4(S:0,2),lustre:no_consume:4G`.
-pub(super) fn gpus(field: &Field, warnings: &mut Warnings) -> Result<(u32, Option<String>), Error> {
+pub(super) fn gpus(field: &Field, warnings: &Warnings) -> Result<(u32, Option<String>), Error> {
     let without_sockets: String =
         field.value.split('(').map(|part| part.rsplit(')').next().unwrap_or(part)).collect();
     let mut kinds = Vec::new();
@@ -40,7 +40,7 @@ pub(super) fn gpus(field: &Field, warnings: &mut Warnings) -> Result<(u32, Optio
 pub(super) fn add_types(
     lines: &[Record],
     nodes: &mut [Node],
-    warnings: &mut Warnings,
+    warnings: &Warnings,
 ) -> Result<(), Error> {
     for line in lines.iter().filter(|line| line.get("Name").is_some_and(|name| name.says("gpu"))) {
         let named = line.get("NodeName").map(Field::hosts).transpose()?.map(FxHashSet::from_iter);

@@ -1,6 +1,6 @@
 //! The syntax of what `scontrol show` and `sacctmgr -P show` print.
 
-use super::files::Lines;
+use super::folder::Lines;
 use super::record::Record;
 use crate::Error;
 use crate::input::quoted;

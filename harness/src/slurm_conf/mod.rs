@@ -4,6 +4,7 @@ mod accounts;
 mod calendar;
 mod conf;
 mod files;
+mod folder;
 mod gres;
 pub(crate) mod hostlist;
 mod listing;
@@ -22,7 +23,6 @@ pub(crate) use calendar::{Closure, Purpose};
 use crate::Error;
 use files::Files;
 use settings::Settings;
-use warnings::Warnings;
 
 /// What a cluster's folder says.
 #[derive(Debug)]
@@ -40,26 +40,30 @@ pub(crate) struct Export {
 /// Reads a cluster's folder. `encoding` is that of files without a byte-order mark.
 pub(crate) fn read(folder: &Path, encoding: Option<&str>) -> Result<Export, Error> {
     let files = Files::read(folder, encoding)?;
-    let mut warnings = Warnings::default();
-    let settings = Settings::new(&files.settings, &mut warnings)?;
+    let settings = Settings::new(&files.settings)?;
     let mut cluster = Cluster::default();
-    cluster.nodes = nodes::read(&files, &settings, &mut warnings)?;
+    cluster.nodes = nodes::read(&files, &settings)?;
     if cluster.nodes.is_empty() {
         let cause = "the cluster has no nodes: slurm.conf needs `NodeName=` lines, or nodes.txt the \
                      output of `scontrol show nodes -o`";
         return Err(Error::input(format!("{}: {cause}", folder.display())));
     }
-    cluster.qos = accounts::qos(&files.qos, &settings, &mut warnings)?;
-    cluster.associations =
-        accounts::associations(&files.associations, &cluster.qos, &settings, &mut warnings)?;
-    cluster.partitions = partitions::read(&files, &cluster, &settings, &mut warnings)?;
+    cluster.qos = accounts::qos(&files.qos, &settings)?;
+    cluster.associations = accounts::associations(&files.associations, &cluster.qos, &settings)?;
+    cluster.partitions = partitions::read(&files, &cluster, &settings)?;
     cluster.licenses = settings.licenses(files.licenses.as_deref())?;
-    cluster.passes = settings.passes(&mut warnings)?;
+    cluster.passes = settings.passes()?;
     cluster.preemption = settings.preemption;
-    let calendar = calendar::read(&files, &cluster.nodes, &settings, &mut warnings)?;
-    let priority = settings.priority(&cluster, &mut warnings)?;
+    let calendar = calendar::read(&files, &cluster.nodes, &settings)?;
+    let priority = settings.priority(&cluster)?;
     check(folder, &cluster)?;
-    Ok(Export { cluster, calendar, priority, warnings: warnings.into_lines(), files: files.paths })
+    Ok(Export {
+        cluster,
+        calendar,
+        priority,
+        warnings: settings.warnings.into_lines(),
+        files: files.paths,
+    })
 }
 
 /// Finds what no single line shows.

@@ -6,25 +6,20 @@ use rustc_hash::FxHashSet;
 use super::files::Files;
 use super::record::{Field, Record};
 use super::settings::Settings;
-use super::warnings::Warnings;
 use super::{gres, hostlist};
 use crate::Error;
 use crate::input::quoted;
 
 /// The nodes that can run jobs, in Slurm's order.
-pub(super) fn read(
-    files: &Files,
-    settings: &Settings<'_>,
-    warnings: &mut Warnings,
-) -> Result<Vec<Node>, Error> {
+pub(super) fn read(files: &Files, settings: &Settings<'_>) -> Result<Vec<Node>, Error> {
     let (mut nodes, mut names) = (Vec::new(), FxHashSet::default());
     for record in files.nodes.iter().filter(|record| !is_future(record)) {
         if files.has_declared_nodes {
-            warnings.unmodelled_keys(record, "State", "unknown idle cloud");
+            settings.warnings.unmodelled_keys(record, "State", "unknown idle cloud");
         } else {
             record.need("CPUTot")?;
         }
-        let model = model(record, settings, warnings)?;
+        let model = model(record, settings)?;
         for name in record.need("NodeName")?.hosts()? {
             if !names.insert(name.clone()) {
                 return Err(record.head().error(format_args!("{} is given twice", quoted(&name))));
@@ -39,7 +34,7 @@ pub(super) fn read(
     if files.has_declared_nodes {
         nodes.sort_by_cached_key(|node| hostlist::sort_key(&node.name));
     }
-    gres::add_types(&files.gres, &mut nodes, warnings)?;
+    gres::add_types(&files.gres, &mut nodes, &settings.warnings)?;
     Ok(nodes)
 }
 
@@ -49,7 +44,7 @@ pub(super) fn is_future(record: &Record) -> bool {
 }
 
 /// What the nodes of one record have, but for their names.
-fn model(record: &Record, settings: &Settings<'_>, warnings: &mut Warnings) -> Result<Node, Error> {
+fn model(record: &Record, settings: &Settings<'_>) -> Result<Node, Error> {
     let mut node = Node::new("", cpus(record)?);
     // Slurm gives a node 1 MB if the file does not say how much it has.
     let memory = record.memory("RealMemory")?.filter(|&memory| memory > Bytes(1 << 20));
@@ -57,7 +52,7 @@ fn model(record: &Record, settings: &Settings<'_>, warnings: &mut Warnings) -> R
     node.memory =
         memory.filter(|_| settings.counts_memory).map(|all| Bytes(all.0.saturating_sub(kept.0)));
     if let Some(field) = record.get("Gres") {
-        (node.gpus, node.gpu_type) = gres::gpus(field, warnings)?;
+        (node.gpus, node.gpu_type) = gres::gpus(field, &settings.warnings)?;
     }
     let features = record.get("Feature Features AvailableFeatures");
     node.tags = features.into_iter().flat_map(Field::items).map(str::to_owned).collect();

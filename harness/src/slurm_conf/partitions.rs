@@ -8,7 +8,6 @@ use super::files::Files;
 use super::nodes::is_future;
 use super::record::{Field, Record};
 use super::settings::Settings;
-use super::warnings::Warnings;
 use crate::Error;
 use crate::input::quoted;
 
@@ -22,7 +21,6 @@ pub(super) fn read(
     files: &Files,
     cluster: &Cluster,
     settings: &Settings<'_>,
-    warnings: &mut Warnings,
 ) -> Result<Vec<Partition>, Error> {
     let names = Names::new(files, &cluster.nodes)?;
     let mut partitions: Vec<Partition> = Vec::new();
@@ -36,10 +34,10 @@ pub(super) fn read(
         if nodes.is_empty() {
             let remark =
                 format!("the partition {} has no nodes, and is left out", quoted(&name.value));
-            warnings.remark(&name.place, remark);
+            settings.warnings.remark(&name.place, remark);
             continue;
         }
-        let mut partition = rules(record, cluster, settings, warnings)?;
+        let mut partition = rules(record, cluster, settings)?;
         if nodes.len() < cluster.nodes.len() {
             partition.nodes = nodes.iter().map(|&node| cluster.nodes[node].name.clone()).collect();
         }
@@ -50,15 +48,10 @@ pub(super) fn read(
 }
 
 /// A partition over all nodes.
-fn rules(
-    record: &Record,
-    cluster: &Cluster,
-    settings: &Settings<'_>,
-    warnings: &mut Warnings,
-) -> Result<Partition, Error> {
-    warnings.unmodelled_keys(record, UNMODELLED, "all up");
-    warnings.unmodelled_keys(record, "MinNodes", "1");
-    warnings.unmodelled_keys(record, "OverSubscribe Shared", "exclusive force:1");
+fn rules(record: &Record, cluster: &Cluster, settings: &Settings<'_>) -> Result<Partition, Error> {
+    settings.warnings.unmodelled_keys(record, UNMODELLED, "all up");
+    settings.warnings.unmodelled_keys(record, "MinNodes", "1");
+    settings.warnings.unmodelled_keys(record, "OverSubscribe Shared", "exclusive force:1");
     let mut partition = Partition::default();
     partition.name.clone_from(&record.head().value);
     partition.default = record.get("Default").is_some_and(Field::is_yes);
@@ -72,10 +65,10 @@ fn rules(
         partition.default_memory = default_memory(record)?.or(default_memory(settings.record)?);
     }
     if let Some(field) = record.get("QOS") {
-        partition.qos = known_qos(field, &cluster.qos, warnings)?;
+        partition.qos = known_qos(field, &cluster.qos, settings)?;
     }
     if settings.preemption == Preemption::Partition {
-        partition.preempt_mode = settings.preempt_mode(record, warnings)?;
+        partition.preempt_mode = settings.preempt_mode(record)?;
     }
     Ok(partition)
 }

@@ -31,12 +31,14 @@ pub(super) struct Settings<'a> {
     pub(super) gives_whole_nodes: bool,
     pub(super) enforces_limits: bool,
     pub(super) preemption: Preemption,
+    pub(super) warnings: Warnings,
 }
 
 impl<'a> Settings<'a> {
-    pub(super) fn new(record: &'a Record, warnings: &mut Warnings) -> Result<Self, Error> {
+    pub(super) fn new(record: &'a Record) -> Result<Self, Error> {
+        let warnings = Warnings::default();
         warnings.unmodelled_keys(record, UNMODELLED, "topology/default topology/flat");
-        let select = plugin(record, "SelectType", "linear cons_res cons_tres", warnings);
+        let select = plugin(record, "SelectType", "linear cons_res cons_tres", &warnings);
         let gives_whole_nodes = select.is_some_and(|name| name.says("linear"));
         let mut counts_memory = !gives_whole_nodes;
         if let Some(field) = record.get("SelectTypeParameters") {
@@ -53,14 +55,20 @@ impl<'a> Settings<'a> {
         let enforces_limits =
             record.0.is_empty() || enforced.is_some_and(|field| field.lists("limits safe all"));
         let is_off = record.get("PreemptMode").is_none_or(|mode| mode.says("off"));
-        let preemption = match plugin(record, "PreemptType", "none qos partition_prio", warnings) {
+        let preemption = match plugin(record, "PreemptType", "none qos partition_prio", &warnings) {
             Some(name) if name.says("qos") && !is_off => Preemption::Qos,
             Some(name) if name.says("partition_prio") => Preemption::Partition,
             _ => Preemption::None,
         };
-        let settings =
-            Self { record, counts_memory, gives_whole_nodes, enforces_limits, preemption };
-        settings.preempt_mode(record, warnings)?;
+        let settings = Self {
+            record,
+            counts_memory,
+            gives_whole_nodes,
+            enforces_limits,
+            preemption,
+            warnings,
+        };
+        settings.preempt_mode(record)?;
         Ok(settings)
     }
 
@@ -71,11 +79,7 @@ impl<'a> Settings<'a> {
     }
 
     /// What becomes of the preempted jobs of a partition or a QOS.
-    pub(super) fn preempt_mode(
-        &self,
-        record: &Record,
-        warnings: &mut Warnings,
-    ) -> Result<PreemptMode, Error> {
+    pub(super) fn preempt_mode(&self, record: &Record) -> Result<PreemptMode, Error> {
         let own = record.get("PreemptMode").filter(|mode| !mode.says("cluster"));
         let Some(field) = own.or(self.record.get("PreemptMode")) else {
             return Ok(PreemptMode::Off);
@@ -91,7 +95,7 @@ impl<'a> Settings<'a> {
                 return Err(field.is_not("`OFF`, `CANCEL`, `REQUEUE`, `SUSPEND` or `GANG`"));
             }
             if !part.is("off cancel requeue") {
-                warnings.unmodelled_item(field, &part.key);
+                self.warnings.unmodelled_item(field, &part.key);
             }
         }
         Ok(mode)
@@ -117,9 +121,9 @@ impl<'a> Settings<'a> {
         Ok(licenses)
     }
 
-    pub(super) fn passes(&self, warnings: &mut Warnings) -> Result<Passes, Error> {
+    pub(super) fn passes(&self) -> Result<Passes, Error> {
         let mut passes = Passes::default();
-        let scheduler = plugin(self.record, "SchedulerType", "backfill builtin", warnings);
+        let scheduler = plugin(self.record, "SchedulerType", "backfill builtin", &self.warnings);
         passes.backfill = !scheduler.is_some_and(|name| name.says("builtin"));
         for part in self.record.get("SchedulerParameters").into_iter().flat_map(Field::parts) {
             let seconds = || part.count().map(|count| Span::from_secs(count.max(1).into()));
@@ -135,18 +139,14 @@ impl<'a> Settings<'a> {
                 "default_queue_depth" => passes.default_queue_depth = part.count()?,
                 "sched_interval" if !part.says("-1") => passes.sched_interval = seconds()?,
                 _ if part.says("0") || part.is(HARMLESS_PARAMETERS) => {}
-                _ => warnings.unmodelled(&part.place, &part.key),
+                _ => self.warnings.unmodelled(&part.place, &part.key),
             }
         }
         Ok(passes)
     }
 
     /// The queue order, unless jobs stand in order of submit time.
-    pub(super) fn priority(
-        &self,
-        cluster: &Cluster,
-        warnings: &mut Warnings,
-    ) -> Result<Option<Choice>, Error> {
+    pub(super) fn priority(&self, cluster: &Cluster) -> Result<Option<Choice>, Error> {
         let (record, mut choice) = (self.record, Choice::new("multifactor"));
         let mut has_weights = false;
         for (parameter, key, lacking) in [
@@ -166,11 +166,11 @@ impl<'a> Settings<'a> {
             if let Some((file, field)) = lacking.zip(record.get(key)).filter(|_| weight > 0) {
                 let remark =
                     format_args!("`{key}` is set, but without {file} all are taken as equals");
-                warnings.remark(&field.place, remark);
+                self.warnings.remark(&field.place, remark);
             }
         }
         // Slurm's default is `basic` up to 23.02, and `multifactor` from 23.11 on.
-        let kind = plugin(record, "PriorityType", "basic multifactor", warnings);
+        let kind = plugin(record, "PriorityType", "basic multifactor", &self.warnings);
         if !kind.map_or(has_weights, |name| name.says("multifactor")) {
             return Ok(None);
         }
@@ -183,10 +183,10 @@ impl<'a> Settings<'a> {
         choice.parameters.extend(spans.map(|(key, span)| (key.into(), json!(span))));
         let favors_small = record.get("PriorityFavorSmall").is_some_and(Field::is_yes);
         choice.parameters.insert("favor_small".into(), favors_small.into());
-        warnings.unmodelled_keys(record, UNMODELLED_IN_PRIORITY, "");
+        self.warnings.unmodelled_keys(record, UNMODELLED_IN_PRIORITY, "");
         if let Some(flags) = record.get("PriorityFlags") {
             for flag in flags.parts().filter(|flag| !flag.is("FAIR_TREE CALCULATE_RUNNING")) {
-                warnings.unmodelled_item(flags, &flag.key);
+                self.warnings.unmodelled_item(flags, &flag.key);
             }
         }
         Ok(Some(choice))
@@ -194,7 +194,7 @@ impl<'a> Settings<'a> {
 }
 
 /// A setting such as `select/linear`, without the part before the slash, if it is one of `modelled`.
-fn plugin(record: &Record, key: &str, modelled: &str, warnings: &mut Warnings) -> Option<Field> {
+fn plugin(record: &Record, key: &str, modelled: &str, warnings: &Warnings) -> Option<Field> {
     let field = record.get(key)?;
     let name = field.place.field(key, field.value.rsplit('/').next()?);
     if !name.says(modelled) {

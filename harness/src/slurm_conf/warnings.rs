@@ -1,5 +1,6 @@
 //! What a cluster's files say that a replay leaves out.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 
 use super::record::{Field, Place, Record};
@@ -8,33 +9,33 @@ use crate::input::quoted;
 /// The warnings about one folder. Each setting is named once, where it first stands.
 #[derive(Default)]
 pub(super) struct Warnings {
-    unmodelled: Vec<(Place, String)>,
-    remarks: Vec<(String, String)>,
+    unmodelled: RefCell<Vec<(Place, String)>>,
+    remarks: RefCell<Vec<(String, String)>>,
 }
 
 impl Warnings {
     /// Adds a remark, unless it has been made at another place.
-    pub(super) fn remark(&mut self, place: impl Display, remark: impl Display) {
+    pub(super) fn remark(&self, place: impl Display, remark: impl Display) {
         let remark = remark.to_string();
-        if self.remarks.iter().all(|(_, made)| *made != remark) {
-            self.remarks.push((place.to_string(), remark));
+        if self.remarks.borrow().iter().all(|(_, made)| *made != remark) {
+            self.remarks.borrow_mut().push((place.to_string(), remark));
         }
     }
 
     /// Names a setting that affects scheduling and is not modelled.
-    pub(super) fn unmodelled(&mut self, place: &Place, setting: &str) {
-        if self.unmodelled.iter().all(|(_, named)| named != setting) {
-            self.unmodelled.push((place.clone(), setting.to_owned()));
+    pub(super) fn unmodelled(&self, place: &Place, setting: &str) {
+        if self.unmodelled.borrow().iter().all(|(_, named)| named != setting) {
+            self.unmodelled.borrow_mut().push((place.clone(), setting.to_owned()));
         }
     }
 
     /// Names one item of a field's value in the same way.
-    pub(super) fn unmodelled_item(&mut self, field: &Field, item: &str) {
+    pub(super) fn unmodelled_item(&self, field: &Field, item: &str) {
         self.unmodelled(&field.place, &format!("{}={item}", field.key));
     }
 
     /// Names those of `keys` that are set, and neither 0 nor `NO` nor one of the `harmless` values.
-    pub(super) fn unmodelled_keys(&mut self, record: &Record, keys: &str, harmless: &str) {
+    pub(super) fn unmodelled_keys(&self, record: &Record, keys: &str, harmless: &str) {
         for field in keys.split(' ').filter_map(|key| record.get(key)) {
             // `scontrol` prints `0 sec` and `00:00:00`.
             let number = field.value.split(' ').next().unwrap_or_default();
@@ -46,16 +47,15 @@ impl Warnings {
         }
     }
 
-    pub(super) fn into_lines(mut self) -> Vec<String> {
-        self.unmodelled.sort_by_key(|(place, _)| (place.file.clone(), place.line));
-        let files = self.unmodelled.chunk_by(|a, b| a.0.file == b.0.file).map(|settings| {
+    pub(super) fn into_lines(self) -> Vec<String> {
+        let (mut unmodelled, remarks) = (self.unmodelled.take(), self.remarks.take());
+        unmodelled.sort_by_key(|(place, _)| (place.file.clone(), place.line));
+        let files = unmodelled.chunk_by(|a, b| a.0.file == b.0.file).map(|settings| {
             let each =
                 settings.iter().map(|(at, name)| format!("{} (line {})", quoted(name), at.line));
             let (file, each) = (&settings[0].0.file, Vec::from_iter(each).join(", "));
             format!("{file}: not modelled, though it affects scheduling: {each}")
         });
-        files
-            .chain(self.remarks.iter().map(|(place, remark)| format!("{place}: {remark}")))
-            .collect()
+        files.chain(remarks.iter().map(|(place, remark)| format!("{place}: {remark}"))).collect()
     }
 }

@@ -1,47 +1,31 @@
 //! The columns of a job file, under our names and those of Batsim and of public data sets.
 
 use crate::input::Measure::{Number, Size, Time};
-use crate::input::{Column, Header, header_key, quoted};
+use crate::input::{Column, Header, Row, header_key, quoted};
+use crate::logs::options::ReadOptions;
 
-pub(super) const ID: usize = 0;
-pub(super) const SUBMIT: usize = 1;
-pub(super) const RUNTIME: usize = 2;
-pub(super) const CORES: usize = 3;
-pub(super) const START: usize = 4;
-pub(super) const END: usize = 5;
-pub(super) const ESTIMATE: usize = 6;
-pub(super) const WAIT: usize = 7;
-pub(super) const SITE: usize = 8;
-pub(super) const PARTITION: usize = 9;
-pub(super) const USER: usize = 10;
-pub(super) const DEADLINE: usize = 11;
-pub(super) const SERVICE: usize = 12;
-pub(super) const TAGS: usize = 13;
-pub(super) const LOCKS: usize = 14;
-pub(super) const NODES: usize = 15;
-pub(super) const MEMORY: usize = 16;
-pub(super) const GPUS: usize = 17;
-pub(super) const EXCLUSIVE: usize = 18;
-pub(super) const ACCOUNT: usize = 19;
-pub(super) const QOS: usize = 20;
-pub(super) const LICENSES: usize = 21;
-pub(super) const MOVABLE: usize = 22;
-pub(super) const DATA: usize = 23;
-pub(super) const AFTER: usize = 24;
+/// Makes `COLUMNS`, and a constant for the index of each.
+macro_rules! columns {
+    ($($index:ident = $column:expr,)*) => {
+        #[expect(clippy::upper_case_acronyms)]
+        enum Index { $($index),* }
+        $(pub(super) const $index: usize = Index::$index as usize;)*
+        pub(super) const COLUMNS: [Column; [$($index),*].len()] = [$($column),*];
+    };
+}
 
-#[rustfmt::skip]
-pub(super) const COLUMNS: [Column; 25] = [
-    Column::optional("job_id").or(&["id", "job", "id_job", "job_number", "jid"]),
-    Column::required("submit").of(Time).or(&[
+columns! {
+    ID = Column::optional("job_id").or(&["id", "job", "id_job", "job_number", "jid"]),
+    SUBMIT = Column::required("submit").of(Time).or(&[
         "submit_time", "submission_time", "submit_s", "submitted", "submitted_time", "submitted_at",
         "time_submit", "submit_date", "submit_timestamp", "submission", "subtime", "arrival",
         "arrival_time", "queued_timestamp", "qtime",
     ]),
-    Column::optional("runtime").of(Time).or(&[
+    RUNTIME = Column::optional("runtime").of(Time).or(&[
         "execution_time", "runtime_s", "duration", "elapsed_raw", "elapsed", "elapsed_time",
         "exec_time", "running_time", "wallclock_used", "walltime_used", "actual_duration",
     ]),
-    Column::required("cores").or(&[
+    CORES = Column::required("cores").or(&[
         "requested_number_of_resources", "cpus", "requested_number_of_processors", "num_cores",
         "n_cores", "num_cpus", "n_cpus", "num_cpu", "cpu_num", "core_count", "cpu_count",
         "num_processors", "processors", "num_procs", "n_procs", "n_proc", "procs", "alloc_cpus",
@@ -49,37 +33,37 @@ pub(super) const COLUMNS: [Column; 25] = [
         "allocated_cores", "processors_req", "cpus_req", "cores_req", "num_cores_req", "req_cpus",
         "req_procs", "proc_req", "cores_requested", "requested_cores", "requested_cpus",
     ]),
-    Column::optional("start").of(Time).or(&[
+    START = Column::optional("start").of(Time).or(&[
         "start_time", "starting_time", "started", "started_at", "time_start", "start_timestamp",
         "start_date", "begin_time",
     ]),
-    Column::optional("end").of(Time).or(&[
+    END = Column::optional("end").of(Time).or(&[
         "end_time", "finish_time", "finish", "ended", "ended_at", "finished", "finished_at",
         "time_end", "end_timestamp", "end_date", "stop_time", "completion_time",
     ]),
-    Column::optional("estimate").of(Time).or(&[
+    ESTIMATE = Column::optional("estimate").of(Time).or(&[
         "requested_time", "estimate_s", "walltime", "wallclock_req", "walltime_req", "req_walltime",
         "requested_walltime", "req_time", "user_est",
     ]),
-    Column::optional("wait").of(Time).or(&["waiting_time", "wait_s", "wait_time", "queue_wait", "queued_wait"]),
-    Column::optional("home_site").or(&["site", "cluster"]),
-    Column::optional("partition").or(&["queue", "queue_name"]),
-    Column::optional("user").or(&["user_name", "user_id", "id_user", "uid"]),
-    Column::optional("deadline").of(Time),
-    Column::optional("service"),
-    Column::optional("tags"),
-    Column::optional("locks"),
-    Column::optional("nodes").of(Number).or(&["num_nodes", "n_nodes", "node_num", "nodes_alloc", "nodes_req"]),
-    Column::optional("memory").of(Size).or(&["mem"]),
-    Column::optional("gpus").of(Number).or(&["num_gpus", "n_gpus", "gpu_num", "gpus_req"]),
-    Column::optional("exclusive"),
-    Column::optional("account").or(&["project"]),
-    Column::optional("qos"),
-    Column::optional("licenses"),
-    Column::optional("movable"),
-    Column::optional("data").of(Size),
-    Column::optional("after"),
-];
+    WAIT = Column::optional("wait").of(Time).or(&["waiting_time", "wait_s", "wait_time", "queue_wait", "queued_wait"]),
+    SITE = Column::optional("home_site").or(&["site", "cluster"]),
+    PARTITION = Column::optional("partition").or(&["queue", "queue_name"]),
+    USER = Column::optional("user").or(&["user_name", "user_id", "id_user", "uid"]),
+    DEADLINE = Column::optional("deadline").of(Time),
+    SERVICE = Column::optional("service"),
+    TAGS = Column::optional("tags"),
+    LOCKS = Column::optional("locks"),
+    NODES = Column::optional("nodes").of(Number).or(&["num_nodes", "n_nodes", "node_num", "nodes_alloc", "nodes_req"]),
+    MEMORY = Column::optional("memory").of(Size).or(&["mem"]),
+    GPUS = Column::optional("gpus").of(Number).or(&["num_gpus", "n_gpus", "gpu_num", "gpus_req"]),
+    EXCLUSIVE = Column::optional("exclusive"),
+    ACCOUNT = Column::optional("account").or(&["project"]),
+    QOS = Column::optional("qos"),
+    LICENSES = Column::optional("licenses"),
+    MOVABLE = Column::optional("movable"),
+    DATA = Column::optional("data").of(Size),
+    AFTER = Column::optional("after"),
+}
 
 /// The names that only a job file has. `sacct` shares some of the others.
 const OWN: [Column; 3] = [
@@ -95,32 +79,41 @@ const HINTS: [(usize, &[&str]); 3] = [
     (CORES, &["core", "cpu", "proc", "slot", "width", "size", "node", "gpu"]),
 ];
 
-/// How much some lines look like the top of a job file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::logs) enum Likeness {
-    None,
-    Partial,
-    /// It has all that is needed.
-    Full,
-    /// It has that under our own names.
-    Own,
+/// Whether the header has all that is needed, under names that only a job file has.
+pub(in crate::logs) fn has_own_names(sample: &str, options: &ReadOptions) -> bool {
+    Header::find(&titles(sample, options), &OWN)
+        .is_some_and(|header| !header.positions.contains(&None))
 }
 
-pub(in crate::logs) fn likeness(lines: &str) -> Likeness {
-    if Header::find(lines, &OWN).is_some_and(|header| !header.positions.contains(&None)) {
-        return Likeness::Own;
+pub(in crate::logs) fn is_complete(sample: &str, options: &ReadOptions) -> bool {
+    lacking(&titles(sample, options)) == 0
+}
+
+pub(in crate::logs) fn is_partial(sample: &str, options: &ReadOptions) -> bool {
+    lacking(&titles(sample, options)) < HINTS.len()
+}
+
+/// The lines that may be the header. Rows of numbers and the comments of SWF cannot.
+fn titles(sample: &str, options: &ReadOptions) -> String {
+    let is_title = |line: &&str| line.contains(char::is_alphabetic) && !line.starts_with("; ");
+    match &options.columns[..] {
+        [] => Vec::from_iter(sample.lines().take(200).filter(is_title)).join("\n"),
+        names => names.join(","),
     }
+}
+
+/// How many of the needed columns the likeliest header lacks.
+fn lacking(titles: &str) -> usize {
     // Only sacct's reader knows steps and states, so its output is never taken for a job file.
-    if lines.contains("JobID")
-        && ["NCPUS", "AllocCPUS", "ReqCPUS"].iter().any(|name| lines.contains(name))
-    {
-        return Likeness::None;
-    }
-    match Header::find(lines, &COLUMNS).map(|header| missing(&header).len()) {
-        Some(0) => Likeness::Full,
-        Some(1 | 2) => Likeness::Partial,
-        _ => Likeness::None,
-    }
+    let is_sacct = titles.contains("JobID")
+        && ["NCPUS", "AllocCPUS", "ReqCPUS"].iter().any(|name| titles.contains(name));
+    let header = Header::find(titles, &COLUMNS).filter(|_| !is_sacct);
+    header.map_or(HINTS.len(), |header| missing(&header).len())
+}
+
+/// Files made from an archive's log, and Batsim's, have -1 for a missing value.
+pub(super) fn is_missing(row: &Row<'_>, column: usize) -> bool {
+    row.text(column).is_some_and(|text| text.as_bytes()[0] == b'-' && text.parse() == Ok(-1.0))
 }
 
 fn missing(header: &Header) -> Vec<(usize, &'static [&'static str])> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gridweave_core::Span;
 
-use super::columns::{COLUMNS, DEADLINE, END, START, SUBMIT};
+use super::columns::{COLUMNS, DEADLINE, END, START, SUBMIT, is_missing};
 use crate::input::{Fault, Header, Moment, Notation, Row};
 use crate::logs::clock::{Stamp, UNIX_TIME};
 
@@ -14,6 +14,7 @@ const DAY_NUMBERS: Range<f64> = 32_874.0..54_789.0;
 const UNIX_SECONDS: Range<f64> = 5e8..5e9;
 
 /// Reads instants, and sees to it that all count from one zero.
+#[derive(Default)]
 pub(super) struct Instants {
     /// For each column, whether its digits are dates, as in `20240131`.
     is_compact: [bool; COLUMNS.len()],
@@ -46,13 +47,7 @@ impl Instants {
                 }
             }
         }
-        Self {
-            is_compact,
-            has_dates: false,
-            has_offsets: false,
-            has_fractions: false,
-            has_other_than_day_numbers: false,
-        }
+        Self { is_compact, ..Self::default() }
     }
 
     /// The instant in a column that says only how the job really ran.
@@ -82,7 +77,7 @@ impl Instants {
     }
 
     fn moment(&self, row: &Row<'_>, column: usize) -> Result<Option<Moment>, Fault> {
-        if super::is_missing(row, column) {
+        if is_missing(row, column) {
             return Ok(None);
         }
         if !self.is_compact[column] {

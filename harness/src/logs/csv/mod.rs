@@ -4,25 +4,25 @@ mod columns;
 mod instants;
 mod requests;
 
-pub(super) use columns::{Likeness, likeness};
+pub(super) use columns::{has_own_names, is_complete, is_partial};
 
-use super::clock::{in_order, is_unset, span};
+use super::clock::{in_order, is_unset, ran, span, waited};
 use super::collector::{Collector, Entry};
-use super::extras::ExtrasId;
 use super::log::Kind;
+use super::requirements::RequirementsId;
 use super::skipped::Reason;
 use crate::error::Error;
 use crate::input::{Cells, Fault, Header, Row, Table, Text};
 use columns::{
     COLUMNS, CORES, DEADLINE, END, ESTIMATE, ID, PARTITION, RUNTIME, SITE, START, SUBMIT, USER,
-    WAIT,
+    WAIT, is_missing,
 };
 use instants::Instants;
 
 /// How many rows show what the columns hold.
 const SAMPLE_LINES: usize = 500;
 
-pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
+pub(super) fn read(text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
     let mut header = match &jobs.options.columns[..] {
         [] => Header::find(text.sample(), &COLUMNS).ok_or_else(|| text.error("no header row"))?,
         names => Header::given(text.sample(), &COLUMNS, names),
@@ -48,7 +48,7 @@ pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> 
     let has_runtimes = header.positions[RUNTIME].is_some();
     let has_requests = requests::ASKED.iter().any(|&column| header.positions[column].is_some());
     let mut table = Table::below(text, &COLUMNS, header)?;
-    jobs.set_calendar(table.notation_mut());
+    table.notation.calendar = jobs.calendar.clone();
     while let Some(row) = table.next_row()? {
         if jobs.skip_totals(row.line(), row.first_cell())? {
             continue;
@@ -56,7 +56,7 @@ pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> 
         match entry(&row, has_runtimes, &mut instants, jobs) {
             Ok(Some(mut entry)) => {
                 if has_requests {
-                    entry.extras = requests::extras(&row, jobs);
+                    entry.requirements = requests::requirements(&row, jobs);
                 }
                 jobs.add(row.line(), entry)?;
             }
@@ -73,7 +73,8 @@ pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> 
         );
     }
     jobs.dated = instants.has_dates;
-    Ok(Kind::Csv)
+    jobs.metadata.is_job_file = true;
+    Ok(Kind("CSV"))
 }
 
 /// R's `write.table` names or numbers the rows in a first column that has no header.
@@ -90,17 +91,12 @@ fn has_row_names(header: &Header, rows: &[Vec<String>], are_quoted: bool) -> boo
         && rows.iter().any(|row| !row[width].is_empty())
 }
 
-/// Files made from an archive's log, and Batsim's, have -1 for a missing value.
-fn is_missing(row: &Row<'_>, column: usize) -> bool {
-    row.text(column).is_some_and(|text| text.as_bytes()[0] == b'-' && text.parse() == Ok(-1.0))
-}
-
 /// The row's job, or `None` if its runtime would rest on a start in 1970.
 fn entry<'a>(
     row: &Row<'a>,
     has_runtimes: bool,
     instants: &mut Instants,
-    jobs: &mut Collector<'_>,
+    jobs: &mut Collector,
 ) -> Result<Option<Entry<'a>>, Fault> {
     let name = |column| row.text(column).unwrap_or_default();
     let duration = |column| match is_missing(row, column) {
@@ -123,33 +119,24 @@ fn entry<'a>(
         }
         jobs.doubt(row.line(), "a job starts in 1970, so its wait is not known");
     }
-    let runtime = match (runtime, start, end) {
-        (None, Some(start), Some(end)) if end < start => {
-            return Err(Fault::Bad(
-                "it ends before it starts: if the clocks changed, give `--timezone`".into(),
-            ));
-        }
-        (None, Some(start), Some(end)) => Some(end - start),
-        _ => runtime,
-    };
+    let runtime = if runtime.is_some() { runtime } else { ran(start, end)? };
     if deadline.is_some() && deadline < submit {
         jobs.remark(
             "some deadlines are before the submit time: a deadline is an instant, not a duration",
         );
     }
     let site = name(SITE);
-    let waited = start.zip(submit).filter(|(start, submit)| start >= submit);
     Ok(Some(Entry {
         id: name(ID),
         submit,
         runtime,
         cores: row.count(CORES)?,
         estimate: duration(ESTIMATE)?,
-        wait: duration(WAIT)?.or(waited.map(|(start, submit)| start - submit)),
+        wait: duration(WAIT)?.or(waited(submit, start)),
         site,
         partition: row.text(PARTITION).unwrap_or(site),
         user: name(USER),
-        extras: ExtrasId::default(),
-        ties: requests::ties(row, deadline),
+        requirements: RequirementsId::default(),
+        conditions: requests::conditions(row, deadline),
     }))
 }

@@ -4,12 +4,12 @@ use gridweave_core::{Bytes, Memory, Milestone, Request, Span};
 
 use super::columns::{
     ACCOUNT, AFTER, COLUMNS, DATA, EXCLUSIVE, GPUS, LICENSES, LOCKS, MEMORY, MOVABLE, NODES,
-    PARTITION, QOS, SERVICE, TAGS,
+    PARTITION, QOS, SERVICE, TAGS, is_missing,
 };
 use crate::input::{Fault, Notation, Row, quoted};
 use crate::logs::collector::Collector;
-use crate::logs::extras::{Extras, ExtrasId, licenses};
-use crate::logs::ties::Ties;
+use crate::logs::conditions::Conditions;
+use crate::logs::requirements::{Requirements, RequirementsId, licenses};
 
 pub(super) const ASKED: [usize; 13] = [
     SERVICE, TAGS, LOCKS, PARTITION, NODES, MEMORY, GPUS, EXCLUSIVE, ACCOUNT, QOS, LICENSES,
@@ -17,33 +17,33 @@ pub(super) const ASKED: [usize; 13] = [
 ];
 
 /// A value that makes no sense is left out with a warning, since the job can run without it.
-pub(super) fn extras(row: &Row<'_>, jobs: &mut Collector<'_>) -> ExtrasId {
+pub(super) fn requirements(row: &Row<'_>, jobs: &mut Collector) -> RequirementsId {
     let cells = ASKED.map(|column| row.text(column).unwrap_or_default());
-    let mut asked = Asked { row, faults: Vec::new() };
-    let id = jobs.extras.intern(&cells, &[], || asked.extras());
+    let mut asked = Reader { row, faults: Vec::new() };
+    let id = jobs.requirements.intern(cells, || asked.requirements());
     for (column, fault) in asked.faults {
         jobs.leave_out(row.line(), COLUMNS[column].name, &fault);
     }
     id
 }
 
-pub(super) fn ties(row: &Row<'_>, deadline: Option<Span>) -> Option<Box<Ties>> {
-    let after = row.text(AFTER).filter(|_| !super::is_missing(row, AFTER));
+pub(super) fn conditions(row: &Row<'_>, deadline: Option<Span>) -> Option<Box<Conditions>> {
+    let after = row.text(AFTER).filter(|_| !is_missing(row, AFTER));
     if deadline.is_none() && after.is_none() {
         return None;
     }
     let after = row.value(AFTER, |_, _| Ok(list(after))).ok().flatten().unwrap_or_default();
     let named = after.into_iter().map(|id| (id, Milestone::Success)).collect();
-    Ties { deadline, named, ..Ties::default() }.if_any()
+    Conditions { deadline, named, ..Conditions::default() }.if_any()
 }
 
-struct Asked<'r, 'a> {
+struct Reader<'r, 'a> {
     row: &'r Row<'a>,
     faults: Vec<(usize, Fault)>,
 }
 
-impl Asked<'_, '_> {
-    fn extras(&mut self) -> Extras {
+impl Reader<'_, '_> {
+    fn requirements(&mut self) -> Requirements {
         let row = self.row;
         let name = |column| row.text(column).map(String::from);
         let mut request = Request::default();
@@ -67,7 +67,7 @@ impl Asked<'_, '_> {
         request.movable = self.value(MOVABLE, flag);
         request.data = self.size(DATA).unwrap_or_default();
         let (tags, locks) = (list(row.text(TAGS)), list(row.text(LOCKS)));
-        Extras { service: name(SERVICE), tags, locks, ..Extras::of(request) }
+        Requirements { service: name(SERVICE), tags, locks, ..Requirements::of(request) }
     }
 
     fn value<T>(
@@ -75,7 +75,7 @@ impl Asked<'_, '_> {
         column: usize,
         read: impl FnOnce(&Notation, &str) -> Result<T, Fault>,
     ) -> Option<T> {
-        if super::is_missing(self.row, column) {
+        if is_missing(self.row, column) {
             return None;
         }
         self.row.value(column, read).map_err(|fault| self.faults.push((column, fault))).ok()?

@@ -11,17 +11,18 @@ use std::path::Path;
 use gridweave_core::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::clock::{DECADE, is_unset};
+use super::clock::{DECADE, is_unset, ran, waited};
 use super::collector::{Collector, Entry};
+use super::conditions::{Conditions, eligible};
 use super::log::Kind;
+use super::options::ReadOptions;
 use super::skipped::Reason;
-use super::ties::{Ties, eligible};
 use crate::error::Error;
 use crate::input::{Fault, Text, quoted};
 use crate::output::printable;
 use record::{Attributes, Record};
 
-pub(super) fn is_log(sample: &str) -> bool {
+pub(super) fn is_log(sample: &str, _: &ReadOptions) -> bool {
     let is_sound = |record: Record<'_>| record.written().is_some() && record.message.contains('=');
     let mut lines = sample.lines().take(200);
     // A table may start with a date and a letter too, but it has more cells.
@@ -31,14 +32,14 @@ pub(super) fn is_log(sample: &str) -> bool {
     })
 }
 
-pub(super) fn read(text: Text, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
+pub(super) fn read(text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
     let mut server = Server::default();
     server.read(text, jobs)?;
     server.finish(jobs)
 }
 
 /// Reads the daily files of a folder, whose names are their dates, as one log.
-pub(super) fn read_folder(folder: &Path, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
+pub(super) fn read_folder(folder: &Path, jobs: &mut Collector) -> Result<Kind, Error> {
     let name = folder.display().to_string();
     let error = |cause: &str| Error::input(format!("{}: {cause}", printable(&name)));
     let paths =
@@ -53,7 +54,7 @@ pub(super) fn read_folder(folder: &Path, jobs: &mut Collector<'_>) -> Result<Kin
     let (mut server, mut others) = (Server::default(), Vec::new());
     for path in paths {
         let text = Text::open_as(&path, jobs.options.encoding.as_deref())?;
-        if is_log(text.sample()) {
+        if is_log(text.sample(), &jobs.options) {
             jobs.lines.begin_file(server.lines_read, text.name());
             server.read(text, jobs)?;
         } else if text
@@ -88,7 +89,7 @@ struct Server {
 }
 
 impl Server {
-    fn read(&mut self, mut text: Text, jobs: &mut Collector<'_>) -> Result<(), Error> {
+    fn read(&mut self, mut text: Text, jobs: &mut Collector) -> Result<(), Error> {
         let mut has_begun = false;
         while let Some(line) = text.next_line()? {
             self.lines_read += 1;
@@ -124,7 +125,7 @@ impl Server {
         Ok(())
     }
 
-    fn end_run(&mut self, record: Record<'_>, jobs: &mut Collector<'_>) -> Result<(), Error> {
+    fn end_run(&mut self, record: Record<'_>, jobs: &mut Collector) -> Result<(), Error> {
         let started = self.running.remove(record.id);
         // Torque's `R` may be bare. The run is then the one of `S`, and lasts until now.
         let start = started.as_ref().and_then(|(_, line)| Record::of(line));
@@ -136,8 +137,8 @@ impl Server {
         let job = Attributes::of(start.unwrap_or(record).message);
         match self.entry(record, &job, length) {
             Ok(Ok(entry)) => {
-                let extras = resources::extras(&job, &mut jobs.extras);
-                jobs.add(self.lines_read, Entry { extras, ..entry })
+                let requirements = resources::requirements(&job, &mut jobs.requirements);
+                jobs.add(self.lines_read, Entry { requirements, ..entry })
             }
             Ok(Err(reason)) => jobs.skip(self.lines_read, reason, None),
             Err(fault) => jobs.reject(self.lines_read, fault),
@@ -157,8 +158,7 @@ impl Server {
         }
         let created = job.instant("ctime")?.or(job.instant("qtime")?);
         let start = start.filter(|&start| !created.is_some_and(|created| is_unset(start, created)));
-        let held = start.zip(job.instant("end")?).filter(|(start, end)| start <= end);
-        let runtime = held.map(|(start, end)| end - start).or(length).or(used);
+        let runtime = ran(start, job.instant("end")?).unwrap_or_default().or(length).or(used);
         if start.is_none() && runtime.is_none_or(|runtime| runtime > DECADE) {
             return Ok(Err(Reason::StrayTime));
         }
@@ -180,21 +180,23 @@ impl Server {
             runtime,
             cores: Some(cores),
             estimate,
-            wait: start
-                .zip(submit)
-                .filter(|(start, submit)| start >= submit)
-                .map(|(start, submit)| start - submit),
+            wait: waited(submit, start),
             site: host.unwrap_or(server),
             partition: job.text("queue").unwrap_or_default(),
             user: job.text("user").unwrap_or_default(),
-            ties: Ties { eligible, is_held: eligible.is_some(), ..Ties::default() }.if_any(),
+            conditions: Conditions {
+                eligible,
+                is_held: eligible.is_some(),
+                ..Conditions::default()
+            }
+            .if_any(),
             ..Entry::default()
         }))
     }
 
-    fn finish(self, jobs: &mut Collector<'_>) -> Result<Kind, Error> {
+    fn finish(self, jobs: &mut Collector) -> Result<Kind, Error> {
         jobs.dated = true;
         self.running.values().try_for_each(|&(line, _)| jobs.skip(line, Reason::Running, None))?;
-        Ok(Kind::Pbs)
+        Ok(Kind("PBS"))
     }
 }

@@ -4,8 +4,8 @@ use gridweave_core::{Memory, Request};
 
 use super::record::Attributes;
 use crate::input::Fault;
-use crate::logs::extras::{Extras, ExtrasId, ExtrasTable, memory, name};
 use crate::logs::fields::digits;
+use crate::logs::requirements::{Requirements, RequirementsId, RequirementsTable, memory, name};
 
 /// Alike nodes or chunks of a request: `4:ppn=20:haswell` or `2:ncpus=8:mem=4gb`.
 #[derive(Clone, Copy)]
@@ -64,25 +64,15 @@ pub(super) fn cores(job: &Attributes<'_>) -> Result<u64, Fault> {
 }
 
 /// What the job asked for besides cores and time.
-pub(super) fn extras(job: &Attributes<'_>, table: &mut ExtrasTable) -> ExtrasId {
-    let keys = ["queue", "account", "project", "group"];
-    let resources = [
-        "nodes",
-        "select",
-        "place",
-        "mem",
-        "pmem",
-        "ngpus",
-        "gpus",
-        "feature",
-        "naccesspolicy",
-        "qos",
-    ];
+pub(super) fn requirements(job: &Attributes<'_>, table: &mut RequirementsTable) -> RequirementsId {
     let names @ [queue, account, project, group] =
-        keys.map(|key| job.text(key).unwrap_or_default());
-    let asked @ [nodes, select, place, mem, pmem, ngpus, gpus, feature, access, qos] =
-        resources.map(|key| job.resource(key).unwrap_or_default());
-    table.intern(&[&names[..], &asked].concat(), &[], || {
+        ["queue", "account", "project", "group"].map(|key| job.text(key).unwrap_or_default());
+    let resource = |key| job.resource(key).unwrap_or_default();
+    let layout @ [nodes, select, place, access] =
+        ["nodes", "select", "place", "naccesspolicy"].map(resource);
+    let asked @ [mem, pmem, ngpus, gpus, feature, qos] =
+        ["mem", "pmem", "ngpus", "gpus", "feature", "qos"].map(resource);
+    table.intern((names, layout, asked), || {
         let chunks = |text| Chunk::all(Some(text).filter(|text: &&str| !text.is_empty()));
         let is_placed = |word| place.split(':').any(|item| item == word);
         let mut request = Request::default();
@@ -120,7 +110,7 @@ pub(super) fn extras(job: &Attributes<'_>, table: &mut ExtrasTable) -> ExtrasId 
         let project = Some(project).filter(|&project| project != "_pbs_project_default");
         request.account = name(account).or(project.and_then(name)).or(name(group));
         request.qos = name(qos);
-        Extras::of(request)
+        Requirements::of(request)
     })
 }
 

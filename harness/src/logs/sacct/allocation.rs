@@ -1,19 +1,25 @@
 //! Which of Slurm's records are jobs, whatever form they came in.
 
+use std::collections::BTreeSet;
+
 use gridweave_core::Span;
 
-use super::asked::{Asked, Waits, is_called};
+use super::dependencies::Dependencies;
 use super::runs::{Ending, Run, Runs};
+use super::submission::{Submission, is_called};
 use crate::error::Error;
 use crate::input::{Fault, did_you_mean, quoted};
-use crate::logs::clock::{DECADE, is_unset};
+use crate::logs::clock::{DECADE, is_unset, ran, waited};
 use crate::logs::collector::{Collector, Entry};
-use crate::logs::extras::Extras;
+use crate::logs::log::Kind;
+use crate::logs::requirements::Requirements;
 use crate::logs::skipped::Reason;
+
+pub(in crate::logs) const SACCT: Kind = Kind("sacct");
 
 /// The start or the end of an allocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Event {
+pub(in crate::logs) enum Event {
     /// The file has no such column.
     Untold,
     /// It has not happened.
@@ -29,7 +35,7 @@ impl Event {
 
 /// What a record's `State` says, as far as it matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
+pub(in crate::logs) enum State {
     Completed,
     Pending,
     Running,
@@ -41,7 +47,7 @@ pub(super) enum State {
 }
 
 impl State {
-    pub(super) fn named(text: &str) -> Self {
+    pub(in crate::logs) fn named(text: &str) -> Self {
         if text == "COMPLETED" {
             return Self::Completed;
         }
@@ -59,32 +65,29 @@ impl State {
 
 /// A record that is not a job step.
 #[derive(Debug)]
-pub(super) struct Allocation<'a> {
-    pub(super) id: &'a str,
-    pub(super) cluster: &'a str,
-    pub(super) partition: &'a str,
-    pub(super) user: &'a str,
-    pub(super) state: State,
-    pub(super) nodes: &'a str,
-    pub(super) submit: Option<Span>,
-    pub(super) start: Event,
-    pub(super) end: Event,
-    pub(super) elapsed: Option<Span>,
-    pub(super) suspended: Span,
-    pub(super) limit: Option<Span>,
-    pub(super) cores: Option<u64>,
-    pub(super) asked: Asked<'a>,
+pub(in crate::logs) struct Allocation<'a> {
+    pub(in crate::logs) id: &'a str,
+    pub(in crate::logs) cluster: &'a str,
+    pub(in crate::logs) partition: &'a str,
+    pub(in crate::logs) user: &'a str,
+    pub(in crate::logs) state: State,
+    pub(in crate::logs) nodes: &'a str,
+    pub(in crate::logs) submit: Option<Span>,
+    pub(in crate::logs) start: Event,
+    pub(in crate::logs) end: Event,
+    pub(in crate::logs) elapsed: Option<Span>,
+    pub(in crate::logs) suspended: Span,
+    pub(in crate::logs) limit: Option<Span>,
+    pub(in crate::logs) cores: Option<u64>,
+    pub(in crate::logs) asked: Submission<'a>,
 }
 
 impl Allocation<'_> {
     /// `Elapsed` comes first, since it leaves out suspension and no change of the clocks touches it.
     fn runtime(&self) -> Result<Option<Span>, Fault> {
-        match (self.elapsed, self.start, self.end) {
-            (None, Event::At(start), Event::At(end)) if end < start => Err(Fault::Bad(
-                "it ends before it starts: if the clocks changed, give `--timezone`".into(),
-            )),
-            (None, Event::At(start), Event::At(end)) => Ok(Some(end - start - self.suspended)),
-            (elapsed, ..) => Ok(elapsed),
+        match self.elapsed {
+            None => Ok(ran(self.start.time(), self.end.time())?.map(|all| all - self.suspended)),
+            elapsed => Ok(elapsed),
         }
     }
 
@@ -130,15 +133,15 @@ impl Allocation<'_> {
 #[derive(Debug, Default)]
 pub(in crate::logs) struct Allocations {
     runs: Runs,
-    waits: Waits,
+    dependencies: Dependencies,
 }
 
 impl Allocations {
-    pub(super) fn add(
+    pub(in crate::logs) fn add(
         &mut self,
         line: u64,
         mut job: Allocation<'_>,
-        jobs: &mut Collector<'_>,
+        jobs: &mut Collector,
     ) -> Result<(), Error> {
         if job.starts_after_its_window() {
             return jobs.skip(line, Reason::Pending, None);
@@ -175,7 +178,7 @@ impl Allocations {
         line: u64,
         job: &Allocation<'_>,
         runtime: Option<Span>,
-        jobs: &mut Collector<'_>,
+        jobs: &mut Collector,
     ) -> Result<Option<usize>, Error> {
         jobs.dated = true;
         let entry = Entry {
@@ -184,37 +187,35 @@ impl Allocations {
             runtime,
             cores: job.cores,
             estimate: job.limit,
-            wait: job
-                .start
-                .time()
-                .zip(job.submit)
-                .filter(|(start, submit)| start >= submit)
-                .map(|(start, submit)| start - submit),
+            wait: waited(job.submit, job.start.time()),
             site: job.cluster,
             partition: job.partition,
             user: job.user,
-            extras: job.asked.extras(job.partition, job.cores.unwrap_or(0), jobs),
-            ties: self.waits.ties(&job.asked, [job.cluster, job.id, job.user]),
+            requirements: job.asked.requirements(job.partition, job.cores.unwrap_or(0), jobs),
+            conditions: self.dependencies.conditions(&job.asked, [job.cluster, job.id, job.user]),
         };
         let position = jobs.add_placed(line, entry)?;
-        jobs.completed
-            .extend(position.filter(|_| job.state == State::Completed).map(|at| at as u32));
+        self.dependencies.completed.extend(position.filter(|_| job.state == State::Completed));
         Ok(position)
     }
 
     /// Joins the records that belong together, and warns of each lock that is no license of the log.
-    pub(in crate::logs) fn finish(self, jobs: &mut Collector<'_>) {
+    pub(in crate::logs) fn finish(self, jobs: &mut Collector) -> Kind {
         self.runs.join(jobs);
-        jobs.facts.licenses = jobs.extras.all.iter().flat_map(Extras::licenses).cloned().collect();
-        for lock in jobs.options.locks.iter().map(|lock| lock.trim()) {
-            let licenses = &jobs.facts.licenses;
+        self.dependencies.resolve(jobs);
+        let licenses = BTreeSet::from_iter(
+            jobs.requirements.all.iter().flat_map(Requirements::licenses).cloned(),
+        );
+        for lock in jobs.options.locks.clone().iter().map(|lock| lock.trim()) {
             if !licenses.iter().any(|license| is_called(license, lock)) {
                 let advice = match licenses.is_empty() {
                     true => "the log shows none. They are in `ReqTRES`, if `AccountingStorageTRES` lists them".into(),
-                    false => did_you_mean(lock, licenses),
+                    false => did_you_mean(lock, &licenses),
                 };
                 jobs.remark(format!("no job holds the license {}: {advice}", quoted(lock)));
             }
         }
+        (jobs.metadata.licenses, jobs.metadata.may_truncate) = (Some(licenses), true);
+        SACCT
     }
 }

@@ -2,8 +2,12 @@
 
 use crate::input::header_key;
 
+/// The command that prints all that a replay can use.
+pub(in crate::logs) const COMMAND: &str = "sacct --allusers --allocations --duplicates --parsable2 \
+    --starttime now-30days --format JobID,Cluster,Partition,User,Submit,Start,End,Elapsed,Timelimit,NCPUS,ReqTRES,State";
+
 /// What a column holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub(super) enum Field {
     Id,
     RawId,
@@ -99,23 +103,7 @@ impl Field {
 
     /// Whether its values are numbers, dates or durations that are read.
     pub(super) fn is_figure(self) -> bool {
-        use Field::{
-            Cpus, Elapsed, ElapsedSeconds, End, Limit, LimitMinutes, RequestedCpus, Start, Submit,
-            Suspended,
-        };
-        matches!(
-            self,
-            Submit
-                | Start
-                | End
-                | Elapsed
-                | ElapsedSeconds
-                | Suspended
-                | Limit
-                | LimitMinutes
-                | Cpus
-                | RequestedCpus
-        )
+        (Self::Submit..=Self::RequestedCpus).contains(&self)
     }
 
     /// Whether a value may hold `delimiter`.

@@ -1,24 +1,21 @@
 //! The output of Slurm's `sacct`.
 
 mod allocation;
-mod asked;
 mod columns;
-mod json;
+mod dependencies;
+mod heading;
 mod layout;
 mod recovery;
 mod row;
 mod runs;
-mod start;
+mod submission;
 mod submit_line;
 mod text;
 
-pub(super) use allocation::Allocations;
-pub(super) use json::add as add_json;
-pub(super) use start::Start;
+pub(super) use allocation::{Allocation, Allocations, Event, SACCT, State};
+pub(super) use columns::COMMAND;
+pub(super) use heading::{is_complete, is_distinctive};
+pub(super) use submission::Submission;
+pub(crate) use submission::is_called;
+pub(super) use submit_line::SubmitLine;
 pub(super) use text::read;
-
-/// The command that prints all that a replay can use.
-pub(super) const COMMAND: &str = "sacct --allusers --allocations --duplicates --parsable2 \
-    --starttime now-30days --format JobID,Cluster,Partition,User,Submit,Start,End,Elapsed,Timelimit,NCPUS,ReqTRES,State";
-
-pub(crate) use asked::is_called;

@@ -3,12 +3,12 @@
 use gridweave_core::Span;
 
 use super::allocation::{Allocation, Event, State};
-use super::asked::Asked;
 use super::columns::{Columns, Field};
+use super::submission::Submission;
 use super::submit_line::SubmitLine;
 use crate::input::{Fault, Moment, Notation, parse_clock, quoted, trim};
 use crate::logs::clock::{Stamp, UNIX_TIME, in_order, span};
-use crate::logs::ties::eligible;
+use crate::logs::conditions::eligible;
 
 /// One row, cut into its columns. A cell is `None` if it could be in two places.
 pub(super) struct Row<'a> {
@@ -138,7 +138,7 @@ impl<'a> Row<'a> {
     }
 
     /// A value that could be in two places, or that a fixed width has cut, is left out.
-    fn asked(&self, submit: Option<Span>) -> Result<Asked<'a>, Fault> {
+    fn asked(&self, submit: Option<Span>) -> Result<Submission<'a>, Fault> {
         let text = |field| self.text(field).unwrap_or_default();
         let list = |field| if self.has_locks { self.text(field) } else { Ok(text(field)) };
         let number = |field| {
@@ -152,7 +152,7 @@ impl<'a> Row<'a> {
         let released = Some(text(Field::Eligible))
             .filter(|&time| !time.is_empty() && time != text(Field::Submit));
         let released = released.and_then(|text| time(text, self.notation).ok().flatten());
-        Ok(Asked {
+        Ok(Submission {
             account: text(Field::Account),
             qos: text(Field::Qos),
             reservation: text(Field::Reservation),

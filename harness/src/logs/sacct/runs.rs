@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use gridweave_core::Span;
 
+use crate::logs::clock::{SEAM, waited};
 use crate::logs::collector::Collector;
-use crate::logs::overlaps::SEAM;
 use crate::logs::skipped::Reason;
 
 /// How a record ends.
@@ -48,7 +48,7 @@ impl Runs {
     }
 
     /// Makes one job of the records that are one run.
-    pub(super) fn join(mut self, jobs: &mut Collector<'_>) {
+    pub(super) fn join(mut self, jobs: &mut Collector) {
         let name = |range: &Range<usize>| (range.len(), &self.names.as_bytes()[range.clone()]);
         // By length first, so that ids which count up are in order already.
         self.runs.sort_by_key(|(range, run)| (name(range), run.submit, run.start));
@@ -68,8 +68,7 @@ impl Runs {
                     && (run.start, run.runtime, run.position)
                         != (first.start, first.runtime, first.position)
                 {
-                    let start = run.start.filter(|&start| start >= run.submit);
-                    jobs.amend(position, start.map(|start| start - run.submit), run.runtime);
+                    jobs.amend(position, waited(Some(run.submit), run.start), run.runtime);
                 }
                 earlier = Some(run);
             }
@@ -89,7 +88,7 @@ impl Run {
         self.submit == next.submit && (self.start == next.start || (is_alike && touches))
     }
 
-    fn take_in(&mut self, next: Self, jobs: &mut Collector<'_>) {
+    fn take_in(&mut self, next: Self, jobs: &mut Collector) {
         let is_repeat = self.start == next.start;
         let end = self.end().max(next.end());
         let longer = self.runtime.max(next.runtime);

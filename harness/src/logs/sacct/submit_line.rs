@@ -3,8 +3,8 @@
 use gridweave_core::Milestone;
 
 /// Each is empty if the line does not have it.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct SubmitLine<'a> {
+#[derive(Debug, Clone, Copy, Default, Hash)]
+pub(in crate::logs) struct SubmitLine<'a> {
     pub(super) is_exclusive: bool,
     pub(super) dependency: &'a str,
     pub(super) begin: &'a str,
@@ -29,7 +29,7 @@ const SWITCHES: &str = "--contiguous --exclusive --get-user-env --hold --ignore-
 
 impl<'a> SubmitLine<'a> {
     /// Slurm joins the arguments with spaces and quotes none. Those after the script are its own.
-    pub(super) fn of(line: &'a str) -> Self {
+    pub(in crate::logs) fn of(line: &'a str) -> Self {
         let mut options = Self::default();
         let mut words = line.split_ascii_whitespace().skip(1).peekable();
         while let Some(word) = words.next().filter(|word| word.starts_with('-')) {

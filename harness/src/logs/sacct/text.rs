@@ -1,12 +1,11 @@
 //! sacct's text forms: delimited or of fixed width, with a header or without.
 
-use super::COMMAND;
 use super::allocation::Allocations;
-use super::columns::{Columns, Field};
+use super::columns::{COMMAND, Columns, Field};
+use super::heading::{Heading, delimiter, is_remark, with_plain_spaces};
 use super::layout::{self, Layout};
 use super::recovery;
 use super::row::{Row, is_plausible};
-use super::start::{Start, delimiter, is_remark, with_plain_spaces};
 use crate::error::Error;
 use crate::input::{Cells, Fault, Notation, Text};
 use crate::logs::collector::Collector;
@@ -15,12 +14,9 @@ use crate::logs::log::Kind;
 /// How many lines the free text of one row may span.
 const MAX_ROW_LINES: usize = 200;
 
-pub(in crate::logs) fn read(
-    mut text: Text,
-    start: Start,
-    jobs: &mut Collector<'_>,
-) -> Result<Kind, Error> {
-    let Start { columns, layout, header_line } = start;
+pub(in crate::logs) fn read(mut text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
+    let Heading { columns, layout, header_line } =
+        Heading::of(text.sample(), &jobs.options).ok_or_else(|| text.error("no header row"))?;
     check(&columns, jobs).map_err(|cause| text.error_at(header_line.max(1) as u64, cause))?;
     text.skip_lines(header_line)?;
     let separator = match &layout {
@@ -32,7 +28,7 @@ pub(in crate::logs) fn read(
     let figures: Vec<_> =
         figures.filter(|(field, _)| field.is_figure()).map(|(_, cell)| cell).collect();
     let mut notation = Notation::new(&figures, separator.unwrap_or(' '));
-    jobs.set_calendar(&mut notation);
+    notation.calendar = jobs.calendar.clone();
     let allocations = Allocations::default();
     let mut reader = Reader {
         columns,
@@ -51,12 +47,11 @@ pub(in crate::logs) fn read(
     }
     reader.accept_doubtful()?;
     reader.drop_held()?;
-    reader.allocations.finish(reader.jobs);
-    Ok(Kind::Sacct)
+    Ok(reader.allocations.finish(reader.jobs))
 }
 
 /// Refuses columns that do not make jobs, and warns of those that make doubtful ones.
-fn check(columns: &Columns, jobs: &mut Collector<'_>) -> Result<(), String> {
+fn check(columns: &Columns, jobs: &mut Collector) -> Result<(), String> {
     let missing = columns.missing();
     if !missing.is_empty() {
         return Err(format!(
@@ -78,12 +73,12 @@ fn check(columns: &Columns, jobs: &mut Collector<'_>) -> Result<(), String> {
     Ok(())
 }
 
-struct Reader<'a, 'o> {
+struct Reader<'a> {
     columns: Columns,
     layout: Layout,
     notation: Notation,
     allocations: Allocations,
-    jobs: &'a mut Collector<'o>,
+    jobs: &'a mut Collector,
     has_rows: bool,
     /// Splits rows with quotes at the delimiter that it comes with.
     unquoted: Option<(u8, Cells)>,
@@ -95,7 +90,7 @@ struct Reader<'a, 'o> {
     held_lines: Vec<u64>,
 }
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
     fn line(&mut self, number: u64, line: &str) -> Result<(), Error> {
         let line = line.trim_start_matches('\u{feff}');
         if !line.bytes().any(|byte| byte.is_ascii_digit()) && self.take_heading(number, line)? {
@@ -140,7 +135,7 @@ impl Reader<'_, '_> {
             self.layout = layout;
             return Ok(true);
         }
-        let header = Layout::header(line, delimiter(self.jobs.options));
+        let header = Layout::header(line, delimiter(&self.jobs.options));
         let Some((columns, delimiter)) = header.filter(|(columns, _)| columns.known() >= 3) else {
             return Ok(false);
         };
@@ -309,7 +304,7 @@ impl Reader<'_, '_> {
         let row = Row { cells, columns: &self.columns, notation: &self.notation, has_locks };
         self.has_rows = true;
         match row
-            .is_step(self.jobs.facts.steps > 0)
+            .is_step(self.jobs.metadata.steps > 0)
             .and_then(|is_step| (!is_step).then(|| row.allocation()).transpose())
         {
             Ok(Some(allocation)) => {
@@ -319,7 +314,7 @@ impl Reader<'_, '_> {
                 self.allocations.add(number, allocation, self.jobs)
             }
             Ok(None) => {
-                self.jobs.facts.steps += 1;
+                self.jobs.metadata.steps += 1;
                 Ok(())
             }
             Err(fault) => self.jobs.reject(number, fault),

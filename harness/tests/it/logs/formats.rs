@@ -16,7 +16,7 @@ fn swf_follows_the_replay_rules() {
         job("3", 10.0, 0.0, 60.0, 1),
         job("7", 7200.0, 90.5, 60.0, 16),
     ];
-    assert_eq!((log.kind(), jobs(&log)), (Kind::Swf, expected.into()));
+    assert_eq!((log.kind(), jobs(&log)), (Kind("SWF"), expected.into()));
     assert_eq!(
         skipped(&log),
         [("no_submit_time", 1, 11), ("no_runtime", 1, 12), ("no_width", 1, 13)]
@@ -46,7 +46,7 @@ fn joined_swf_logs_keep_their_distance_in_time() {
 fn a_gwf_job_is_at_home_where_it_was_submitted() {
     let log = read(case_text("jobs.gwf"));
     let expected = [job("1", 0.0, 600.0, 900.0, 4), job("2", 60.0, 50.0, 50.0, 2)];
-    assert_eq!((log.kind(), jobs(&log)), (Kind::Gwf, expected.into()));
+    assert_eq!((log.kind(), jobs(&log)), (Kind("GWF"), expected.into()));
     assert_eq!(site_names(&log), ["G1/site4", "G1/site6"]);
     assert_eq!((log.job(0).site(), log.job(0).user()), (0, Some("U1")));
     assert_eq!(log.epoch(), Some(Span::from_secs(1_136_070_024)));
@@ -57,7 +57,7 @@ fn a_gwf_job_is_at_home_where_it_was_submitted() {
 fn a_batsim_job_runs_as_long_as_its_delays() {
     let log = read(case_text("batsim.json"));
     let expected = [job("1", 0.0, 20.25, 100.0, 4), job("two", 1.5, 121.5, 121.5, 2)];
-    assert_eq!((log.kind(), jobs(&log)), (Kind::Batsim, expected.into()));
+    assert_eq!((log.kind(), jobs(&log)), (Kind("Batsim"), expected.into()));
     assert_eq!(log.header_cores(), Some(Cores(8)));
     assert_eq!(skipped(&log), [("no_runtime", 1, 6)]);
     assert!(log.warnings()[0].contains("depends on a platform"));
@@ -71,7 +71,7 @@ fn csv_has_sites_users_deadlines_and_locks() {
         job("b", 90.5, 1250.25, 1250.25, 16),
         job("c", 86_400.0, 0.0, 60.0, 1),
     ];
-    assert_eq!((log.kind(), jobs(&log)), (Kind::Csv, expected.into()));
+    assert_eq!((log.kind(), jobs(&log)), (Kind("CSV"), expected.into()));
     assert_eq!(site_names(&log), ["north", "south"]);
     let first = log.job(0).spec(SiteId::new(0));
     assert_eq!((first.user, first.deadline), (Some("zoë"), Some(Time::from_secs(9000))));
@@ -100,7 +100,10 @@ fn every_format_reads_the_same_however_it_is_saved() {
     for name in names.into_iter().chain(["sacct-awkward.txt", "sacct-fixed-width.txt"]) {
         let text = case_text(name);
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let whole = |log: Log| format!("{:?}", log.jobs().collect::<Vec<_>>());
+        let whole = |log: Log| {
+            let specs = Vec::from_iter(log.jobs().map(|job| job.spec(SiteId::new(job.site()))));
+            format!("{:?} {specs:?}", jobs(&log))
+        };
         let clean = whole(read(&text));
         for (change, bytes) in [
             ("a mark and CRLF", windows.clone().into_bytes()),

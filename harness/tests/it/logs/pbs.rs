@@ -36,7 +36,7 @@ fn a_width_comes_from_any_form_of_request() {
         assert_eq!(jobs(&log), [job("1", 0.0, 60.0, 360_000.0, cores)], "{request}");
         assert_eq!(
             (log.kind(), site_names(&log), mean_wait(&log)),
-            (Kind::Pbs, vec!["head"], Some(10.0))
+            (Kind("PBS"), vec!["head"], Some(10.0))
         );
     }
 }

@@ -41,7 +41,7 @@ fn thunder_s_incomplete_rows_are_counted() {
 #[cfg_attr(not(traces), ignore = "needs GRIDWEAVE_TRACES")]
 fn xdmod_s_columns_are_known_without_a_header() {
     let log = real("sacct/xdmod-pozidriv.log.gz");
-    assert_eq!((log.kind(), site_names(&log)), (Kind::Sacct, vec!["pozidriv"]));
+    assert_eq!((log.kind(), site_names(&log)), (Kind("sacct"), vec!["pozidriv"]));
     assert_eq!((log.rows_read(), log.jobs().len()), (11_704, 11_285));
     assert_eq!((core_seconds(&log), mean_wait(&log)), (259_143_395.0, Some(6687.76)));
     assert!(matches!(skipped(&log)[..], [("never_started", 419, _)]));
@@ -77,7 +77,7 @@ fn batsim_s_own_workloads_read() {
 #[cfg_attr(not(traces), ignore = "needs GRIDWEAVE_TRACES")]
 fn torque_s_accounting_has_its_jobs() {
     let log = real("pbs/torque-2016.log.gz");
-    assert_eq!((log.kind(), log.jobs().len()), (Kind::Pbs, 5004));
+    assert_eq!((log.kind(), log.jobs().len()), (Kind("PBS"), 5004));
     assert_eq!((core_seconds(&log), mean_wait(&log)), (5_648_832_266.0, Some(837.60)));
     assert!(matches!(
         skipped(&log)[..],

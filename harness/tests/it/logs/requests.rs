@@ -13,7 +13,7 @@ fn requests(log: &Log) -> Vec<Value> {
 }
 
 fn gates(log: &Log) -> Vec<Gate> {
-    log.jobs().map(|job| *job.gate().unwrap_or_default()).collect()
+    log.jobs().map(|job| *job.spec(SiteId::new(0)).gate.unwrap_or_default()).collect()
 }
 
 /// The request of a job on 8 CPUs with these further columns.

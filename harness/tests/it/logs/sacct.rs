@@ -21,7 +21,7 @@ fn every_form_of_one_history_gives_the_same_jobs() {
     {
         let log = read(case_text(&format!("sacct-{form}.txt")));
         let figures = (log.kind(), log.jobs().len(), core_seconds(&log), mean_wait(&log));
-        assert_eq!(figures, (Kind::Sacct, 44, 1307.0, Some(10.82)), "{form}");
+        assert_eq!(figures, (Kind("sacct"), 44, 1307.0, Some(10.82)), "{form}");
         let reasons: Vec<_> =
             skipped(&log).into_iter().map(|(why, count, _)| (why, count)).collect();
         assert_eq!(reasons, [("pending", 1), ("running", 1), ("never_started", 1)], "{form}");
@@ -172,7 +172,7 @@ fn only_the_licenses_that_are_named_become_locks() {
 fn json_reads_in_its_old_and_new_shapes() {
     let log = try_read(case_text("sacct.json"), "locks = 'tape'").unwrap();
     let expected = [job("12", 0.0, 60.0, 300.0, 4), job("13_2", 30.0, 120.0, 120.0, 2)];
-    assert_eq!((log.kind(), jobs(&log)), (Kind::Sacct, expected.into()));
+    assert_eq!((log.kind(), jobs(&log)), (Kind("sacct"), expected.into()));
     assert_eq!((site_names(&log), mean_wait(&log)), (vec!["lab"], Some(5.0)));
     assert_eq!(locks(&log), [("13_2".into(), "tape".into())]);
     assert_eq!(skipped(&log), [("pending", 1, 22)]);

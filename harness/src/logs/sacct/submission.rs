@@ -1,31 +1,29 @@
 //! What a Slurm job asked for besides cores and time, from whichever columns show it.
 
-use gridweave_core::{Cores, Memory, Milestone, Request, Span};
-use rustc_hash::FxHashMap;
+use gridweave_core::{Cores, Memory, Request, Span};
 
 use super::submit_line::SubmitLine;
 use crate::logs::collector::Collector;
-use crate::logs::extras::{Extras, ExtrasId, licenses, memory, name};
-use crate::logs::ties::Ties;
+use crate::logs::requirements::{Requirements, RequirementsId, licenses, memory, name};
 
 /// As the text forms print it. Each is empty if the log does not have it.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Asked<'a> {
-    pub(super) account: &'a str,
-    pub(super) qos: &'a str,
-    pub(super) reservation: &'a str,
-    pub(super) constraints: &'a str,
-    pub(super) requested: &'a str,
-    pub(super) allocated: &'a str,
-    pub(super) memory: &'a str,
-    pub(super) gres: &'a str,
-    pub(super) licenses: &'a str,
-    pub(super) name: &'a str,
-    pub(super) line: SubmitLine<'a>,
-    pub(super) nodes: Option<u64>,
-    pub(super) cpus: Option<u64>,
-    pub(super) throttle: Option<u32>,
-    pub(super) eligible: Option<Span>,
+#[derive(Debug, Clone, Copy, Default, Hash)]
+pub(in crate::logs) struct Submission<'a> {
+    pub(in crate::logs) account: &'a str,
+    pub(in crate::logs) qos: &'a str,
+    pub(in crate::logs) reservation: &'a str,
+    pub(in crate::logs) constraints: &'a str,
+    pub(in crate::logs) requested: &'a str,
+    pub(in crate::logs) allocated: &'a str,
+    pub(in crate::logs) memory: &'a str,
+    pub(in crate::logs) gres: &'a str,
+    pub(in crate::logs) licenses: &'a str,
+    pub(in crate::logs) name: &'a str,
+    pub(in crate::logs) line: SubmitLine<'a>,
+    pub(in crate::logs) nodes: Option<u64>,
+    pub(in crate::logs) cpus: Option<u64>,
+    pub(in crate::logs) throttle: Option<u32>,
+    pub(in crate::logs) eligible: Option<Span>,
 }
 
 /// The value of `key` in a list of TRES such as `cpu=4,mem=8G`.
@@ -33,46 +31,29 @@ fn tres<'a>(list: &'a str, key: &str) -> Option<&'a str> {
     list.split(',').find_map(|item| item.strip_prefix(key)?.strip_prefix('='))
 }
 
-impl Asked<'_> {
+impl Submission<'_> {
     /// For a job that ran on `cores` in `partition`.
-    pub(super) fn extras(&self, partition: &str, cores: u64, jobs: &mut Collector<'_>) -> ExtrasId {
-        let line = &self.line;
+    pub(super) fn requirements(
+        &self,
+        partition: &str,
+        cores: u64,
+        jobs: &mut Collector,
+    ) -> RequirementsId {
         // The energy that a job used would make each list of its own kind.
         let (allocated, energy) =
             self.allocated.split_once("energy=").unwrap_or((self.allocated, ""));
-        let cells = [
-            partition,
-            self.account,
-            self.qos,
-            self.reservation,
-            self.constraints,
-            self.requested,
-            allocated,
-            energy.split_once(',').unwrap_or_default().1,
-            self.memory,
-            self.gres,
-            self.licenses,
-            line.partitions,
-            line.node_memory,
-            line.core_memory,
-            line.constraint,
-            line.gres,
-            line.node_gpus,
-            line.gpus,
-            line.licenses,
-            line.reservation,
-        ];
-        let counts =
-            [cores, self.nodes.unwrap_or(0), self.cpus.unwrap_or(0), line.is_exclusive.into()];
+        let line = SubmitLine { dependency: "", begin: "", array: "", name: "", ..self.line };
+        let alike = Self { allocated, line, name: "", throttle: None, eligible: None, ..*self };
+        let key = (alike, energy.split_once(',').unwrap_or_default().1, partition, cores);
         let locks = &jobs.options.locks;
-        jobs.extras.intern(&cells, &counts, || {
-            let mut extras = Extras::of(self.request(partition, cores));
+        jobs.requirements.intern(key, || {
+            let mut requirements = Requirements::of(self.request(partition, cores));
             let held = locks
                 .iter()
                 .map(|lock| lock.trim())
-                .filter(|lock| extras.licenses().any(|license| is_called(license, lock)));
-            extras.locks = held.map(String::from).collect();
-            extras
+                .filter(|lock| requirements.licenses().any(|license| is_called(license, lock)));
+            requirements.locks = held.map(String::from).collect();
+            requirements
         })
     }
 
@@ -193,42 +174,4 @@ fn features(constraint: &str) -> Vec<Vec<String>> {
 pub(crate) fn is_called(license: &str, name: &str) -> bool {
     license.eq_ignore_ascii_case(name)
         || license.split_once('@').is_some_and(|(local, _)| local.eq_ignore_ascii_case(name))
-}
-
-/// Finds what jobs wait for.
-#[derive(Debug, Default)]
-pub(super) struct Waits {
-    /// The id of the last job of each user and name that ran as a `singleton`.
-    singletons: FxHashMap<(String, String), String>,
-    /// A number for each array, by its cluster and id.
-    arrays: FxHashMap<(String, String), u64>,
-}
-
-impl Waits {
-    pub(super) fn ties(
-        &mut self,
-        asked: &Asked<'_>,
-        [cluster, id, user]: [&str; 3],
-    ) -> Option<Box<Ties>> {
-        let line = &asked.line;
-        let may_be_throttled = asked.throttle.is_some() || !line.array.is_empty();
-        if line.dependency.is_empty() && !may_be_throttled && asked.eligible.is_none() {
-            return None;
-        }
-        let task = id.split_once('_');
-        let throttle = task.zip(asked.throttle.or(line.throttle())).map(|((array, _), limit)| {
-            let next = self.arrays.len() as u64;
-            (*self.arrays.entry((cluster.into(), array.into())).or_insert(next), limit)
-        });
-        let (mut named, is_all) = line.dependencies(task.map(|(_, task)| task));
-        if line.dependency.split(',').any(|item| item == "singleton") {
-            let name = if asked.name.is_empty() { line.name } else { asked.name };
-            let last = self.singletons.insert((user.into(), name.into()), id.into());
-            named.extend(last.map(|last| (last, Milestone::End)));
-        }
-        // `Eligible` rests on how the real jobs ran, so it serves only where the cause is unknown.
-        let is_explained = is_all && (!named.is_empty() || throttle.is_some());
-        let is_held = asked.eligible.is_some() && !is_explained;
-        Ties { eligible: asked.eligible, is_held, named, throttle, ..Ties::default() }.if_any()
-    }
 }

@@ -1,24 +1,22 @@
 //! What all readers share: the rules that turn rows into jobs.
 
-mod finish;
-
 use std::collections::BTreeMap;
 
 use gridweave_core::{Cores, Site, Span, World};
-use jiff::tz::TimeZone;
 
 use super::clock::DECADE;
-use super::extras::{ExtrasId, ExtrasTable};
+use super::conditions::Conditions;
+use super::jobs::Jobs;
 use super::lines::Lines;
-use super::log::Facts;
+use super::log::Metadata;
 use super::names::{Filter, Names};
 use super::options::{ReadOptions, SiteBy};
-use super::record::{Ids, Packed, Record, Spans};
+use super::outliers::is_overlong;
+use super::record::{Packed, Record};
+use super::requirements::{RequirementsId, RequirementsTable};
 use super::skipped::{Reason, Skipped};
-use super::strays::is_overlong;
-use super::ties::{AllTies, Ties};
 use crate::error::Error;
-use crate::input::{Fault, Moment, Notation, time_zone};
+use crate::input::{Calendar, Fault, Moment, Notation, time_zone};
 
 /// What a reader found in one row. Names are empty where the row has none.
 #[derive(Debug, Default)]
@@ -33,51 +31,48 @@ pub(super) struct Entry<'a> {
     pub(super) site: &'a str,
     pub(super) partition: &'a str,
     pub(super) user: &'a str,
-    pub(super) extras: ExtrasId,
-    pub(super) ties: Option<Box<Ties>>,
+    pub(super) requirements: RequirementsId,
+    pub(super) conditions: Option<Box<Conditions>>,
 }
 
-/// Takes a reader's rows and makes the [`Log`].
-pub(super) struct Collector<'o> {
-    pub(super) options: &'o ReadOptions,
-    pub(super) facts: Facts,
+/// Takes a reader's rows and makes the [`Log`](super::Log).
+#[derive(Default)]
+pub(super) struct Collector {
+    pub(super) name: String,
+    pub(super) options: ReadOptions,
+    pub(super) calendar: Calendar,
+    pub(super) window: [Option<Moment>; 2],
+    pub(super) metadata: Metadata,
     /// Whether submit times are known to count from 1970.
     pub(super) dated: bool,
     pub(super) lines: Lines,
-    pub(super) extras: ExtrasTable,
-    /// The positions of the jobs that are known to have completed, in order.
-    pub(super) completed: Vec<u32>,
-    name: String,
-    zone: TimeZone,
-    window: [Option<Moment>; 2],
-    records: Vec<Record>,
-    ids: Ids,
-    spans: Spans,
-    ties: AllTies,
-    sites: Names,
-    titles: BTreeMap<String, String>,
-    users: Names,
-    partition_filter: Filter,
-    user_filter: Filter,
-    earliest: Span,
-    latest: Span,
+    pub(super) jobs: Jobs,
+    pub(super) requirements: RequirementsTable,
+    pub(super) sites: Names,
+    pub(super) titles: BTreeMap<String, String>,
+    pub(super) users: Names,
+    pub(super) partition_filter: Filter,
+    pub(super) user_filter: Filter,
+    pub(super) earliest: Span,
+    pub(super) latest: Span,
     /// The positions of the jobs that ran far too long.
-    overlong: Vec<usize>,
-    skipped: BTreeMap<Reason, Skipped>,
-    remarks: Vec<String>,
+    pub(super) overlong: Vec<usize>,
+    pub(super) skipped: BTreeMap<Reason, Skipped>,
+    pub(super) remarks: Vec<String>,
     /// For each kind of doubtful value, the first line and the number of rows.
-    doubts: BTreeMap<&'static str, (u64, u64, String)>,
+    pub(super) doubts: BTreeMap<&'static str, (u64, u64, String)>,
     /// Why each job turned out to be none, if it did. It is empty until one does.
-    withdrawn: Vec<Option<Reason>>,
+    pub(super) withdrawn: Vec<Option<Reason>>,
 }
 
-impl<'o> Collector<'o> {
-    pub(super) fn new(name: &str, options: &'o ReadOptions) -> Result<Self, Error> {
+impl Collector {
+    pub(super) fn new(name: &str, options: &ReadOptions) -> Result<Self, Error> {
         let bad = |key: &str, cause: String| Error::input(format!("{name}: `{key}`: {cause}"));
-        let zone = options.timezone.as_deref().map_or(Ok(TimeZone::UTC), time_zone);
+        let zone = options.timezone.as_deref().map(time_zone).transpose();
         let zone = zone.map_err(|cause| bad("timezone", cause))?;
+        let calendar = Calendar { zone, order: options.date_order };
         let mut notation = Notation::new(&[], ',');
-        notation.set_calendar(zone.clone(), options.date_order);
+        notation.calendar = calendar.clone();
         let bound = |key, text: &Option<String>| {
             let moment = text.as_ref().map(|text| notation.moment(text.trim(), 1.0)).transpose();
             moment.map_err(|fault| match fault {
@@ -86,37 +81,15 @@ impl<'o> Collector<'o> {
             })
         };
         Ok(Self {
-            window: [bound("from", &options.from)?, bound("until", &options.until)?],
-            options,
-            facts: Facts::default(),
-            dated: false,
             name: name.to_owned(),
-            zone,
-            records: Vec::new(),
-            lines: Lines::default(),
-            ids: Ids::default(),
-            spans: Spans::default(),
-            extras: ExtrasTable::default(),
-            ties: AllTies::default(),
-            completed: Vec::new(),
-            sites: Names::default(),
-            titles: BTreeMap::new(),
-            users: Names::default(),
+            options: options.clone(),
+            calendar,
+            window: [bound("from", &options.from)?, bound("until", &options.until)?],
             partition_filter: Filter::new(&options.partition),
             user_filter: Filter::new(&options.user),
             earliest: Span::LIMIT,
-            latest: Span::ZERO,
-            overlong: Vec::new(),
-            skipped: BTreeMap::new(),
-            remarks: Vec::new(),
-            doubts: BTreeMap::new(),
-            withdrawn: Vec::new(),
+            ..Self::default()
         })
-    }
-
-    /// Makes `notation` read dates as the options say.
-    pub(super) fn set_calendar(&self, notation: &mut Notation) {
-        notation.set_calendar(self.zone.clone(), self.options.date_order);
     }
 
     /// Gives a name to the partition that rows call `key`. Of two with one name, one keeps its key.
@@ -163,28 +136,31 @@ impl<'o> Collector<'o> {
         line: u64,
         entry: Entry<'_>,
     ) -> Result<Option<usize>, Error> {
-        let position = self.records.len();
+        let position = self.jobs.records.len();
         self.add(line, entry)?;
-        Ok((position < self.records.len()).then_some(position))
+        Ok((position < self.jobs.records.len()).then_some(position))
     }
 
     /// Whether the last job is called `id`.
     pub(super) fn last_id_is(&self, id: &str) -> bool {
-        self.records.last().is_some_and(|record| self.ids.get(record.id).to_string() == id)
+        self.jobs
+            .records
+            .last()
+            .is_some_and(|record| self.jobs.ids.get(record.id).to_string() == id)
     }
 
     /// Corrects the job at `position` by what other rows show of it.
     pub(super) fn amend(&mut self, position: usize, wait: Option<Span>, runtime: Span) {
-        let record = &mut self.records[position];
+        let record = &mut self.jobs.records[position];
         if let Some(wait) = wait {
-            record.wait = self.spans.pack(wait);
+            record.wait = self.jobs.spans.pack(wait);
         }
-        record.runtime = self.spans.pack(runtime);
+        record.runtime = self.jobs.spans.pack(runtime);
     }
 
     /// Skips the row of the job at `position` after all.
     pub(super) fn withdraw(&mut self, position: usize, reason: Reason) {
-        self.withdrawn.resize(self.records.len(), None);
+        self.withdrawn.resize(self.jobs.records.len(), None);
         self.withdrawn[position].get_or_insert(reason);
     }
 
@@ -207,40 +183,40 @@ impl<'o> Collector<'o> {
         }
         let by_partition = self.options.site_by == Some(SiteBy::Partition);
         let site = self.sites.index_of(if by_partition { entry.partition } else { entry.site });
-        if self.sites.len() > World::MAX_SITES || self.records.len() >= World::MAX_JOBS {
+        if self.sites.len() > World::MAX_SITES || self.jobs.records.len() >= World::MAX_JOBS {
             let limits = format!("{} sites or {} jobs", World::MAX_SITES, World::MAX_JOBS);
             return Err(self.error_at(line, &format!("the log is beyond the limit of {limits}")));
         }
-        if let Some(ties) = entry.ties {
-            self.ties.push(self.records.len(), ties);
+        if let Some(conditions) = entry.conditions {
+            self.jobs.conditions.push(self.jobs.records.len(), conditions);
         }
         self.latest = self.latest.max(submit);
         if is_overlong(runtime, entry.estimate) {
-            self.overlong.push(self.records.len());
+            self.overlong.push(self.jobs.records.len());
         }
-        self.lines.add_job(self.records.len(), line);
-        self.facts.lacks_ids |= entry.id.is_empty();
+        self.lines.add_job(self.jobs.records.len(), line);
+        self.metadata.lacks_ids |= entry.id.is_empty();
         let wait = match entry.wait {
-            Some(wait) if wait <= DECADE => self.spans.pack(wait),
+            Some(wait) if wait <= DECADE => self.jobs.spans.pack(wait),
             Some(_) => {
                 self.doubt(line, "a recorded wait of over ten years is left out");
                 Packed::NONE
             }
             None => Packed::NONE,
         };
-        self.records.push(Record {
-            submit: self.spans.pack(submit),
-            runtime: self.spans.pack(runtime),
-            estimate: self.spans.pack(entry.estimate.unwrap_or(Span::ZERO)),
+        self.jobs.records.push(Record {
+            submit: self.jobs.spans.pack(submit),
+            runtime: self.jobs.spans.pack(runtime),
+            estimate: self.jobs.spans.pack(entry.estimate.unwrap_or(Span::ZERO)),
             wait,
             cores: Cores(cores as u32),
             id: match entry.id {
-                "" => self.ids.add(&line.to_string()),
-                id => self.ids.add(id),
+                "" => self.jobs.ids.add(&line.to_string()),
+                id => self.jobs.ids.add(id),
             },
             site,
             user: self.users.index_of(entry.user),
-            extras: entry.extras,
+            requirements: entry.requirements,
         });
         Ok(())
     }
@@ -274,11 +250,11 @@ impl<'o> Collector<'o> {
         Ok(())
     }
 
-    fn error_at(&self, line: u64, cause: &str) -> Error {
+    pub(super) fn error_at(&self, line: u64, cause: &str) -> Error {
         Error::input(self.placed(line, cause))
     }
 
-    fn placed(&self, line: u64, message: &str) -> String {
+    pub(super) fn placed(&self, line: u64, message: &str) -> String {
         let (file, line) = self.lines.locate(line);
         format!("{}:{line}: {message}", file.unwrap_or(&self.name))
     }

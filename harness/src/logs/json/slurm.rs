@@ -3,25 +3,22 @@
 use gridweave_core::Span;
 use serde_json::Value;
 
-use super::Allocations;
-use super::allocation::{Allocation, Event, State};
-use super::asked::Asked;
-use super::submit_line::SubmitLine;
+use super::values::{count, seconds, text};
 use crate::error::Error;
 use crate::input::Fault;
 use crate::logs::collector::Collector;
-use crate::logs::json::{count, seconds, text};
-use crate::logs::ties::eligible;
+use crate::logs::conditions::eligible;
+use crate::logs::sacct::{Allocation, Allocations, Event, State, Submission, SubmitLine};
 
 /// Slurm's marks for "not set" and "infinite" in a plain number start here.
 const NO_VALUE: f64 = (u32::MAX - 1) as f64;
 
 /// Adds one item of `jobs`.
-pub(in crate::logs) fn add(
+pub(super) fn add(
     line: u64,
     job: &Value,
     allocations: &mut Allocations,
-    jobs: &mut Collector<'_>,
+    jobs: &mut Collector,
 ) -> Result<(), Error> {
     let spelled = [
         id(job),
@@ -97,7 +94,7 @@ fn allocation<'a>(
         suspended: time("suspended", 1.0)?.unwrap_or_default(),
         limit: time("limit", 60.0)?,
         cores: count(plain(cpus.unwrap_or(&job["required"]["CPUs"])), "cpu")?,
-        asked: Asked {
+        asked: Submission {
             account: name(&job["account"]),
             qos: name(&job["qos"]),
             reservation: name(&job["reservation"]["name"]),

@@ -1,4 +1,4 @@
-//! What ties one job to a time or to other jobs.
+//! The conditions on a job's start: a time, other jobs, or the tasks of its array. And its deadline.
 
 use gridweave_core::{Gate, Milestone, Span, Time};
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use crate::input::quoted;
 
 /// Times are on the clock of the submit time.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Ties {
+pub(super) struct Conditions {
     pub(super) deadline: Option<Span>,
     /// When the real system let it be scheduled, if that was after its submission.
     pub(super) eligible: Option<Span>,
@@ -23,7 +23,7 @@ pub(super) struct Ties {
     pub(super) throttle: Option<(u64, u32)>,
 }
 
-impl Ties {
+impl Conditions {
     pub(super) fn if_any(self) -> Option<Box<Self>> {
         (self != Self::default()).then(|| Box::new(self))
     }
@@ -42,17 +42,17 @@ pub(super) fn eligible(time: Option<Span>, submit: Option<Span>) -> Option<Span>
     time.filter(|&time| submit.is_some_and(|submit| submit < time && time - submit < DECADE))
 }
 
-/// The ties of the jobs that have any, in the order of their positions.
+/// The conditions of the jobs that have any, in the order of their positions.
 #[derive(Debug, Clone, Default)]
-pub(super) struct AllTies(Vec<(usize, Box<Ties>)>);
+pub(super) struct ConditionsTable(Vec<(usize, Box<Conditions>)>);
 
-impl AllTies {
-    pub(super) fn push(&mut self, position: usize, ties: Box<Ties>) {
-        self.0.push((position, ties));
+impl ConditionsTable {
+    pub(super) fn push(&mut self, position: usize, conditions: Box<Conditions>) {
+        self.0.push((position, conditions));
     }
 
     #[inline]
-    pub(super) fn of(&self, position: usize) -> Option<&Ties> {
+    pub(super) fn of(&self, position: usize) -> Option<&Conditions> {
         Some(&self.0[self.0.binary_search_by_key(&position, |(at, _)| *at).ok()?].1)
     }
 
@@ -64,10 +64,12 @@ impl AllTies {
         let mut next = 0..;
         let moved: Vec<_> =
             is_kept.iter().map(|&kept| if kept { next.next() } else { None }).collect();
-        self.0.retain_mut(|(position, ties)| {
-            let count = ties.after.len();
-            ties.after.retain_mut(|(other, _)| moved[*other].map(|new| *other = new).is_some());
-            ties.is_held |= ties.after.len() < count;
+        self.0.retain_mut(|(position, conditions)| {
+            let count = conditions.after.len();
+            conditions
+                .after
+                .retain_mut(|(other, _)| moved[*other].map(|new| *other = new).is_some());
+            conditions.is_held |= conditions.after.len() < count;
             moved[*position].map(|new| *position = new).is_some()
         });
     }
@@ -80,11 +82,11 @@ impl AllTies {
         is_whole: bool,
     ) -> Result<(), (usize, String)> {
         let index = self.index(jobs, ids, |id| [Some(id), None]);
-        for (position, ties) in &mut self.0 {
-            for (id, milestone) in std::mem::take(&mut ties.named) {
+        for (position, conditions) in &mut self.0 {
+            for (id, milestone) in std::mem::take(&mut conditions.named) {
                 let cause = match index[&id][..] {
                     [other] => {
-                        ties.after.push((other, milestone));
+                        conditions.after.push((other, milestone));
                         continue;
                     }
                     [] if !is_whole => continue,
@@ -108,22 +110,23 @@ impl AllTies {
         &mut self,
         jobs: &[Record],
         ids: &Ids,
-        may_wait: impl Fn(usize, &Ties, usize, Milestone) -> Option<Milestone>,
+        may_wait: impl Fn(usize, &Conditions, usize, Milestone) -> Option<Milestone>,
     ) {
         let index = self
             .index(jobs, ids, |id| [Some(id), id.split_once(['_', '+']).map(|(whole, _)| whole)]);
         // Each task of an array may wait for each of another, so there is a bound on all pairs.
         let mut pairs_left = 1_000_000 + 16 * jobs.len();
-        for (position, ties) in &mut self.0 {
-            for (id, milestone) in std::mem::take(&mut ties.named) {
+        for (position, conditions) in &mut self.0 {
+            for (id, milestone) in std::mem::take(&mut conditions.named) {
                 let others =
                     Some(&index[&id][..]).filter(|all| all.len() <= pairs_left).unwrap_or_default();
                 pairs_left -= others.len();
-                let wait =
-                    |&other: &usize| Some((other, may_wait(*position, ties, other, milestone)?));
+                let wait = |&other: &usize| {
+                    Some((other, may_wait(*position, conditions, other, milestone)?))
+                };
                 let found: Vec<_> = others.iter().filter_map(wait).collect();
-                ties.is_held |= found.is_empty();
-                ties.after.extend(found);
+                conditions.is_held |= found.is_empty();
+                conditions.after.extend(found);
             }
         }
     }
@@ -135,7 +138,7 @@ impl AllTies {
         ids: &Ids,
         names: fn(&str) -> [Option<&str>; 2],
     ) -> FxHashMap<String, Vec<usize>> {
-        let named = self.0.iter().flat_map(|(_, ties)| &ties.named);
+        let named = self.0.iter().flat_map(|(_, conditions)| &conditions.named);
         let mut index: FxHashMap<_, _> = named.map(|(id, _)| (id.clone(), Vec::new())).collect();
         if !index.is_empty() {
             for (position, job) in jobs.iter().enumerate() {
@@ -148,9 +151,9 @@ impl AllTies {
     }
 
     fn job_in_a_cycle(&self) -> Option<usize> {
-        let waits_for = |job| self.of(job).map_or(&[][..], |ties| &ties.after).iter();
+        let waits_for = |job| self.of(job).map_or(&[][..], |conditions| &conditions.after).iter();
         let mut is_on_path = FxHashMap::default();
-        for (first, _) in self.0.iter().filter(|(_, ties)| !ties.after.is_empty()) {
+        for (first, _) in self.0.iter().filter(|(_, conditions)| !conditions.after.is_empty()) {
             let mut path = vec![(*first, waits_for(*first))];
             while let Some((job, others)) = path.last_mut() {
                 let other = others.next().map(|&(other, _)| other);

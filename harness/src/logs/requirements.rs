@@ -1,12 +1,13 @@
 //! What jobs ask for besides cores and time. Many ask for the same, so each is kept once.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use gridweave_core::{Bytes, Request};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Extras {
+pub(super) struct Requirements {
     pub(super) service: Option<String>,
     pub(super) tags: Vec<String>,
     pub(super) locks: Vec<String>,
@@ -15,7 +16,7 @@ pub(super) struct Extras {
     pub(super) unlicensed: Option<Arc<Request>>,
 }
 
-impl Extras {
+impl Requirements {
     pub(super) fn of(request: Request) -> Self {
         let shared = |request: Request| (request != Request::default()).then(|| Arc::new(request));
         let mut unlicensed = request.clone();
@@ -38,59 +39,62 @@ impl Extras {
     }
 }
 
-/// The place of a job's [`Extras`] among those of its log. The default is beyond them.
+/// The place of a job's [`Requirements`] among those of its log. The default is beyond them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct ExtrasId(u32);
+pub(super) struct RequirementsId(u32);
 
-impl Default for ExtrasId {
+impl Default for RequirementsId {
     fn default() -> Self {
         Self(u32::MAX)
     }
 }
 
-impl ExtrasId {
+impl RequirementsId {
     #[inline]
-    pub(super) fn among(self, all: &[Extras]) -> Option<&Extras> {
+    pub(super) fn among(self, all: &[Requirements]) -> Option<&Requirements> {
         all.get(self.0 as usize)
     }
 }
 
-/// Knows extras by the cells that they come from, so that each spelling is parsed once.
+/// Knows requirements by the cells that they come from, so that each spelling is parsed once.
 #[derive(Debug, Default)]
-pub(super) struct ExtrasTable {
-    pub(super) all: Vec<Extras>,
-    by_cells: FxHashMap<Box<[u8]>, ExtrasId>,
-    key: Vec<u8>,
+pub(super) struct RequirementsTable {
+    pub(super) all: Vec<Requirements>,
+    by_cells: FxHashMap<Box<[u8]>, RequirementsId>,
+    key: Key,
 }
 
-impl ExtrasTable {
-    /// The extras of these cells and counts, which `parse` makes if they are new.
+impl RequirementsTable {
+    /// The requirements that `cells` spell, which `parse` makes if they are new.
     pub(super) fn intern(
         &mut self,
-        cells: &[&str],
-        counts: &[u64],
-        parse: impl FnOnce() -> Extras,
-    ) -> ExtrasId {
-        self.key.clear();
-        for (column, cell) in (0..).zip(cells) {
-            if !cell.is_empty() {
-                // No text holds the first of these bytes.
-                self.key.extend_from_slice(&[0xff, column]);
-                self.key.extend_from_slice(cell.as_bytes());
-            }
-        }
-        counts.iter().for_each(|count| self.key.extend_from_slice(&count.to_le_bytes()));
-        if let Some(&id) = self.by_cells.get(&self.key[..]) {
+        cells: impl Hash,
+        parse: impl FnOnce() -> Requirements,
+    ) -> RequirementsId {
+        self.key.0.clear();
+        cells.hash(&mut self.key);
+        if let Some(&id) = self.by_cells.get(&self.key.0[..]) {
             return id;
         }
-        let id = self.add(parse());
-        self.by_cells.insert(self.key[..].into(), id);
+        let id = RequirementsId(self.all.len() as u32);
+        self.all.push(parse());
+        self.by_cells.insert(self.key.0[..].into(), id);
         id
     }
+}
 
-    pub(super) fn add(&mut self, extras: Extras) -> ExtrasId {
-        self.all.push(extras);
-        ExtrasId(self.all.len() as u32 - 1)
+/// All the bytes that a value is hashed by. They tell it from any other, and outlive its borrows.
+#[derive(Debug, Default)]
+struct Key(Vec<u8>);
+
+impl Hasher for Key {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        FxBuildHasher.hash_one(&self.0)
     }
 }
 

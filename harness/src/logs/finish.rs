@@ -3,24 +3,23 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use gridweave_core::{Milestone, Span};
+use gridweave_core::Span;
 
-use super::Collector;
+use super::clock::{DECADE, Stamp, UNIX_TIME, date};
+use super::collector::Collector;
+use super::jobs::Jobs;
+use super::log::{Kind, Log};
+use super::names::{look_alikes, undecoded};
+use super::outliers::{are_few, main_period};
+use super::record::Packed;
+use super::site::{LogSite, tally};
+use super::skipped::Reason;
 use crate::error::Error;
 use crate::input::{Moment, quoted};
-use crate::logs::clock::{DECADE, Stamp, UNIX_TIME};
-use crate::logs::log::{Kind, Log, retain};
-use crate::logs::names::{look_alikes, undecoded};
-use crate::logs::options::SiteBy;
-use crate::logs::record::Packed;
-use crate::logs::site::{LogSite, tally};
-use crate::logs::skipped::Reason;
-use crate::logs::strays::{are_few, main_period};
-use crate::logs::ties::Ties;
 
-impl Collector<'_> {
-    pub(in crate::logs) fn finish(mut self, kind: Kind) -> Result<Log, Error> {
-        self.resolve_ties(kind)?;
+impl Collector {
+    pub(super) fn finish(mut self, kind: Kind) -> Result<Log, Error> {
+        self.resolve_dependencies()?;
         self.withdraw_strays();
         let zero = self.choose_zero();
         self.apply_window(zero)?;
@@ -28,11 +27,11 @@ impl Collector<'_> {
         self.drop_withdrawn()?;
         let sites = self.tally_sites();
         if self.skipped.contains_key(&Reason::OtherPartition) {
-            self.facts.cores = None;
+            self.metadata.cores = None;
         }
         let (mut submits, mut without_estimate) = ([Span::LIMIT, Span::ZERO], 0);
-        for record in &self.records {
-            let submit = self.spans.get(record.submit) - zero;
+        for record in &self.jobs.records {
+            let submit = self.jobs.spans.get(record.submit) - zero;
             submits = [submits[0].min(submit), submits[1].max(submit)];
             without_estimate += usize::from(record.estimate == Packed::ZERO);
         }
@@ -46,84 +45,67 @@ impl Collector<'_> {
             (rows.file, rows.first_line) = (file.map(String::from), line);
         }
         let mut remarks = self.remarks;
-        let names = self.extras.all.iter().flat_map(|extras| extras.names()).chain(&users);
+        let names = self
+            .requirements
+            .all
+            .iter()
+            .flat_map(|requirements| requirements.names())
+            .chain(&users);
         let names = names.map(String::as_str).chain(sites.iter().filter_map(LogSite::name));
         let names = names.chain(self.partition_filter.seen()).chain(self.user_filter.seen());
-        remarks.extend(undecoded(names.chain(self.ids.undecoded())));
+        remarks.extend(undecoded(names.chain(self.jobs.ids.undecoded())));
         remarks.extend(self.partition_filter.misses("partition"));
         remarks.extend(self.user_filter.misses("user"));
         remarks.extend(look_alikes("sites", sites.iter().filter_map(LogSite::name)));
-        let locks = self.extras.all.iter().flat_map(|extras| &extras.locks);
+        let locks = self.requirements.all.iter().flat_map(|requirements| &requirements.locks);
         remarks.extend(look_alikes("locks", locks.map(String::as_str)));
-        if kind != Kind::Sacct && !self.options.locks.is_empty() {
+        if self.metadata.licenses.is_none() && !self.options.locks.is_empty() {
             remarks.push(format!("`locks` names Slurm licenses, and a {kind} log has none"));
         }
         if without_estimate > 0 {
             remarks.push(format!(
                 "no estimate for {without_estimate} of {} jobs: the runtime stands in, so the \
                  queue knows when they end",
-                self.records.len()
+                self.jobs.records.len()
             ));
         }
         Ok(Log {
             name: self.name,
             kind,
-            records: self.records,
-            ids: self.ids,
-            spans: self.spans,
-            zero,
-            users,
-            extras: self.extras.all,
-            ties: self.ties,
+            jobs: Jobs {
+                zero,
+                users,
+                requirements: self.requirements.all,
+                has_outliers,
+                ..self.jobs
+            },
             sites,
-            facts: self.facts,
+            metadata: self.metadata,
             submits: [submits[0].min(submits[1]), submits[1]],
             skipped: self.skipped.into_values().collect(),
             remarks,
             doubts,
-            has_outliers,
         })
     }
 
-    fn resolve_ties(&mut self, kind: Kind) -> Result<(), Error> {
-        if kind != Kind::Sacct {
-            let is_whole = self.options.partition.is_empty() && self.options.user.is_empty();
-            let resolved = self.ties.resolve_exactly(&self.records, &self.ids, is_whole);
-            return resolved
-                .map_err(|(position, cause)| self.error_at(self.lines.of_job(position), &cause));
-        }
-        let number = |position: usize| {
-            let id = self.ids.get(self.records[position].id).to_string();
-            id.split(['_', '+']).next()?.parse::<u64>().ok()
-        };
-        let may_wait = |position: usize, ties: &Ties, other: usize, milestone| {
-            let [job, target] = [position, other].map(|position| self.records[position]);
-            let released = ties.eligible.unwrap_or(self.spans.get(job.submit));
-            // Ids count up, so no cycle can form. Each cluster has its own, and they start anew.
-            let is_meant = number(other)? < number(position)?
-                && self.spans.get(target.submit) <= released
-                && (job.site == target.site || self.options.site_by == Some(SiteBy::Partition));
-            let has_failed = self.completed.binary_search(&(other as u32)).is_err();
-            is_meant.then_some(if milestone == Milestone::Success && has_failed {
-                Milestone::End
-            } else {
-                milestone
-            })
-        };
-        self.ties.resolve_loosely(&self.records, &self.ids, may_wait);
-        Ok(())
+    /// Looks up the dependencies that the reader has not.
+    fn resolve_dependencies(&mut self) -> Result<(), Error> {
+        let is_whole = self.options.partition.is_empty() && self.options.user.is_empty();
+        let resolved =
+            self.jobs.conditions.resolve_exactly(&self.jobs.records, &self.jobs.ids, is_whole);
+        resolved.map_err(|(position, cause)| self.error_at(self.lines.of_job(position), &cause))
     }
 
     /// Leaves out the few jobs that are decades from the rest, which would stretch the log.
     fn withdraw_strays(&mut self) {
-        let submits = || self.records.iter().map(|record| self.spans.get(record.submit));
+        let submits = || self.jobs.records.iter().map(|record| self.jobs.spans.get(record.submit));
         if self.latest - self.earliest <= DECADE {
             return;
         }
         let Some(main) = main_period(submits().collect()) else { return };
         let strays = submits().enumerate().filter(|(_, submit)| !main.contains(submit));
         let strays: Vec<_> = strays.map(|(position, _)| position).collect();
-        if !are_few(strays.len(), self.records.len()) {
+        if !are_few(strays.len(), self.jobs.records.len()) {
             for position in strays {
                 let doubt = "the submit time is decades from the rest: keep one period with \
                              `--from` or `--until`";
@@ -142,13 +124,13 @@ impl Collector<'_> {
         let mut overlong = take(&mut self.overlong);
         overlong.retain(|&position| !matches!(self.withdrawn.get(position), Some(Some(_))));
         for &position in &overlong {
-            let doubt = match self.spans.get(self.records[position].runtime) > DECADE {
+            let doubt = match self.jobs.spans.get(self.jobs.records[position].runtime) > DECADE {
                 true => "a job ran for over ten years: check its start, or remove the row",
                 false => "a job ran a hundred times its limit or more: check both, and their units",
             };
             self.doubt(self.lines.of_job(position), doubt);
         }
-        !overlong.is_empty() && are_few(overlong.len(), self.records.len())
+        !overlong.is_empty() && are_few(overlong.len(), self.jobs.records.len())
     }
 
     fn drop_withdrawn(&mut self) -> Result<(), Error> {
@@ -157,7 +139,7 @@ impl Collector<'_> {
             return Ok(());
         }
         let is_kept: Vec<_> = withdrawn.iter().map(Option::is_none).collect();
-        retain(&mut self.records, &mut self.ties, &is_kept);
+        self.jobs.retain(&is_kept);
         let mut gone = withdrawn.into_iter().enumerate().filter_map(|(at, why)| Some((at, why?)));
         gone.try_for_each(|(position, reason)| self.skip(self.lines.of_job(position), reason, None))
     }
@@ -167,17 +149,17 @@ impl Collector<'_> {
         if self.earliest == Span::LIMIT || !(self.dated || self.earliest > UNIX_TIME) {
             return Span::ZERO;
         }
-        self.facts.epoch = Some(self.earliest);
+        self.metadata.epoch = Some(self.earliest);
         self.earliest
     }
 
     fn apply_window(&mut self, zero: Span) -> Result<(), Error> {
-        if self.window == [None; 2] || self.records.is_empty() {
+        if self.window == [None; 2] || self.jobs.records.is_empty() {
             return Ok(());
         }
         let on_the_clock = |moment: Moment| {
             let time = Stamp::of(moment).map_err(|fault| fault.to_string())?.earlier;
-            match (moment, self.facts.epoch) {
+            match (moment, self.metadata.epoch) {
                 (Moment::After(_), Some(epoch)) if time > UNIX_TIME => Ok(time - epoch),
                 (Moment::After(_), _) => Ok(time),
                 (Moment::Date(..), Some(epoch)) => Ok(time - epoch),
@@ -194,20 +176,16 @@ impl Collector<'_> {
         let (from, until) = (bound("from", self.window[0])?, bound("until", self.window[1])?);
         let window = from.unwrap_or(Span::ZERO)..until.unwrap_or(Span::from_micros(u64::MAX));
         let mut last = Span::ZERO;
-        for position in 0..self.records.len() {
-            let submit = self.spans.get(self.records[position].submit) - zero;
+        for position in 0..self.jobs.records.len() {
+            let submit = self.jobs.spans.get(self.jobs.records[position].submit) - zero;
             last = last.max(submit);
             if !window.contains(&submit) {
                 self.withdraw(position, Reason::OutsideWindow);
             }
         }
-        if self.withdrawn.iter().flatten().count() == self.records.len() {
-            let start = self
-                .facts
-                .epoch
-                .map(|epoch| jiff::Timestamp::from_microsecond(epoch.as_micros() as i64));
+        if self.withdrawn.iter().flatten().count() == self.jobs.records.len() {
             let start =
-                start.and_then(Result::ok).map_or("its start".into(), |date| date.to_string());
+                self.metadata.epoch.and_then(date).map_or("its start".into(), |at| at.to_string());
             self.remark(format!("the last job is submitted {last} after {start}"));
         }
         Ok(())
@@ -217,7 +195,6 @@ impl Collector<'_> {
         let mut titles: BTreeMap<_, _> =
             self.titles.iter().map(|(title, key)| (key, title)).collect();
         let keys = take(&mut self.sites).into_vec().into_iter();
-        let site = |key| LogSite { title: titles.remove(&key).cloned(), key, ..LogSite::default() };
-        tally(keys.map(site), &mut self.records, &self.spans)
+        tally(keys.map(|key| (key.clone(), titles.remove(&key).cloned())), &mut self.jobs)
     }
 }

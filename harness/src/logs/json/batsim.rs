@@ -7,11 +7,11 @@ use gridweave_core::{Cores, Site, Span};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
-use super::collector::{Collector, Entry};
-use super::json::{count, number, seconds, text};
-use super::skipped::Reason;
+use super::values::{count, number, seconds, text};
 use crate::error::Error;
 use crate::input::{Fault, quoted};
+use crate::logs::collector::{Collector, Entry};
+use crate::logs::skipped::Reason;
 
 /// How deep sequences may nest.
 const MAX_DEPTH: usize = 32;
@@ -33,9 +33,9 @@ struct Job {
 }
 
 impl Workload {
-    pub(super) fn set_size(&self, size: &Value, jobs: &mut Collector<'_>) {
+    pub(super) fn set_size(&self, size: &Value, jobs: &mut Collector) {
         let size = count(size, "nb_res").ok().flatten().and_then(|size| u32::try_from(size).ok());
-        jobs.facts.cores =
+        jobs.metadata.cores =
             size.map(Cores).filter(|size| (Cores(1)..=Site::MAX_CORES).contains(size));
     }
 
@@ -47,7 +47,7 @@ impl Workload {
         &mut self,
         line: u64,
         job: &Value,
-        jobs: &mut Collector<'_>,
+        jobs: &mut Collector,
     ) -> Result<(), Error> {
         let read = || {
             Ok(Job {
@@ -62,7 +62,7 @@ impl Workload {
         read().map(|job| self.jobs.push(job)).or_else(|fault| jobs.reject(line, fault))
     }
 
-    pub(super) fn finish(self, jobs: &mut Collector<'_>) -> Result<(), Error> {
+    pub(super) fn finish(self, jobs: &mut Collector) -> Result<(), Error> {
         let mut runtimes = Runtimes { profiles: &self.profiles, known: FxHashMap::default() };
         for job in &self.jobs {
             let runtime = match runtimes.of(&job.profile, 0) {

@@ -5,21 +5,51 @@ use std::borrow::Cow;
 use super::columns::{Columns, Field};
 use super::layout::Layout;
 use super::recovery;
-use crate::input::{Notation, Text};
+use crate::input::Notation;
 use crate::logs::options::ReadOptions;
 
+/// How far down the header may be.
+const TITLE_LINES: usize = 200;
+
+/// Whether the columns are all that a replay needs, and the times such as sacct writes.
+pub(in crate::logs) fn is_complete(sample: &str, options: &ReadOptions) -> bool {
+    Heading::declared(sample, options)
+        .is_some_and(|heading| heading.is_complete() && !heading.has_other_clock(sample))
+}
+
+/// Whether the columns can only be sacct's.
+pub(in crate::logs) fn is_distinctive(sample: &str, options: &ReadOptions) -> bool {
+    Heading::of(sample, options)
+        .is_some_and(|heading| heading.is_complete() || heading.columns.are_distinctive())
+}
+
 /// What the top of a file shows of its rows.
-pub(in crate::logs) struct Start {
+pub(super) struct Heading {
     pub(super) columns: Columns,
     pub(super) layout: Layout,
     /// The line of the header, or 0.
     pub(super) header_line: usize,
 }
 
-impl Start {
+impl Heading {
+    pub(super) fn of(sample: &str, options: &ReadOptions) -> Option<Self> {
+        match Self::declared(sample, options) {
+            Some(heading) if heading.is_complete() || !options.columns.is_empty() => Some(heading),
+            partial => Self::xdmod(sample, options).or(partial),
+        }
+    }
+
+    /// With the columns that the options or the file name.
+    fn declared(sample: &str, options: &ReadOptions) -> Option<Self> {
+        match &options.columns[..] {
+            [] => Self::at_header(sample, options),
+            names => Some(Self::named(names.iter().map(String::as_str).collect(), sample, options)),
+        }
+    }
+
     /// At the first header that has all that is needed, or else at the likeliest.
-    pub(in crate::logs) fn at_header(lines: &[&str], options: &ReadOptions) -> Option<Self> {
-        let lines: Vec<_> = lines.iter().copied().map(with_plain_spaces).collect();
+    fn at_header(sample: &str, options: &ReadOptions) -> Option<Self> {
+        let lines: Vec<_> = sample.lines().take(TITLE_LINES).map(with_plain_spaces).collect();
         let headers = lines.iter().enumerate().filter_map(|(index, line)| {
             let (columns, delimiter) = Layout::header(line, delimiter(options))?;
             let rows = lines[index..].iter().map(|line| &**line).filter(|line| !is_remark(line));
@@ -27,20 +57,14 @@ impl Start {
             let layout = aligned.flatten().unwrap_or(Layout::Delimited(delimiter));
             Some(Self { columns, layout, header_line: index + 1 })
         });
-        headers.min_by_key(|start| {
-            (!start.is_complete()).then(|| std::cmp::Reverse(start.columns.known()))
+        headers.min_by_key(|heading| {
+            (!heading.is_complete()).then(|| std::cmp::Reverse(heading.columns.known()))
         })
     }
 
     /// For a file without a header, whose columns are `names`.
-    pub(in crate::logs) fn named(
-        names: &[impl AsRef<str>],
-        text: &Text,
-        options: &ReadOptions,
-    ) -> Self {
-        let sample = text.sample();
+    fn named(mut names: Vec<&str>, sample: &str, options: &ReadOptions) -> Self {
         let layout = Layout::headless(sample, names.len(), delimiter(options));
-        let mut names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
         if let Layout::Delimited(delimiter) = &layout {
             let is_closed = |line: &&str| {
                 line.ends_with(delimiter) && line.matches(delimiter).count() >= names.len()
@@ -53,35 +77,33 @@ impl Start {
     }
 
     /// If the first rows have XDMoD's columns, each with a value of its type.
-    pub(in crate::logs) fn xdmod(text: &Text, options: &ReadOptions) -> Option<Self> {
-        let start = Self::named(&Columns::XDMOD.split(',').collect::<Vec<_>>(), text, options);
-        let Layout::Delimited(delimiter) = &start.layout else { return None };
+    fn xdmod(sample: &str, options: &ReadOptions) -> Option<Self> {
+        let heading = Self::named(Columns::XDMOD.split(',').collect(), sample, options);
+        let Layout::Delimited(delimiter) = &heading.layout else { return None };
         let notation = Notation::new(&[], '|');
         let fits =
-            |line| recovery::place(line, delimiter, &start.columns.fields, &notation).is_some();
-        let found = text.sample().lines().take(20).any(fits);
-        found.then_some(start)
+            |line| recovery::place(line, delimiter, &heading.columns.fields, &notation).is_some();
+        sample.lines().take(20).any(fits).then_some(heading)
     }
 
-    pub(in crate::logs) fn is_complete(&self) -> bool {
+    fn is_complete(&self) -> bool {
         self.columns.missing().is_empty()
     }
 
-    /// Whether the submit times in `lines` are numbers that sacct does not write, as in a job file.
-    pub(in crate::logs) fn has_other_clock(&self, lines: &[&str]) -> bool {
+    /// Whether the submit times in `sample` are numbers that sacct does not write, as in a job file.
+    fn has_other_clock(&self, sample: &str) -> bool {
         let Some(at) = self.columns.position(Field::Submit) else { return false };
-        let rows = lines.iter().skip(self.header_line).map(|line| self.layout.cells(line));
+        let rows = sample
+            .lines()
+            .take(TITLE_LINES)
+            .skip(self.header_line)
+            .map(|line| self.layout.cells(line));
         let cells = rows.filter(|row| row.len() == self.columns.fields.len()).map(|row| row[at]);
         let mut figures =
             cells.filter(|cell| cell.contains(|c: char| c.is_ascii_digit())).peekable();
         let is_other =
             |cell: &str| cell.parse().is_ok_and(|number: f64| !(5e8..5e9).contains(&number));
         figures.peek().is_some() && figures.all(is_other)
-    }
-
-    /// Whether the header can only be sacct's.
-    pub(in crate::logs) fn is_distinctive(&self) -> bool {
-        self.columns.are_distinctive()
     }
 }
 

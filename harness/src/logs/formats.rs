@@ -1,77 +1,44 @@
-//! Telling the format of a log from its first lines.
+//! The formats of logs, and how each is told from a file's first lines.
 
-use super::csv::Likeness;
+use super::collector::Collector;
+use super::log::Kind;
 use super::options::ReadOptions;
 use super::{archive, csv, json, pbs, sacct};
 use crate::error::Error;
 use crate::input::{Text, quoted};
 
-/// How many lines are looked at.
-const LINES: usize = 200;
+/// Whether a file that starts with this text is in a format.
+type Test = fn(&str, &ReadOptions) -> bool;
+/// Hands a file's rows to the collector, and tells its format.
+type Reader = fn(Text, &mut Collector) -> Result<Kind, Error>;
 
-pub(super) enum Reader {
-    Json,
-    Csv,
-    Archive(archive::Shape),
-    Sacct(sacct::Start),
-    Pbs,
-}
+/// The first test that holds picks the reader.
+const FORMATS: &[(Test, Reader)] = &[
+    (json::is_log, json::read),
+    (pbs::is_log, pbs::read),
+    (csv::has_own_names, csv::read),
+    (sacct::is_complete, sacct::read),
+    (archive::is_log, archive::read),
+    (csv::is_complete, csv::read),
+    // A header that falls short still picks its reader, which then says what is missing.
+    (sacct::is_distinctive, sacct::read),
+    (csv::is_partial, csv::read),
+    (|_, options| !options.columns.is_empty(), sacct::read),
+];
 
-/// A header that falls short still picks its reader, which then says what is missing.
 pub(super) fn reader(text: &Text, options: &ReadOptions) -> Result<Reader, Error> {
     let sample = text.sample();
     if sample.matches('\0').count() > 16 + sample.len() / 4 {
         return Err(text.error("this is not text in UTF-8: unpack it, or name its `--encoding`"));
     }
-    let head: Vec<_> = sample.lines().take(LINES).collect();
-    if let Some(system) = head.iter().take(20).find_map(|line| other_system(line)) {
+    if let Some(system) = sample.lines().take(20).find_map(other_system) {
         return Err(text.error(format!(
             "this is a log of {system}, which Gridweave does not read. Convert it to SWF, or to CSV \
              with the header `job_id,submit,runtime,cores`"
         )));
     }
-    if json::opens(sample) {
-        return Ok(Reader::Json);
-    }
-    if pbs::is_log(sample) {
-        return Ok(Reader::Pbs);
-    }
-    let (likeness, sacct) = if options.columns.is_empty() {
-        // Rows of numbers and the comments of SWF cannot be a header.
-        let is_title = |line: &&str| line.contains(char::is_alphabetic) && !line.starts_with("; ");
-        let titles: Vec<_> = head.iter().copied().filter(is_title).collect();
-        (csv::likeness(&titles.join("\n")), sacct::Start::at_header(&head, options))
-    } else {
-        let start = sacct::Start::named(&options.columns, text, options);
-        (csv::likeness(&options.columns.join(",")), Some(start))
-    };
-    Ok(match (likeness, sacct) {
-        (Likeness::Own, _) => Reader::Csv,
-        (Likeness::Full, Some(start)) if start.has_other_clock(&head) => Reader::Csv,
-        (_, Some(start)) if start.is_complete() => Reader::Sacct(start),
-        (Likeness::Full, _) if !options.columns.is_empty() => Reader::Csv,
-        (Likeness::Partial, Some(start))
-            if !options.columns.is_empty() && !start.is_distinctive() =>
-        {
-            Reader::Csv
-        }
-        (_, Some(start)) if !options.columns.is_empty() => Reader::Sacct(start),
-        (likeness, sacct) => {
-            if let Some(shape) = archive::Shape::of(sample.lines()) {
-                Reader::Archive(shape)
-            } else if likeness == Likeness::Full {
-                Reader::Csv
-            } else if let Some(start) = sacct::Start::xdmod(text, options) {
-                Reader::Sacct(start)
-            } else if let Some(start) = sacct.filter(sacct::Start::is_distinctive) {
-                Reader::Sacct(start)
-            } else if likeness == Likeness::Partial {
-                Reader::Csv
-            } else {
-                return Err(unknown_format(text));
-            }
-        }
-    })
+    let format = FORMATS.iter().find(|(test, _)| test(sample, options));
+    format.map(|&(_, reader)| reader).ok_or_else(|| unknown_format(text))
 }
 
 /// The batch system that writes such a line, if it is one whose logs are not read.
