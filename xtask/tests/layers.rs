@@ -34,8 +34,8 @@ const HARNESS: Layers = &[
 ];
 
 /// What only the command line may name.
-const CONSOLE: [&str; 8] =
-    ["clap", "clap_complete", "indicatif", "print", "println", "eprint", "eprintln", "dbg"];
+const CONSOLE: [&str; 7] =
+    ["clap_complete", "indicatif", "print", "println", "eprint", "eprintln", "dbg"];
 
 #[test]
 fn core_imports_only_downwards() {
@@ -48,7 +48,7 @@ fn the_harness_imports_only_downwards() {
 }
 
 #[test]
-fn only_the_command_line_prints_or_knows_clap() {
+fn only_the_command_line_prints() {
     for (file, text) in sources("harness").iter().filter(|(file, _)| !file.starts_with("cli")) {
         let words = words(text.parse().unwrap());
         let found = words.iter().find(|word| CONSOLE.contains(&word.as_str()));

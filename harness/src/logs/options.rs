@@ -6,56 +6,71 @@ use serde::{Deserialize, Serialize};
 use crate::input::{DateOrder, OneOrMore, Word, word, words};
 
 /// Which jobs of a log to keep, and what its content does not tell.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::Args)]
 #[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Reading logs")]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// Keep jobs submitted at or after this date, or this long after the log's start
     #[serde(deserialize_with = "word", skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Word>")]
+    #[arg(long, value_name = "WHEN")]
     pub from: Option<String>,
     /// Keep jobs submitted before this date, or less than this long after the log's start
     #[serde(deserialize_with = "word", skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Word>")]
+    #[arg(long, value_name = "WHEN")]
     pub until: Option<String>,
     /// Keep only the jobs of these partitions
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "OneOrMore<Word>")]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub partition: Vec<String>,
     /// Keep only the jobs of these users
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "OneOrMore<Word>")]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub user: Vec<String>,
     /// The Slurm licenses that one job may hold at a time
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "OneOrMore<Word>")]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub locks: Vec<String>,
     /// What makes a site: each cluster (the default), or each partition
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "COLUMN")]
     pub site_by: Option<SiteBy>,
     /// The columns of a file without a header, as given to `sacct --format`
     #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "OneOrMore<Word>")]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub columns: Vec<String>,
     /// What was given to `sacct --delimiter`, if the file does not show it
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "TEXT")]
     pub delimiter: Option<String>,
     /// The time zone of dates without an offset, such as Europe/Prague; UTC by default
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "ZONE")]
     pub timezone: Option<String>,
     /// How to read a date such as 01/02/2024, if the file does not show it
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "ORDER")]
     pub date_order: Option<DateOrder>,
     /// The encoding of a file without a byte-order mark, such as latin2; UTF-8 by default
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "LABEL")]
     pub encoding: Option<String>,
     /// Stop at a row that is malformed or lacks a needed value, instead of skipping it
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[arg(long)]
     pub strict: bool,
 }
 
 /// The column that names a job's home site.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum SiteBy {

@@ -5,12 +5,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A figure to rank by. Less is better, but for utilization and fairness.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Measure {
     /// The mean wait, in seconds.
     #[default]
+    #[value(aliases = ["mean-wait", "wait_s"])]
     Wait,
     /// The median wait, in seconds.
     P50,
@@ -21,10 +24,12 @@ pub enum Measure {
     /// The longest wait, in seconds.
     MaxWait,
     /// The mean bounded slowdown.
+    #[value(aliases = ["bounded-slowdown", "bounded_slowdown"])]
     Slowdown,
     /// The share of all cores' time that was used.
     Utilization,
     /// Seconds from the first submission to the last end.
+    #[value(alias = "makespan_s")]
     Makespan,
     /// What all jobs paid.
     Cost,
@@ -33,20 +38,26 @@ pub enum Measure {
     /// Messages for each job submitted.
     Messages,
     /// Jobs that missed their deadline.
+    #[value(alias = "deadline_misses")]
     DeadlineMisses,
     /// The mean wait for locks, in seconds.
+    #[value(alias = "lock_wait_s")]
     LockWait,
     /// Jobs that were rejected or failed.
     Undone,
     /// The highest mean wait of any site's jobs, in seconds.
+    #[value(alias = "worst_site_wait_s")]
     WorstSite,
     /// The most that any site's mean wait exceeds its own alone, in seconds.
+    #[value(alias = "site_loss_s")]
     SiteLoss,
     /// A metric that policies report, of which less is better.
     #[schemars(skip)]
+    #[value(skip)]
     Reported,
     /// One of which more is better.
     #[schemars(skip)]
+    #[value(skip)]
     MostReported,
 }
 
@@ -159,5 +170,17 @@ impl Measure {
             }
             Self::SiteLoss => ("site_loss_s", "loss of any one site", "loss (s)"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::*;
+
+    #[test]
+    fn the_list_of_measures_is_whole_and_in_order() {
+        assert_eq!(Measure::ALL, Measure::value_variants());
     }
 }

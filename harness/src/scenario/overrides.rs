@@ -15,6 +15,7 @@ use crate::logs::ReadOptions;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Overrides {
     pub(crate) trace: Vec<PathBuf>,
+    pub(crate) in_memory: std::collections::BTreeMap<PathBuf, std::sync::Arc<[u8]>>,
     pub(crate) cores: Vec<u32>,
     pub(crate) cluster: Vec<PathBuf>,
     pub(crate) queue: Option<Discipline>,

@@ -34,9 +34,19 @@ impl Reading {
             (std::path::absolute(path).ok(), options.clone())
         };
         if !asked.iter().map(whole).eq(self.asked.iter().map(whole)) {
-            self.check_can_be_read_again(traces)?;
+            if overrides.in_memory.is_empty() {
+                self.check_can_be_read_again(traces)?;
+            }
             let read = |(trace, (path, options)): (&Trace, &(PathBuf, ReadOptions))| {
-                logs::read(path, options).map_err(|error| match error {
+                let log = match overrides.in_memory.get(path) {
+                    Some(bytes) => logs::read_from(
+                        &path.to_string_lossy(),
+                        std::io::Cursor::new(bytes.clone()),
+                        options,
+                    ),
+                    None => logs::read(path, options),
+                };
+                log.map_err(|error| match error {
                     Error::Input(cause) if overrides.trace.is_empty() => {
                         document.error_at(&trace.path.key("trace"), cause)
                     }

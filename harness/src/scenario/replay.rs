@@ -14,7 +14,9 @@ use crate::input::quoted;
 use crate::logs::{Log, LogJob, LogSite};
 
 /// How several logs are lined up in time.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Clock {
     /// As they happened, by their dates

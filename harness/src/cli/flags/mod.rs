@@ -2,7 +2,6 @@
 
 pub(super) mod execution;
 pub(super) mod grid;
-mod reading;
 pub(super) mod results;
 pub(super) mod scenario;
 mod values;
