@@ -9,11 +9,15 @@ import gridweave
 from gridweave import _commands, _policies, envs
 
 PACKAGE = Path(__file__).resolve().parents[1]
+PROJECT = PACKAGE.parent
+PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("*/README.md"), *PROJECT.glob("docs/**/*.md")]
 
 
-@pytest.mark.parametrize("page", ["../docs/reference/python.md", "README.md"])
+@pytest.mark.parametrize(
+    "page", [str(page.relative_to(PROJECT)) for page in PAGES if "```python" in page.read_text()]
+)
 def test_the_examples_of_a_page_run(page):
-    blocks = re.findall(r"```python\n(.*?)```", (PACKAGE / page).read_text(), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
     assert blocks
     exec("\n".join(blocks), {"__name__": "tutorial"})
 

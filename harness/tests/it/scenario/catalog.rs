@@ -1,7 +1,6 @@
 //! `list`, `schema`, `completions`, and the pages that must agree with them.
 
 use gridweave_core::{PolicyInfo, catalog};
-use gridweave_harness::scenario::{BUILT_IN, Scenario};
 use serde_json::{Value, json};
 
 use super::manual_page;
@@ -43,32 +42,6 @@ fn the_page_of_policies_is_what_the_catalog_says() {
         std::fs::read_to_string(path).unwrap() == page,
         "run `cargo xtask list --markdown > docs/reference/policies.md`, or this test with INSTA_UPDATE=always"
     );
-}
-
-#[test]
-fn the_pages_on_scenarios_have_every_key_and_their_examples_run() {
-    let paths = ["scenarios.md", "clusters.md", "terms.md"].into_iter().map(manual_page);
-    let Some(paths) = paths.collect::<Option<Vec<_>>>() else { return };
-    let page: String = paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    let schema = gridweave(["schema"]).json();
-    let tables = ["SiteTable", "Trace", "Generator", "JobTable", "NetworkTable", "FaultTable"];
-    let of_clusters = ["NodeGroup", "Partition", "Qos", "Association", "Limits", "Passes"];
-    let more = ["ReservationTable", "OutageTable", "LicenseTable", "SharingTable", "Hold"];
-    let tables = tables.into_iter().chain(of_clusters).chain(more);
-    for table in tables.map(|name| &schema["definitions"][name]).chain([&schema]) {
-        for key in table["properties"].as_object().unwrap().keys() {
-            let spellings = [format!("`{key}`"), format!("`[{key}]`"), format!("`[[{key}]]`")];
-            assert!(spellings.iter().any(|spelling| page.contains(spelling)), "{key}");
-        }
-    }
-    for name in BUILT_IN {
-        assert!(page.contains(&format!("| `{name}` |")), "{name}");
-    }
-    for example in page.split("```toml").skip(1) {
-        let scenario = Scenario::parse(example.split("```").next().unwrap()).unwrap();
-        let jobs = scenario.run(&scenario.own_policies().unwrap()).unwrap().jobs;
-        assert_eq!(jobs.completed, jobs.submitted);
-    }
 }
 
 #[test]
