@@ -25,14 +25,14 @@ pub use metrics::{
 pub use model::{
     Allocation, Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline,
     Ending, Fault, FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId, Memory,
-    Milestone, Network, Node, Outage, Partition, Passes, PreemptMode, Preemption, Qos, Request,
-    Reservation, Role, ServiceId, Site, SiteId, Span, SpanError, Terms, Time, UserId, World,
-    WorldBuilder, WorldError,
+    Milestone, Network, Node, Outage, Partition, Passes, Plays, PreemptMode, Preemption, Qos,
+    Request, Reservation, Role, RoleInfo, RoleType, ServiceId, Site, SiteId, Span, SpanError,
+    Takes, Terms, Time, UserId, World, WorldBuilder, WorldError, roles,
 };
 pub use queue::{QueuePolicy, QueuedJob, Refresh, Status};
 pub use registry::{
-    Breach, BreachKind, Extension, ExtensionInfo, ExtensionKind, ParameterError, ParameterInfo,
-    Plugin, Policies, Policy, PolicyError, PolicyInfo, RunError, Setup, catalog, extensions,
+    Breach, BreachKind, Catalog, ParameterError, ParameterInfo, Plugin, Policies, Policy,
+    PolicyError, PolicyInfo, RunError, Setup, catalog,
 };
 pub use state::{
     Candidate, Directory, Listing, Placement, Query, Reply, StoryLine, TraceEvent, TraceKind,
@@ -46,6 +46,6 @@ pub mod __private {
 
     pub use crate::model::encoding::Encode;
     pub use crate::registry::breach::panic_text;
-    pub use crate::registry::extension_info::{ExtensionDescription, ExtensionRegistration, clone};
-    pub use crate::registry::factory::*;
+    pub use crate::registry::info::Instances;
+    pub use crate::registry::register::*;
 }

@@ -14,24 +14,29 @@ fn it_is_safe_through_crashes_and_partitions_and_repeats_with_its_seed() {
 
 /// After a change, run with `INSTA_UPDATE=always` and read what moved in `tests/snapshots`.
 #[test]
-fn it_serves_a_busy_site_beside_two_idle_ones() {
+fn it_serves_a_busy_site_beside_one_that_helps_and_one_that_fails_its_guests() {
     let mut world = World::builder();
-    let [_, busy, _] = ["east", "busy", "west"].map(|name| world.site(Site::new(name, 4)));
-    for number in 0..6 {
-        let mut job = JobSpec::new(busy, Time::from_secs(60 * number), Span::from_mins(10), 4);
-        job.locks.extend((number < 2).then_some("tape"));
+    let [busy, liar, _] = ["busy", "liar", "helper"].map(|name| world.site(Site::new(name, 4)));
+    world.fault(Fault::dishonest(liar, true, 1.0));
+    for (number, minutes) in (0..).zip([30, 10, 20, 5, 10, 2]) {
+        let submit = Time::from_secs(300 * number);
+        let mut job = JobSpec::new(busy, submit, Span::from_mins(minutes), 4);
+        job.locks.extend((number >= 4).then_some("tape"));
         world.job(job);
     }
     let world = world.build().unwrap();
 
-    let policies = Policies::named("least-wait", "directory", "central").unwrap().with(policy());
+    // A queue order is best seen where every job stays at home.
+    let scheduler = if policy().role() == Role::Priority { "local" } else { "least-wait" };
+    let policies = Policies::named(scheduler, "directory", "central").unwrap().with(policy());
     let mut options = Options::default();
     options.record_jobs = true;
     let outcome = simulate(&world, &policies, &options).unwrap();
 
     let mut text = format!("{} messages\n", outcome.metrics.messages.total);
-    for JobRecord { job, site, start, .. } in outcome.records {
-        text += &format!("job {} starts at {start} at {}\n", job.index(), world.site(site).name);
+    for JobRecord { job, site, start, resubmissions, .. } in outcome.records {
+        let (job, site) = (job.index(), &world.site(site).name);
+        text += &format!("job {job} starts at {start} at {site} after {resubmissions} failures\n");
     }
     insta::assert_snapshot!("hot_spot", text);
 }

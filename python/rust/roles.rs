@@ -1,12 +1,13 @@
-//! A Python class as a scheduler, a discovery policy, a mutex policy or a filter, and registering any class.
+//! A Python class as a scheduler, a discovery policy, a mutex policy or a filter, and the policy of any class.
 
 use std::sync::Arc;
 
 use gridweave_core::{
-    self as core, Directory, Discovery, DiscoveryContext, Extension, ExtensionKind, Filter,
+    self as core, Directory, Discovery, DiscoveryContext, Filter,
     MutexContext, MutexPolicy, ParameterError, Plugin, Policy, Report, Role, Scheduler,
-    SchedulerContext, Setup, SiteId, Time,
+    SchedulerContext, Setup, SiteId, Time, roles,
 };
+use gridweave_harness::Error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Map, Value};
@@ -260,8 +261,12 @@ fn at_each_site<const USES_DISCOVERY: bool>(
     }
 }
 
+/// A class as the engine runs it. A command that is given one can name it.
+#[pyclass(frozen, module = "gridweave._native", name = "Policy")]
+pub(crate) struct Native(pub(crate) Policy);
+
 #[pyfunction]
-pub(crate) fn register(class: Class) -> PyResult<()> {
+pub(crate) fn policy(class: Class) -> PyResult<Native> {
     let table = |json: &str| {
         serde_json::from_str::<Parameters>(json)
             .map_err(|error| PyValueError::new_err(error.to_string()))
@@ -273,40 +278,33 @@ pub(crate) fn register(class: Class) -> PyResult<()> {
     for (key, value) in table(&class.marks)? {
         plugin = plugin.mark(&key, value);
     }
-    add(plugin, Arc::new(class)).map_err(|error| raise(error.into()))
+    build(plugin, Arc::new(class)).map(Native).map_err(raise)
 }
 
-fn add(plugin: Plugin, class: Arc<Class>) -> Result<(), core::PolicyError> {
-    let wraps = class.wraps.as_deref();
-    match &*class.part {
-        "scheduler" => match wraps.map(|name| Policy::new(Role::Scheduler, name)).transpose()? {
-            wrapped if class.uses_discovery => {
-                plugin.scheduler(at_each_site::<true>(class, wrapped))
-            }
-            wrapped => plugin.scheduler(at_each_site::<false>(class, wrapped)),
-        },
-        "discovery" => plugin.discovery(at_each_site::<true>(class, None)),
-        "mutex" => plugin.mutex(at_each_site::<true>(class, None)),
-        "filter" => plugin.filter(at_each_site::<true>(class, None)),
-        _ => {
-            let wrapped =
-                wraps.map(|name| Extension::new(ExtensionKind::Priority, name)).transpose()?;
-            plugin.priority(move |parameters, site| {
-                let wrapped = wrapped.as_ref().map(|order| order.queue_policy(site)).transpose()?;
-                Ok(Order { script: Script::new(&class, parameters), wrapped })
-            })
+fn build(plugin: Plugin, class: Arc<Class>) -> Result<Policy, Error> {
+    let unknown = || Error::Input(format!("no policy of the role {} can be written in Python", class.role));
+    let role = Role::named(&class.role).ok_or_else(unknown)?;
+    let wrapped = class.wraps.as_deref().map(|name| Policy::new(role, name)).transpose()?;
+    Ok(match role {
+        Role::Scheduler if class.uses_discovery => {
+            plugin.build(roles::scheduler, at_each_site::<true>(class, wrapped))
         }
-    }
+        Role::Scheduler => plugin.build(roles::scheduler, at_each_site::<false>(class, wrapped)),
+        Role::Discovery => plugin.build(roles::discovery, at_each_site::<true>(class, None)),
+        Role::Mutex => plugin.build(roles::mutex, at_each_site::<true>(class, None)),
+        Role::Filter => plugin.build(roles::filter, at_each_site::<true>(class, None)),
+        Role::Priority => plugin.build(roles::priority, move |parameters, setup| {
+            let wrapped = wrapped.as_ref().map(|order| order.queue_policies(setup)).transpose()?;
+            let mut wrapped = wrapped.into_iter().flatten();
+            Ok(setup.each_site(|_| Order { script: Script::new(&class, parameters), wrapped: wrapped.next() }))
+        }),
+        _ => return Err(unknown()),
+    }?)
 }
 
 /// Whether a policy that is written in Rust has that name.
 #[pyfunction]
 pub(crate) fn is_linked_in(name: &str) -> PyResult<bool> {
-    let failed = |error: core::PolicyError| raise(error.into());
-    let roles = core::catalog().map_err(failed)?.iter().map(|info| (info.name, info.package));
-    let extensions =
-        core::extensions().map_err(failed)?.iter().map(|info| (info.name, info.package));
-    Ok(roles
-        .chain(extensions)
-        .any(|(own, package)| own == name && package.starts_with("gridweave-")))
+    let linked = core::catalog().map_err(|error| raise(error.into()))?;
+    Ok(linked.iter().any(|info| info.name == name))
 }

@@ -15,7 +15,7 @@ use crate::context::Object;
 #[derive(FromPyObject)]
 pub(crate) struct Class {
     pub(crate) name: String,
-    pub(crate) part: String,
+    pub(crate) role: String,
     pub(crate) description: String,
     /// Both are objects in JSON.
     pub(crate) parameters: String,

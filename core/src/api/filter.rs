@@ -1,7 +1,9 @@
 //! The policy that gates whom a site deals with.
 
+use std::any::Any;
+
 use super::report::Report;
-use crate::model::{Attempt, Job, SiteId, Time};
+use crate::model::{Attempt, Job, Plays, SiteId, Time, roles};
 use crate::state::Reply;
 
 /// Gates to whom a site offers jobs and whose jobs it admits, and learns from how they end.
@@ -62,4 +64,10 @@ pub trait Filter: 'static {
 
     /// The run is over: adds this site's part of the filter's own metrics.
     fn report(&self, report: &mut Report) {}
+}
+
+impl<P: Filter> Plays<roles::filter> for P {
+    fn erase(instances: Vec<Self>) -> Box<dyn Any> {
+        Box::new(Vec::from_iter(instances.into_iter().map(|own| Box::new(own) as Box<dyn Filter>)))
+    }
 }

@@ -57,7 +57,7 @@ fn check_traffic(outcome: &Outcome, policies: &Policies, seed: u64) -> Result<()
     let (jobs, sites) = (metrics.jobs.submitted, metrics.sites.len());
     let allowed = MESSAGES_PER_JOB * jobs as f64 + sites as f64 * at.as_secs_f64();
     let sent = [metrics.messages.scheduler, metrics.messages.discovery, metrics.messages.mutex];
-    match Role::ALL.into_iter().zip(sent).find(|&(_, sent)| sent as f64 > allowed) {
+    match Role::MESSAGING.into_iter().zip(sent).find(|&(_, sent)| sent as f64 > allowed) {
         None => Ok(()),
         Some((role, sent)) => Err(Flaw::Breach(Box::new(Breach {
             at,
@@ -68,28 +68,25 @@ fn check_traffic(outcome: &Outcome, policies: &Policies, seed: u64) -> Result<()
 }
 
 fn write_and_read(policies: &Policies) -> Result<Policies, Flaw> {
-    let fail = |error: serde_json::Error| Flaw::Serde(error.to_string());
-    let text = serde_json::to_string(policies).map_err(fail)?;
-    let reread: Policies = serde_json::from_str(&text).map_err(fail)?;
-    match Role::ALL.into_iter().find(|&role| reread.get(role) != policies.get(role)) {
-        None => Ok(reread),
-        Some(role) => {
-            Err(Flaw::Serde(format!("{:?} became {}", policies.get(role), reread.get(role))))
+    let mut reread = policies.clone();
+    for (place, policy) in policies.all().iter().enumerate() {
+        let text = serde_json::to_string(policy.parameters());
+        let table = text.and_then(|text| serde_json::from_str(&text));
+        let table = table.map_err(|error| Flaw::Serde(error.to_string()))?;
+        let twin = policy.reread(&table).map_err(|error| Flaw::Serde(error.to_string()))?;
+        if twin != *policy {
+            return Err(Flaw::Serde(format!("{policy:?} became {twin}")));
         }
+        reread.replace(place, twin);
     }
+    Ok(reread)
 }
 
 /// The policies that took part, but for the baselines if there are others.
 fn suspects(world: &World, policies: &Policies) -> String {
-    let used = Role::ALL.into_iter().filter(|&role| policies.uses(role, world));
-    let mut used: Vec<_> = used.map(|role| policies.get(role)).collect();
+    let mut used = Vec::from_iter(policies.all().iter().filter(|p| policies.uses(p.role(), world)));
     if used.iter().any(|policy| !policy.info().is_baseline()) {
         used.retain(|policy| !policy.info().is_baseline());
     }
-    let extensions = policies.priority().into_iter().chain(policies.filters());
-    let mut names: Vec<String> =
-        extensions.map(|own| format!("{} `{}`", own.kind(), own.name())).collect();
-    used.retain(|policy| names.is_empty() || !policy.info().is_baseline());
-    names.extend(used.iter().map(|p| format!("{} `{}`", p.role(), p.name())));
-    names.join(" or ")
+    Vec::from_iter(used.iter().map(|p| format!("{} `{}`", p.role(), p.name()))).join(" or ")
 }

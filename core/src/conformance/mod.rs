@@ -38,7 +38,7 @@ pub use failure::Failure;
 pub use flaw::Flaw;
 
 use crate::model::{Role, World};
-use crate::registry::{Extension, ExtensionKind, Policies, Policy, PolicyInfo, catalog};
+use crate::registry::{Policies, Policy, PolicyInfo, catalog};
 
 /// Runs of a given case. A policy that iterates a small hash table may repeat itself by luck.
 const REPLAYS: u32 = 32;
@@ -56,25 +56,7 @@ const STEADY_EVERY: u64 = 5;
 pub fn assert_conforms(policy: impl Borrow<Policy>, seeds: u64) {
     let policy = policy.borrow();
     let partners = baselines_and(policy.info().partner);
-    assert_passes((1..=seeds).try_for_each(|seed| check(policy, &partners, seed)));
-}
-
-/// The same for a queue order or a filter.
-#[track_caller]
-pub fn assert_extension_conforms(extension: impl Borrow<Extension>, seeds: u64) {
-    let (extension, partners) = (extension.borrow(), baselines_and(None));
-    assert_passes((1..=seeds).try_for_each(|seed| check_extension(extension, &partners, seed)));
-}
-
-fn baselines_and(partner: Option<&str>) -> Vec<Policy> {
-    let is_partner = |info: &&PolicyInfo| info.is_baseline() || partner == Some(info.name);
-    let infos = catalog().into_iter().flatten().filter(is_partner);
-    infos.flat_map(|info| Policy::new(info.role, info.name)).collect()
-}
-
-#[track_caller]
-fn assert_passes(verdict: Result<(), Box<Failure>>) {
-    if let Err(failure) = verdict {
+    if let Err(failure) = (1..=seeds).try_for_each(|seed| check(policy, &partners, seed)) {
         panic!(
             "{failure}\n\nSave this as failure.toml and run `gridweave check failure.toml`:\n\n{}",
             failure.scenario()
@@ -82,47 +64,33 @@ fn assert_passes(verdict: Result<(), Box<Failure>>) {
     }
 }
 
-/// Checks `policy` in the world of one seed, which also draws the other two roles from `partners`.
+fn baselines_and(partner: Option<&str>) -> Vec<Policy> {
+    let is_partner = |info: &&PolicyInfo| info.is_baseline() || partner == Some(info.name);
+    let infos = catalog().into_iter().flat_map(|all| all.iter()).filter(is_partner);
+    infos.flat_map(|info| Policy::new(info.role, info.name)).collect()
+}
+
+/// Checks `policy` in the world of one seed, which also draws from `partners` the other roles that
+/// every run has.
 /// A role that has none there, or whose policy refuses the world, gets the default policy.
 pub fn check(policy: &Policy, partners: &[Policy], seed: u64) -> Result<(), Box<Failure>> {
-    let policies = team_up(Some(policy.role()), partners, seed).with(policy.clone());
+    let policies = with_partners(policy.role(), partners, seed).with(policy.clone());
     // Beside the default policies, only the subject can be to blame for starvation.
     let asker = Policy::new(Role::Scheduler, "least-wait")
         .ok()
         .filter(|_| policy.role() == Role::Discovery);
     let lone = asker.into_iter().fold(Policies::default(), Policies::with).with(policy.clone());
-    check_team(policies, Some(policy.role()), seed)?;
+    check_together(policies, policy.role(), seed)?;
     check_steadily(lone, seed)
 }
 
-/// The same for a queue order or a filter, with all three roles drawn from `partners`.
-pub fn check_extension(
-    extension: &Extension,
-    partners: &[Policy],
-    seed: u64,
-) -> Result<(), Box<Failure>> {
-    let equip = |mut policies: Policies| {
-        match extension.kind() {
-            ExtensionKind::Priority => policies.set_priority(Some(extension.clone())),
-            ExtensionKind::Filter => policies.set_filters([extension.clone()]),
-        }
-        policies
-    };
-    check_team(equip(team_up(None, partners, seed)), None, seed)?;
-    check_steadily(equip(Policies::default()), seed)
-}
-
-fn check_team(
-    mut policies: Policies,
-    subject: Option<Role>,
-    seed: u64,
-) -> Result<(), Box<Failure>> {
+fn check_together(mut policies: Policies, subject: Role, seed: u64) -> Result<(), Box<Failure>> {
     loop {
         let blueprint = Blueprint::derive(seed, policies.clone()).with_terms().with_clusters();
         let Err(flaw) = blueprint.examine(2) else { return Ok(()) };
         let usual = flaw
             .refuser()
-            .filter(|&role| Some(role) != subject)
+            .filter(|&role| role != subject && Role::MESSAGING.contains(&role))
             .map(|role| Policies::default().get(role).clone());
         match usual.filter(|usual| usual != policies.get(usual.role())) {
             Some(usual) => policies.set(usual),
@@ -168,12 +136,12 @@ pub fn world_with_terms(seed: u64) -> World {
     blueprint.world().expect("a derived world is valid")
 }
 
-fn team_up(subject: Option<Role>, partners: &[Policy], seed: u64) -> Policies {
+fn with_partners(subject: Role, partners: &[Policy], seed: u64) -> Policies {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
     let mut policies = Policies::default();
-    for role in Role::ALL {
+    for role in Role::MESSAGING {
         // A discovery policy is tested only by a scheduler that asks it.
-        let needs_discovery = subject == Some(Role::Discovery) && role == Role::Scheduler;
+        let needs_discovery = subject == Role::Discovery && role == Role::Scheduler;
         let suits = |p: &&Policy| p.role() == role && (!needs_discovery || p.info().uses_discovery);
         let choices: Vec<&Policy> = partners.iter().filter(suits).collect();
         if let Some(&partner) = choices.choose(&mut rng) {

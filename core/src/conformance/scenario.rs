@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::blueprint::Blueprint;
 use crate::model::{
     Bytes, Cluster, Fault, FaultKind, Gate, JobSpec, Milestone, Network, Request, Role, Site,
-    SiteId, Span, Time,
+    SiteId, Span, Takes, Time,
 };
-use crate::registry::Extension;
+use crate::registry::Policy;
 
 /// The version of the scenario format that the text is in.
 const FORMAT: u32 = 1;
@@ -22,14 +22,12 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
     if *resubmit_limit != 3 {
         _ = writeln!(text, "resubmit_limit = {resubmit_limit}");
     }
-    for role in Role::ALL {
-        let policy = policies.get(role);
-        let mut keys = json!({ "type": policy.name() });
-        policy.changed_parameters().for_each(|(key, value)| keys[key] = value.clone());
-        table(&mut text, &format!("[{role}]"), &keys, &Value::Null);
-    }
-    for filter in policies.filters() {
-        table(&mut text, "[[filter]]", &of_extension(filter), &Value::Null);
+    // Scenarios give a queue order at each site.
+    for policy in policies.all().iter().filter(|policy| policy.role() != Role::Priority) {
+        let role = policy.role();
+        let is_list = policies.of(role).len() > 1 || role.info().takes == Takes::Stack;
+        let heading = if is_list { format!("[[{role}]]") } else { format!("[{role}]") };
+        table(&mut text, &heading, &of_policy(policy), &Value::Null);
     }
     if *network != Network::default() {
         table(&mut text, "[network]", &of_network(network), &of_network(&Network::default()));
@@ -47,7 +45,7 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
     }
     for site in sites {
         let mut keys = of_site(site);
-        policies.priority().inspect(|order| keys["priority"] = of_extension(order));
+        policies.of(Role::Priority).first().inspect(|order| keys["priority"] = of_policy(order));
         site.cluster.as_deref().inspect(|cluster| add_cluster(&mut keys, cluster));
         table(&mut text, "[[site]]", &keys, &of_site(&Site::new("", 0)));
         for (name, seats) in site.cluster.iter().flat_map(|cluster| &cluster.licenses) {
@@ -68,9 +66,9 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
     text
 }
 
-fn of_extension(extension: &Extension) -> Value {
-    let mut keys = json!({ "type": extension.name() });
-    extension.changed_parameters().for_each(|(key, value)| keys[key] = value.clone());
+fn of_policy(policy: &Policy) -> Value {
+    let mut keys = json!({ "type": policy.name() });
+    policy.changed_parameters().for_each(|(key, value)| keys[key] = value.clone());
     keys
 }
 

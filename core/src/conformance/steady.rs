@@ -41,9 +41,7 @@ impl Blueprint {
 
 /// Finds a job that came at the start, and began only when no more came, though most later jobs ran.
 pub(super) fn starvation(world: &World, policies: &Policies, outcome: &Outcome) -> Option<Breach> {
-    let roles = Role::ALL.map(|role| &policies.get(role).info().schema);
-    let extensions = policies.priority().into_iter().chain(policies.filters());
-    let mut schemas = roles.into_iter().chain(extensions.clone().map(|own| &own.info().schema));
+    let mut schemas = policies.all().iter().map(|policy| &policy.info().schema);
     let is_ordered = |site: &Site| site.priority.is_some() || site.cluster.is_some();
     if schemas.any(|schema| schema["x-may-starve"] == true) || world.sites().iter().any(is_ordered)
     {
@@ -75,5 +73,7 @@ pub(super) fn starvation(world: &World, policies: &Policies, outcome: &Outcome) 
         ),
         ..Breach::new(BreachKind::Starvation, Some(role), policies, outcome.metrics.seed)
     };
-    Some(extensions.take(usize::from(!is_of_locks)).fold(breach, Breach::by))
+    // A queue order or a filter is tried only beside the usual scheduler, which starves nobody.
+    let optional = policies.all().iter().find(|policy| policy.role().info().usual.is_none());
+    Some(optional.into_iter().filter(|_| !is_of_locks).fold(breach, Breach::by))
 }

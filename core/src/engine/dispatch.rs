@@ -81,6 +81,7 @@ impl<'a> Dispatcher<'a> {
             Role::Scheduler => self.scheduler(site, |layer, env| layer.signal(env, signal)),
             Role::Discovery => self.discovery(site, |layer, env| layer.signal(env, signal)),
             Role::Mutex => self.mutex(site, |layer, env| layer.signal(env, signal)),
+            _ => unreachable!("a {role} has no messages and no timers"),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::queue::Reason;
 use crate::registry::breach::panic_text;
 use crate::registry::layers::Signal;
 use crate::registry::team::Team;
-use crate::registry::{Breach, BreachKind, Extension, Policies, Policy, RunError, orders};
+use crate::registry::{Breach, BreachKind, Policies, Policy, RunError, orders};
 use crate::state::hearsay::Hearsay;
 use crate::state::jobs::Stage;
 use crate::state::pilots::IDLE_METRIC;
@@ -47,7 +47,7 @@ pub fn simulate(
     state.trace = Trace::new(options.trace);
     state.has_filters = !team.filters.is_empty();
     if team.discovery.is_some() {
-        state.searches.links += policies.fallbacks().len() as u8;
+        state.searches.links += policies.of(Role::Discovery).len() as u8 - 1;
     }
     state.links.set_camps(std::mem::take(&mut team.camps));
     let sites = world.sites().len();
@@ -77,13 +77,12 @@ pub fn simulate(
             detail: text,
             ..Breach::new(BreachKind::Panic, culprit, policies, options.seed)
         };
-        let ordering = engine
-            .run
-            .state
-            .sites
-            .in_queue_policy()
-            .and_then(|site| orders::of(world.site(site), policies).ok()?);
-        let filter = engine.run.team.filters.active().map(|place| &policies.filters()[place]);
+        let ordering =
+            engine.run.state.sites.in_queue_policy().and_then(|site| {
+                policies.at_site(Role::Priority, &world.site(site).priority).ok()?
+            });
+        let filter =
+            engine.run.team.filters.active().map(|place| &policies.of(Role::Filter)[place]);
         Err(Box::new(ordering.iter().chain(filter).fold(breach, Breach::by)).into())
     });
     let reports = reports.map_err(|error| engine.name_scheduler(error, policies));
@@ -102,9 +101,9 @@ pub fn simulate(
         (tally.take_records(), tally.take_allocations(), tally.take_detail());
     let mut metrics =
         tally.into_metrics(world, options.seed, (names, parameters), links.messages(), reports);
-    metrics.priority = policies.priority().map(Extension::choice);
-    metrics.filters = policies.filters().iter().map(Extension::choice).collect();
-    metrics.fallbacks = policies.fallbacks().iter().map(Policy::choice).collect();
+    metrics.priority = policies.of(Role::Priority).first().map(Policy::choice);
+    metrics.filters = policies.of(Role::Filter).iter().map(Policy::choice).collect();
+    metrics.fallbacks = policies.of(Role::Discovery)[1..].iter().map(Policy::choice).collect();
     Ok(Outcome {
         records,
         allocations,

@@ -101,7 +101,8 @@ impl<'a> Watchdog<'a> {
 
     fn storm(&self, run: &Dispatcher<'_>, detail: String) -> RunError {
         // Calls that go round within an instant are a scheduler's, and are not counted.
-        let busiest = Role::ALL.into_iter().rev().max_by_key(|&role| run.calls[role as usize]);
+        let busiest =
+            Role::MESSAGING.into_iter().rev().max_by_key(|&role| run.calls[role as usize]);
         self.breach(BreachKind::Storm, busiest, run.state.now, Vec::new(), detail)
     }
 

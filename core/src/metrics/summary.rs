@@ -88,17 +88,8 @@ pub struct ByRole<T> {
 impl<T> ByRole<T> {
     /// Makes the value of each role in turn.
     pub fn from_fn(make: impl FnMut(Role) -> T) -> Self {
-        let [scheduler, discovery, mutex] = Role::ALL.map(make);
+        let [scheduler, discovery, mutex] = Role::MESSAGING.map(make);
         Self { scheduler, discovery, mutex }
-    }
-
-    /// The value of one role.
-    pub fn get(&self, role: Role) -> &T {
-        match role {
-            Role::Scheduler => &self.scheduler,
-            Role::Discovery => &self.discovery,
-            Role::Mutex => &self.mutex,
-        }
     }
 }
 

@@ -45,7 +45,7 @@ pub use ids::{Cores, JobId, LockId, ServiceId, SiteId, UserId};
 pub use job::{Job, JobSpec};
 pub use network::Network;
 pub use request::{Memory, Request};
-pub use role::Role;
+pub use role::{Plays, Role, RoleInfo, RoleType, Takes, roles};
 pub use site::{Discipline, Site};
 pub use terms::Terms;
 pub use time::{Span, SpanError, Time};

@@ -1,9 +1,10 @@
 //! The policy that orders a site's queue.
 
+use std::any::Any;
 use std::ops::Deref;
 
 use super::status::Status;
-use crate::model::{Cluster, Cores, Job, Partition, Qos, Span, Time};
+use crate::model::{Cluster, Cores, Job, Partition, Plays, Qos, Span, Time, roles};
 
 /// Says in which order a site's waiting jobs stand. Backfilling protects the first in that order.
 ///
@@ -54,6 +55,13 @@ pub trait QueuePolicy: 'static {
 
     /// A job that began at `start` has stopped running here.
     fn on_ended(&mut self, job: QueuedJob<'_>, start: Time, now: Time) {}
+}
+
+impl<P: QueuePolicy> Plays<roles::priority> for P {
+    fn erase(instances: Vec<Self>) -> Box<dyn Any> {
+        let boxed = |own| Box::new(own) as Box<dyn QueuePolicy>;
+        Box::new(Vec::from_iter(instances.into_iter().map(boxed)))
+    }
 }
 
 /// When a [`QueuePolicy`] is asked again for the ranks of jobs that wait.

@@ -4,9 +4,8 @@ use std::any::Any;
 use std::fmt;
 
 use super::error::PolicyError;
-use super::extension::Extension;
-use super::kind::ExtensionKind;
 use super::policies::Policies;
+use super::policy::Policy;
 use crate::model::{JobId, Role, Time};
 use crate::state::TraceEvent;
 
@@ -31,10 +30,8 @@ pub enum RunError {
 pub struct Breach {
     /// Which rule.
     pub kind: BreachKind,
-    /// The role and the name of the policy that broke it; none if the engine or an extension did.
+    /// The role and the name of the policy that broke it; none if the engine did.
     pub policy: Option<(Role, &'static str)>,
-    /// The kind and the name of the extension that broke it, if one did.
-    pub extension: Option<(ExtensionKind, &'static str)>,
     /// The simulated time.
     pub at: Time,
     /// The seed of the run.
@@ -78,7 +75,6 @@ impl Breach {
         Self {
             kind,
             policy,
-            extension: None,
             at: Time::ZERO,
             seed,
             jobs: Vec::new(),
@@ -87,18 +83,17 @@ impl Breach {
         }
     }
 
-    /// The same breach, as that of an extension.
-    pub(crate) fn by(self, culprit: &Extension) -> Self {
-        Self { policy: None, extension: Some((culprit.kind(), culprit.name())), ..self }
+    /// The same breach, as that of another policy.
+    pub(crate) fn by(self, culprit: &Policy) -> Self {
+        Self { policy: Some((culprit.role(), culprit.name())), ..self }
     }
 }
 
 impl fmt::Display for Breach {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.policy, self.extension) {
-            (Some((role, name)), _) => write!(f, "{role} `{name}`")?,
-            (_, Some((kind, name))) => write!(f, "{kind} `{name}`")?,
-            _ => f.write_str("the engine")?,
+        match self.policy {
+            Some((role, name)) => write!(f, "{role} `{name}`")?,
+            None => f.write_str("the engine")?,
         }
         let deed = match self.kind {
             BreachKind::Exclusion => "granted a lock twice",

@@ -32,10 +32,6 @@ impl DiscoveryLayer for Chained {
         self.0.iter().for_each(|link| link.report(report, is_used));
     }
 
-    fn count(&self) -> usize {
-        self.0[0].count()
-    }
-
     fn heed(&self, is_up: bool) -> Heed {
         self.0.iter().map(|link| link.heed(is_up)).fold(Heed::NoLink, Heed::with)
     }

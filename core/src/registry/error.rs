@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use super::kind::ExtensionKind;
 use crate::model::Role;
 
 /// A value that a policy's parameter cannot have.
@@ -67,39 +66,6 @@ pub enum PolicyError {
         /// The policy's role.
         role: Role,
         /// The policy's name.
-        name: &'static str,
-        /// What is wrong, and in which crates.
-        problem: String,
-    },
-    /// No extension of that kind has the name.
-    #[error("no {kind} is named {name:?}; there are {}", known.join(", "))]
-    #[non_exhaustive]
-    UnknownExtension {
-        /// The kind.
-        kind: ExtensionKind,
-        /// The name that was asked for.
-        name: String,
-        /// The names that there are.
-        known: Vec<&'static str>,
-    },
-    /// An extension's parameter is unknown, of the wrong type or out of range.
-    #[error("{kind} `{name}`: {error}")]
-    #[non_exhaustive]
-    ExtensionParameter {
-        /// The extension's kind.
-        kind: ExtensionKind,
-        /// The extension's name.
-        name: &'static str,
-        /// The parameter and what is wrong with it.
-        error: ParameterError,
-    },
-    /// An extension is registered wrongly, such as under a name that is taken.
-    #[error("{kind} `{name}` {problem}")]
-    #[non_exhaustive]
-    ExtensionRegistration {
-        /// The extension's kind.
-        kind: ExtensionKind,
-        /// The extension's name.
         name: &'static str,
         /// What is wrong, and in which crates.
         problem: String,

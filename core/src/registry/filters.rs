@@ -1,16 +1,15 @@
 //! The filters of a run, built for its sites.
 
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::breach::{Breach, BreachKind, RunError, panic_text};
-use super::extension_info::Maker;
+use super::breach::RunError;
+use super::building::instantiate;
 use super::layers::DiscoveryLayer;
 use super::policies::Policies;
 use super::setup::Setup;
 use crate::api::env::Lending;
 use crate::api::{Filter, Report};
-use crate::model::{Job, SiteId, Time, World};
+use crate::model::{Job, Role, SiteId, Time, World};
 
 /// Each filter's instances, one for each site.
 #[derive(Default)]
@@ -28,24 +27,10 @@ impl Filters {
         warnings: &mut Vec<String>,
     ) -> Result<Self, RunError> {
         let mut filters = Self::default();
-        for filter in policies.filters() {
-            let Maker::Filter(make) = &filter.maker else { continue };
-            let breach = |kind, detail| {
-                Box::new(Breach { detail, ..Breach::new(kind, None, policies, seed).by(filter) })
-            };
+        for filter in policies.of(Role::Filter) {
             let mut setup = Setup::new(world);
-            let instances = catch_unwind(AssertUnwindSafe(|| make(&mut setup)))
-                .map_err(|payload| breach(BreachKind::Panic, panic_text(&*payload)))?
-                .map_err(|error| filter.info().blame(error))?;
-            let (count, sites) = (instances.len(), world.sites().len());
-            if count != sites {
-                let detail = format!("it built {count} instances for {sites} sites");
-                return Err(breach(BreachKind::Misuse, detail).into());
-            }
-            warnings.extend(
-                setup.warnings.iter().map(|text| format!("filter `{}`: {text}", filter.name())),
-            );
-            filters.stack.push(instances);
+            filters.stack.push(instantiate(filter, &mut setup, policies, seed)?);
+            warnings.extend(setup.warnings);
         }
         Ok(filters)
     }

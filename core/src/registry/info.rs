@@ -1,16 +1,18 @@
-//! The list of registered policies.
+//! What is known of a policy before it has parameters.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
 
+use schemars::Schema;
 use serde_json::{Map, Value};
 
 use super::error::{ParameterError, PolicyError};
-use super::factory::{Description, Factory, Registration, RunTimeBuild, RunTimeFactory};
-use super::sheet::{ParameterInfo, Sheet};
-use crate::model::Role;
+use super::schema::{ParameterInfo, describe_parameters, one_line};
+use super::setup::Setup;
+use crate::model::{Plays, Role, RoleType};
 
-/// What the catalog knows of a policy. Its texts are the doc comments of its parameter struct.
-#[derive(Debug, Clone, PartialEq)]
+/// What a catalog knows of a policy. Its texts are the doc comments of its parameter struct.
 #[non_exhaustive]
 pub struct PolicyInfo {
     /// Which trait it implements.
@@ -33,92 +35,91 @@ pub struct PolicyInfo {
     pub parameters: Vec<ParameterInfo>,
     /// A JSON Schema for a table of its parameters, with their defaults. None is required.
     pub schema: Value,
-    is_baseline: bool,
-    deployment: Option<&'static str>,
-    /// Its place among the builders that were registered at run time.
-    builder: Option<usize>,
+    pub(super) is_baseline: bool,
+    pub(super) deployment: Option<&'static str>,
+    pub(super) read: Box<Reader>,
 }
 
-/// Every registered policy: by role, with this crate's first, then by crate and name.
-///
-/// It fails if two policies of one role have the same name, and names both crates.
-pub fn catalog() -> Result<&'static [PolicyInfo], PolicyError> {
-    registry().policies.clone()
+/// Reads a table of parameters. It gives them as the policy writes them, and the maker that they set up.
+pub(super) type Reader = dyn Fn(Map<String, Value>) -> serde_json::Result<(Map<String, Value>, Arc<Maker>)>
+    + Send
+    + Sync;
+
+pub(super) type Maker = dyn Fn(&mut Setup<'_>) -> Result<Instances, ParameterError> + Send + Sync;
+
+/// What a maker made.
+pub struct Instances {
+    pub(super) count: usize,
+    erased: Box<dyn Any>,
 }
 
-/// What has been registered. Entries are never freed, since callers keep references to them.
-struct Registry {
-    policies: Result<&'static [PolicyInfo], PolicyError>,
-    builders: Vec<&'static RunTimeBuild>,
-}
-
-fn registry() -> MutexGuard<'static, Registry> {
-    static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
-        let linked = inventory::iter::<Registration>().map(PolicyInfo::new);
-        let policies = linked.collect::<Result<_, _>>().and_then(arrange);
-        Mutex::new(Registry { policies, builders: Vec::new() })
-    });
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Adds a policy, in place of one of its role and name that was added in this way before.
-pub(super) fn add(mut info: PolicyInfo, build: Box<RunTimeBuild>) -> Result<(), PolicyError> {
-    let mut registry = registry();
-    let mut all = registry.policies.clone()?.to_vec();
-    all.retain(|old| old.builder.is_none() || (old.role, old.name) != (info.role, info.name));
-    info.builder = Some(registry.builders.len());
-    all.push(info);
-    registry.policies = Ok(arrange(all)?);
-    registry.builders.push(Box::leak(build));
-    Ok(())
-}
-
-fn arrange(mut all: Vec<PolicyInfo>) -> Result<&'static [PolicyInfo], PolicyError> {
-    let is_foreign = |info: &PolicyInfo| info.package != env!("CARGO_PKG_NAME");
-    all.sort_by_key(|info| (info.role, is_foreign(info), info.package, info.name));
-    for (index, info) in all.iter().enumerate() {
-        let (role, name) = (info.role, info.name);
-        if let Some(twin) = all[..index].iter().find(|twin| (twin.role, twin.name) == (role, name))
-        {
-            let problem = format!("is registered by both {} and {}", twin.package, info.package);
-            return Err(PolicyError::Registration { role, name, problem });
-        }
+impl Instances {
+    /// These instances, in the role that they play.
+    pub fn new<R: RoleType, P: Plays<R>>(_role: R, instances: Vec<P>) -> Self {
+        Self { count: instances.len(), erased: P::erase(instances) }
     }
-    Ok(all.leak())
+
+    /// `T` is the type that [`Plays::erase`] gives for their role.
+    pub(super) fn take<T: Any>(self) -> T {
+        *self.erased.downcast().expect("the instances of a role have one type")
+    }
+}
+
+/// What a policy's types say of it.
+pub struct Description {
+    pub(super) role: Role,
+    uses_discovery: bool,
+    supports_seats: bool,
+    schema: Schema,
+    defaults: serde_json::Result<Value>,
+}
+
+impl Description {
+    pub(super) fn new<R: RoleType, P: Plays<R>>(
+        schema: Schema,
+        defaults: serde_json::Result<Value>,
+    ) -> Self {
+        let (uses_discovery, supports_seats) = (P::USES_DISCOVERY, P::SUPPORTS_SEATS);
+        Self { role: R::ROLE, uses_discovery, supports_seats, schema, defaults }
+    }
 }
 
 impl PolicyInfo {
-    fn new(registration: &Registration) -> Result<Self, PolicyError> {
-        let &Registration { name, package, is_baseline, partners, deployments, describe } =
-            registration;
-        let plain = Self::described(name, package, describe())?;
-        let (partner, deployment) = (partners.first().copied(), deployments.first().copied());
-        Ok(Self { partner, is_baseline, deployment, ..plain })
-    }
-
-    pub(super) fn described(
+    pub(super) fn new(
         name: &'static str,
         package: &'static str,
         described: Description,
+        read: Box<Reader>,
     ) -> Result<Self, PolicyError> {
-        let role = described.role;
-        let sheet = Sheet::new(package, described.schema, described.defaults);
-        let Sheet { summary, description, parameters, schema } =
-            sheet.map_err(|problem| PolicyError::Registration { role, name, problem })?;
+        let Description { role, uses_discovery, supports_seats, mut schema, defaults } = described;
+        let defaults = match defaults {
+            Ok(Value::Object(defaults)) if !defaults.contains_key("type") => defaults,
+            _ => {
+                let problem = format!(
+                    "of {package} must keep its parameters in a struct with braces, \
+                     and none may be named `type`"
+                );
+                return Err(PolicyError::Registration { role, name, problem });
+            }
+        };
+        schema.remove("required");
+        schema.remove("title");
+        let mut schema = schema.to_value();
+        let description = schema["description"].as_str().unwrap_or_default().to_owned();
         Ok(Self {
             role,
             name,
             package,
-            summary,
+            summary: one_line(description.split("\n\n").next().unwrap_or_default()),
             description,
             partner: None,
-            uses_discovery: described.uses_discovery,
-            supports_seats: described.supports_seats,
-            parameters,
+            uses_discovery,
+            supports_seats,
+            parameters: describe_parameters(&mut schema, &defaults),
             schema,
             is_baseline: false,
             deployment: None,
-            builder: None,
+            read,
         })
     }
 
@@ -132,48 +133,18 @@ impl PolicyInfo {
         self.deployment
     }
 
-    /// Reads a table of its parameters.
-    pub(super) fn factory(&self, mut table: Map<String, Value>) -> serde_json::Result<Factory> {
-        let Some(index) = self.builder else {
-            table.shift_insert(0, "type".to_owned(), self.name.into());
-            return Factory::read(self.role, table.into());
-        };
-        let build = registry().builders[index];
-        Ok(Factory::RunTime(RunTimeFactory { r#type: self.name, table, build }))
+    /// Whether `word` is its name or that of its role, as the target of a setting may be.
+    pub fn is_called(&self, word: &str) -> bool {
+        word == self.name || word == self.role.name()
     }
 
-    /// Whether the two are one registration.
-    pub(super) fn is(&self, other: &Self) -> bool {
-        (self.role, self.name, self.builder) == (other.role, other.name, other.builder)
-    }
-
-    pub(crate) fn find(role: Role, name: &str) -> Result<&'static Self, PolicyError> {
-        let of_role = catalog()?.iter().filter(|info| info.role == role);
-        of_role.clone().find(|info| info.name == name).ok_or_else(|| PolicyError::Unknown {
-            role,
-            name: name.to_owned(),
-            known: of_role.map(|info| info.name).collect(),
-        })
-    }
-
-    pub(crate) fn blame(&self, error: ParameterError) -> PolicyError {
+    pub(super) fn blame(&self, error: ParameterError) -> PolicyError {
         PolicyError::Parameter { role: self.role, name: self.name, error }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_that_is_taken_twice_is_an_error_that_names_both_crates() {
-        let local = inventory::iter::<Registration>().find(|r| r.name == "local").unwrap();
-        let twin = Registration { package: "my-plugin", ..*local };
-        assert_eq!(
-            arrange([&twin, local].map(|r| PolicyInfo::new(r).unwrap()).into())
-                .unwrap_err()
-                .to_string(),
-            "scheduler `local` is registered by both gridweave-core and my-plugin"
-        );
+impl fmt::Debug for PolicyInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}` of {}", self.role, self.name, self.package)
     }
 }

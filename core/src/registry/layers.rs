@@ -8,7 +8,7 @@ use std::any::Any;
 use crate::api::env::{Env, Mail, tag_of};
 use crate::api::heed::Heed;
 use crate::api::{Context, Discovery, MutexPolicy, Report, Scheduler};
-use crate::model::{Attempt, Job, JobId, Role, SiteId, Time};
+use crate::model::{Attempt, Job, JobId, Plays, Role, SiteId, Time, roles};
 use crate::state::{Candidate, Directory, Placement, Query, Reply};
 
 pub(crate) struct Instances<P, M, T> {
@@ -17,7 +17,7 @@ pub(crate) struct Instances<P, M, T> {
 }
 
 impl<P, M, T> Instances<P, M, T> {
-    pub(crate) fn new(policies: Vec<P>) -> Self {
+    fn new(policies: Vec<P>) -> Self {
         Self { policies, mail: Mail::new() }
     }
 
@@ -67,7 +67,6 @@ macro_rules! layer_methods {
         fn signal(&mut self, env: Env<'_>, signal: Signal);
         /// Asks the instances whose sites' indexes `is_used` accepts.
         fn report(&self, report: &mut Report, is_used: &dyn Fn(usize) -> bool);
-        fn count(&self) -> usize;
 
         /// The links on which the policy may act when they go that way.
         fn heed(&self, is_up: bool) -> Heed;
@@ -96,10 +95,6 @@ macro_rules! layer_methods {
         fn report(&self, report: &mut Report, is_used: &dyn Fn(usize) -> bool) {
             let used = self.policies.iter().enumerate().filter(|&(site, _)| is_used(site));
             used.for_each(|(_, policy)| policy.report(report));
-        }
-
-        fn count(&self) -> usize {
-            self.policies.len()
         }
 
         fn heed(&self, is_up: bool) -> Heed {
@@ -278,5 +273,27 @@ impl<P: MutexPolicy> MutexLayer for Instances<P, P::Message, P::Timer> {
     fn release(&mut self, env: Env<'_>, job: Job<'_>) {
         let (policy, mut cx) = self.at(env, Role::Mutex);
         policy.release(&mut cx, job);
+    }
+}
+
+impl<P: Scheduler> Plays<roles::scheduler> for P {
+    const USES_DISCOVERY: bool = P::USES_DISCOVERY;
+
+    fn erase(instances: Vec<Self>) -> Box<dyn Any> {
+        Box::new(Box::new(Instances::new(instances)) as Box<dyn SchedulerLayer>)
+    }
+}
+
+impl<P: Discovery> Plays<roles::discovery> for P {
+    fn erase(instances: Vec<Self>) -> Box<dyn Any> {
+        Box::new(Box::new(Instances::new(instances)) as Box<dyn DiscoveryLayer>)
+    }
+}
+
+impl<P: MutexPolicy> Plays<roles::mutex> for P {
+    const SUPPORTS_SEATS: bool = P::SUPPORTS_SEATS;
+
+    fn erase(instances: Vec<Self>) -> Box<dyn Any> {
+        Box::new(Box::new(Instances::new(instances)) as Box<dyn MutexLayer>)
     }
 }

@@ -42,10 +42,6 @@ impl SchedulerLayer for Mixed {
         self.layers.iter().map(|layer| layer.heed(is_up)).fold(Heed::NoLink, Heed::with)
     }
 
-    fn count(&self) -> usize {
-        self.camps.len()
-    }
-
     fn adopt(&mut self, site: SiteId, other: &mut dyn Any) {
         self.at(site).adopt(site, other);
     }

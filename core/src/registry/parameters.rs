@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::error::ParameterError;
-use super::sheet::ParameterInfo;
+use super::schema::ParameterInfo;
 
 /// Has `parse` read the defaults with `given` in their place.
 pub(super) fn read<T>(
@@ -19,7 +19,7 @@ pub(super) fn read<T>(
             .map_err(|problem| ParameterError::new(key, problem))?;
     }
     parse(over_defaults(known, given)).map_err(|whole| {
-        // Serde loses the key of a tagged table's bad value, so each is tried alone.
+        // Serde's error does not name the key, so each is tried alone.
         let alone = given
             .iter()
             .find_map(|entry| Some((entry.0, parse(over_defaults(known, [entry])).err()?)));
@@ -41,29 +41,6 @@ fn unknown(known: &[ParameterInfo], key: &str) -> ParameterError {
     let names: Vec<&str> = known.iter().map(|parameter| &*parameter.name).collect();
     let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
     ParameterError::new(key, format_args!("is no parameter; it has {known}"))
-}
-
-/// Those of `parameters` that differ from their defaults.
-pub(super) fn changed<'a>(
-    known: &'a [ParameterInfo],
-    parameters: &'a Map<String, Value>,
-) -> impl Iterator<Item = (&'a String, &'a Value)> {
-    parameters.iter().filter(|&(key, value)| {
-        !known.iter().any(|known| known.name == *key && known.default == *value)
-    })
-}
-
-/// The name, then the parameters that differ from their defaults: `random-k(k=5)`.
-pub(super) fn label<'a>(
-    name: &str,
-    changed: impl Iterator<Item = (&'a String, &'a Value)>,
-) -> String {
-    let show = |(key, value): (&String, &Value)| match value {
-        Value::String(text) => format!("{key}={text}"),
-        _ => format!("{key}={value}"),
-    };
-    let changed: Vec<String> = changed.map(show).collect();
-    if changed.is_empty() { name.to_owned() } else { format!("{name}({})", changed.join(", ")) }
 }
 
 fn check_range(schema: &Value, value: &Value) -> Result<(), String> {

@@ -1,26 +1,21 @@
-//! Registering a policy while the program runs.
+//! Making a policy while the program runs.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use schemars::{Schema, json_schema};
+use schemars::json_schema;
 use serde_json::{Map, Value, json};
 
 use super::error::{ParameterError, PolicyError};
-use super::extension_info::{ExtensionDescription, Maker};
-use super::factory::{Built, Description};
-use super::info::PolicyInfo;
-use super::kind::ExtensionKind;
-use super::layers::Instances;
+use super::info::{Description, Instances, Maker, PolicyInfo};
+use super::policy::Policy;
 use super::setup::Setup;
-use super::{extension_info, info};
-use crate::api::{Discovery, Filter, MutexPolicy, Scheduler};
-use crate::model::{Role, Site};
-use crate::queue::QueuePolicy;
+use crate::model::{Plays, RoleType};
 
-/// A policy to put in the [`catalog`](crate::catalog) at run time, such as one that a script defines.
+/// A policy that is defined at run time, as by a script, and not by [`register!`](crate::register).
 ///
-/// It takes the place of an earlier one of its role and name that was registered in this way. The name
-/// of a policy that [`register!`](crate::register) has linked in cannot be taken.
+/// It is registered nowhere. Run it with [`Policies::with`](crate::Policies::with), or let scenarios
+/// name it with [`Catalog::with`](crate::Catalog::with).
 ///
 /// ```
 /// use gridweave_core::*;
@@ -40,14 +35,14 @@ use crate::queue::QueuePolicy;
 ///     }
 /// }
 ///
-/// Plugin::new("tardy", "Keeps every job waiting for a while.")
+/// let tardy = Plugin::new("tardy", "Keeps every job waiting for a while.")
 ///     .parameter("delay_s", 60, "How long.")
-///     .scheduler(|parameters, setup| {
+///     .build(roles::scheduler, |parameters, setup| {
 ///         let seconds = parameters["delay_s"].as_u64();
 ///         let seconds = seconds.ok_or_else(|| ParameterError::new("delay_s", "must be whole"))?;
 ///         Ok(setup.each_site(|_| Tardy(Span::from_secs(seconds))))
 ///     })?;
-/// assert_eq!(Policy::new(Role::Scheduler, "tardy")?.parameters()["delay_s"], 60);
+/// assert_eq!(tardy.parameters()["delay_s"], 60);
 /// # Ok::<(), PolicyError>(())
 /// ```
 #[derive(Debug, Clone)]
@@ -61,28 +56,6 @@ pub struct Plugin {
 
 /// What the catalog gives as the crate of these policies.
 const PACKAGE: &str = "run time";
-
-macro_rules! role {
-    ($(#[$doc:meta])* $method:ident, $policy:ident, $variant:ident, $uses_discovery:expr, $supports_seats:expr) => {
-        $(#[$doc])*
-        pub fn $method<P: $policy>(
-            self,
-            build: impl Fn(&Map<String, Value>, &mut Setup<'_>) -> Result<Vec<P>, ParameterError>
-            + Send
-            + Sync
-            + 'static,
-        ) -> Result<(), PolicyError> {
-            let info = self.info(Role::$variant, $uses_discovery, $supports_seats)?;
-            info::add(
-                info,
-                Box::new(move |parameters, setup| {
-                    let instances = Instances::<P, P::Message, P::Timer>::new(build(parameters, setup)?);
-                    Ok(Built::$variant(Box::new(instances)))
-                }),
-            )
-        }
-    };
-}
 
 impl Plugin {
     /// A policy with no parameters. The first paragraph of its description is its summary.
@@ -113,83 +86,37 @@ impl Plugin {
         self
     }
 
-    role! {
-        /// Registers it as a scheduler. For each run, `build` makes one instance for each site.
-        scheduler, Scheduler, Scheduler, P::USES_DISCOVERY, false
-    }
-
-    role! {
-        /// Registers it as a discovery policy. For each run, `build` makes one instance for each site.
-        discovery, Discovery, Discovery, false, false
-    }
-
-    role! {
-        /// Registers it as a mutex policy. For each run, `build` makes one instance for each site.
-        mutex, MutexPolicy, Mutex, false, P::SUPPORTS_SEATS
-    }
-
-    /// Registers it as a queue order. For each run, `build` makes the instance of each site that uses it.
-    pub fn priority<P: QueuePolicy>(
+    /// The policy, in one of the [`roles`](crate::roles) and with its defaults. For each run, `build`
+    /// makes one instance for [each site](Setup::each_site).
+    pub fn build<R: RoleType + Copy + Send + Sync, P: Plays<R>>(
         self,
-        build: impl Fn(&Map<String, Value>, &Site) -> Result<P, ParameterError> + Send + Sync + 'static,
-    ) -> Result<(), PolicyError> {
-        let build = Arc::new(build);
-        self.extension(ExtensionKind::Priority, move |parameters| {
-            let build = build.clone();
-            Maker::Priority(Arc::new(move |site| Ok(Box::new(build(&parameters, site)?))))
-        })
-    }
-
-    /// Registers it as a filter. For each run, `build` makes one instance for each site.
-    pub fn filter<F: Filter>(
-        self,
-        build: impl Fn(&Map<String, Value>, &mut Setup<'_>) -> Result<Vec<F>, ParameterError>
+        role: R,
+        build: impl Fn(&Map<String, Value>, &mut Setup<'_>) -> Result<Vec<P>, ParameterError>
         + Send
         + Sync
         + 'static,
-    ) -> Result<(), PolicyError> {
+    ) -> Result<Policy, PolicyError> {
+        let Self { name, description, defaults, properties, marks } = self;
+        let mut schema = json_schema!({ "type": "object", "description": description, "properties": properties });
+        schema.ensure_object().extend(marks);
+        let described = Description::new::<R, P>(schema, Ok(defaults.into()));
         let build = Arc::new(build);
-        self.extension(ExtensionKind::Filter, move |parameters| {
-            let build = build.clone();
-            Maker::filters(move |setup| build(&parameters, setup))
-        })
-    }
-
-    fn extension(
-        self,
-        kind: ExtensionKind,
-        maker: impl Fn(Map<String, Value>) -> Maker + Send + Sync + 'static,
-    ) -> Result<(), PolicyError> {
-        let reader =
-            Box::new(move |table: Map<String, Value>| Ok((table.clone().into(), maker(table))));
-        let described = ExtensionDescription {
-            kind,
-            schema: self.schema(),
-            defaults: Ok(self.defaults.into()),
-            reader,
+        let read = move |table: Map<String, Value>| {
+            let (build, parameters) = (build.clone(), table.clone());
+            let make: Arc<Maker> =
+                Arc::new(move |setup| Ok(Instances::new(role, build(&parameters, setup)?)));
+            Ok((table, make))
         };
-        extension_info::add(self.name.leak(), PACKAGE, described)
+        let info = PolicyInfo::new(intern(name), PACKAGE, described, Box::new(read))?;
+        Policy::read(&Arc::new(info), &Map::new())
     }
+}
 
-    fn info(
-        self,
-        role: Role,
-        uses_discovery: bool,
-        supports_seats: bool,
-    ) -> Result<PolicyInfo, PolicyError> {
-        let described = Description {
-            role,
-            uses_discovery,
-            supports_seats,
-            schema: self.schema(),
-            defaults: Ok(self.defaults.into()),
-        };
-        PolicyInfo::described(self.name.leak(), PACKAGE, described)
-    }
-
-    fn schema(&self) -> Schema {
-        let mut schema = json_schema!({ "type": "object", "description": self.description, "properties": self.properties });
-        schema.ensure_object().extend(self.marks.clone());
-        schema
-    }
+/// Errors and results keep a policy's name after the policy is gone. Each distinct name is stored once.
+fn intern(name: String) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
+    names.insert(name);
+    name
 }

@@ -1,110 +1,119 @@
 //! The policies of one run.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::choice::Policy;
+use super::catalog::{Catalog, catalog};
 use super::error::PolicyError;
-use super::extension::Extension;
-use super::kind::ExtensionKind;
-use crate::model::defaults::is_default;
-use crate::model::{Choice, Role, Site, World};
+use super::policy::Policy;
+use crate::model::{Choice, Role, Site, Takes, World};
 
-/// One policy of each role. The default is `local`, `directory` and `central`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+/// The policies of a run: one for each of [`Role::MESSAGING`], and any others that their roles allow.
+///
+/// The default is `local`, `directory` and `central`.
+#[derive(Clone)]
 pub struct Policies {
-    scheduler: Policy,
-    discovery: Policy,
-    mutex: Policy,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    priority: Option<Extension>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    filters: Vec<Extension>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    fallbacks: Vec<Policy>,
-    #[serde(skip_serializing_if = "is_default")]
+    /// In the order of their roles.
+    chosen: Vec<Policy>,
+    /// Where the policies that sites name for themselves are found.
+    catalog: Catalog,
     imposes_scheduler: bool,
 }
 
 impl Default for Policies {
     /// # Panics
     ///
-    /// If the [`catalog`](crate::catalog) fails, as it does when two plugins have one name.
+    /// If the [`catalog`] fails, as it does when two plugins have one name.
     fn default() -> Self {
-        Self::named("local", "directory", "central").unwrap_or_else(|error| panic!("{error}"))
+        catalog().and_then(Self::usual).unwrap_or_else(|error| panic!("{error}"))
     }
 }
 
 impl Policies {
+    /// The default, in a run whose sites may name any policy of `catalog` as their own.
+    pub fn usual(catalog: &Catalog) -> Result<Self, PolicyError> {
+        let usual = |role: Role| Some(catalog.policy(role, role.info().usual?));
+        let chosen = Role::ALL.into_iter().filter_map(usual).collect::<Result<_, _>>()?;
+        Ok(Self { chosen, catalog: catalog.clone(), imposes_scheduler: false })
+    }
+
     /// These three, with their default parameters.
     pub fn named(scheduler: &str, discovery: &str, mutex: &str) -> Result<Self, PolicyError> {
-        Ok(Self {
-            scheduler: Policy::new(Role::Scheduler, scheduler)?,
-            discovery: Policy::new(Role::Discovery, discovery)?,
-            mutex: Policy::new(Role::Mutex, mutex)?,
-            priority: None,
-            filters: Vec::new(),
-            fallbacks: Vec::new(),
-            imposes_scheduler: false,
-        })
+        let mut policies = Self::usual(catalog()?)?;
+        for (role, name) in Role::MESSAGING.into_iter().zip([scheduler, discovery, mutex]) {
+            policies.set(Policy::new(role, name)?);
+        }
+        Ok(policies)
     }
 
-    /// The policy of one role.
+    /// Every policy, in the order of their roles.
+    pub fn all(&self) -> &[Policy] {
+        &self.chosen
+    }
+
+    /// The policies of one role, in the order in which they are asked.
+    pub fn of(&self, role: Role) -> &[Policy] {
+        &self.chosen[self.places(role)]
+    }
+
+    /// The first policy of one role.
+    ///
+    /// # Panics
+    ///
+    /// If it has none, which cannot be for one of [`Role::MESSAGING`]. [`of`](Self::of) suits any role.
     pub fn get(&self, role: Role) -> &Policy {
-        match role {
-            Role::Scheduler => &self.scheduler,
-            Role::Discovery => &self.discovery,
-            Role::Mutex => &self.mutex,
-        }
+        self.of(role).first().unwrap_or_else(|| panic!("the run has no {role}"))
     }
 
-    /// Puts `policy` in place of the one that has its role.
+    /// The first policy whose name, or whose role's name, is `word`, with its place in [`all`](Self::all).
+    pub fn called(&self, word: &str) -> Option<(usize, &Policy)> {
+        self.chosen.iter().enumerate().find(|(_, policy)| policy.info().is_called(word))
+    }
+
+    /// Makes `policy` the only one of its role.
+    ///
+    /// A queue order takes the place of every site's own. A site whose own order has the same name
+    /// keeps the parameters that this one was not given.
     pub fn set(&mut self, policy: Policy) {
-        match policy.role() {
-            Role::Scheduler => self.scheduler = policy,
-            Role::Discovery => self.discovery = policy,
-            Role::Mutex => self.mutex = policy,
-        }
+        self.chosen.splice(self.places(policy.role()), [policy]);
     }
 
-    /// These policies, with `policy` in place of the one that has its role.
+    /// These policies, with `policy` as the only one of its role.
     pub fn with(mut self, policy: Policy) -> Self {
         self.set(policy);
         self
     }
 
-    /// The queue order that takes the place of every site's own, if there is one.
-    pub fn priority(&self) -> Option<&Extension> {
-        self.priority.as_ref()
+    /// Makes these the only policies of their roles, in the order in which they are asked. Of a role
+    /// that [takes](Takes) one, the last counts.
+    pub fn set_all(&mut self, policies: impl IntoIterator<Item = Policy>) {
+        let mut begun = BTreeSet::new();
+        for policy in policies {
+            match begun.insert(policy.role()) || policy.role().info().takes == Takes::One {
+                true => self.set(policy),
+                false => self.chosen.insert(self.places(policy.role()).end, policy),
+            }
+        }
     }
 
-    /// Orders every site's queue in this way or, with none, leaves each its own order. A site whose
-    /// own order has the same name keeps the parameters that this one was not given.
-    pub fn set_priority(&mut self, priority: Option<Extension>) {
-        self.priority = priority.filter(|priority| priority.kind() == ExtensionKind::Priority);
+    /// Leaves out the policies of a role that a run can do without.
+    pub fn clear(&mut self, role: Role) {
+        self.chosen.retain(|own| own.role() != role || role.info().usual.is_some());
     }
 
-    /// The [filters](crate::Filter) that every site has.
-    pub fn filters(&self) -> &[Extension] {
-        &self.filters
+    /// Puts `policy` in place of the one at that place in [`all`](Self::all), if that has its role.
+    pub fn replace(&mut self, place: usize, policy: Policy) {
+        if self.places(policy.role()).contains(&place) {
+            self.chosen[place] = policy;
+        }
     }
 
-    /// Gives every site these filters, in place of any others.
-    pub fn set_filters(&mut self, filters: impl IntoIterator<Item = Extension>) {
-        self.filters =
-            filters.into_iter().filter(|own| own.kind() == ExtensionKind::Filter).collect();
-    }
-
-    /// The discovery policies that are asked in turn when the first finds nobody.
-    pub fn fallbacks(&self) -> &[Policy] {
-        &self.fallbacks
-    }
-
-    /// Chains these discovery policies behind the first. A site deals with a peer if any of them would.
-    pub fn set_fallbacks(&mut self, fallbacks: impl IntoIterator<Item = Policy>) {
-        self.fallbacks =
-            fallbacks.into_iter().filter(|own| own.role() == Role::Discovery).collect();
+    fn places(&self, role: Role) -> Range<usize> {
+        self.chosen.partition_point(|own| own.role() < role)
+            ..self.chosen.partition_point(|own| own.role() <= role)
     }
 
     /// Whether their scheduler takes the place of the sites' [own](Site::scheduler) too.
@@ -121,72 +130,81 @@ impl Policies {
     pub(crate) fn own_scheduler(&self, site: &Site) -> Result<Option<Policy>, PolicyError> {
         match &site.scheduler {
             _ if self.imposes_scheduler => Ok(None),
-            Some(Choice { name, parameters }) => {
-                Policy::with_parameters(Role::Scheduler, name, parameters).map(Some)
-            }
+            Some(own) => self.catalog.chosen(Role::Scheduler, own).map(Some),
             None if site.member => Ok(None),
-            None => Policy::new(Role::Scheduler, "local").map(Some),
+            None => self.catalog.policy(Role::Scheduler, "local").map(Some),
         }
     }
 
-    /// Whether the policy of `role` takes part in a run on `world`. One that does not is not built,
+    /// The policy of a site's queue in `role`, if the site names `own`: theirs, or else the site's.
+    pub(crate) fn at_site(
+        &self,
+        role: Role,
+        own: &Option<Choice>,
+    ) -> Result<Option<Policy>, PolicyError> {
+        match (own, self.of(role).first()) {
+            // Each site keeps its own weights, but for those that the run sets.
+            (Some(own), Some(all)) if own.name == all.name() => {
+                all.reread(&own.parameters)?.with_all(all.given_parameters()).map(Some)
+            }
+            (_, Some(all)) => Ok(Some(all.clone())),
+            (own, None) => own.as_ref().map(|own| self.catalog.chosen(role, own)).transpose(),
+        }
+    }
+
+    /// Whether the policies of `role` take part in a run on `world`. One that does not is not built,
     /// and cannot change the results.
     pub fn uses(&self, role: Role, world: &World) -> bool {
         match role {
-            Role::Scheduler => true,
             Role::Discovery => {
                 let asks = |policy: &Policy| policy.info().uses_discovery;
                 let own = |site: &Site| self.own_scheduler(site).ok().flatten();
-                asks(&self.scheduler) || world.sites().iter().filter_map(own).any(|own| asks(&own))
+                asks(self.get(Role::Scheduler))
+                    || world.sites().iter().filter_map(own).any(|own| asks(&own))
             }
             Role::Mutex => world.lock_count() > 0,
+            _ => true,
         }
+    }
+}
+
+impl PartialEq for Policies {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.chosen, self.imposes_scheduler) == (&other.chosen, other.imposes_scheduler)
     }
 }
 
 impl fmt::Display for Policies {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let roles = [&self.scheduler, &self.discovery]
-            .into_iter()
-            .chain(&self.fallbacks)
-            .chain([&self.mutex]);
-        let extensions = self.priority.iter().chain(&self.filters).map(Extension::to_string);
-        f.pad(&Vec::from_iter(roles.map(Policy::to_string).chain(extensions)).join(" + "))
+        f.pad(&Vec::from_iter(self.chosen.iter().map(Policy::to_string)).join(" + "))
     }
 }
 
-impl<'de> Deserialize<'de> for Policies {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Tables {
-            scheduler: Choice,
-            discovery: Choice,
-            mutex: Choice,
-            priority: Option<Choice>,
-            #[serde(default)]
-            filters: Vec<Choice>,
-            #[serde(default)]
-            fallbacks: Vec<Choice>,
-            #[serde(default)]
-            imposes_scheduler: bool,
+impl fmt::Debug for Policies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.chosen).finish()
+    }
+}
+
+impl Serialize for Policies {
+    /// Each role's policy under its name, a stack under the role's plural, and the rest of a chain
+    /// under `fallbacks`.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut table = serializer.serialize_map(None)?;
+        for role in Role::ALL {
+            match (self.of(role), role.info().takes) {
+                ([], _) => {}
+                (stack, Takes::Stack) => table.serialize_entry(role.info().plural, stack)?,
+                ([only], _) => table.serialize_entry(role.name(), only)?,
+                ([first, rest @ ..], _) => {
+                    table.serialize_entry(role.name(), first)?;
+                    table.serialize_entry("fallbacks", rest)?;
+                }
+            }
         }
-        let tables = Tables::deserialize(deserializer)?;
-        let read = |role, Choice { name, parameters }| {
-            Policy::with_parameters(role, &name, &parameters).map_err(de::Error::custom)
-        };
-        let priority =
-            tables.priority.map(|choice| Extension::chosen(ExtensionKind::Priority, &choice));
-        let filters =
-            tables.filters.iter().map(|choice| Extension::chosen(ExtensionKind::Filter, choice));
-        let fallbacks = tables.fallbacks.into_iter().map(|choice| read(Role::Discovery, choice));
-        Ok(Self {
-            filters: filters.collect::<Result<_, _>>().map_err(de::Error::custom)?,
-            fallbacks: fallbacks.collect::<Result<_, _>>()?,
-            scheduler: read(Role::Scheduler, tables.scheduler)?,
-            discovery: read(Role::Discovery, tables.discovery)?,
-            mutex: read(Role::Mutex, tables.mutex)?,
-            imposes_scheduler: tables.imposes_scheduler,
-            priority: priority.transpose().map_err(de::Error::custom)?,
-        })
+        if self.imposes_scheduler {
+            table.serialize_entry("imposes_scheduler", &true)?;
+        }
+        table.end()
     }
 }

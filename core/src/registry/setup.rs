@@ -1,11 +1,11 @@
 //! What a factory knows when it builds a policy for each site.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::panic::AssertUnwindSafe;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::choice::Policy;
 use crate::api::Roster;
 use crate::model::{LockId, Site, SiteId, World};
 
@@ -16,9 +16,11 @@ use crate::model::{LockId, Site, SiteId, World};
 #[derive(Debug)]
 pub struct Setup<'w> {
     world: &'w World,
+    /// The indexes of the sites that need an instance.
+    served: Range<usize>,
     pub(crate) warnings: Vec<String>,
-    /// A policy never changes, so no panic can leave it broken.
-    pub(super) wrapped: Option<AssertUnwindSafe<Policy>>,
+    /// The `Policy` that was given to `wrap`. Its type is erased, since a policy's factory takes a `Setup`.
+    pub(super) wrapped: Option<Box<dyn Any>>,
     showed_sites: AtomicBool,
     showed_lock_requests: AtomicBool,
 }
@@ -26,7 +28,18 @@ pub struct Setup<'w> {
 impl<'w> Setup<'w> {
     pub(crate) fn new(world: &'w World) -> Self {
         let (showed_sites, showed_lock_requests) = Default::default();
-        Self { world, warnings: Vec::new(), wrapped: None, showed_sites, showed_lock_requests }
+        let (served, warnings) = (0..world.sites().len(), Vec::new());
+        Self { world, served, warnings, wrapped: None, showed_sites, showed_lock_requests }
+    }
+
+    /// For the policy of one site's queue.
+    pub(crate) fn of_site(world: &'w World, site: SiteId) -> Self {
+        Self { served: site.index()..site.index() + 1, ..Self::new(world) }
+    }
+
+    /// The sites that need an instance.
+    pub(super) fn served(&self) -> &'w [Site] {
+        &self.world.sites()[self.served.clone()]
     }
 
     pub(crate) fn showed_sites(&self) -> bool {
@@ -49,9 +62,10 @@ impl<'w> Setup<'w> {
         self.world.sites()
     }
 
-    /// Makes one value for each site, in order of id.
+    /// Makes one value for each site that needs an instance, in order of id. That is every site,
+    /// except for a queue order, which is built for one site at a time.
     pub fn each_site<P>(&self, make: impl FnMut(SiteId) -> P) -> Vec<P> {
-        self.roster().sites().map(make).collect()
+        self.served.clone().map(SiteId::new).map(make).collect()
     }
 
     /// How many different locks there are. Their ids are dense.
@@ -75,18 +89,11 @@ impl<'w> Setup<'w> {
     /// configured. The conformance kit reports a policy of another role that reads it.
     pub fn lock_requests(&self) -> Vec<BTreeSet<&'w [LockId]>> {
         self.showed_lock_requests.store(true, Ordering::Relaxed);
-        let mut sets = self.each_site(|_| BTreeSet::new());
+        let mut sets = vec![BTreeSet::new(); self.world.sites().len()];
         for job in self.world.jobs().filter(|job| !job.locks().is_empty()) {
             sets[job.home().index()].insert(job.locks());
         }
         sets
-    }
-
-    /// Has the scheduler that is being built wrap another. That one hears of everything as if it ran
-    /// alone, and makes each decision that the wrapper has no method for or
-    /// [delegates](crate::Context::delegate). Each has its own messages and timers.
-    pub fn wrap(&mut self, scheduler: Policy) {
-        self.wrapped = Some(AssertUnwindSafe(scheduler));
     }
 
     /// Tells the user something about this run, such as a step that was skipped for its size.

@@ -1,18 +1,18 @@
 //! The policies of a run, built for its world.
 
+use std::any::Any;
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::breach::{Breach, BreachKind, RunError, panic_text};
+use super::breach::{Breach, BreachKind, RunError};
+use super::building::instantiate;
 use super::chained::Chained;
-use super::choice::Policy;
-use super::error::{ParameterError, PolicyError};
-use super::factory::Built;
+use super::error::PolicyError;
 use super::filters::Filters;
 use super::layers::{DiscoveryLayer, MutexLayer, SchedulerLayer};
 use super::mixed::Mixed;
 use super::orders;
 use super::policies::Policies;
+use super::policy::Policy;
 use super::setup::Setup;
 use super::wrapping::Wrapping;
 use crate::api::Report;
@@ -55,15 +55,8 @@ impl Team {
             depth: 0,
         };
         let (scheduler, camps) = yard.schedulers()?;
-        let (mut discovery, mut mutex) = (None, None);
-        for role in [Role::Discovery, Role::Mutex] {
-            match policies.uses(role, world).then(|| yard.build(policies.get(role))).transpose()? {
-                Some(Built::Discovery(layer)) => discovery = Some(layer),
-                Some(Built::Mutex(layer)) => mutex = Some(layer),
-                _ => {}
-            }
-        }
-        let discovery = discovery.map(|first| yard.chain(first)).transpose()?;
+        let discovery = policies.uses(Role::Discovery, world).then(|| yard.chain()).transpose()?;
+        let mutex = policies.uses(Role::Mutex, world).then(|| yard.mutex()).transpose()?;
         let Yard { mut warnings, price_readers, foreseer, .. } = yard;
         let filters = Filters::build(world, policies, seed, &mut warnings)?;
         Ok(Self { scheduler, discovery, mutex, filters, camps, warnings, price_readers, foreseer })
@@ -105,34 +98,23 @@ struct Yard<'a> {
 }
 
 impl Yard<'_> {
-    fn build(&mut self, policy: &Policy) -> Result<Built, RunError> {
-        let (world, role, name) = (self.world, policy.role(), policy.name());
-        if role == Role::Mutex {
-            check_seats(policy, world)?;
-        }
+    /// The policy's layer, and the scheduler that it wraps. `adopt` takes one site's instance from another layer.
+    fn build<L: Any>(
+        &mut self,
+        policy: &Policy,
+        adopt: fn(&mut L, SiteId, &mut L),
+    ) -> Result<(L, Option<Policy>), RunError> {
+        let (world, role) = (self.world, policy.role());
         let mut setup = Setup::new(world);
-        let mut build = || {
-            let mut built = policy.factory.build(&mut setup)?;
-            if self.blinds == Some(role) && setup.showed_sites() {
-                blind(&mut built, policy, world)?;
+        let mut layer = instantiate(policy, &mut setup, self.policies, self.seed)?;
+        if self.blinds == Some(role) && setup.showed_sites() {
+            // Each site gets an instance that was built while all other sites had false prices.
+            for site in (0..world.sites().len()).map(SiteId::new) {
+                let world = world.with_false_prices(site);
+                let mut other =
+                    instantiate(policy, &mut Setup::new(&world), self.policies, self.seed)?;
+                adopt(&mut layer, site, &mut other);
             }
-            Ok(built)
-        };
-        let breach = |kind, detail| {
-            let breach = Breach::new(kind, None, self.policies, self.seed);
-            Box::new(Breach { detail, policy: Some((role, name)), ..breach })
-        };
-        let built = catch_unwind(AssertUnwindSafe(&mut build))
-            .map_err(|payload| breach(BreachKind::Panic, panic_text(&*payload)))?
-            .map_err(|error| policy.info().blame(error))?;
-        let count = match &built {
-            Built::Scheduler(layer) => layer.count(),
-            Built::Discovery(layer) => layer.count(),
-            Built::Mutex(layer) => layer.count(),
-        };
-        if count != world.sites().len() {
-            let detail = format!("it built {count} instances for {} sites", world.sites().len());
-            return Err(breach(BreachKind::Misuse, detail).into());
         }
         if role != Role::Mutex && setup.showed_lock_requests() {
             self.foreseer.get_or_insert(role);
@@ -140,56 +122,58 @@ impl Yard<'_> {
         if setup.showed_sites() && !self.price_readers.contains(&role) {
             self.price_readers.push(role);
         }
-        self.warnings.extend(setup.warnings.iter().map(|text| format!("{role} `{name}`: {text}")));
-        match (built, setup.wrapped) {
-            (built, None) => Ok(built),
-            (Built::Scheduler(outer), Some(inner))
-                if inner.role() == role && usize::from(self.depth) + 1 < MOST_LAYERS =>
-            {
-                self.depth += 1;
-                let mut inner = self.scheduler(&inner)?;
-                inner.set_tag(self.depth);
-                self.depth -= 1;
-                Ok(Built::Scheduler(Box::new(Wrapping::new(outer, inner, self.depth))))
-            }
-            (_, Some(inner)) => {
-                let detail =
-                    format!("only a scheduler may wrap a scheduler, up to {MOST_LAYERS} deep");
+        self.warnings.append(&mut setup.warnings);
+        let may_wrap = role == Role::Scheduler && usize::from(self.depth) + 1 < MOST_LAYERS;
+        match setup.take_wrapped() {
+            Some(inner) if !may_wrap || inner.role() != role => {
+                let detail = format!(
+                    "it wraps {inner:?}, but only a scheduler may wrap a scheduler, up to \
+                     {MOST_LAYERS} deep"
+                );
                 let breach = Breach::new(BreachKind::Misuse, None, self.policies, self.seed);
-                let detail = format!("it wraps {inner:?}, but {detail}");
-                Err(Box::new(Breach { detail, policy: Some((role, name)), ..breach }).into())
+                Err(Box::new(Breach { detail, ..breach.by(policy) }).into())
             }
+            inner => Ok((layer, inner)),
         }
     }
 
-    /// The first discovery policy, with those that are asked after it.
-    fn chain(
-        &mut self,
-        first: Box<dyn DiscoveryLayer>,
-    ) -> Result<Box<dyn DiscoveryLayer>, RunError> {
-        let (fallbacks, mut links) = (self.policies.fallbacks(), vec![first]);
-        if let Some(policy) = fallbacks.get(MOST_LAYERS - 1) {
+    /// The discovery policies, which are asked in turn.
+    fn chain(&mut self) -> Result<Box<dyn DiscoveryLayer>, RunError> {
+        let (chain, mut links) = (self.policies.of(Role::Discovery), Vec::new());
+        if let Some(policy) = chain.get(MOST_LAYERS) {
             let problem = format!("is one too many: at most {MOST_LAYERS} can be chained");
-            return Err(PolicyError::Unsuited {
-                role: Role::Discovery,
-                name: policy.name(),
-                problem,
-            }
-            .into());
+            let (role, name) = (policy.role(), policy.name());
+            return Err(PolicyError::Unsuited { role, name, problem }.into());
         }
-        for policy in fallbacks {
-            if let Built::Discovery(layer) = self.build(policy)? {
-                links.push(layer);
-            }
+        for policy in chain {
+            let adopt =
+                |own: &mut Box<dyn DiscoveryLayer>, site, other: &mut Box<dyn DiscoveryLayer>| {
+                    own.adopt(site, &mut **other)
+                };
+            links.push(self.build(policy, adopt)?.0);
         }
-        Ok(if fallbacks.is_empty() { links.remove(0) } else { Box::new(Chained::new(links)) })
+        Ok(if links.len() == 1 { links.remove(0) } else { Box::new(Chained::new(links)) })
+    }
+
+    fn mutex(&mut self) -> Result<Box<dyn MutexLayer>, RunError> {
+        let policy = self.policies.get(Role::Mutex);
+        check_seats(policy, self.world)?;
+        Ok(self
+            .build::<Box<dyn MutexLayer>>(policy, |own, site, other| own.adopt(site, &mut **other))?
+            .0)
     }
 
     fn scheduler(&mut self, policy: &Policy) -> Result<Box<dyn SchedulerLayer>, RunError> {
-        let Built::Scheduler(layer) = self.build(policy)? else {
-            unreachable!("a factory builds one role")
-        };
-        Ok(layer)
+        let (outer, inner) = self
+            .build::<Box<dyn SchedulerLayer>>(policy, |own, site, other| {
+                own.adopt(site, &mut **other)
+            })?;
+        let Some(inner) = inner else { return Ok(outer) };
+        self.depth += 1;
+        let mut inner = self.scheduler(&inner)?;
+        inner.set_tag(self.depth);
+        self.depth -= 1;
+        Ok(Box::new(Wrapping::new(outer, inner, self.depth)))
     }
 
     /// Every site's scheduler, and the sites' camps.
@@ -237,20 +221,6 @@ fn check_seats(mutex: &Policy, world: &World) -> Result<(), PolicyError> {
             ),
         }),
     }
-}
-
-/// Replaces each site's instance with one that was built while all other sites had false prices.
-fn blind(built: &mut Built, policy: &Policy, world: &World) -> Result<(), ParameterError> {
-    for site in (0..world.sites().len()).map(SiteId::new) {
-        let mut other = policy.factory.build(&mut Setup::new(&world.with_false_prices(site)))?;
-        match (&mut *built, &mut other) {
-            (Built::Scheduler(layer), Built::Scheduler(other)) => layer.adopt(site, &mut **other),
-            (Built::Discovery(layer), Built::Discovery(other)) => layer.adopt(site, &mut **other),
-            (Built::Mutex(layer), Built::Mutex(other)) => layer.adopt(site, &mut **other),
-            _ => unreachable!("a factory builds one role"),
-        }
-    }
-    Ok(())
 }
 
 impl Policies {

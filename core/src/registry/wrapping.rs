@@ -47,10 +47,6 @@ impl SchedulerLayer for Wrapping {
         self.outer.report(report, is_used);
     }
 
-    fn count(&self) -> usize {
-        self.outer.count()
-    }
-
     fn heed(&self, is_up: bool) -> Heed {
         self.outer.heed(is_up).with(self.inner.heed(is_up))
     }

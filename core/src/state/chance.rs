@@ -23,7 +23,7 @@ pub(crate) struct Chance {
 
 impl Chance {
     pub(crate) fn new(world: &World, seed: u64) -> Self {
-        let streams = vec![None; Role::ALL.len() * world.sites().len()];
+        let streams = vec![None; Role::MESSAGING.len() * world.sites().len()];
         Self { seed, streams, was_used: !world.network().jitter.is_zero() }
     }
 
@@ -35,7 +35,7 @@ impl Chance {
     #[inline]
     pub(crate) fn of_policy(&mut self, site: SiteId, role: Role) -> &mut Xoshiro256PlusPlus {
         self.was_used = true;
-        let index = site.index() * Role::ALL.len() + role as usize;
+        let index = site.index() * Role::MESSAGING.len() + role as usize;
         self.streams[index].get_or_insert_with(|| stream(self.seed, Purpose::Policy, index as u64))
     }
 

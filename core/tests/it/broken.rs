@@ -8,12 +8,16 @@ use gridweave_core::*;
 use crate::support::{plugin, policy};
 
 /// The first failure within 100 seeds, which must replay and be small.
-pub(crate) fn catch(name: &str) -> Box<Failure> {
+fn catch(name: &str) -> Box<Failure> {
+    catch_policy(&policy(name))
+}
+
+pub(crate) fn catch_policy(subject: &Policy) -> Box<Failure> {
     let partners =
         ["local", "random", "least-wait", "directory", "random-k", "central"].map(policy);
-    let found = (1..=100).find_map(|seed| conformance::check(&policy(name), &partners, seed).err());
+    let found = (1..=100).find_map(|seed| conformance::check(subject, &partners, seed).err());
     let failure = found.expect("the bug is found");
-    assert!(failure.to_string().contains(&format!("`{name}`")), "{failure}");
+    assert!(failure.to_string().contains(&format!("`{}`", subject.name())), "{failure}");
     let world = failure.world();
     assert!(conformance::replay(&world, failure.policies(), failure.seed()).is_err());
     assert!(world.jobs().len() <= 6, "{}", failure.scenario());

@@ -34,7 +34,8 @@ fn a_parameter_that_does_not_suit_the_world_is_found_before_the_run() {
 
 #[test]
 fn the_catalog_takes_meanings_and_defaults_from_the_source() {
-    let info = policy("random-k").info();
+    let policy = policy("random-k");
+    let info = policy.info();
     assert!(
         info.summary.starts_with("Proposes `k` sites") && !info.summary.contains("no messages")
     );
@@ -48,8 +49,9 @@ fn the_catalog_takes_meanings_and_defaults_from_the_source() {
 #[test]
 fn policies_are_written_as_tagged_tables_and_shown_with_what_was_changed() {
     let policies = policies(&[]).with(policy("least-wait").with("margin", 90).unwrap());
-    let json = serde_json::to_value(&policies).unwrap();
-    assert_eq!(json["scheduler"], serde_json::json!({ "type": "least-wait", "margin": "1m 30s" }));
-    assert_eq!(serde_json::from_value::<Policies>(json).unwrap(), policies);
+    let json = serde_json::to_value(policies.get(Role::Scheduler)).unwrap();
+    assert_eq!(json, serde_json::json!({ "type": "least-wait", "margin": "1m 30s" }));
+    let read = catalog().unwrap().chosen(Role::Scheduler, &serde_json::from_value(json).unwrap());
+    assert_eq!(read.unwrap(), *policies.get(Role::Scheduler));
     assert_eq!(policies.to_string(), "least-wait(margin=1m 30s) + directory + central");
 }

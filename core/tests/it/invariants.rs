@@ -15,7 +15,7 @@ fn names(role: Role) -> Vec<&'static str> {
 }
 
 fn each_run(check: impl Fn(&World, &Outcome)) {
-    let names = Role::ALL.map(names);
+    let names = Role::MESSAGING.map(names);
     for seed in 0..600 {
         let world = conformance::world(seed);
         let pick = |role: usize, step: usize| names[role][seed as usize / step % names[role].len()];

@@ -2,7 +2,7 @@
 
 use gridweave_core::*;
 
-use crate::broken::{catch, kind};
+use crate::broken::{catch_policy, kind};
 use crate::support::{A, job, policy, run, sites};
 
 type Deed = fn(&mut SchedulerContext<Acts>, Job);
@@ -21,8 +21,10 @@ impl Scheduler for Acts {
     }
 }
 
-fn register(name: &str, deed: Deed) {
-    Plugin::new(name, "").scheduler(move |_, setup| Ok(setup.each_site(|_| Acts(deed)))).unwrap();
+fn acting(name: &str, deed: Deed) -> Policy {
+    Plugin::new(name, "")
+        .build(roles::scheduler, move |_, setup| Ok(setup.each_site(|_| Acts(deed))))
+        .unwrap()
 }
 
 fn before(job: Job) -> JobId {
@@ -40,8 +42,7 @@ fn using_a_job_of_another_site_is_reported_with_the_call() {
     ];
     for (call, deed) in deeds {
         let name = format!("calls-{call}");
-        register(&name, deed);
-        let failure = catch(&name);
+        let failure = catch_policy(&acting(&name, deed));
         assert_eq!(kind(&failure), BreachKind::Trespass);
         assert!(failure.to_string().contains(&format!("called `{call}`")), "{failure}");
     }
@@ -62,28 +63,26 @@ impl Scheduler for SendsTo {
 
 #[test]
 fn a_factory_may_read_each_sites_own_price_and_no_other() {
-    let cheapest = Plugin::new("knows-prices", "").scheduler(|_, setup| {
+    let cheapest = Plugin::new("knows-prices", "").build(roles::scheduler, |_, setup| {
         let price = |site: &SiteId| setup.sites()[site.index()].price;
         let cheapest = setup.roster().sites().min_by(|a, b| price(a).total_cmp(&price(b)));
         Ok(setup.each_site(|_| SendsTo(cheapest.unwrap())))
     });
-    let own = Plugin::new("knows-its-price", "").scheduler(|_, setup| {
+    let own = Plugin::new("knows-its-price", "").build(roles::scheduler, |_, setup| {
         let is_dear = |site: SiteId| setup.sites()[site.index()].price > 0.5;
         Ok(setup.each_site(|site| SendsTo(if is_dear(site) { A } else { site })))
     });
-    cheapest.and(own).unwrap();
-    assert_eq!(kind(&catch("knows-prices")), BreachKind::Trespass);
-    conformance::assert_conforms(policy("knows-its-price"), 100);
+    assert_eq!(kind(&catch_policy(&cheapest.unwrap())), BreachKind::Trespass);
+    conformance::assert_conforms(own.unwrap(), 100);
 }
 
 #[test]
 fn only_a_mutex_policy_may_read_the_future_requests_for_locks() {
-    let foresees = Plugin::new("foresees", "").scheduler(|_, setup| {
+    let foresees = Plugin::new("foresees", "").build(roles::scheduler, |_, setup| {
         setup.lock_requests();
         Ok(setup.each_site(SendsTo))
     });
-    foresees.unwrap();
-    assert_eq!(kind(&catch("foresees")), BreachKind::Trespass);
+    assert_eq!(kind(&catch_policy(&foresees.unwrap())), BreachKind::Trespass);
 }
 
 #[test]
@@ -95,13 +94,15 @@ fn an_answer_of_the_directory_counts_an_entry_for_each_site() {
 }
 
 #[test]
-fn a_policy_of_run_time_replaces_its_like_but_not_one_that_is_linked_in() {
-    register("twice", |_, _| {});
-    let first = policy("twice");
-    register("twice", |_, _| {});
-    assert_ne!(first, policy("twice"));
-    assert_eq!(catalog().unwrap().iter().filter(|info| info.name == "twice").count(), 1);
-    let taken = Plugin::new("local", "").scheduler(|_, setup| Ok(setup.each_site(SendsTo)));
+fn a_policy_of_run_time_is_only_in_the_catalog_that_it_is_added_to_and_takes_no_linked_name() {
+    let (linked, [first, second]) =
+        (catalog().unwrap(), [(); 2].map(|()| acting("twice", |_, _| {})));
+    assert_ne!(first, second);
+    for own in [first, second] {
+        assert_eq!(linked.with(&own).unwrap().policy(Role::Scheduler, "twice").unwrap(), own);
+    }
+    assert!(Policy::new(Role::Scheduler, "twice").is_err());
+    let taken = linked.with(&acting("local", |_, _| {}));
     assert!(taken.unwrap_err().to_string().contains("by both gridweave-core and run time"));
 }
 

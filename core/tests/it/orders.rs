@@ -209,9 +209,8 @@ impl QueuePolicy for Ranks {
 
 #[test]
 fn an_order_that_panics_or_ranks_nan_is_named() {
-    Plugin::new("nan", "").priority(|_, _| Ok(Ranks(|_| f64::NAN))).unwrap();
-    let mut policies = Policies::default();
-    policies.set_priority(Some(priority("nan")));
+    let nan = Plugin::new("nan", "").build(roles::priority, |_, _| Ok(vec![Ranks(|_| f64::NAN)]));
+    let policies = Policies::default().with(nan.unwrap());
     let error =
         simulate(&on(site(Discipline::Easy, None), crowd(1)), &policies, &Options::default());
     let error = error.unwrap_err().to_string();
@@ -246,7 +245,7 @@ fn reading_the_load_changes_no_start_under_a_queue_order() {
         });
         let world = on(site(Discipline::Easy, nodes(4)), jobs);
         let mut policies = Policies::named("reads", "directory", "central").unwrap();
-        policies.set_priority(Some(priority("shortest-first")));
+        policies.set(priority("shortest-first"));
         let read = simulate(&world, &policies, &crate::support::recording(1)).unwrap();
         assert_eq!(read.records, run_ordered(&world, Some(priority("shortest-first"))).records);
     }

@@ -48,9 +48,7 @@ fn each_filter_has_its_say_under_every_scheduler() {
     for name in shipped.map(|info| info.name).chain(["standing-requests", "weave"]) {
         let filtered = |names: &[&str]| {
             let mut policies = policies(&[name]);
-            policies.set_filters(
-                names.iter().map(|name| Extension::new(ExtensionKind::Filter, name).unwrap()),
-            );
+            policies.set_all(names.iter().map(|name| Policy::new(Role::Filter, name).unwrap()));
             moves(&world, &policies)
         };
         assert!(filtered(&[]).contains(&(A, B)), "{name}");
@@ -78,7 +76,7 @@ impl Discovery for OnlyBForA {
 fn the_second_discovery_policy_is_asked_only_when_the_first_finds_nobody() {
     let (world, mut policies) = (overloaded_in_turn(), policies(&["least-wait", "only-b-for-a"]));
     assert_eq!(moves(&world, &policies), [(A, B)]);
-    policies.set_fallbacks([policy("directory")]);
+    policies.set_all(["only-b-for-a", "directory"].map(policy));
     assert_eq!(moves(&world, &policies), [(A, B), (C, A), (C, B)]);
 }
 
@@ -100,10 +98,11 @@ fn a_wrapper_overrides_one_decision_and_leaves_the_rest() {
         setup.wrap(policy("least-wait"));
         Ok(setup.each_site(|_| Homely))
     };
-    Plugin::new("homely", "Wraps another.").scheduler(wrap).unwrap();
+    let homely = Plugin::new("homely", "Wraps another.").build(roles::scheduler, wrap).unwrap();
     let world = overloaded_in_turn();
-    let [own, wrapped] = ["homely", "least-wait"]
-        .map(|name| starts(&simulate(&world, &policies(&[name]), &recording(1)).unwrap()));
+    let [own, wrapped] = [homely, policy("least-wait")].map(|own| {
+        starts(&simulate(&world, &Policies::default().with(own), &recording(1)).unwrap())
+    });
     assert_eq!(own[..12], wrapped[..12]);
     assert!(own[12..].iter().all(|&(site, _)| site == C) && own != wrapped);
 }
@@ -133,6 +132,6 @@ impl QueuePolicy for NewestFirst {
 #[test]
 fn the_kit_finds_starvation_under_a_steady_load() {
     let order = priority("newest-first");
-    let failure = (1..=30).find_map(|seed| conformance::check_extension(&order, &[], seed).err());
+    let failure = (1..=30).find_map(|seed| conformance::check(&order, &[], seed).err());
     assert!(failure.unwrap().to_string().contains("starve"));
 }

@@ -58,13 +58,13 @@ pub(crate) fn on(site: Site, jobs: impl IntoIterator<Item = JobSpec<'static>>) -
     world.build().unwrap()
 }
 
-pub(crate) fn priority(name: &str) -> Extension {
-    Extension::new(ExtensionKind::Priority, name).unwrap()
+pub(crate) fn priority(name: &str) -> Policy {
+    Policy::new(Role::Priority, name).unwrap()
 }
 
-pub(crate) fn run_ordered(world: &World, order: Option<Extension>) -> Outcome {
+pub(crate) fn run_ordered(world: &World, order: Option<Policy>) -> Outcome {
     let mut policies = Policies::default();
-    policies.set_priority(order);
+    policies.set_all(order);
     simulate(world, &policies, &recording(1)).unwrap()
 }
 

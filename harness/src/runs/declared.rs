@@ -2,18 +2,17 @@
 
 use std::fs::File;
 
-use serde_json::{Map, Value};
+use gridweave_core::Policy;
+use serde_json::Value;
 
 use super::cache::digest_of;
-use crate::scenario::Entry;
 
 /// Their versions, and digests of the files that they read. None if one has code that is no part of the
 /// program, and no version.
-pub(super) fn digest<'p>(
-    policies: impl Iterator<Item = (Entry, &'p Map<String, Value>)>,
-) -> Option<String> {
+pub(super) fn digest<'p>(policies: impl Iterator<Item = &'p Policy>) -> Option<String> {
     let mut text = String::new();
-    for (Entry { schema, .. }, parameters) in policies {
+    for policy in policies {
+        let (schema, parameters) = (&policy.info().schema, policy.parameters());
         if let Some(version) = schema.get("x-version") {
             text += &format!("{:?} ", version.as_str()?);
         }

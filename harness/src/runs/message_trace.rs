@@ -46,7 +46,7 @@ impl MessageTrace<'_> {
     /// In the Trace Event Format: a process for each site, a thread for each role, and a flow from each
     /// message's sending to its arrival.
     pub(crate) fn perfetto(&self) -> Value {
-        const LINKS: usize = Role::ALL.len();
+        const LINKS: usize = Role::MESSAGING.len();
         let (mut events, mut tracks) = (Vec::new(), BTreeSet::new());
         let mut add = |(site, thread): (Option<SiteId>, usize), mut event: Value| {
             let (pid, tid) = track(site, thread);
@@ -82,7 +82,7 @@ impl MessageTrace<'_> {
         }
         for (site, thread) in tracks {
             let (pid, tid) = track(site, thread);
-            let role = Role::ALL.get(thread).map_or("links", |role| role.name());
+            let role = Role::MESSAGING.get(thread).map_or("links", |role| role.name());
             for (key, name) in [("process_name", self.name(site)), ("thread_name", role)] {
                 events.push(json!({ "name": key, "ph": "M", "pid": pid, "tid": tid, "args": { "name": name } }));
             }

@@ -1,11 +1,11 @@
 //! One run that is wanted, and what tells it from others.
 
-use gridweave_core::{ByRole, Policies, Role};
+use gridweave_core::{ByRole, Policies, Policy, Role};
 
 use super::breakdown::Extras;
 use super::declared;
 use super::run::{Attempt, Draws, Run, Simulation};
-use crate::scenario::{Entry, RunResults, Scenario};
+use crate::scenario::{RunResults, Scenario};
 
 /// One run that is wanted.
 #[derive(Debug, Clone, Copy)]
@@ -26,23 +26,20 @@ pub(crate) struct Trial<'a> {
 /// give equal results in one world.
 pub(super) fn recipe(scenario: &Scenario, policies: &Policies, pooled: bool) -> String {
     let has_own = scenario.sites().iter().any(|site| site.scheduler.is_some());
-    let matters = [
-        true,
-        has_own || policies.get(Role::Scheduler).info().uses_discovery,
-        scenario.has_locks(),
-    ];
-    let parts = Role::ALL.map(|role| matters[role as usize].then(|| policies.get(role)));
-    let mut recipe = serde_json::json!([pooled, parts]).to_string();
-    if let Some(order) = policies.priority() {
-        let given = Vec::from_iter(order.given_parameters());
-        recipe += &serde_json::json!([order.name(), given]).to_string();
-    }
-    let (filters, fallbacks) = (policies.filters(), policies.fallbacks());
-    let imposes = has_own && policies.imposes_scheduler();
-    if !filters.is_empty() || !fallbacks.is_empty() || imposes {
-        recipe += &serde_json::json!([filters, fallbacks, imposes]).to_string();
-    }
-    recipe
+    let matters = |policy: &&Policy| match policy.role() {
+        Role::Discovery => has_own || policies.get(Role::Scheduler).info().uses_discovery,
+        Role::Mutex => scenario.has_locks(),
+        _ => true,
+    };
+    // Sites keep those parameters of their own queue's policy that the run's was not given.
+    let part = |policy: &Policy| match policy.role().info().usual {
+        None => {
+            serde_json::json!([policy.role(), policy, Vec::from_iter(policy.given_parameters())])
+        }
+        Some(_) => serde_json::json!([policy.role(), policy]),
+    };
+    let parts = Vec::from_iter(policies.all().iter().filter(matters).map(part));
+    serde_json::json!([pooled, has_own && policies.imposes_scheduler(), parts]).to_string()
 }
 
 impl<'a> Trial<'a> {
@@ -72,8 +69,8 @@ impl Trial<'_> {
         let labels =
             if extras.jobs_file || extras.folds > 0 { scenario.digest_of_labels() } else { "" };
         let (world, recipe) = (scenario.whole_digest(), self.recipe());
-        let own = scenario.sites_own_policies().ok()?.into_iter();
-        let declared = declared::digest(own.chain(Entry::in_use(self.policies)))?;
+        let own = scenario.sites_own_policies().ok()?;
+        let declared = declared::digest(own.iter().chain(self.policies.all()))?;
         Some(format!(
             "{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe} {declared}"
         ))

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
+use gridweave_core::{Catalog, Policy, PolicyInfo, Role};
 use serde_json::Value;
 
-use super::entry::Entry;
 use crate::Error;
 use crate::input::{Document, did_you_mean, quoted};
 
@@ -30,39 +30,36 @@ impl FromStr for Assignment {
 }
 
 impl Assignment {
-    pub(super) fn applies_to(&self, policy: impl Into<Entry>) -> bool {
-        let policy = policy.into();
-        self.aims_at(&policy) && policy.parameters.iter().any(|known| known.name == self.key)
-    }
-
-    fn aims_at(&self, policy: &Entry) -> bool {
-        self.target == policy.name || self.target == policy.part
+    pub(super) fn applies_to(&self, policy: &PolicyInfo) -> bool {
+        policy.is_called(&self.target) && policy.parameters.iter().any(|own| own.name == self.key)
     }
 
     /// Refuses a target that is neither a policy nor a role.
-    pub(crate) fn check_target(&self) -> Result<(), Error> {
-        let all = Entry::all()?;
-        if all.iter().any(|policy| self.aims_at(policy)) {
+    pub(super) fn check_target(&self, catalog: &Catalog) -> Result<(), Error> {
+        if catalog.iter().any(|policy| policy.is_called(&self.target)) {
             return Ok(());
         }
-        let tunable = all.iter().filter(|policy| !policy.parameters.is_empty());
-        let names = Entry::parts().chain(tunable.map(|policy| policy.name));
+        let tunable = catalog.iter().filter(|policy| !policy.parameters.is_empty());
+        let names = Role::ALL.map(Role::name).into_iter().chain(tunable.map(|policy| policy.name));
         let advice = did_you_mean(&self.target, names);
         Err(self.error(format_args!("unknown policy {}: {advice}", quoted(&self.target))))
     }
 
     /// Refuses an assignment that would change none of the `chosen` policies.
-    pub(crate) fn check_is_used(&self, chosen: &[Entry]) -> Result<(), Error> {
-        if chosen.iter().any(|&policy| self.applies_to(policy)) {
-            return Ok(());
+    pub(crate) fn check_is_used(&self, chosen: &[Policy]) -> Result<(), Error> {
+        let mut targets = Vec::<&PolicyInfo>::new();
+        for policy in chosen.iter().map(Policy::info).filter(|own| own.is_called(&self.target)) {
+            if self.applies_to(policy) {
+                return Ok(());
+            }
+            targets.extend(targets.iter().all(|known| known.name != policy.name).then_some(policy));
         }
-        let targets: Vec<_> = chosen.iter().filter(|policy| self.aims_at(policy)).collect();
         if targets.is_empty() {
             return Err(
                 self.error(format_args!("{} is not among the policies that run", self.target))
             );
         }
-        let keys = targets.iter().flat_map(|policy| policy.parameters).map(|known| &known.name);
+        let keys = targets.iter().flat_map(|policy| &policy.parameters).map(|known| &known.name);
         let names: Vec<_> = targets.iter().map(|policy| quoted(policy.name)).collect();
         let (names, advice) = (names.join(", "), did_you_mean(&self.key, keys));
         Err(self.error(format_args!("{} is no parameter of {names}: {advice}", quoted(&self.key))))

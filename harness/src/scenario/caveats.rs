@@ -1,6 +1,6 @@
 //! What a scenario takes for granted.
 
-use gridweave_core::{Extension, Terms};
+use gridweave_core::{Policy, Terms};
 
 use super::Scenario;
 
@@ -30,7 +30,7 @@ impl Scenario {
                  site. Real terms leave less to gain."
             }
         };
-        let filters = Vec::from_iter(self.filters().iter().map(Extension::to_string)).join(", ");
+        let filters = Vec::from_iter(self.filters().iter().map(Policy::to_string)).join(", ");
         let filters =
             (!filters.is_empty()).then(|| format!("Every combination has the filters {filters}."));
         let terms = (self.site_count() > 1).then(|| terms.into());

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use gridweave_core::{Choice, ExtensionKind};
+use gridweave_core::{Choice, Role};
 use serde_json::Value;
 
+use super::cluster;
 use super::dating::SiteDates;
 use super::file::{File, Invalid};
 use super::overrides::Overrides;
+use super::policy_table::Chooser;
 use super::reading::Reading;
 use super::site_table::SiteTable;
 use super::sites::Roster;
-use super::{cluster, extensions};
 use crate::Error;
 use crate::input::{Document, KeyPath};
 use crate::slurm_conf::Export;
@@ -39,12 +40,13 @@ pub(super) fn read_folders(
 /// `exports` has an entry for each `[[site]]` table.
 pub(super) fn equip(
     file: &File,
+    chooser: &Chooser,
     exports: &[Option<Arc<Export>>],
     dates: &SiteDates,
     roster: &mut Roster,
     notes: &mut Vec<String>,
 ) -> Result<(), Invalid> {
-    let usual = order(file.priority.as_ref(), &KeyPath::root(), None)?;
+    let usual = order(chooser, file.priority.as_ref(), &KeyPath::root(), None)?;
     roster.sites_mut().iter_mut().for_each(|site| site.priority.clone_from(&usual));
     let mut first = 0;
     for (index, (table, export)) in file.site.iter().zip(exports).enumerate() {
@@ -52,7 +54,7 @@ pub(super) fn equip(
         let sites = &mut roster.sites_mut()[first..][..table.count.unwrap_or(1)];
         cluster::equip(sites, (table, &path), export.as_deref(), dates.of(Some(first)), notes)?;
         let base = export.as_ref().map_or(&usual, |export| &export.priority);
-        let own = order(table.priority.as_ref(), &path, base.as_ref())?;
+        let own = order(chooser, table.priority.as_ref(), &path, base.as_ref())?;
         sites.iter_mut().for_each(|site| site.priority.clone_from(&own));
         first += sites.len();
     }
@@ -61,11 +63,12 @@ pub(super) fn equip(
 
 /// The order that the key `priority` of the table at `path` gives, or else `base`.
 fn order(
+    chooser: &Chooser,
     value: Option<&Value>,
     path: &KeyPath,
     base: Option<&Choice>,
 ) -> Result<Option<Choice>, Invalid> {
     let Some(value) = value else { return Ok(base.cloned()) };
-    let order = extensions::read(ExtensionKind::Priority, (value, &path.key("priority")), base)?;
+    let order = chooser.read(Role::Priority, (value, &path.key("priority")), base)?;
     Ok(Some(order.choice()))
 }

@@ -11,14 +11,14 @@ use super::generator::Source;
 use super::origin::Origin;
 use super::overrides::Overrides;
 use super::plan::Plan;
+use super::policy_table::Chooser;
 use super::reading::Reading;
 use super::replay::Replay;
 use super::site_table::SiteTable;
 use super::sites::Roster;
 use super::workload::{Trace, Workloads};
 use super::{
-    cluster, equipment, extensions, faults, holds, imposing, inline, policies, seats, sharing,
-    sizing,
+    cluster, equipment, faults, holds, imposing, inline, policies, seats, sharing, sizing,
 };
 use crate::Error;
 use crate::input::{Document, KeyPath};
@@ -88,10 +88,11 @@ pub(super) fn plan(
             notes.push(format!("`{flag}` merges the {sites} sites of {log} into one"));
         }
     }
+    let chooser = overrides.chooser()?;
     let mut plan =
-        assemble(file, workloads, (logs, &exports), roster, overrides, notes).map_err(locate)?;
-    policies::give_own_schedulers(document, file, overrides, &mut plan.sites)?;
-    extensions::order_queues(&mut plan.sites, overrides.order(), &overrides.set)?;
+        assemble(file, workloads, (logs, &exports), roster, (overrides, &chooser), notes)
+            .map_err(locate)?;
+    policies::give_to_sites(document, file, overrides, &mut plan.sites)?;
     Ok(plan)
 }
 
@@ -100,7 +101,7 @@ fn assemble(
     Workloads { traces, generators }: Workloads,
     (logs, exports): (Arc<[Log]>, &[Option<Arc<Export>>]),
     mut roster: Roster,
-    overrides: &Overrides,
+    (overrides, chooser): (&Overrides, &Chooser),
     notes: &mut Vec<String>,
 ) -> Result<Plan, Invalid> {
     let clock = overrides.clock.or(file.clock).unwrap_or_default();
@@ -117,7 +118,7 @@ fn assemble(
         ));
     }
     let dates = SiteDates::new(&traces, &replays, &logs, overrides);
-    equipment::equip(file, exports, &dates, &mut roster, notes)?;
+    equipment::equip(file, chooser, exports, &dates, &mut roster, notes)?;
     let licenses = cluster::add_licenses(&file.license, &mut roster)?;
     sharing::agree(file, &dates, roster.sites_mut())?;
     notes.extend(seats::guesses(&licenses, &traces, overrides));

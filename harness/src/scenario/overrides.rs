@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use gridweave_core::{Discipline, Span};
+use gridweave_core::{Catalog, Discipline, Span, catalog};
 
 use super::Scenario;
 use super::assignment::Assignment;
 use super::origin::Origin;
+use super::policy_table::Chooser;
 use super::replay::Clock;
 use crate::Error;
 use crate::logs::ReadOptions;
@@ -30,9 +31,16 @@ pub(crate) struct Overrides {
     pub(crate) set: Vec<Assignment>,
     pub(crate) as_published: bool,
     pub(crate) read: ReadOptions,
+    /// The policies that names can stand for, if those are more than the linked ones.
+    pub(crate) catalog: Option<Catalog>,
 }
 
 impl Overrides {
+    pub(super) fn chooser(&self) -> Result<Chooser, Error> {
+        let catalog = self.catalog.as_ref().map_or_else(|| catalog(), Ok)?;
+        Chooser::new(catalog, &self.set, self.as_published)
+    }
+
     /// The one queue order that every site is given.
     pub(super) fn order(&self) -> Option<&str> {
         match &self.priority[..] {

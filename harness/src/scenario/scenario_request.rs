@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gridweave_core::{Discipline, Site, Span};
+use gridweave_core::{Catalog, Discipline, Site, Span};
 
 use super::{Assignment, Clock, Overrides, Scenario, check_load_factor, parse_span};
 use crate::Error;
@@ -59,6 +59,9 @@ pub(crate) struct ScenarioRequest {
     pub(crate) as_published: bool,
     #[command(flatten)]
     pub(crate) read: ReadOptions,
+    /// The policies that names can stand for, if those are more than the linked ones.
+    #[arg(skip)]
+    pub(crate) catalog: Option<Catalog>,
 }
 
 impl ScenarioRequest {
@@ -90,6 +93,7 @@ impl ScenarioRequest {
             set: own.set,
             as_published: own.as_published,
             read: own.read,
+            catalog: own.catalog,
         };
         Scenario::open_with(self.scenario.as_deref(), &overrides)
     }

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use gridweave_core::{Catalog, PolicyInfo, Role, Takes, catalog};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::entry::Entry;
 use super::file::{FORMAT, File, without_nulls};
 use super::generator::Generator;
 use super::workload::Trace;
@@ -16,12 +16,12 @@ use crate::logs::ReadOptions;
 
 /// The schema, with the parameters of every policy that is linked into this program.
 pub(crate) fn schema() -> Result<&'static Value, Error> {
-    static SCHEMA: LazyLock<Result<Value, Error>> = LazyLock::new(build);
+    static SCHEMA: LazyLock<Result<Value, Error>> = LazyLock::new(|| Ok(schema_of(catalog()?)));
     SCHEMA.as_ref().map_err(Clone::clone)
 }
 
-fn build() -> Result<Value, Error> {
-    let policies = Entry::all()?;
+/// The schema, with the parameters of every policy of `catalog`.
+pub(crate) fn schema_of(catalog: &Catalog) -> Value {
     // Draft 7 is the latest that the common TOML editors read.
     let mut generator = SchemaSettings::draft07().into_generator();
     let workloads = [generator.subschema_for::<Trace>(), generator.subschema_for::<Generator>()];
@@ -37,29 +37,29 @@ fn build() -> Result<Value, Error> {
     schema["definitions"]["Trace"]["additionalProperties"] = false.into();
     schema["definitions"]["Generator"]["required"] = json!(["generator"]);
     schema["definitions"]["Partition"]["properties"]["nodes"] = node_lists;
-    for part in Entry::parts() {
-        let of_part = policies.iter().filter(|policy| policy.part == part);
-        let mut choices = vec![json!({ "enum": Vec::from_iter(of_part.clone().map(|p| p.name)) })];
-        for policy in of_part {
-            let key = format!("{part}.{}", policy.name);
+    for role in Role::ALL {
+        let of_role = catalog.of(role);
+        let mut choices = vec![json!({ "enum": Vec::from_iter(of_role.clone().map(|p| p.name)) })];
+        for policy in of_role {
+            let key = format!("{role}.{}", policy.name);
             let place = format!("#/definitions/{key}");
             schema["definitions"][key] = policy_table(policy, &place);
             choices.push(json!({ "$ref": place }));
         }
-        if ["discovery", "filter"].contains(&part) {
+        if role.info().takes != Takes::One {
             choices.push(json!({ "type": "array", "items": { "oneOf": choices } }));
         }
         for table in ["/properties", "/definitions/SiteTable/properties"] {
-            if let Some(key) = schema.pointer_mut(&format!("{table}/{part}")) {
+            if let Some(key) = schema.pointer_mut(&format!("{table}/{role}")) {
                 key["oneOf"] = choices.clone().into();
             }
         }
     }
-    Ok(without_nulls(schema))
+    without_nulls(schema)
 }
 
 /// The policy's own schema as it must be to stand at `place`, with `type` among its keys.
-fn policy_table(policy: &Entry, place: &str) -> Value {
+fn policy_table(policy: &PolicyInfo, place: &str) -> Value {
     let mut table = policy.schema.clone();
     move_references(&mut table, place);
     table["$schema"] = Value::Null;

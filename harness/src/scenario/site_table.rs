@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::cluster::{Dates, NodeGroup, NodeNames, OutageTable, Patch, ReservationTable};
-use super::extensions;
 use super::file::is_default;
 use super::holds::Hold;
 use super::name::Name;
+use super::policy_table;
 use super::sharing::SharingTable;
 use crate::input::{OneOrMore, Word, word};
 
@@ -128,7 +128,10 @@ impl SiteTable {
             organization: unless(site.organization.as_str().into(), "".into()),
             utc_offset: unless(site.utc_offset, usual.utc_offset),
             queue: unless(site.queue, usual.queue),
-            priority: site.priority.as_ref().map(extensions::written),
+            priority: site
+                .priority
+                .as_ref()
+                .map(|own| policy_table::written(gridweave_core::Role::Priority, own)),
             tags: site.tags.clone(),
             availability: site.availability.clone(),
             free_rider: site.free_rider,

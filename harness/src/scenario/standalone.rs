@@ -63,7 +63,13 @@ impl Scenario {
             .for_each(|(key, value)| keys[key] = value);
         let (set, filter, as_published) =
             (flags.set.clone(), flags.filter.clone(), flags.as_published);
-        let overrides = super::Overrides { set, filter, as_published, ..Default::default() };
+        let overrides = super::Overrides {
+            set,
+            filter,
+            as_published,
+            catalog: flags.catalog.clone(),
+            ..Default::default()
+        };
         let origin = super::Origin { edited: Some(without_nulls(keys)), ..self.origin.clone() };
         let mut whole = Self::load_again(origin, &overrides, self.reading.clone())?;
         whole.notes.clone_from(&self.notes);

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use gridweave_core::{Policies, Role, catalog};
+use gridweave_core::{Policies, Role};
 use serde_json::json;
 
 use super::calibration::{Calibration, Judgment};
@@ -105,7 +105,7 @@ impl Model {
         command: String,
     ) -> Result<Grid<'_>, Error> {
         let is_open = options.scheduler.is_empty();
-        let schedulers = catalog()?.iter().filter(|info| info.role == Role::Scheduler);
+        let schedulers = scenario.catalog().of(Role::Scheduler);
         let added = schedulers.filter(|info| {
             info.deployment().is_some()
                 || info.name == "local"

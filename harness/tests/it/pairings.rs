@@ -47,7 +47,7 @@ fn mean(
 ) -> f64 {
     let parameters = parameters.as_object().unwrap();
     let policies = Policies::named(scheduler, discovery, "central").unwrap();
-    let discovery = Policy::with_parameters(Role::Discovery, discovery, parameters).unwrap();
+    let discovery = Policy::new(Role::Discovery, discovery).unwrap().with_all(parameters).unwrap();
     let policies = policies.with(discovery);
     let run = |seed| {
         let mut options = Options::seeded(seed);

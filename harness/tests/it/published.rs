@@ -62,7 +62,7 @@ fn the_manual_lists_every_published_parameter() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/results/published.md");
     let page = fs::read_to_string(path).unwrap();
     let mut declared = 0;
-    for policy in catalog().unwrap() {
+    for policy in catalog().unwrap().iter() {
         for (key, property) in policy.schema["properties"].as_object().into_iter().flatten() {
             if let Some(value) = property.get("x-published") {
                 assert!(page.contains(&format!("`{key} = {value}`")), "{}.{key}", policy.name);

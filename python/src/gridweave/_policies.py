@@ -26,7 +26,7 @@ class Policy:
     may_starve: bool = False
     """Whether `check` is to accept that a job may wait for ever under steady load."""
 
-    _part: ClassVar[str]
+    _role: ClassVar[str]
     _context: ClassVar[type[Context]] = Context
     # It must define one method of each group.
     _needs: ClassVar[tuple[tuple[str, ...], ...]] = ()
@@ -45,7 +45,7 @@ class QueuePolicy(Policy):
     wraps: str | None = None
     """A built-in order that hears of everything, and decides what this class does not."""
 
-    _part = "priority"
+    _role = "priority"
     _needs = (("rank", "rank_all", "estimate"),)
 
     def rank(self, job: Job, now: float) -> float:
@@ -108,7 +108,7 @@ class Scheduler(_Peer[SchedulerContext]):
     wraps: str | None = None
     """A built-in scheduler that hears of everything, and decides what this class does not."""
 
-    _part = "scheduler"
+    _role = "scheduler"
     _context = SchedulerContext
     _needs = (("place", "on_job"),)
 
@@ -156,7 +156,7 @@ class Discovery(_Peer[DiscoveryContext]):
     ...         cx.answer(query, [Candidate((cx.here + 1) % len(cx.sites))])
     """
 
-    _part = "discovery"
+    _role = "discovery"
     _context = DiscoveryContext
     _needs = (("discover",),)
 
@@ -191,7 +191,7 @@ class Discovery(_Peer[DiscoveryContext]):
 class MutexPolicy(_Peer[MutexContext]):
     """Gets each job all its locks, so that no two jobs ever hold the same one."""
 
-    _part = "mutex"
+    _role = "mutex"
     _context = MutexContext
     _needs = (("acquire",), ("release",))
 
@@ -207,7 +207,7 @@ class MutexPolicy(_Peer[MutexContext]):
 class Filter(Policy):
     """Gates to whom a site offers jobs and whose it admits. Any number stack on any scheduler."""
 
-    _part = "filter"
+    _role = "filter"
 
     def offers_to(self, job: Job, host: int, now: float) -> bool:
         """Whether this site may send a job to a host."""

@@ -1,8 +1,10 @@
-"""Putting Python classes in the engine's catalog."""
+"""Turning Python classes into policies that the engine can run."""
 
 import copy
+import hashlib
 import inspect
 import json
+import marshal
 import os
 import re
 import traceback
@@ -20,7 +22,7 @@ class _Class:
     """As `rust/script.rs` reads it."""
 
     name: str
-    part: str
+    role: str
     description: str
     parameters: str
     marks: str
@@ -39,6 +41,14 @@ def _own_methods(cls: type[Policy]) -> set[str]:
     return {name for base in own for name in vars(base)}
 
 
+def _code_digest(cls: type[Policy]) -> str:
+    """It changes with the code of any method, even if the class's `version` is left as it was."""
+    methods = (value for base in cls.__mro__ for value in vars(base).values())
+    code = [method.__code__ for method in methods if inspect.isfunction(method)]
+    # Later formats also record which objects are shared, which differs from one run to the next.
+    return hashlib.sha256(marshal.dumps(code, 2)).hexdigest()
+
+
 def _parameters(cls: type[Policy]) -> dict[str, object]:
     """The arguments of the class whose defaults are plain values."""
     arguments = inspect.signature(cls).parameters.values()
@@ -51,10 +61,11 @@ class Registry:
 
     def __init__(self) -> None:
         self.names: list[str] = []
+        self.policies: list[_native.Policy] = []
         self.exceptions: list[BaseException] = []
 
     def add(self, policy: Policy | type[Policy]) -> str:
-        """Registers a class, or an instance to copy for each site, and gives its name."""
+        """Takes a class, or an instance to copy for each site, and gives its name."""
         cls = policy if isinstance(policy, type) else type(policy)
         methods = _own_methods(cls)
         wraps: str | None = getattr(policy, "wraps", None)
@@ -68,13 +79,13 @@ class Registry:
             return copy.deepcopy(policy)
 
         marks = {
-            "x-version": policy.version is not None and str(policy.version),
+            "x-version": policy.version is not None and f"{policy.version} {_code_digest(cls)}",
             "x-files": [os.fspath(path) for path in policy.files],
             "x-may-starve": policy.may_starve,
         }
         described = _Class(
             name=self._name(policy.name or cls.__name__),
-            part=cls._part,
+            role=cls._role,
             description=inspect.cleandoc(cls.__doc__ or "A policy that is written in Python."),
             parameters=json.dumps(_parameters(cls) if policy is cls else {}),
             marks=json.dumps(marks),
@@ -86,7 +97,7 @@ class Registry:
             make=make,
             blame=self._blame,
         )
-        _native.register(described)
+        self.policies.append(_native.policy(described))
         return described.name
 
     def _name(self, wanted: str) -> str:

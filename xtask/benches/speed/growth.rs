@@ -1,6 +1,6 @@
 //! Every policy, queue, fault and feature at one and at ten times a usual size.
 
-use gridweave_core::{ExtensionKind, Role, catalog, extensions};
+use gridweave_core::{Role, catalog};
 
 use crate::Result;
 use crate::measure::gridweave;
@@ -55,21 +55,19 @@ fn policies() -> Result<Vec<Row>> {
             Role::Scheduler => (format!("--scheduler {name} --discovery random-k"), ""),
             Role::Discovery => (format!("--scheduler two-choices --discovery {name}"), ""),
             Role::Mutex => (format!("--mutex {name}"), "locks = 1000\nlock_share = 0.02"),
+            Role::Filter => {
+                (format!("--filter {name} --scheduler two-choices --discovery random-k"), "")
+            }
+            role => {
+                let flags = format!("--{role} {name}");
+                rows.push(row(format!("{name}, jobs"), &flags, |size| {
+                    longer(size, "cores = 16", 0.9)
+                }));
+                continue;
+            }
         };
         let sites = if QUADRATIC.contains(&name) { 10 } else { 100 };
         rows.push(row(format!("{name}, sites"), &flags, move |size| wider(sites * size, locks)));
-    }
-    for info in extensions()? {
-        let flags = format!("--{} {}", info.kind, info.name);
-        rows.push(match info.kind {
-            ExtensionKind::Priority => {
-                row(format!("{}, jobs", info.name), &flags, |size| longer(size, "cores = 16", 0.9))
-            }
-            _ => {
-                let flags = format!("{flags} --scheduler two-choices --discovery random-k");
-                row(format!("{}, sites", info.name), &flags, |size| wider(100 * size, ""))
-            }
-        });
     }
     Ok(rows)
 }

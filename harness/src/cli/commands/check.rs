@@ -5,19 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gridweave_core::conformance::{self, Failure};
-use gridweave_core::{Extension, ExtensionKind, Policy, Role};
+use gridweave_core::{Policy, Role, catalog};
 use serde::Serialize;
 
 use crate::Error;
 use crate::cli::console::{self, Format};
 use crate::cli::flags::at_least_one;
-use crate::input::{did_you_mean, quoted};
 use crate::output::{self, OutputFile, Table, row};
 use crate::runs::message_trace::MessageTrace;
-use crate::scenario::{
-    Assignment, Entry, Overrides, Scenario, assigned, extension_named, policy_named,
-    with_assignments,
-};
+use crate::scenario::{Assignment, Chooser, Overrides, PolicyNames, Scenario};
 
 /// Seeds in one piece of work.
 const BATCH: u64 = 25;
@@ -27,24 +23,12 @@ const MESSAGES_SHOWN: usize = 40;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Check the world and the policies of this scenario, such as a failure's, and derive none
-    #[arg(conflicts_with_all = ["scheduler", "discovery", "mutex", "priority", "filter", "seeds", "out"])]
+    /// Check the world and the policies of this scenario, such as a failure's, and derive none. With
+    /// no scenario and no policy named, every policy is checked
+    #[arg(conflicts_with_all = Role::ALL.map(Role::name), conflicts_with_all = ["seeds", "out"])]
     scenario: Option<PathBuf>,
-    /// The schedulers to check, or `all`. With no policy named, every policy is checked
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    scheduler: Vec<String>,
-    /// The discovery policies to check, or `all`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    discovery: Vec<String>,
-    /// The mutex policies to check, or `all`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    mutex: Vec<String>,
-    /// The queue orders to check, or `all`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    priority: Vec<String>,
-    /// The filters to check, or `all`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    filter: Vec<String>,
+    #[command(flatten)]
+    policies: PolicyNames,
     /// Set a parameter of a policy, named or by its role, such as random-k.k=5; may be repeated
     #[arg(long, value_name = "POLICY.KEY=VALUE")]
     set: Vec<Assignment>,
@@ -64,7 +48,7 @@ pub(crate) struct Args {
 
 #[derive(Serialize)]
 struct Verdict {
-    role: &'static str,
+    role: Role,
     name: &'static str,
     /// How many seeds it passed before its first failure.
     passed: u64,
@@ -93,7 +77,7 @@ pub(super) fn execute(args: Args, format: Format) -> Result<(), Error> {
         let mut table = Table::new(["role", "policy", "passed", "result"]);
         for Verdict { role, name, passed, failure } in &verdicts {
             table.push(row![
-                *role,
+                role.name(),
                 *name,
                 *passed,
                 if failure.is_some() { "FAILED" } else { "ok" }
@@ -127,7 +111,7 @@ fn replay(path: &Path, args: &Args) -> Result<Vec<Verdict>, Error> {
         return Err(scenario.run_error(error));
     }
     let flaw = conformance::replay(&world, &policies, seed).err();
-    let verdict = |entry: Entry| {
+    let verdict = |policy: &Policy| {
         let finding = |flaw: &conformance::Flaw| Finding {
             seed,
             flaw: flaw.to_string(),
@@ -136,70 +120,30 @@ fn replay(path: &Path, args: &Args) -> Result<Vec<Verdict>, Error> {
             messages: None,
         };
         Verdict {
-            role: entry.part,
-            name: entry.name,
+            role: policy.role(),
+            name: policy.name(),
             passed: flaw.is_none().into(),
             failure: flaw.as_ref().map(finding),
         }
     };
-    let is_idle = |entry: &Entry| {
-        Role::ALL.into_iter().any(|role| role.name() == entry.part && !policies.uses(role, &world))
-    };
-    Ok(Entry::in_use(&policies)
-        .map(|(entry, _)| entry)
-        .filter(|entry| !is_idle(entry))
-        .map(verdict)
-        .collect())
-}
-
-/// What is checked.
-enum Subject {
-    Role(Policy),
-    Extension(Extension),
-}
-
-impl Subject {
-    fn new(entry: Entry, assignments: &[Assignment]) -> Result<Self, Error> {
-        if let Some(role) = Role::ALL.into_iter().find(|role| role.name() == entry.part) {
-            return with_assignments(policy_named(role, entry.name)?, assignments).map(Self::Role);
-        }
-        let kind = ExtensionKind::ALL
-            .iter()
-            .find(|kind| kind.name() == entry.part)
-            .expect("a part is a role or a kind");
-        assigned(extension_named(*kind, entry.name)?, assignments).map(Self::Extension)
-    }
-
-    fn check(&self, partners: &[Policy], seed: u64) -> Result<(), Box<Failure>> {
-        match self {
-            Self::Role(policy) => conformance::check(policy, partners, seed),
-            Self::Extension(extension) => conformance::check_extension(extension, partners, seed),
-        }
-    }
+    Ok(policies.all().iter().filter(|own| policies.uses(own.role(), &world)).map(verdict).collect())
 }
 
 /// Checks each named policy, with the other named ones as its partners. In a role for which none is
 /// named, every policy is a partner.
 fn explore(args: &Args) -> Result<Vec<Verdict>, Error> {
-    let named = [&args.scheduler, &args.discovery, &args.mutex, &args.priority, &args.filter];
-    let (mut entries, mut taking_part, mut partners) = (Vec::new(), Vec::new(), Vec::new());
-    args.set.iter().try_for_each(Assignment::check_target)?;
-    for (part, names) in Entry::parts().zip(named) {
-        for entry in entries_named(part, names)? {
-            let is_subject = !names.is_empty() || named.iter().all(|names| names.is_empty());
-            entries.extend(is_subject.then_some(entry));
-            if let Subject::Role(policy) = Subject::new(entry, &args.set)? {
-                partners.push(policy);
-                taking_part.push(entry);
-            }
+    let chooser = Chooser::new(catalog()?, &args.set, false)?;
+    let (mut subjects, mut partners) = (Vec::new(), Vec::new());
+    for role in Role::ALL {
+        let names = args.policies.of(role);
+        let policies = policies_named(&chooser, role, names)?;
+        if !names.is_empty() || args.policies.is_empty() {
+            subjects.extend(policies.iter().cloned());
         }
+        partners.extend(policies.into_iter().filter(|_| Role::MESSAGING.contains(&role)));
     }
-    taking_part.extend(&entries);
+    let taking_part = [&partners[..], &subjects].concat();
     args.set.iter().try_for_each(|set| set.check_is_used(&taking_part))?;
-    let subjects = entries
-        .iter()
-        .map(|&entry| Subject::new(entry, &args.set))
-        .collect::<Result<Vec<_>, _>>()?;
     let (first, count) = (args.seed.unwrap_or(1), args.seeds.get());
     if count > MOST_SEEDS || first.checked_add(count).is_none_or(|end| end > i64::MAX as u64) {
         return Err(Error::input("--seeds must be at most 10,000,000, and every seed below 2^63"));
@@ -215,7 +159,8 @@ fn explore(args: &Args) -> Result<Vec<Verdict>, Error> {
         let seeds = (start..start + BATCH).take_while(|&seed| {
             seed < ends[index].load(Ordering::Relaxed) && !cancel.load(Ordering::Relaxed)
         });
-        let mut failures = seeds.filter_map(|seed| subjects[index].check(&partners, seed).err());
+        let mut failures =
+            seeds.filter_map(|seed| conformance::check(&subjects[index], &partners, seed).err());
         let failure = failures.next()?;
         ends[index].fetch_min(failure.seed(), Ordering::Relaxed);
         Some((index, failure))
@@ -223,46 +168,39 @@ fn explore(args: &Args) -> Result<Vec<Verdict>, Error> {
     if cancel.load(Ordering::Relaxed) {
         return Err(gridweave_core::RunError::Cancelled.into());
     }
-    let verdict = |(index, entry): (usize, &Entry)| {
+    let verdict = |(index, policy): (usize, &Policy)| {
         let failure = found
             .iter()
             .flatten()
             .find(|(subject, _)| *subject == index)
             .map(|(_, failure)| failure);
         Verdict {
-            role: entry.part,
-            name: entry.name,
+            role: policy.role(),
+            name: policy.name(),
             passed: failure.map_or(count, |failure| failure.seed() - first),
-            failure: failure.map(|failure| keep(failure, entry.name, &args.out)),
+            failure: failure.map(|failure| keep(failure, policy.name(), &args.out)),
         }
     };
-    Ok(entries.iter().enumerate().map(verdict).collect())
+    Ok(subjects.iter().enumerate().map(verdict).collect())
 }
 
-fn entries_named(part: &str, names: &[String]) -> Result<Vec<Entry>, Error> {
-    let all = Vec::from_iter(Entry::all()?.into_iter().filter(|entry| entry.part == part));
-    let mut chosen: Vec<&str> = names.iter().map(|name| name.trim()).collect();
-    if chosen.is_empty() || chosen.contains(&"all") {
-        chosen.retain(|&name| name != "all");
-        chosen.extend(all.iter().map(|entry| entry.name));
+/// With no names, or with `all` among them, it gives every policy of the role.
+fn policies_named(chooser: &Chooser, role: Role, names: &[String]) -> Result<Vec<Policy>, Error> {
+    let mut names = Vec::from_iter(names.iter().map(|name| name.trim()));
+    if names.is_empty() || names.contains(&"all") {
+        names.retain(|&name| name != "all");
+        names.extend(chooser.catalog.of(role).map(|info| info.name));
     }
-    let mut entries = Vec::new();
-    for name in chosen {
-        let entry = all.iter().find(|entry| entry.name == name).ok_or_else(|| {
-            let role = Role::ALL.into_iter().find(|role| role.name() == part);
-            let advice = did_you_mean(name, all.iter().map(|entry| entry.name));
-            let cause =
-                role.and_then(|role| policy_named(role, name).err()).map(|error| error.to_string());
-            Error::input(format!(
-                "--{part}: {}",
-                cause.unwrap_or(format!("unknown {part} {}: {advice}", quoted(name)))
-            ))
-        })?;
-        if !entries.contains(entry) {
-            entries.push(*entry);
+    let mut policies = Vec::new();
+    for name in names {
+        let policy =
+            chooser.named(role, name).map_err(|e| Error::input(format!("--{role}: {e}")))?;
+        let policy = chooser.assigned(policy)?;
+        if !policies.contains(&policy) {
+            policies.push(policy);
         }
     }
-    Ok(entries)
+    Ok(policies)
 }
 
 /// Writes a failure's scenario. If that cannot be done it is printed, so that it is not lost.

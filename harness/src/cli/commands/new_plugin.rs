@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gridweave_core::{Role, catalog};
+
 use crate::Error;
 use crate::cli::console;
 use crate::output::{self, OutputFile};
-use crate::scenario::Entry;
 
 /// Names that a crate cannot have, or that this crate's code already uses.
 const RESERVED: &str = "abstract all alloc as async await become box break build const continue core crate \
@@ -20,8 +22,8 @@ pub struct Args {
     /// The name of the crate and of its policy, such as my-policy
     name: String,
     /// Which trait it implements
-    #[arg(long, value_enum)]
-    role: Kind,
+    #[arg(long, value_parser = role())]
+    role: Role,
     /// The crate's folder, new or empty [default: NAME, or under `cargo xtask` plugins/NAME in the workspace]
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
@@ -30,13 +32,9 @@ pub struct Args {
     source: Option<PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Kind {
-    Scheduler,
-    Discovery,
-    Mutex,
-    Priority,
-    Filter,
+fn role() -> impl TypedValueParser<Value = Role> {
+    PossibleValuesParser::new(Role::ALL.map(Role::name))
+        .try_map(|name| Role::named(&name).ok_or("is no role"))
 }
 
 /// Files to write, with their contents.
@@ -51,65 +49,13 @@ pub struct Workspace<'a> {
     pub enrol: fn(&Path, &Path, &str) -> Result<Files, Error>,
 }
 
-/// What differs between the roles.
-struct Template {
-    role: &'static str,
-    source: &'static str,
-    tests: &'static str,
-    snapshot: &'static str,
-    /// Flags that compare it with a baseline, with `NAME` for its name.
-    flags: &'static str,
-}
-
-impl Kind {
-    fn template(self) -> Template {
-        match self {
-            Self::Scheduler => Template {
-                role: "scheduler",
-                source: include_str!("../../../templates/scheduler.rs"),
-                tests: include_str!("../../../templates/policy.rs"),
-                snapshot: include_str!("../../../templates/scheduler.snap"),
-                flags: "--scheduler NAME,local",
-            },
-            Self::Discovery => Template {
-                role: "discovery",
-                source: include_str!("../../../templates/discovery.rs"),
-                tests: include_str!("../../../templates/policy.rs"),
-                snapshot: include_str!("../../../templates/discovery.snap"),
-                flags: "--scheduler least-wait --discovery NAME,directory",
-            },
-            Self::Mutex => Template {
-                role: "mutex",
-                source: include_str!("../../../templates/mutex.rs"),
-                tests: include_str!("../../../templates/policy.rs"),
-                snapshot: include_str!("../../../templates/mutex.snap"),
-                flags: "lock-heavy --scheduler local --mutex NAME,central",
-            },
-            Self::Filter => Template {
-                role: "filter",
-                source: include_str!("../../../templates/filter.rs"),
-                tests: include_str!("../../../templates/gate.rs"),
-                snapshot: include_str!("../../../templates/filter.snap"),
-                flags: "dishonest --scheduler least-wait --filter NAME",
-            },
-            Self::Priority => Template {
-                role: "priority",
-                source: include_str!("../../../templates/priority.rs"),
-                tests: include_str!("../../../templates/order.rs"),
-                snapshot: include_str!("../../../templates/priority.snap"),
-                flags: "hot-spot --priority NAME,submit-order",
-            },
-        }
-    }
-}
-
 /// Writes the crate. Outside a workspace it gets a binary of its own.
 pub fn scaffold(args: &Args, workspace: Option<Workspace<'_>>) -> Result<(), Error> {
-    let (name, template) = (args.name.as_str(), args.role.template());
+    let (name, role) = (args.name.as_str(), args.role);
     let source = source(args)?;
     let lock_file =
         source.as_ref().and_then(|root| fs::read_to_string(root.join("Cargo.lock")).ok());
-    check_name(name, template.role, lock_file.as_deref().unwrap_or_default())?;
+    check_name(name, role, lock_file.as_deref().unwrap_or_default())?;
     let root = workspace.as_ref().map(|workspace| resolve(workspace.root)).transpose()?;
     let usual = root.as_ref().map_or_else(|| name.into(), |root| root.join("plugins").join(name));
     let folder = resolve(args.path.as_ref().unwrap_or(&usual))?;
@@ -119,11 +65,11 @@ pub fn scaffold(args: &Args, workspace: Option<Workspace<'_>>) -> Result<(), Err
             folder.display()
         )));
     }
-    let fill = |text: &str| fill(text, name, template.role);
+    let fill = |text: &str| fill(text, name, role);
     let mut files = vec![
-        (folder.join("src/lib.rs"), fill(template.source)),
-        (folder.join("tests/policy.rs"), fill(template.tests)),
-        (folder.join("tests/snapshots/policy__hot_spot.snap"), template.snapshot.to_owned()),
+        (folder.join("src/lib.rs"), fill(role.info().starter)),
+        (folder.join("tests/policy.rs"), fill(include_str!("../../../templates/policy.rs"))),
+        (folder.join("tests/snapshots/policy__hot_spot.snap"), role.info().snapshot.to_owned()),
     ];
     let member = root.as_ref().and_then(|root| Some((root, folder.strip_prefix(root).ok()?)));
     let (place, test, run) =
@@ -159,11 +105,10 @@ pub fn scaffold(args: &Args, workspace: Option<Workspace<'_>>) -> Result<(), Err
         );
     }
     console::print(format_args!(
-        "Wrote the {} `{name}` in {}.\nIn {}, try:\n  {test}\n  {run} compare {}",
-        template.role,
+        "Wrote the {role} `{name}` in {}.\nIn {}, try:\n  {test}\n  {run} compare {}",
         folder.join("src/lib.rs").display(),
         place.display(),
-        template.flags.replace("NAME", name)
+        role.info().trial.replace("NAME", name)
     ))
 }
 
@@ -191,14 +136,14 @@ fn manifest(template: String, source: Option<&Path>) -> String {
     })
 }
 
-fn check_name(name: &str, role: &str, lock_file: &str) -> Result<(), Error> {
+fn check_name(name: &str, role: Role, lock_file: &str) -> Result<(), Error> {
     let is_word = |word: &str| {
         !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
     };
 
     let problem = if !name.starts_with(char::is_alphabetic) || !name.split('-').all(is_word) {
         "must be lower-case letters, digits and single hyphens, and begin with a letter"
-    } else if Entry::all()?.iter().any(|taken| (taken.part, taken.name) == (role, name)) {
+    } else if catalog()?.of(role).any(|taken| taken.name == name) {
         "is that of a policy already"
     } else if lock_file.replace('_', "-").contains(&format!("name = \"{name}\"")) {
         "is that of a crate that the workspace uses"
@@ -211,7 +156,7 @@ fn check_name(name: &str, role: &str, lock_file: &str) -> Result<(), Error> {
 }
 
 /// The templates are valid Rust, written for a scheduler named `my-policy`.
-fn fill(template: &str, name: &str, role: &str) -> String {
+fn fill(template: &str, name: &str, role: Role) -> String {
     let capital = |word: &str| word[..1].to_uppercase() + &word[1..];
     let type_name: String = name.split('-').map(capital).collect();
     // The type must not hide a name that the template imports.
@@ -221,7 +166,7 @@ fn fill(template: &str, name: &str, role: &str) -> String {
         .replace("MyPolicy", &type_name)
         .replace("my-policy", name)
         .replace("my_policy", &name.replace('-', "_"))
-        .replace("Role::Scheduler", &format!("Role::{}", capital(role)))
+        .replace("Role::Scheduler", &format!("Role::{role:?}"))
 }
 
 /// An absolute path with no links and no `..`, though it may not exist yet.

@@ -2,7 +2,7 @@
 //! their own arrivals, bargain by messages, and send real jobs to real queues.
 
 use gridweave_core::{
-    JobSpec, Network, Options, Policies, Role, Site, SiteId, Span, Time, World, simulate,
+    JobSpec, Network, Options, Policies, Policy, Role, Site, SiteId, Span, Time, World, simulate,
 };
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -87,7 +87,7 @@ fn exponential(rng: &mut Xoshiro256PlusPlus) -> f64 {
 
 /// Equation 2.4, measured: the mean of each job's price times its response time.
 fn cost(world: &World, scheduler: &str, seed: u64) -> Result<f64, Error> {
-    let policy = as_published(Role::Scheduler, scheduler)?;
+    let policy = as_published(&Policy::new(Role::Scheduler, scheduler)?)?;
     // `optimal` is ours, so it is told to ignore queues as the thesis's schemes do.
     let policy = policy.with("interval", "1s")?.with("drain", "0s")?;
     let mut options = Options::seeded(seed);

@@ -2,8 +2,8 @@
 //! of each other by messages, and borrow for whole jobs, of which there are only so many.
 
 use gridweave_core::{
-    JobSpec, Metrics, Options, Policies, Role, Site, SiteId, SiteMetrics, Span, Time, World,
-    simulate,
+    JobSpec, Metrics, Options, Policies, Policy, Role, Site, SiteId, SiteMetrics, Span, Time,
+    World, simulate,
 };
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -42,11 +42,11 @@ const CASES: [Case; 4] = [
 pub(super) fn report(settings: &Settings, findings: &mut Findings) -> Result<(), Error> {
     let (seeds, (sites, days)) = (settings.seeds(5, 2), settings.pick((100, 14), (20, 2)));
     let runs = settings.replicate("plugins", &CASES, &seeds, |case, seed| {
-        let mut lending = as_published(Role::Scheduler, "lending")?;
+        let mut lending = as_published(&Policy::new(Role::Scheduler, "lending")?)?;
         if let Some(balance) = case.balance {
             lending = lending.with("balance", balance)?;
         }
-        let neighborhood = as_published(Role::Discovery, "neighborhood")?;
+        let neighborhood = as_published(&Policy::new(Role::Discovery, "neighborhood")?)?;
         // As in section 4.1, a round lasts for several of a site's periods of demand.
         let policies = Policies::default().with(lending).with(neighborhood.with("period", "12h")?);
         let world = case.world(sites, days, seed)?;

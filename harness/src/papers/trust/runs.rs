@@ -51,7 +51,7 @@ pub(super) fn default_discovery() -> Value {
 
 fn policy(role: Role, name: &str, parameters: &Value) -> Result<Policy, Error> {
     let parameters = parameters.as_object().expect("parameters are a table");
-    Policy::with_parameters(role, name, parameters).map_err(Error::failure)
+    Policy::new(role, name)?.with_all(parameters).map_err(Error::failure)
 }
 
 impl<'a> Study<'a> {

@@ -1,19 +1,17 @@
 //! From lists of policies and sweeps to the entries of a comparison.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use gridweave_core::{Extension, Policies, Policy, Role, catalog};
+use gridweave_core::{Policies, Policy, Role, Takes};
 use serde_json::{Map, Value};
 
 use super::design::Entry;
-use super::orders;
-use super::part::Part;
 use super::request::{Given, Request};
 use super::sweep::{Subject, Sweep};
 use crate::Error;
 use crate::input::{did_you_mean, quoted};
 use crate::runs::trial::recipe;
-use crate::scenario::{Scenario, policy_named};
+use crate::scenario::{Scenario, with_parameter};
 
 /// The scheduler beside which the other two roles are compared, unless another is named. It asks
 /// discovery about every job.
@@ -28,11 +26,12 @@ pub(super) struct Contender {
 
 /// How many contenders [`lineup`] gives.
 pub(super) fn count(combinations: &[Policies], request: &Request) -> usize {
-    let successors = |policies| {
+    let successors = |policies: &Policies| {
         let sweeps = request.sweeps.iter().map(|given| &given.value);
         let own = sweeps.filter(|sweep| match &sweep.subject {
-            Subject::Parameter { owner, key } => Part::called(policies, owner)
-                .is_some_and(|policy| policy.parameters().contains_key(key)),
+            Subject::Parameter { owner, key } => policies
+                .called(owner)
+                .is_some_and(|(_, policy)| policy.parameters().contains_key(key)),
             Subject::Load | Subject::Key(_) => false,
         });
         own.map(|sweep| sweep.values.len()).fold(1, usize::saturating_mul)
@@ -54,14 +53,14 @@ pub(super) fn lineup(
     let alone = going_alone(scenario)?;
     // The one machine has no other site that could coordinate.
     let references =
-        [alone.clone(), alone.with(policy_named(Role::Mutex, "central")?)].map(Contender::new);
+        [alone.clone(), alone.with(Policy::new(Role::Mutex, "central")?)].map(Contender::new);
     Ok(references.into_iter().chain(contenders).collect())
 }
 
 /// The policies under which each site runs only its own jobs.
 pub(crate) fn going_alone(scenario: &Scenario) -> Result<Policies, Error> {
     let mut policies = scenario.policies(Some("local"), Some("directory"), None)?;
-    policies.set_filters([]);
+    policies.clear(Role::Filter);
     policies.impose_scheduler(true);
     Ok(policies)
 }
@@ -70,16 +69,23 @@ pub(super) fn entries(scenario: &Scenario, contenders: &[Contender]) -> Vec<Entr
     let combinations = contenders[Entry::FIRST_COMBINATION..].iter();
     let combinations: BTreeSet<_> = combinations.map(|entry| names_of(&entry.policies)).collect();
     let usual_mutex = contenders[Entry::ALONE].policies.get(Role::Mutex).name();
-    let order_of = |policies: &Policies| policies.priority().map(Extension::name);
-    let usual_order = order_of(&contenders[Entry::ALONE].policies);
+    let usual = &contenders[Entry::ALONE].policies;
     let entry = |(index, Contender { policies, swept }): (usize, &Contender)| {
         let family = match index {
             Entry::ALONE => "alone".into(),
             Entry::POOLED => "pooled".into(),
             _ => {
-                let order = order_of(policies).filter(|&order| Some(order) != usual_order);
-                let order = order.map_or(String::new(), |order| format!(" + {order}"));
-                family(policies, &combinations, usual_mutex) + &order
+                let is_named = |own: &&Policy| {
+                    own.role().info().usual.is_none()
+                        && own.role().info().takes == Takes::One
+                        && usual.of(own.role()).iter().all(|usual| usual.name() != own.name())
+                };
+                let family = family(policies, &combinations, usual_mutex);
+                policies
+                    .all()
+                    .iter()
+                    .filter(is_named)
+                    .fold(family, |all, own| all + " + " + own.name())
             }
         };
         let recipe = recipe(scenario, policies, index == Entry::POOLED);
@@ -95,7 +101,7 @@ fn family(policies: &Policies, combinations: &BTreeSet<[&str; 3]>, usual_mutex: 
     let [scheduler, discovery, mutex] = names_of(policies);
     let mut siblings = combinations.iter().filter(|other| other[0] == scheduler);
     let mut parts = vec![scheduler];
-    let fallbacks = policies.fallbacks().iter().map(Policy::name);
+    let fallbacks = policies.of(Role::Discovery)[1..].iter().map(Policy::name);
     if uses_discovery(policies)
         || fallbacks.len() > 0
         || siblings.clone().any(|other| other[1] != discovery)
@@ -110,7 +116,7 @@ fn family(policies: &Policies, combinations: &BTreeSet<[&str; 3]>, usual_mutex: 
 }
 
 fn names_of(policies: &Policies) -> [&'static str; 3] {
-    Role::ALL.map(|role| policies.get(role).name())
+    Role::MESSAGING.map(|role| policies.get(role).name())
 }
 
 fn uses_discovery(policies: &Policies) -> bool {
@@ -125,40 +131,43 @@ impl Contender {
 
 /// The combinations that were asked for, before any sweep.
 pub(super) fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec<Policies>, Error> {
-    catalog().map_err(Error::failure)?;
-    let [schedulers, discoveries, mutexes] = Role::ALL.map(|role| names(scenario, request, role));
-    let (mut schedulers, discoveries, mutexes) = (schedulers?, discoveries?, mutexes?);
-    let usual = scenario.named(Role::Scheduler).unwrap_or(USUAL_SCHEDULER);
-    let orders = orders::listed(scenario, request)?;
-    if [&schedulers, &discoveries, &mutexes].iter().all(|names| names.is_empty()) {
-        return match orders.is_empty() {
-            true => overview(scenario, usual),
-            false => Ok(orders::cross(vec![scenario.own_policies()?], &orders)),
-        };
+    let mut lists = BTreeMap::new();
+    for (&role, listed) in &request.policies {
+        lists.insert(role, names(scenario, (role, listed), request)?);
     }
-    if schedulers.is_empty() {
-        schedulers.push(usual);
+    lists.retain(|_, names| !names.is_empty());
+    let usual = scenario.named(Role::Scheduler).unwrap_or(USUAL_SCHEDULER);
+    if lists.is_empty() {
+        return overview(scenario, usual);
     }
     // With no list, the scenario chooses, or else the scheduler's own partner is taken.
-    let choices = |names: Vec<_>| match names.is_empty() {
-        true => vec![None],
-        false => names.into_iter().map(Some).collect(),
+    let is_federal = Role::MESSAGING.iter().any(|role| lists.contains_key(role));
+    let mut combinations = match lists.remove(&Role::Scheduler) {
+        Some(names) => names
+            .into_iter()
+            .map(|name| scenario.policies(Some(name), None, None))
+            .collect::<Result<_, _>>()?,
+        None => vec![scenario.policies(is_federal.then_some(usual), None, None)?],
     };
-    let (discoveries, mutexes) = (choices(discoveries), choices(mutexes));
-    let mut combinations = Vec::new();
-    for &scheduler in &schedulers {
-        for &discovery in &discoveries {
-            for &mutex in &mutexes {
-                combinations.push(scenario.policies(Some(scheduler), discovery, mutex)?);
-            }
-        }
+    for (role, names) in lists {
+        let chains =
+            names.iter().map(|name| scenario.chain(role, name)).collect::<Result<Vec<_>, _>>()?;
+        let with_each = |policies: &Policies| {
+            Vec::from_iter(chains.iter().map(|chain| {
+                let mut policies = policies.clone();
+                policies.set_all(chain.iter().cloned());
+                policies
+            }))
+        };
+        combinations = combinations.iter().flat_map(with_each).collect();
     }
-    Ok(orders::cross(combinations, &orders))
+    Ok(combinations)
 }
 
 /// Every scheduler with its own partner, then each other policy once. Mutex policies are left out
 /// if no job takes a lock, and discovery policies if the scenario names one.
 fn overview(scenario: &Scenario, usual: &str) -> Result<Vec<Policies>, Error> {
+    let all = |role| scenario.catalog().of(role).map(|info| info.name);
     let paired = all(Role::Scheduler).map(|name| scenario.policies(Some(name), None, None));
     let mut combinations = paired.collect::<Result<Vec<_>, _>>()?;
     let usual = scenario.policies(Some(usual), None, None)?;
@@ -173,29 +182,31 @@ fn overview(scenario: &Scenario, usual: &str) -> Result<Vec<Policies>, Error> {
     Ok(combinations)
 }
 
-fn all(role: Role) -> impl Iterator<Item = &'static str> {
-    catalog().into_iter().flatten().filter(move |info| info.role == role).map(|info| info.name)
-}
-
 /// The policies that are listed for a role, or else those that sweeps name.
-fn names<'r>(scenario: &Scenario, request: &'r Request, role: Role) -> Result<Vec<&'r str>, Error> {
-    let listed = &request.policies[role as usize];
-    let mut names: Vec<&str> = Vec::new();
+fn names<'r>(
+    scenario: &Scenario,
+    (role, listed): (Role, &'r Given<Vec<String>>),
+    request: &'r Request,
+) -> Result<Vec<&'r str>, Error> {
+    let all = || scenario.catalog().of(role).map(|info| -> &'r str { info.name });
+    let mut names = Vec::new();
     for name in listed.value.iter().map(|name| name.trim()) {
-        match name {
-            "all" => all(role).for_each(|name| names.push(name)),
-            _ => {
-                for link in name.split(|mark| mark == '+' && role == Role::Discovery) {
-                    policy_named(role, link.trim()).map_err(|e| listed.error(scenario, e))?;
-                }
-                names.push(name);
-            }
+        if name == "all" {
+            names.extend(all());
+        } else {
+            scenario.check_chain(role, name).map_err(|error| listed.error(scenario, error))?;
+            names.push(name);
         }
     }
     if names.is_empty() {
-        let owners = request.sweeps.iter().filter_map(|sweep| sweep.value.owner());
-        for owner in owners {
-            names.extend(all(role).any(|name| name == owner).then_some(owner));
+        let orders = scenario.sites().iter().filter_map(|site| site.priority.as_ref());
+        for owner in request.sweeps.iter().filter_map(|sweep| sweep.value.owner()) {
+            let is_sites = |name| {
+                role == Role::Priority
+                    && owner == role.name()
+                    && orders.clone().any(|own| own.name == name)
+            };
+            names.extend(all().filter(|&name| name == owner || is_sites(name)));
         }
     }
     let mut seen = BTreeSet::new();
@@ -215,23 +226,26 @@ fn apply(
     let (mut swept, mut keys, mut is_used) = (Vec::new(), Vec::new(), false);
     let mut owners = Vec::new();
     for contender in contenders {
-        let entries = Part::all(&contender.policies).map(Part::entry);
-        owners.extend(entries.flat_map(|entry| [entry.name, entry.part]).map(str::to_owned));
-        let policy = Part::called(&contender.policies, owner);
-        keys.extend(policy.iter().flat_map(|policy| policy.parameters().keys().cloned()));
-        let Some(policy) = policy.filter(|policy| policy.parameters().contains_key(key)) else {
+        let all = contender.policies.all().iter();
+        owners.extend(all.flat_map(|own| [own.name(), own.role().name()]).map(str::to_owned));
+        let called = contender.policies.called(owner);
+        keys.extend(called.iter().flat_map(|(_, policy)| policy.parameters().keys().cloned()));
+        let Some((place, policy)) = called.filter(|(_, own)| own.parameters().contains_key(key))
+        else {
             swept.push(contender);
             continue;
         };
         is_used = true;
-        let name = format!("{}.{key}", policy.entry().name);
+        let name = format!("{}.{key}", policy.name());
         if contender.swept.contains_key(&name) {
             return Err(given.error(scenario, format!("{} is swept twice", quoted(&name))));
         }
         for value in values {
             let mut successor = contender.clone();
-            let changed = policy.set_in(&mut successor.policies, key, value);
-            changed.map_err(|error| given.error(scenario, error))?;
+            let changed = with_parameter(policy, key, value);
+            successor
+                .policies
+                .replace(place, changed.map_err(|error| given.error(scenario, error))?);
             successor.swept.insert(name.clone(), value.clone());
             swept.push(successor);
         }

@@ -4,8 +4,6 @@ pub(crate) mod design;
 pub(crate) mod finished;
 pub(crate) mod jobs_out;
 mod lineup;
-mod orders;
-pub(crate) mod part;
 pub(crate) mod request;
 pub(crate) mod settings;
 pub(crate) mod shards;
@@ -14,7 +12,7 @@ pub(crate) mod sweep;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use gridweave_core::{Policies, Policy, Role, RunError, Span};
+use gridweave_core::{Policies, Policy, RunError, Span};
 
 use self::design::{Design, Entry, Place};
 use self::finished::{GridRuns, Provenance};
@@ -211,7 +209,7 @@ fn check_parameters(
         policy.changed_parameters().next().is_some() && seen.insert(format!("{policy:?}"))
     };
     let mut changed: Vec<_> = contenders.iter().map(|contender| &contender.policies).collect();
-    changed.retain(|policies| Role::ALL.map(|role| is_new(policies.get(role))).contains(&true));
+    changed.retain(|policies| policies.all().iter().filter(|policy| is_new(policy)).count() > 0);
     if changed.is_empty() {
         return Ok(());
     }

@@ -1,5 +1,6 @@
 //! What was asked for, by flags or else by the scenario's `[compare]` table.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
@@ -72,10 +73,8 @@ fn table() -> KeyPath {
 /// The flags, with the scenario's table and the defaults filled in.
 #[derive(Debug)]
 pub(super) struct Request {
-    /// In the order of [`Role::ALL`].
-    pub(super) policies: [Given<Vec<String>>; 3],
-    /// The queue orders. One that the scenario gives every site is not among them.
-    pub(super) orders: Given<Vec<String>>,
+    /// The names to compare in each role. A queue order that every site is given is not among them.
+    pub(super) policies: BTreeMap<Role, Given<Vec<String>>>,
     pub(super) seeds: Given<NonZeroU32>,
     /// 0 if the jobs are not split.
     pub(super) periods: u32,
@@ -88,12 +87,11 @@ pub(super) struct Request {
 impl Request {
     pub(super) fn new(scenario: &Scenario, flags: &GridOptions) -> Result<Self, Error> {
         let file = scenario.compare_table();
-        let list = |role: Role, flag: &Vec<String>, in_file: &Vec<String>| {
-            Given::either(
-                role.name(),
-                Some(flag.clone()).filter(|f| !f.is_empty()),
-                in_file.clone(),
-            )
+        let list = |role: Role, flag: &[String], in_file: &Vec<String>| {
+            let is_imposed = role == Role::Priority && scenario.has_imposed_order();
+            let flag =
+                (!flag.is_empty()).then(|| if is_imposed { Vec::new() } else { flag.to_vec() });
+            (role, Given::either(role.name(), flag, in_file.clone()))
         };
         let timeout =
             Given::either("timeout", flags.timeout, file.timeout.unwrap_or(DEFAULT_TIMEOUT));
@@ -106,20 +104,12 @@ impl Request {
         }
         let baseline = file.baseline.clone().unwrap_or_else(|| "alone".into());
         Ok(Self {
-            policies: [
+            policies: BTreeMap::from([
                 list(Role::Scheduler, &flags.scheduler, &file.scheduler),
                 list(Role::Discovery, &flags.discovery, &file.discovery),
                 list(Role::Mutex, &flags.mutex, &file.mutex),
-            ],
-            orders: Given::either(
-                "priority",
-                match scenario.asked_orders() {
-                    [] => None,
-                    _ if scenario.has_imposed_order() => Some(Vec::new()),
-                    names => Some(names.to_vec()),
-                },
-                file.priority.clone(),
-            ),
+                list(Role::Priority, scenario.asked_orders(), &file.priority),
+            ]),
             seeds: Given::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
             periods: periods.value.unwrap_or(0),
             sweeps: sweeps(scenario, &flags.sweep)?,

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::str::FromStr;
 
+use gridweave_core::catalog;
 use serde_json::Value;
 
 use super::design::Design;
 use crate::input::{did_you_mean, quoted};
-use crate::scenario::{Entry, key_path, top_keys};
+use crate::scenario::{key_path, top_keys};
 
 /// The most values that a range may give.
 const MAX_VALUES: f64 = 10_000.0;
@@ -64,12 +65,8 @@ impl Subject {
         }
         let parts =
             name.split_once('.').filter(|(owner, key)| !owner.is_empty() && !key.is_empty());
-        let is_policy = |owner| {
-            Entry::all()
-                .into_iter()
-                .flatten()
-                .any(|entry| [entry.name, entry.part].contains(&owner))
-        };
+        let is_policy =
+            |owner| catalog().is_ok_and(|all| all.iter().any(|own| own.is_called(owner)));
         match (key_path(name), parts) {
             (Some(path), parts) if !parts.is_some_and(|(owner, _)| is_policy(owner)) => {
                 Ok(Self::Key(path))

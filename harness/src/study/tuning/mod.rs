@@ -2,7 +2,7 @@
 
 mod range;
 
-use gridweave_core::{ExtensionKind, Policies, Role};
+use gridweave_core::{Policies, Policy, PolicyInfo, Role};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -12,12 +12,11 @@ use crate::Error;
 use crate::input::{did_you_mean, in_plain_words, quoted};
 use crate::runs::breakdown::{Extras, Period, Slice};
 use crate::runs::evaluate::Evaluator;
-use crate::runs::grid::part::Part;
 use crate::runs::run::Run;
 use crate::runs::shard::Shard;
 use crate::runs::trial::Trial;
 use crate::scenario::measure::Measure;
-use crate::scenario::{Entry, Scenario, assigned, extension_named};
+use crate::scenario::{Scenario, with_parameter};
 use crate::stats::Estimate;
 
 /// The second stage searches a box of this width about the best point of the first.
@@ -82,17 +81,14 @@ pub(crate) fn starting_point(
     mut asked: [Option<String>; 3],
     varied: &[Vary],
 ) -> Result<Policies, Error> {
-    let entries = Entry::all()?;
-    let owners = Vec::from_iter(
-        entries.iter().filter(|entry| varied.iter().any(|vary| vary.owner == entry.name)),
-    );
-    for (role, name) in Role::ALL.into_iter().zip(&mut asked) {
-        *name = name.take().or(owners
-            .iter()
-            .find(|entry| entry.part == role.name())
-            .map(|entry| entry.name.into()));
+    let is_varied = |info: &&PolicyInfo| varied.iter().any(|vary| vary.owner == info.name);
+    let owners = scenario.catalog().iter().filter(is_varied);
+    for (role, name) in Role::MESSAGING.into_iter().zip(&mut asked) {
+        let owner = owners.clone().find(|info| info.role == role);
+        *name = name.take().or(owner.map(|info| info.name.into()));
     }
-    let needs_asker = owners.iter().any(|entry| ["discovery", "filter"].contains(&entry.part));
+    let needs_asker =
+        owners.clone().any(|info| matches!(info.role, Role::Discovery | Role::Filter));
     let usual =
         Some("least-wait").filter(|_| needs_asker && scenario.named(Role::Scheduler).is_none());
     let mut policies = scenario.policies(
@@ -100,18 +96,10 @@ pub(crate) fn starting_point(
         asked[1].as_deref(),
         asked[2].as_deref(),
     )?;
-    for entry in owners {
-        if Part::called(&policies, entry.name).is_some() {
-            continue;
-        }
-        if entry.part == ExtensionKind::Priority.name() {
-            policies.set_priority(Some(scenario.order(entry.name)?));
-        } else if entry.part == ExtensionKind::Filter.name() {
-            let filter = assigned(
-                extension_named(ExtensionKind::Filter, entry.name)?,
-                scenario.assignments(),
-            )?;
-            policies.set_filters([policies.filters(), &[filter]].concat());
+    for info in owners.filter(|info| !Role::MESSAGING.contains(&info.role)) {
+        if policies.called(info.name).is_none() {
+            let added = scenario.policy(info.role, info.name)?;
+            policies.set_all([policies.of(info.role), &[added]].concat());
         }
     }
     Ok(policies)
@@ -168,25 +156,19 @@ impl Search<'_> {
         self.periods.div_ceil(2) as usize
     }
 
-    fn part<'p>(&self, policies: &'p Policies, vary: &Vary) -> Result<Part<'p>, Error> {
+    /// The policy that has the varied parameter, and its place among `policies`.
+    fn owner<'p>(&self, policies: &'p Policies, vary: &Vary) -> Result<(usize, &'p Policy), Error> {
         let fail = |cause: String| Error::input(format!("--vary {}: {cause}", vary.name()));
-        let part = Part::called(policies, &vary.owner).ok_or_else(|| {
-            let advice =
-                did_you_mean(&vary.owner, Part::all(policies).map(|part| part.entry().name));
+        let (place, policy) = policies.called(&vary.owner).ok_or_else(|| {
+            let advice = did_you_mean(&vary.owner, policies.all().iter().map(Policy::name));
             fail(format!("{} is not among the policies that run: {advice}", quoted(&vary.owner)))
         })?;
-        if part.parameters().contains_key(&vary.key)
-            || part.entry().parameters.iter().any(|known| known.name == vary.key)
-        {
-            return Ok(part);
+        let keys = || policy.info().parameters.iter().map(|known| &known.name);
+        if keys().any(|key| *key == vary.key) {
+            return Ok((place, policy));
         }
-        let advice =
-            did_you_mean(&vary.key, part.entry().parameters.iter().map(|known| &known.name));
-        Err(fail(format!(
-            "{} is no parameter of `{}`: {advice}",
-            quoted(&vary.key),
-            part.entry().name
-        )))
+        let advice = did_you_mean(&vary.key, keys());
+        Err(fail(format!("{} is no parameter of `{}`: {advice}", quoted(&vary.key), policy.name())))
     }
 
     /// How many runs there are for shards to make.
@@ -199,7 +181,8 @@ impl Search<'_> {
         let own = |vary: &Vary| {
             Ok((
                 vary.name(),
-                self.part(&self.start, vary)?
+                self.owner(&self.start, vary)?
+                    .1
                     .parameters()
                     .get(&vary.key)
                     .cloned()
@@ -231,11 +214,11 @@ impl Search<'_> {
             let (mut policies, mut parameters) = (self.start.clone(), Map::new());
             for (vary, &share) in self.varied.iter().zip(&point) {
                 let before = policies.clone();
-                let part = self.part(&before, vary)?;
-                let kind = &part.entry().schema["properties"][&vary.key]["type"];
+                let (place, policy) = self.owner(&before, vary)?;
+                let kind = &policy.info().schema["properties"][&vary.key]["type"];
                 let is_whole = kind == "integer"
                     || kind[0] == "integer"
-                    || kind.is_null() && part.parameters()[&vary.key].is_i64();
+                    || kind.is_null() && policy.parameters()[&vary.key].is_i64();
                 let value = vary.at(share, is_whole);
                 let refuse = |error: &dyn ToString| {
                     Error::input(format!(
@@ -244,7 +227,8 @@ impl Search<'_> {
                         in_plain_words(&error.to_string())
                     ))
                 };
-                part.set_in(&mut policies, &vary.key, &value).map_err(|error| refuse(&error))?;
+                let changed = with_parameter(policy, &vary.key, &value);
+                policies.replace(place, changed.map_err(|error| refuse(&error))?);
                 parameters.insert(vary.name(), value);
             }
             if candidates.iter().all(|known| known.policies != policies) {

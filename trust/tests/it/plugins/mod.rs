@@ -17,7 +17,7 @@ const C: SiteId = SiteId::new(2);
 const D: SiteId = SiteId::new(3);
 
 fn policy(role: Role, name: &str, parameters: Value) -> Policy {
-    Policy::with_parameters(role, name, parameters.as_object().unwrap()).unwrap()
+    Policy::new(role, name).unwrap().with_all(parameters.as_object().unwrap()).unwrap()
 }
 
 fn casp(parameters: Value) -> Policy {

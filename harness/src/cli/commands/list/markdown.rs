@@ -1,7 +1,8 @@
 //! The policies, as a page of the manual.
 
+use gridweave_core::PolicyInfo;
+
 use super::{by_role, same_parameters, shown};
-use crate::scenario::Entry;
 
 const INTRODUCTION: &str = "\
 # Policies
@@ -11,11 +12,11 @@ const INTRODUCTION: &str = "\
 A run has one policy of each role, and any three work together. A scheduler decides where jobs run,
 a discovery policy finds the sites that could take them, and a mutex policy grants their locks.
 Choose them with `--scheduler`, `--discovery` and `--mutex`, and set a parameter with
-`--set random-k.k=5`, or in a [scenario](scenarios.md#scheduler-discovery-and-mutex).
+`--set random-k.k=5`, or in a [scenario](scenarios.md#policies).
 A queue order, chosen with `--priority`, decides which of a site's waiting jobs goes first.
 `gridweave list` shows the same on a terminal.";
 
-pub(super) fn page(policies: &[&Entry]) -> String {
+pub(super) fn page(policies: &[&PolicyInfo]) -> String {
     let mut blocks = vec![INTRODUCTION.to_owned(), overview(policies)];
     for (heading, policies) in by_role(policies) {
         blocks.push(format!("## {heading}"));
@@ -24,15 +25,15 @@ pub(super) fn page(policies: &[&Entry]) -> String {
     blocks.join("\n\n")
 }
 
-fn overview(policies: &[&Entry]) -> String {
-    let rows = policies.iter().map(|Entry { name, part, package, .. }| {
-        [format!("[`{name}`](#{name})"), part.to_string(), format!("`{package}`")]
+fn overview(policies: &[&PolicyInfo]) -> String {
+    let rows = policies.iter().map(|PolicyInfo { name, role, package, .. }| {
+        [format!("[`{name}`](#{name})"), role.to_string(), format!("`{package}`")]
     });
     table(["Policy", "Role", "Crate"], rows)
 }
 
 /// Parameters that one of the `earlier` policies has too are not printed again.
-fn entry(policy: &Entry, earlier: &[&Entry]) -> Vec<String> {
+fn entry(policy: &PolicyInfo, earlier: &[&PolicyInfo]) -> Vec<String> {
     let mut blocks = vec![format!("### `{}`", policy.name), policy.description.to_owned()];
     blocks.extend(policy.partner.map(|name| format!("It goes with [`{name}`](#{name}).")));
     if let Some(name) = same_parameters(policy, earlier) {

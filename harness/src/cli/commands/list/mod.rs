@@ -3,13 +3,14 @@
 mod markdown;
 mod plain;
 
+use gridweave_core::{Catalog, PolicyInfo, Role, catalog};
 use serde_json::{Value, json};
 
 use crate::Error;
 use crate::cli::console::{self, Format};
 use crate::input::{did_you_mean, quoted};
 use crate::output::{Table, row};
-use crate::scenario::{BUILT_IN, Entry, built_in_text};
+use crate::scenario::{BUILT_IN, built_in_text};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -31,8 +32,7 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
     if let Some(text) = args.scenario.as_deref().and_then(built_in_text) {
         return console::print(text);
     }
-    let all = Entry::all()?;
-    let policies = select(&all, args.name.as_deref())?;
+    let policies = select(catalog()?, args.name.as_deref())?;
     let is_whole = args.name.as_deref() == Some(policies[0].name);
     match format {
         Format::Table if args.markdown => console::print(markdown::page(&policies)),
@@ -43,26 +43,26 @@ pub(crate) fn execute(args: Args, format: Format) -> Result<(), Error> {
 }
 
 /// At least one policy.
-fn select<'a>(all: &'a [Entry], name: Option<&str>) -> Result<Vec<&'a Entry>, Error> {
+fn select<'a>(all: &'a Catalog, name: Option<&str>) -> Result<Vec<&'a PolicyInfo>, Error> {
     let Some(name) = name else { return Ok(all.iter().collect()) };
-    let is_meant = |policy: &&Entry| policy.name == name || policy.part == name;
-    let meant: Vec<_> = all.iter().filter(is_meant).collect();
+    let meant: Vec<_> = all.iter().filter(|policy| policy.is_called(name)).collect();
     if meant.is_empty() {
-        let names = Entry::parts().chain(all.iter().map(|policy| policy.name));
+        let names =
+            Role::ALL.map(Role::name).into_iter().chain(all.iter().map(|policy| policy.name));
         let advice = did_you_mean(name, names);
         return Err(Error::input(format!("{} is no policy and no role: {advice}", quoted(name))));
     }
     Ok(meant)
 }
 
-fn document(policies: &[&Entry]) -> Value {
-    let entry = |policy: &&Entry| {
+fn document(policies: &[&PolicyInfo]) -> Value {
+    let entry = |policy: &&PolicyInfo| {
         let parameters = policy.parameters.iter().map(|parameter| {
             json!({"name": parameter.name, "default": parameter.default, "meaning": parameter.meaning})
         });
         json!({
             "name": policy.name,
-            "role": policy.part,
+            "role": policy.role,
             "crate": policy.package,
             "summary": policy.summary,
             "description": policy.description,
@@ -71,41 +71,34 @@ fn document(policies: &[&Entry]) -> Value {
         })
     };
     let mut document = json!({"format": 1});
-    for role in Entry::parts() {
-        let of_role = policies.iter().filter(|policy| policy.part == role);
-        document[role] = of_role.map(entry).collect();
+    for role in Role::ALL {
+        let of_role = policies.iter().filter(|policy| policy.role == role);
+        document[role.name()] = of_role.map(entry).collect();
     }
     document
 }
 
-fn table(policies: &[&Entry]) -> Table {
+fn table(policies: &[&PolicyInfo]) -> Table {
     let mut table = Table::new(["role", "name", "crate", "partner", "parameters", "summary"]);
     for policy in policies {
-        let Entry { part, name, package, partner, parameters, summary, .. } = policy;
+        let PolicyInfo { role, name, package, partner, parameters, summary, .. } = policy;
         let defaults =
             parameters.iter().map(|known| format!("{}={}", known.name, shown(&known.default)));
         let defaults = Vec::from_iter(defaults).join(" ");
-        table.push(row![*part, *name, *package, *partner, defaults, *summary]);
+        table.push(row![role.name(), *name, *package, *partner, defaults, &**summary]);
     }
     table
 }
 
 /// The policies of each role that has any, under a heading.
-fn by_role<'p>(policies: &[&'p Entry]) -> Vec<(&'static str, Vec<&'p Entry>)> {
-    let heading = |role| match role {
-        "scheduler" => "Schedulers",
-        "discovery" => "Discovery policies",
-        "mutex" => "Mutex policies",
-        "priority" => "Queue orders",
-        "filter" => "Filters",
-        other => other,
-    };
-    let groups = policies.chunk_by(|a, b| a.part == b.part);
-    groups.map(|group| (heading(group[0].part), group.to_vec())).collect()
+fn by_role<'p>(policies: &[&'p PolicyInfo]) -> Vec<(String, Vec<&'p PolicyInfo>)> {
+    let heading = |plural: &str| plural[..1].to_uppercase() + &plural[1..];
+    let groups = policies.chunk_by(|a, b| a.role == b.role);
+    groups.map(|group| (heading(group[0].role.info().plural), group.to_vec())).collect()
 }
 
 /// The first of the `earlier` policies that has just the parameters of this one, if it has any.
-fn same_parameters(policy: &Entry, earlier: &[&Entry]) -> Option<&'static str> {
+fn same_parameters(policy: &PolicyInfo, earlier: &[&PolicyInfo]) -> Option<&'static str> {
     let twin = earlier.iter().find(|other| other.parameters == policy.parameters);
     twin.filter(|_| !policy.parameters.is_empty()).map(|twin| twin.name)
 }

@@ -1,21 +1,22 @@
 //! The policies, for a terminal.
 
+use gridweave_core::PolicyInfo;
+
 use super::{by_role, same_parameters, shown};
-use crate::scenario::Entry;
 
 const WIDTH: usize = 100;
 
 /// With `is_whole`, each policy has its whole description and not just its summary.
-pub(super) fn page(policies: &[&Entry], is_whole: bool) -> String {
+pub(super) fn page(policies: &[&PolicyInfo], is_whole: bool) -> String {
     let mut blocks = Vec::new();
     for (heading, policies) in by_role(policies) {
-        blocks.push(heading.to_owned());
+        blocks.push(heading);
         blocks.extend((0..policies.len()).map(|at| entry(policies[at], &policies[..at], is_whole)));
     }
     blocks.join("\n\n")
 }
 
-fn entry(policy: &Entry, earlier: &[&Entry], is_whole: bool) -> String {
+fn entry(policy: &PolicyInfo, earlier: &[&PolicyInfo], is_whole: bool) -> String {
     let partner = policy.partner.map(|name| format!(", goes with {name}")).unwrap_or_default();
     let mut lines = vec![format!("  {} ({}{partner})", policy.name, policy.package)];
     if is_whole {
@@ -23,13 +24,13 @@ fn entry(policy: &Entry, earlier: &[&Entry], is_whole: bool) -> String {
             policy.description.lines().map(|line| format!("      {line}").trim_end().into()),
         );
     } else {
-        lines.extend(wrap(6, policy.summary));
+        lines.extend(wrap(6, &policy.summary));
     }
     if let Some(name) = same_parameters(policy, earlier) {
         lines.push(format!("      It has the same parameters as {name}."));
         return lines.join("\n");
     }
-    for parameter in policy.parameters {
+    for parameter in &policy.parameters {
         lines.push(format!("      {} = {}", parameter.name, shown(&parameter.default)));
         lines.extend(wrap(10, &parameter.meaning));
     }

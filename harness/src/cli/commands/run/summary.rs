@@ -1,8 +1,6 @@
 //! The results of a run, for people and for spreadsheets.
 
-use std::collections::BTreeSet;
-
-use gridweave_core::{Extension, JobCounts, Metrics, Policies, Role, SiteMetrics, Waits, World};
+use gridweave_core::{JobCounts, Metrics, Policies, Role, SiteMetrics, Waits, World};
 
 use crate::output::{Cell, Table, count, duration, printable, row};
 use crate::scenario::{RunResults, Scenario};
@@ -32,13 +30,7 @@ fn setting(
     if results.load_factor != 1.0 {
         about += &format!(", load factor {}", results.load_factor);
     }
-    let used = Role::ALL.into_iter().filter(|&role| policies.uses(role, world));
-    let mut used: Vec<_> = used.map(|role| format!("{role} {}", policies.get(role))).collect();
-    let orders = world.sites().iter().filter_map(|site| Some(&*site.priority.as_ref()?.name));
-    let orders: BTreeSet<_> = orders.chain(policies.priority().map(Extension::name)).collect();
-    used.extend(orders.iter().map(|order| format!("priority {order}")));
-    used.extend(policies.fallbacks().iter().map(|policy| format!("then discovery {policy}")));
-    used.extend(policies.filters().iter().map(|filter| format!("filter {filter}")));
+    let used = Scenario::policies_in_words(policies, world);
     let (sites, cores) = (count(world.sites().len() as u64), count(world.cores().0.into()));
     let nodes = || world.sites().iter().flat_map(|site| site.nodes());
     let gpus = nodes().map(|node| u64::from(node.gpus)).sum();
@@ -97,7 +89,7 @@ fn figures(results: &RunResults) -> Vec<(&'static str, String)> {
         ));
     }
     let by_role =
-        Role::ALL.into_iter().zip([messages.scheduler, messages.discovery, messages.mutex]);
+        Role::MESSAGING.into_iter().zip([messages.scheduler, messages.discovery, messages.mutex]);
     let by_role = by_role.map(|(role, sent)| (sent, role.name()));
     facts.push(("Messages", count(messages.total) + &parts(by_role)));
     for (index, (name, &value)) in metrics.policy_metrics.iter().enumerate() {
