@@ -21,8 +21,10 @@ use gridweave_core::{Role, Span};
 use serde_json::Value;
 
 use crate::Error;
+use crate::runs::cache::Cache;
+use crate::runs::evaluate::Evaluator;
 use crate::runs::grid::Grid;
-use crate::runs::grid::request::GridOptions;
+use crate::runs::grid::request::{DEFAULT_TIMEOUT, GridOptions};
 use crate::runs::grid::sweep::Sweep;
 use crate::runs::pool::Pool;
 use crate::scenario::Scenario;
@@ -129,6 +131,9 @@ impl<'a> Comparison<'a> {
             self.options.sweep.push(Sweep::new(name, values).map_err(Error::input)?);
         }
         let grid = Grid::new(self.scenario, &self.options, String::new())?;
-        grid.run(&Pool::new(self.threads), self.saved.as_deref()).map(Results::new)
+        let (pool, cache) =
+            (Pool::new(self.threads), self.saved.as_deref().map(Cache::open).transpose()?);
+        let evaluator = Evaluator { pool: &pool, cache: cache.as_ref(), timeout: DEFAULT_TIMEOUT };
+        grid.run(&evaluator).map(Results::new)
     }
 }

@@ -8,6 +8,8 @@ use gridweave_sharing as _;
 use gridweave_trust as _;
 
 mod cli;
+#[doc(hidden)]
+pub mod commands;
 pub mod compare;
 mod error;
 mod input;
@@ -26,9 +28,9 @@ mod study;
 pub use cli::{main, main_with};
 pub use error::Error;
 
-/// What the Python package and `cargo xtask` need. It is no part of the API.
+/// What the Python package and `cargo xtask` need of the command line. Like `commands`, it is no part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::cli::commands::new_plugin::{Args as PluginArgs, Workspace, scaffold};
-    pub use crate::cli::embedded::{Printed, call, embed, main, read_options, scenario};
+    pub use crate::cli::console::start_logging;
+    pub use crate::cli::{grammar, main_inside, perform};
 }

@@ -1,89 +1,129 @@
-//! The command line and the log readers, without the GIL.
+//! The harness's commands, without the GIL.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
-use gridweave_core::SiteId;
-use gridweave_harness::logs::{self, LogJob};
-use gridweave_harness::{__private as harness, Error};
-
+use gridweave_core::Catalog;
+use gridweave_harness::commands::{self, Command, Context, Keyword, Note, Report};
+use gridweave_harness::scenario::Scenario;
+use gridweave_harness::{__private as cli, Error};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-pyo3::import_exception!(gridweave._errors, InputError);
-pyo3::import_exception!(gridweave._errors, RunError);
+use crate::errors::raise;
+use crate::reports::{RunJobs, log_jobs, to_python};
+use crate::roles::Native;
 
-pub(crate) fn raise(error: Error) -> PyErr {
-    match error {
-        Error::Input(cause) => InputError::new_err(cause),
-        other => RunError::new_err(other.to_string()),
-    }
-}
-
+/// One call of a command: its keywords, and the tables and policies that they name.
 #[pyclass(frozen, module = "gridweave._native")]
-#[derive(Default)]
-pub(crate) struct Cancel(Arc<AtomicBool>);
+pub(crate) struct Request {
+    keywords: Vec<(String, Keyword)>,
+    context: Context,
+    cancel: Arc<AtomicBool>,
+    notes: Arc<Mutex<Vec<Note>>>,
+}
 
 #[pymethods]
-impl Cancel {
+impl Request {
+    /// A keyword without values is a switch, and a table is CSV.
     #[new]
-    fn new() -> Self {
-        Self::default()
-    }
-
-    fn set(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-}
-
-#[pyfunction]
-pub(crate) fn embed(library: PathBuf, launcher: Vec<String>) {
-    // A thread that Python does not know would be introduced to it anew for each call of a policy.
-    harness::embed(library, launcher, |work| Python::attach(|py| py.detach(work)));
-}
-
-#[pyfunction]
-pub(crate) fn main(py: Python<'_>, arguments: Vec<String>) -> u8 {
-    py.detach(|| harness::main(arguments, Arc::default()))
-}
-
-#[pyfunction]
-pub(crate) fn call(
-    py: Python<'_>,
-    arguments: Vec<String>,
-    cancel: &Cancel,
-) -> (String, Vec<String>, Option<PyErr>) {
-    let (finished, printed) = py.detach(|| harness::call(arguments, cancel.0.clone()));
-    (printed.output, printed.notes, finished.err().map(raise))
-}
-
-#[pyfunction]
-pub(crate) fn log_jobs<'py>(
-    py: Python<'py>,
-    path: PathBuf,
-    flags: Vec<String>,
-) -> PyResult<Bound<'py, PyDict>> {
-    let options = harness::read_options(&flags).map_err(raise)?;
-    let log = py.detach(|| logs::read(&path, &options)).map_err(raise)?;
-    let request = |job: LogJob<'_>| job.spec(SiteId::new(0)).request;
-    let table = PyDict::new(py);
-    macro_rules! column {
-        ($name:literal, $value:expr) => {
-            table.set_item($name, Vec::from_iter(log.jobs().map($value)))?
+    fn new(
+        keywords: Vec<(String, Option<Vec<String>>)>,
+        tables: BTreeMap<PathBuf, Vec<u8>>,
+        policies: Vec<Py<Native>>,
+        launcher: Vec<String>,
+        verbosity: u8,
+    ) -> PyResult<Self> {
+        cli::start_logging(verbosity);
+        let (cancel, notes) = (Arc::<AtomicBool>::default(), Arc::<Mutex<Vec<Note>>>::default());
+        let heard = notes.clone();
+        let listener = move |note| heard.lock().expect("nothing panics under the lock").push(note);
+        let mut context =
+            Context::new(catalog(&policies).map_err(raise)?, Vec::new(), Arc::new(listener));
+        context.tables = tables.into_iter().map(|(name, csv)| (name, csv.into())).collect();
+        (context.launcher, context.cancel) = (Some(launcher), Some(cancel.clone()));
+        let keyword = |(name, values): (_, Option<_>)| {
+            (name, values.map_or(Keyword::Switch, Keyword::Values))
         };
+        Ok(Self { keywords: keywords.into_iter().map(keyword).collect(), context, cancel, notes })
     }
-    column!("job_id", |job| job.id().to_string());
-    column!("submit", |job| job.submit().as_secs_f64());
-    column!("runtime", |job| job.runtime().as_secs_f64());
-    column!("cores", |job| job.cores().0);
-    column!("estimate", |job| job.estimate().as_secs_f64());
-    column!("site", |job| log.sites()[job.site()].name());
-    column!("user", |job| job.user());
-    column!("wait", |job| job.recorded_wait().map(|wait| wait.as_secs_f64()));
-    column!("nodes", |job| request(job).and_then(|request| request.nodes));
-    column!("gpus", |job| request(job).map_or(0, |request| request.gpus));
-    column!("account", |job| request(job).and_then(|request| request.account.clone()));
-    column!("qos", |job| request(job).and_then(|request| request.qos.clone()));
-    Ok(table)
+
+    fn cancel(&self) {
+        self.cancel.store(true, Ordering::Relaxed);
+    }
+
+    /// Each note so far, with its text alone if it is a warning.
+    fn notes(&self) -> Vec<(String, Option<String>)> {
+        let notes = self.notes.lock().expect("nothing panics under the lock");
+        let told = notes.iter().filter_map(|note| match note {
+            Note::Remark(_) => Some((note.to_string(), None)),
+            Note::Warning(text) => Some((note.to_string(), Some(text.clone()))),
+            Note::Hint(_) => None,
+        });
+        told.collect()
+    }
+
+    fn run<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, RunJobs)> {
+        let report = self.execute::<commands::run::Request>(py, |run| run.keep_jobs = true)?;
+        Ok((to_python(py, report.document())?, RunJobs(report)))
+    }
+
+    fn compare<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, self.execute::<commands::compare::Request>(py, |_| {})?.document())
+    }
+
+    fn study<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, self.execute::<commands::study::Request>(py, |_| {})?.document())
+    }
+
+    fn check(&self, py: Python<'_>) -> PyResult<()> {
+        self.execute::<commands::check::Request>(py, |_| {}).map(drop)
+    }
+
+    fn inspect<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyDict>)> {
+        let report = self.execute::<commands::inspect::Request>(py, |_| {})?;
+        let summary = to_python(py, report.document())?;
+        Ok((summary, log_jobs(py, &report.into_log().map_err(raise)?)?))
+    }
+}
+
+impl Request {
+    /// `complete` sets the fields that no keyword can.
+    fn execute<R: Command<Report: Send> + Send>(
+        &self,
+        py: Python<'_>,
+        complete: fn(&mut R),
+    ) -> PyResult<R::Report> {
+        let (mut request, arguments) = commands::from_keywords(&self.keywords).map_err(raise)?;
+        complete(&mut request);
+        let mut cx = self.context.clone();
+        cx.command_line = [vec!["gridweave".into(), R::NAME.into()], arguments].concat();
+        let outcome = py.detach(|| request.execute(&cx)).map_err(raise)?;
+        self.notes.lock().expect("nothing panics under the lock").extend(outcome.notes);
+        outcome.failure.map_or(Ok(outcome.report), |failure| Err(raise(failure)))
+    }
+
+    pub(crate) fn scenario(&self) -> Result<Scenario, Error> {
+        commands::scenario_from_keywords(&self.keywords, &self.context)
+    }
+}
+
+/// The policies that are written in Rust, and these.
+fn catalog(policies: &[Py<Native>]) -> Result<Catalog, Error> {
+    let linked = gridweave_core::catalog()?.clone();
+    Ok(policies.iter().try_fold(linked, |catalog, policy| catalog.with(&policy.get().0))?)
+}
+
+/// The `gridweave` command, which prints.
+#[pyfunction]
+pub(crate) fn main(
+    py: Python<'_>,
+    command_line: Vec<String>,
+    policies: Vec<Py<Native>>,
+    launcher: Vec<String>,
+) -> PyResult<u8> {
+    let catalog = catalog(&policies).map_err(raise)?;
+    Ok(py.detach(|| cli::main_inside(catalog, command_line, launcher)))
 }

@@ -5,26 +5,25 @@
 
 use std::cell::{Cell, OnceCell};
 use std::panic::resume_unwind;
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
-use std::sync::{Mutex, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use gridweave_core::{
-    Candidate, Cores, Extension, ExtensionKind, Job, Metrics, Options, Placement, Plugin, Policies,
-    Policy, QueuePolicy, QueuedJob, Role, RunError, Scheduler, SchedulerContext, Status, Time,
-    World, simulate,
+    Candidate, Cores, Job, Metrics, Options, Placement, Plugin, Policies, QueuePolicy, QueuedJob,
+    RunError, Scheduler, SchedulerContext, Status, Time, World, roles, simulate,
 };
+use gridweave_harness::Error;
 use gridweave_harness::scenario::Scenario;
-use gridweave_harness::{__private as harness, Error};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
-use crate::commands::raise;
+use crate::commands::Request;
+use crate::errors::raise;
 use crate::observation::{self, COLUMNS, Row};
+use crate::reports::to_python;
 
-/// The name of both policies in results.
-const AGENT: &str = "gymnasium-agent";
 /// Waking a thread takes longer than most steps, so each side stays awake for this long.
 const AWAKE: Duration = Duration::from_micros(300);
 
@@ -162,9 +161,9 @@ pub(crate) struct Workload {
 #[pymethods]
 impl Workload {
     #[new]
-    fn new(py: Python<'_>, arguments: Vec<String>) -> PyResult<Self> {
+    fn new(py: Python<'_>, request: &Request) -> PyResult<Self> {
         let load = || {
-            let scenario = harness::scenario(arguments)?;
+            let scenario = request.scenario()?;
             Ok(Self { world: scenario.world(scenario.seed())?, scenario })
         };
         py.detach(load).map_err(raise)
@@ -178,11 +177,6 @@ impl Workload {
     #[getter]
     fn site_count(&self) -> usize {
         self.world.sites().len()
-    }
-
-    #[getter]
-    fn notes(&self) -> Vec<String> {
-        self.scenario.notes().to_vec()
     }
 
     /// The agent orders queues if `orders`, and else places jobs.
@@ -210,20 +204,13 @@ impl Workload {
 
 impl Workload {
     fn policies(&self, orders: bool) -> Result<Policies, Error> {
-        static REGISTERED: Once = Once::new();
-        REGISTERED.call_once(|| {
-            let plugin =
-                || Plugin::new(AGENT, "The agent of a Gymnasium environment. It runs only there.");
-            let order = plugin().priority(|_, _| Ok(Orderer::default()));
-            order
-                .and(plugin().scheduler(|_, setup| Ok(setup.each_site(|_| Placer))))
-                .expect("the name is free");
-        });
+        let plugin = Plugin::new("gymnasium-agent", "The agent of a Gymnasium environment.");
         let mut policies = self.scenario.own_policies()?;
-        match orders {
-            true => policies.set_priority(Some(Extension::new(ExtensionKind::Priority, AGENT)?)),
-            false => policies.set(Policy::new(Role::Scheduler, AGENT)?),
-        }
+        policies.set(match orders {
+            true => plugin
+                .build(roles::priority, |_, setup| Ok(setup.each_site(|_| Orderer::default()))),
+            false => plugin.build(roles::scheduler, |_, setup| Ok(setup.each_site(|_| Placer))),
+        }?);
         Ok(policies)
     }
 }
@@ -239,12 +226,12 @@ pub(crate) struct Episode {
 #[pymethods]
 impl Episode {
     /// Answers the last question, if there was one, and gives the next, the seconds waited so far and, at
-    /// the end, the results in JSON.
+    /// the end, the metrics.
     fn step<'py>(
         &self,
         py: Python<'py>,
         action: Option<usize>,
-    ) -> PyResult<(Bound<'py, PyByteArray>, f64, Option<String>)> {
+    ) -> PyResult<(Bound<'py, PyByteArray>, f64, Option<Bound<'py, PyAny>>)> {
         action.inspect(|&action| _ = self.actions.send(action));
         let turn = py.detach(|| receive(&*self.turns.lock().ok()?));
         let (rows, waited_s, results) =
@@ -253,11 +240,7 @@ impl Episode {
                 Turn::End(metrics) => {
                     let metrics = metrics.map_err(|error| raise(error.into()))?;
                     let waited_s = metrics.wait_s.mean * metrics.jobs.measured as f64;
-                    (
-                        vec![[0.0; COLUMNS]; self.rows],
-                        waited_s,
-                        Some(serde_json::json!(metrics).to_string()),
-                    )
+                    (vec![[0.0; COLUMNS]; self.rows], waited_s, Some(to_python(py, metrics)?))
                 }
             };
         let bytes =

@@ -3,22 +3,38 @@
 mod commands;
 mod context;
 mod episode;
+mod errors;
 mod observation;
 mod orders;
+mod reports;
 mod roles;
 mod script;
 mod values;
 
 #[pyo3::pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
-    use crate::commands::{Cancel, call, embed, log_jobs, main};
+    use crate::commands::{Request, main};
     #[pymodule_export]
     use crate::context::ask;
     #[pymodule_export]
     use crate::episode::{Episode, Workload};
     #[pymodule_export]
-    use crate::roles::{is_linked_in, register};
+    use crate::reports::RunJobs;
+    #[pymodule_export]
+    use crate::roles::{Native, is_linked_in, policy};
     #[pymodule_export]
     use crate::values::{Attempt, Candidate, Job, Placement, Query, Reply, Site, Status};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // A thread that Python does not know would be introduced to it anew for each call of a policy.
+        let library = module.filename()?.extract()?;
+        gridweave_harness::commands::run_inside(library, |work| {
+            Python::attach(|py| py.detach(work))
+        });
+        Ok(())
+    }
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use gridweave_core::{
-    self as core, Directory, Discovery, DiscoveryContext, Filter,
-    MutexContext, MutexPolicy, ParameterError, Plugin, Policy, Report, Role, Scheduler,
-    SchedulerContext, Setup, SiteId, Time, roles,
+    self as core, Directory, Discovery, DiscoveryContext, Filter, MutexContext, MutexPolicy,
+    ParameterError, Plugin, Policy, Report, Role, Scheduler, SchedulerContext, Setup, SiteId, Time,
+    roles,
 };
 use gridweave_harness::Error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Map, Value};
 
-use crate::commands::raise;
 use crate::context::{Object, lend};
+use crate::errors::raise;
 use crate::orders::Order;
 use crate::script::{Class, Script};
 use crate::values::{Attempt, Candidate, Job, Placement, Query, Reply, Status};
@@ -282,7 +282,8 @@ pub(crate) fn policy(class: Class) -> PyResult<Native> {
 }
 
 fn build(plugin: Plugin, class: Arc<Class>) -> Result<Policy, Error> {
-    let unknown = || Error::Input(format!("no policy of the role {} can be written in Python", class.role));
+    let unknown =
+        || Error::Input(format!("no policy of the role {} can be written in Python", class.role));
     let role = Role::named(&class.role).ok_or_else(unknown)?;
     let wrapped = class.wraps.as_deref().map(|name| Policy::new(role, name)).transpose()?;
     Ok(match role {
@@ -296,7 +297,10 @@ fn build(plugin: Plugin, class: Arc<Class>) -> Result<Policy, Error> {
         Role::Priority => plugin.build(roles::priority, move |parameters, setup| {
             let wrapped = wrapped.as_ref().map(|order| order.queue_policies(setup)).transpose()?;
             let mut wrapped = wrapped.into_iter().flatten();
-            Ok(setup.each_site(|_| Order { script: Script::new(&class, parameters), wrapped: wrapped.next() }))
+            Ok(setup.each_site(|_| Order {
+                script: Script::new(&class, parameters),
+                wrapped: wrapped.next(),
+            }))
         }),
         _ => return Err(unknown()),
     }?)

@@ -1,9 +1,11 @@
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas
@@ -52,6 +54,57 @@ def test_a_log_that_was_read_replays_as_its_file(kth):
         trace=gridweave.read_log(kth).jobs | {"site": [None] * 28481}, cores=100
     ).summary["wait_s"]
     assert waits["mean"] == pytest.approx(6833.72, abs=0.01)
+
+
+def test_the_jobs_are_those_of_the_file_and_a_run_can_be_pickled():
+    run = pickle.loads(pickle.dumps(gridweave.run("lock-heavy", jobs_out="jobs.csv")))
+    written = pandas.read_csv("jobs.csv", dtype=str, keep_default_na=False)
+    assert list(run.jobs) == list(written)
+    for name, cells in run.jobs.items():
+        pairs = zip(cells, written[name], strict=True)
+        assert all(not text if own is None else type(own)(text) == own for own, text in pairs), name
+
+
+def test_a_table_is_no_file(monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", "absent")
+    Path("jobs.csv").write_text("submit,runtime,cores\n0,1,1\n")
+    run = gridweave.run(trace=[JOBS, JOBS], cores=1, jobs_out="jobs.csv")
+    assert [site["name"] for site in run.summary["sites"]] == ["jobs-1", "jobs-2"]
+    assert run.summary["jobs"]["completed"] == 6
+
+
+class Signed(gridweave.QueuePolicy):
+    def __init__(self, sign):
+        self.sign = sign
+
+    def rank(self, job, now):
+        return self.sign * job.estimate
+
+
+def test_threads_with_two_instances_of_one_class_get_their_own_results():
+    jobs = {"submit": [0, 1, 2], "runtime": [100, 50, 10], "cores": [4, 4, 4]}
+
+    def total_wait(sign):
+        return sum(gridweave.run(trace=jobs, cores=4, priority=Signed(sign)).jobs["waiting_time"])
+
+    with ThreadPoolExecutor(4) as threads:
+        waits = list(threads.map(total_wait, [1, -1] * 100))
+    assert waits == [109 + 98, 99 + 148] * 100
+
+
+def test_a_policy_is_known_only_to_the_call_that_has_it():
+    gridweave.run(trace=JOBS, cores=1, priority=Signed(1))
+    with pytest.raises(gridweave.InputError, match="signed"):
+        gridweave.run(trace=JOBS, cores=1, priority="signed")
+
+
+def test_a_report_has_the_command_that_repeats_it():
+    options = {"scheduler": ["local"], "set": None, "as_published": True, "out": "out"}
+    summary = gridweave.compare("hot-spot", seeds=2, **options).summary
+    line = "gridweave compare hot-spot --as-published --scheduler=local --seeds=2"
+    assert line in Path("out/report.html").read_text()
+    printed = subprocess.check_output([COMMAND, *line.split()[1:], "--format=json"])
+    assert summary == json.loads(printed)
 
 
 def test_every_result_shows_itself():

@@ -5,14 +5,15 @@ mod new_plugin;
 use std::path::Path;
 use std::process::Command;
 
-use gridweave_harness::__private::{PluginArgs, Workspace, scaffold};
+use gridweave_harness::__private::perform;
 use gridweave_harness::Error;
+use gridweave_harness::commands::new_plugin::{Request, Workspace};
 
 /// A subcommand that needs the checkout.
 #[derive(Debug, clap::Subcommand)]
 pub enum Chore {
     /// Write a crate with a small working policy and its tests
-    NewPlugin(PluginArgs),
+    NewPlugin(Request),
     /// Measure speed and scale, beside the same models on simcore
     Bench {
         /// Any of growth, replay, messages, policies, scale and threads; all by default
@@ -24,8 +25,9 @@ impl Chore {
     /// Does it.
     pub fn execute(self) -> Result<(), Error> {
         match self {
-            Self::NewPlugin(args) => {
-                scaffold(&args, Some(Workspace { root: workspace(), enrol: new_plugin::enrol }))
+            Self::NewPlugin(mut request) => {
+                request.workspace = Some(Workspace { root: workspace(), enrol: new_plugin::enrol });
+                perform(request)
             }
             Self::Bench { parts } => bench(&parts),
         }

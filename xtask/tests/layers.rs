@@ -29,7 +29,7 @@ const HARNESS: Layers = &[
     &["ranking"],
     &["study"],
     &["render", "papers"],
-    &["compare"],
+    &["commands", "compare"],
     &["cli"],
 ];
 

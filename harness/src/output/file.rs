@@ -51,9 +51,9 @@ impl OutputFile {
     }
 
     /// Writes files that belong together. If one cannot be written, all stay as they were.
-    pub(crate) fn write_together(files: &[(&Self, &str)]) -> Result<(), Error> {
+    pub(crate) fn write_together(files: &[(&Self, String)]) -> Result<(), Error> {
         let mut drafts = Vec::new();
-        for &(file, text) in files {
+        for &(file, ref text) in files {
             let draft = file.draft(|writer| writer.write_all(text.as_bytes()));
             drafts.extend(draft.map_err(|error| file.failure(error))?.map(|draft| (file, draft)));
         }
@@ -131,17 +131,6 @@ fn beside<F>(
     make: impl FnMut(&Path) -> io::Result<F>,
 ) -> io::Result<NamedTempFile<F>> {
     tempfile::Builder::new().prefix(".gridweave-").make_in(folder_of(target), make)
-}
-
-/// The files of these names in a folder, which it makes.
-pub(crate) fn files_in<const N: usize>(
-    folder: &Path,
-    names: [&str; N],
-    inputs: &[PathBuf],
-) -> Result<[OutputFile; N], Error> {
-    create_folder(folder)?;
-    names.iter().try_for_each(|name| OutputFile::new(folder.join(name), inputs).map(drop))?;
-    Ok(names.map(|name| OutputFile { path: folder.join(name) }))
 }
 
 /// Makes a folder for output, with its parents.

@@ -5,7 +5,7 @@ mod stream;
 mod table;
 mod text;
 
-pub(crate) use file::{OutputFile, create_folder, files_in};
+pub(crate) use file::{OutputFile, create_folder};
 pub(crate) use table::{Cell, Table, row};
 pub(crate) use text::{
     count, csv_text, duration, plural, printable, printable_json, printable_lines,

@@ -137,7 +137,7 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
 
 /// Rows under a header. It displays as aligned text, and serializes as one object a row.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Table {
+pub struct Table {
     header: Vec<String>,
     rows: Vec<Vec<Cell>>,
 }

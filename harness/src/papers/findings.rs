@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Settings;
+use super::settings::Settings;
 use crate::Error;
 use crate::output::Table;
 use crate::plot::{self, Chart};
@@ -109,7 +109,7 @@ impl Findings {
     /// Adds a figure of several charts, one above the other.
     pub(super) fn panels(&mut self, name: &str, charts: &[&dyn Chart]) -> Result<(), Error> {
         let run = if self.is_quick { "A quick run of Gridweave" } else { "Measured by Gridweave" };
-        let svg = plot::sheet(charts, &format!("{run}, after {}", self.title))?;
+        let svg = plot::figure(charts, &format!("{run}, after {}", self.title))?;
         self.figures.push((name.to_owned(), svg));
         Ok(())
     }

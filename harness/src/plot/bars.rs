@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Area, Chart, Drawn, FONT, Panel, color, extent, frame, tick, wrap};
+use super::chart::{Area, Chart, Drawn, FONT, Panel, color, extent, frame, tick, wrap};
 use crate::Error;
 use crate::output::printable;
 use crate::stats::Estimate;

@@ -4,7 +4,7 @@ use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::{Area, Chart, Drawn, FONT, Panel, color, extent, frame, tick};
+use super::chart::{Area, Chart, Drawn, FONT, Panel, color, extent, frame, tick};
 use crate::Error;
 use crate::output::printable;
 use crate::stats::Estimate;

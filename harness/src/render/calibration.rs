@@ -1,9 +1,11 @@
 //! A fit in words, and as a scenario file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
+use super::report::{Report, versioned};
 use crate::Error;
 use crate::output::{Cell, Table, plural, row};
 use crate::study::calibration::{Calibration, FittedSite};
@@ -18,9 +20,37 @@ const PREAMBLE: &str = "\
 #
 ";
 
+/// What `calibrate` gives.
+pub(crate) struct CalibrationReport {
+    pub(crate) calibration: Calibration,
+    /// Where the fitted scenario is written.
+    pub(crate) file: Option<PathBuf>,
+}
+
+impl Report for CalibrationReport {
+    fn text(&self) -> String {
+        let (calibration, held_out) = (&self.calibration, self.calibration.held_out);
+        let is_in_vain = held_out.fitted.factor() > held_out.unfitted.factor();
+        let doubt = if is_in_vain {
+            "\nThe sites' waits changed over the log, so the fit may not hold later either."
+        } else {
+            ""
+        };
+        format!("{}\n\n{}{doubt}", calibration.errors(), calibration.verdict())
+    }
+
+    fn document(&self) -> impl Serialize {
+        versioned(json!({ "file": self.file }), &self.calibration)
+    }
+
+    fn table(&self) -> Option<Table> {
+        Some(self.calibration.errors())
+    }
+}
+
 impl Calibration {
     /// Each site's errors on the jobs that were held out.
-    pub(crate) fn table(&self) -> Table {
+    fn errors(&self) -> Table {
         let mut table = Table::new([
             "site",
             "jobs held out",
@@ -58,18 +88,8 @@ impl Calibration {
         )
     }
 
-    pub(crate) fn screen(&self) -> String {
-        let is_in_vain = self.held_out.fitted.factor() > self.held_out.unfitted.factor();
-        let doubt = if is_in_vain {
-            "\nThe sites' waits changed over the log, so the fit may not hold later either."
-        } else {
-            ""
-        };
-        format!("{}\n\n{}{doubt}", self.table(), self.verdict())
-    }
-
     /// The scenario, for a file at `place`.
-    pub(crate) fn text(&self, place: &Path) -> Result<String, Error> {
+    pub(crate) fn to_toml(&self, place: &Path) -> Result<String, Error> {
         let verdict = self.verdict().replace('\n', "\n# ");
         Ok(format!("{PREAMBLE}# {verdict}\n\n{}", self.scenario.to_toml(Some(place), false)?))
     }

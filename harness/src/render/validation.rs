@@ -1,8 +1,12 @@
 //! A validation in words, in tables and as a page.
 
 use minijinja::{Value, context};
+use serde::Serialize;
+use serde_json::json;
 
+use super::folder::{Files, PAGE};
 use super::html;
+use super::report::{Report, versioned};
 use crate::Error;
 use crate::output::{self, Cell, Table, plural, row};
 use crate::plot::{BarChart, Chart, LineChart};
@@ -10,6 +14,14 @@ use crate::study::validation::{FACTORS, Figures, Group, Trust, Validation};
 
 /// How many groups a terminal or a chart of bars shows.
 const SHOWN: usize = 16;
+
+/// A validation, and the name of its scenario.
+type Named = (Validation, String);
+
+pub(crate) const FILES: Files<Named> = &[
+    ("validation.json", |(validation, _), _| output::to_json(&validation.document())),
+    (PAGE, |(validation, scenario), _| validation.page(scenario)),
+];
 
 impl Figures {
     /// `3.9 h against a recorded 8.1 h, which is 2.09 times too short`.
@@ -27,9 +39,51 @@ impl Figures {
     }
 }
 
+impl Report for Validation {
+    /// The verdict comes last, where a terminal shows it.
+    fn text(&self) -> String {
+        let parts = self.parts().into_iter().filter(|(_, groups)| !groups.is_empty()).map(
+            |(kind, groups)| {
+                let more = groups.len().checked_sub(SHOWN + 1).map(|more| {
+                    format!("\nand {} more, which --out DIR and --format csv show", more + 1)
+                });
+                format!(
+                    "{}{}",
+                    table(kind, &groups[..groups.len().min(SHOWN)]),
+                    more.unwrap_or_default()
+                )
+            },
+        );
+        Vec::from_iter(parts.chain([self.verdict().join("\n")])).join("\n\n")
+    }
+
+    fn document(&self) -> impl Serialize {
+        versioned(json!({ "verdict": self.verdict().join(" ") }), self)
+    }
+
+    /// A row for every group.
+    fn table(&self) -> Option<Table> {
+        let mut table = Table::new([
+            "by",
+            "name",
+            "jobs",
+            "recorded_wait_s",
+            "simulated_wait_s",
+            "job_error",
+            "rank_correlation",
+        ]);
+        for (kind, groups) in
+            [("all", std::slice::from_ref(&self.all))].into_iter().chain(self.parts())
+        {
+            groups.iter().for_each(|group| table.push([row![kind], cells(group)].concat()));
+        }
+        Some(table)
+    }
+}
+
 impl Validation {
     /// How far to trust the model, and why, in sentences.
-    pub(crate) fn verdict(&self) -> Vec<String> {
+    fn verdict(&self) -> Vec<String> {
         let all = self.all.sums;
         let first = match self.trust {
             Trust::Good => "The model is close to the log: trust its mean waits.",
@@ -70,43 +124,7 @@ impl Validation {
         ]
     }
 
-    /// The verdict comes last, where a terminal shows it.
-    pub(crate) fn screen(&self) -> String {
-        let parts = self.parts().into_iter().filter(|(_, groups)| !groups.is_empty()).map(
-            |(kind, groups)| {
-                let more = groups.len().checked_sub(SHOWN + 1).map(|more| {
-                    format!("\nand {} more, which --out DIR and --format csv show", more + 1)
-                });
-                format!(
-                    "{}{}",
-                    table(kind, &groups[..groups.len().min(SHOWN)]),
-                    more.unwrap_or_default()
-                )
-            },
-        );
-        Vec::from_iter(parts.chain([self.verdict().join("\n")])).join("\n\n")
-    }
-
-    /// Every group, for a spreadsheet.
-    pub(crate) fn rows(&self) -> Table {
-        let mut table = Table::new([
-            "by",
-            "name",
-            "jobs",
-            "recorded_wait_s",
-            "simulated_wait_s",
-            "job_error",
-            "rank_correlation",
-        ]);
-        for (kind, groups) in
-            [("all", std::slice::from_ref(&self.all))].into_iter().chain(self.parts())
-        {
-            groups.iter().for_each(|group| table.push([row![kind], cells(group)].concat()));
-        }
-        table
-    }
-
-    pub(crate) fn page(&self, scenario: &str) -> Result<String, Error> {
+    fn page(&self, scenario: &str) -> Result<String, Error> {
         let part = |(kind, groups): (&str, &[Group])| {
             let chart = chart(kind, groups)?;
             Ok(

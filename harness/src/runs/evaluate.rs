@@ -117,7 +117,8 @@ impl Fresh {
     fn with_jobs_file(mut self, trial: &Trial<'_>) -> Result<Simulated, Error> {
         if let Some((world, records)) = self.jobs {
             let mut file = Vec::new();
-            jobs_file::write(trial.scenario, &world, records, &mut file).map_err(Error::failure)?;
+            jobs_file::write(trial.scenario, &world, &records, &mut file)
+                .map_err(Error::failure)?;
             self.simulated.jobs_file = Some(file.into());
         }
         Ok(self.simulated)

@@ -78,7 +78,7 @@ pub(crate) use published::as_published;
 use replay::Clock;
 pub(crate) use results::{RecordedWaits, RunResults};
 pub(crate) use scenario_request::ScenarioRequest;
-pub(crate) use schema::schema;
+pub(crate) use schema::schema_of;
 pub(crate) use sizing::{Basis, ChosenSize, choose_sizes};
 pub(crate) use spelling::parse_span;
 pub(crate) use standalone::seen_from;

@@ -118,8 +118,8 @@ impl Model {
     }
 }
 
-pub(crate) struct Study<'a> {
-    pub(crate) model: &'a Model,
+pub(crate) struct Study {
+    pub(crate) model: Model,
     pub(crate) results: Results,
     /// Each entry's policies.
     lineup: Vec<Policies>,
@@ -128,10 +128,10 @@ pub(crate) struct Study<'a> {
     pub(crate) what_if: Vec<WhatIf>,
 }
 
-impl<'a> Study<'a> {
+impl Study {
     /// `runs` are those of the model's grid, and `lineup` is that grid's.
     pub(crate) fn new(
-        model: &'a Model,
+        model: Model,
         lineup: Vec<Policies>,
         runs: GridRuns,
         evaluator: &Evaluator<'_>,
@@ -155,7 +155,7 @@ impl<'a> Study<'a> {
         let (best, seeds) = (study.recommendation().clone(), &results.design.seeds[..]);
         study.losers =
             Losers::new(&best, &alone, &results.runs_of(0, best.entry).unwrap_or_default());
-        let (scenario, going_alone) = (&model.scenario, &study.lineup[Entry::ALONE]);
+        let (scenario, going_alone) = (&study.model.scenario, &study.lineup[Entry::ALONE]);
         let target_s = best.mean(Measure::Wait);
         if target_s < study.alone().mean(Measure::Wait) {
             study.equivalent_cores =

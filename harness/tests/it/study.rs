@@ -28,6 +28,19 @@ fn validation_gives_the_figures_that_are_worked_by_hand() {
     assert!(folder.gridweave("validate hot-spot").refusal().contains("no recorded waits"));
 }
 
+#[test]
+fn a_study_shows_each_site_if_it_is_asked_to() {
+    let scenario = "site = [{name = 'busy', cores = 8}, {name = 'calm', cores = 8}]\n\
+        workload = [{generator = 'poisson', jobs = 100}]";
+    let folder = Folder::with(&[("s.toml", scenario)]);
+    let study =
+        |flags| folder.gridweave(&format!("study s.toml --scheduler local {flags}")).success();
+    assert!(!study("").contains("wait alone"));
+    let text = study("--sites");
+    assert!(text.contains("Each site under") && text.contains("\ncalm "), "{text}");
+    assert!(study("--sites --format csv").starts_with("rank,name,load_factor,site,"));
+}
+
 /// Every day one user submits 20 jobs of an hour at once, which wait as `wait_h` says. After `days` the
 /// log has no waits.
 fn daily_bursts(days: usize, more_days: usize, wait_h: fn(usize) -> usize) -> String {

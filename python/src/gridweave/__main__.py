@@ -9,9 +9,9 @@ from pathlib import Path
 
 from . import _native
 from ._errors import Error, InputError
-from ._launch import embed
 from ._policies import Policy
 from ._registry import Registry
+from ._request import LAUNCHER
 
 
 def _policies_in(path: Path) -> list[type[Policy]]:
@@ -32,17 +32,17 @@ def main() -> int:
     parser.add_argument("--plugin", action="append", default=[], type=Path)
     own, arguments = parser.parse_known_args()
     plugins: list[Path] = [path.resolve() for path in own.plugin]
-    embed([f"--plugin={path}" for path in plugins])
+    launcher = [*LAUNCHER, *(f"--plugin={path}" for path in plugins)]
     registry = Registry()
     try:
         for path in plugins:
             for policy in _policies_in(path):
                 registry.add(policy)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        return _native.main(["gridweave", *arguments], registry.policies, launcher)
     except Error as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _native.main(["gridweave", *arguments])
 
 
 if __name__ == "__main__":

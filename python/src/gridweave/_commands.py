@@ -4,38 +4,17 @@ A flag's `-` is written `_`, and `--from` is `from_`. A list gives several value
 flag that has none, and `set` and `sweep` take a dict.
 """
 
-import json
-import tempfile
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from . import _native
-from ._arguments import PathLike, Source, as_file, flags, positional
 from ._errors import InputError
-from ._launch import call, warn_of
 from ._policies import Discovery, Filter, MutexPolicy, Policy, QueuePolicy, Scheduler
-from ._registry import Registry
-from ._results import Comparison, Json, Log, Run, Study, Table
+from ._request import PathLike, Request, Source
+from ._results import Comparison, Log, Run, Study, Table
 
 Named = str | Policy | type[Policy]
 Sources = Source | Sequence[Source] | None
-
-
-def _execute(
-    command: str, subject: PathLike | None, options: Mapping[str, Any]
-) -> tuple[Json, list[str]]:
-    registry = Registry()
-    with tempfile.TemporaryDirectory() as folder:
-        words = flags(options, Path(folder), registry)
-        # Threads that run Python would only take turns, and lose time at each.
-        if registry.names and command != "run" and options.get("threads") is None:
-            words.append("--threads=1")
-        output, notes, error = call([command, *positional(subject), "--format=json", *words])
-    warn_of(notes, stacklevel=3)
-    if error is not None:
-        raise error from next(iter(registry.exceptions), None)
-    return json.loads(output), notes
 
 
 def run(
@@ -56,11 +35,9 @@ def run(
     [0.0, 60.0]
     """
     options.update(trace=trace, scheduler=scheduler, discovery=discovery, mutex=mutex)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(options.get("jobs_out") or Path(folder, "jobs.csv"))
-        options.update(priority=priority, filter=filter, jobs_out=path)
-        summary, notes = _execute("run", scenario, options)
-        return Run(summary, notes, path.read_text(encoding="utf-8"))
+    request = Request({**options, "priority": priority, "filter": filter, "scenario": scenario})
+    summary, jobs = request.execute(_native.Request.run)
+    return Run(summary, request.notes, jobs)
 
 
 def compare(
@@ -81,8 +58,9 @@ def compare(
     ['least-wait + directory', 'local']
     """
     options.update(trace=trace, scheduler=scheduler, discovery=discovery, mutex=mutex)
-    options.update(priority=priority, filter=filter, seeds=seeds)
-    return Comparison(*_execute("compare", scenario, options))
+    options.update(priority=priority, filter=filter, seeds=seeds, scenario=scenario)
+    request = Request(options, has_threads=True)
+    return Comparison(request.execute(_native.Request.compare), request.notes)
 
 
 def study(
@@ -97,8 +75,9 @@ def study(
     >>> study("hot-spot", scheduler="least-wait", seeds=2).summary["equivalent_cores"] > 0
     True
     """
-    options.update(trace=trace, scheduler=scheduler)
-    return Study(*_execute("study", scenario, options))
+    options.update(trace=trace, scheduler=scheduler, scenario=scenario)
+    request = Request(options, has_threads=True)
+    return Study(request.execute(_native.Request.study), request.notes)
 
 
 def check(policy: Policy | type[Policy], *, seeds: int = 300, **options: Any) -> None:
@@ -111,10 +90,12 @@ def check(policy: Policy | type[Policy], *, seeds: int = 300, **options: Any) ->
     ...         return False
     >>> check(Nobody, seeds=5)
     """
-    part = getattr(policy, "_part", None)
-    if part is None:
+    role = getattr(policy, "_role", None)
+    if role is None:
         raise InputError(f"{policy!r} is no policy: give a class or an instance")
-    _execute("check", None, {**options, part: policy, "seeds": seeds})
+    Request({**options, role: policy, "seeds": seeds}, has_threads=True).execute(
+        _native.Request.check
+    )
 
 
 def read_log(source: Source, **options: Any) -> Log:
@@ -123,8 +104,6 @@ def read_log(source: Source, **options: Any) -> Log:
     >>> read_log({"submit": [0, 90], "runtime": ["1h", "2m"], "cores": [4, 1]}).jobs["runtime"]
     [3600.0, 120.0]
     """
-    with tempfile.TemporaryDirectory() as folder:
-        path = as_file(source, Path(folder, "jobs.csv"))
-        summary, notes = _execute("inspect", path, options)
-        reading = flags({**options, "cores": None}, Path(folder), Registry())
-        return Log(summary, notes, Table(_native.log_jobs(path, reading)))
+    request = Request({**options, "log": source})
+    summary, jobs = request.execute(_native.Request.inspect)
+    return Log(summary, request.notes, Table(jobs))

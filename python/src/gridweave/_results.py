@@ -1,30 +1,17 @@
 """What the commands give."""
 
-import csv
 import html
-import io
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+from . import _native
 
 Json = dict[str, Any]
 Cell = str | int | float | None
 
 _SHOWN_ROWS = 10
-_WHOLE = (
-    "requested_number_of_resources",
-    "success",
-    "resubmissions",
-    "format",
-    "gpus",
-    "evictions",
-)
-# Besides those that end in `_time`.
-_REAL = ("stretch", "cost", "lock_wait", "recorded_wait")
-# What keeps a spreadsheet from taking a name for a formula.
-_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 
 def _cell(value: Cell) -> str:
@@ -64,28 +51,22 @@ class Table(_Shown, dict[str, list[Any]]):
         return f"{len(next(iter(self.values()), [])):,} rows", [list(self), *first]
 
 
-def _column(name: str, cells: Iterable[str]) -> list[Cell]:
-    read: Callable[[str], Cell] = lambda text: _GUARD.sub("", text)  # noqa: E731
-    if name in _WHOLE:
-        read = int
-    elif name in _REAL or name.endswith("_time"):
-        read = float
-    return [read(text) if text else None for text in cells]
-
-
 @dataclass(repr=False)
 class Run(_Shown):
     """One run. `summary` is what `gridweave run --format json` prints."""
 
     summary: Json
     notes: list[str]
-    _jobs_file: str = field(compare=False)
+    _jobs: _native.RunJobs = field(compare=False)
 
     @cached_property
     def jobs(self) -> Table:
         """A row for each job, in the columns of `--jobs-out`."""
-        columns = zip(*csv.reader(io.StringIO(self._jobs_file)), strict=True)
-        return Table({name: _column(name, cells) for name, *cells in columns})
+        return Table(self._jobs.columns())
+
+    def __getstate__(self) -> dict[str, object]:
+        # The engine's records cannot leave the process, but the table can.
+        return {"summary": self.summary, "notes": self.notes, "jobs": self.jobs}
 
     def _view(self) -> tuple[str, list[Sequence[Cell]]]:
         summary = self.summary

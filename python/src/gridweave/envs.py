@@ -12,9 +12,6 @@ return is minus their total wait.
 (32, 8)
 """
 
-import json
-import tempfile
-from pathlib import Path
 from typing import Any, ClassVar, SupportsInt
 
 import gymnasium
@@ -22,10 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import PathLike, flags, positional
 from ._errors import InputError
-from ._launch import warn_of
-from ._registry import Registry
+from ._request import PathLike, Request
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
@@ -44,10 +39,8 @@ class _Env(gymnasium.Env[Observation, SupportsInt]):
         for name, count in (("slots", rows), ("episode_jobs", episode_jobs)):
             if count is not None and count < 1:
                 raise InputError(f"{name} must be at least 1, not {count}")
-        with tempfile.TemporaryDirectory() as folder:
-            words = flags(options, Path(folder), Registry())
-            self._workload = _native.Workload([*positional(scenario), *words])
-        warn_of(self._workload.notes, stacklevel=3)
+        request = Request({**options, "scenario": scenario})
+        self._workload = request.execute(_native.Workload, stacklevel=4)
         self._shape = (rows or self._workload.site_count, len(self.columns))
         self._episode_jobs = min(episode_jobs or self.job_count, self.job_count)
         self.action_space = gymnasium.spaces.Discrete(self._shape[0])
@@ -55,7 +48,7 @@ class _Env(gymnasium.Env[Observation, SupportsInt]):
         self._episode: _native.Episode | None = None
         self._observation: Observation = np.zeros(self._shape, np.float32)
         self._rewarded_s = self._waited_s = 0.0
-        self._results: str | None = None
+        self._results: Info | None = None
 
     @property
     def job_count(self) -> int:
@@ -91,7 +84,7 @@ class _Env(gymnasium.Env[Observation, SupportsInt]):
         reward, self._rewarded_s = (self._rewarded_s - self._waited_s) / 3600, self._waited_s
         info: Info = {"action_mask": self.action_masks()}
         if self._results is not None:
-            info["summary"], self._episode = json.loads(self._results), None
+            info["summary"], self._episode = self._results, None
         return self._observation, reward, self._episode is None, False, info
 
     def action_masks(self) -> NDArray[np.int8]:

@@ -11,10 +11,20 @@ use super::{Findings, Settings};
 use crate::Error;
 use runs::Runner;
 
-#[derive(Debug)]
+const PER_ZONE: u32 = 5;
+
+#[derive(Debug, clap::Args)]
 pub(crate) struct Options {
-    /// Computers in each of the 24 time zones.
-    pub(crate) per_zone: u32,
+    /// Computers in each of the 24 time zones
+    #[arg(long, value_name = "N", default_value_t = PER_ZONE)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=500))]
+    per_zone: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { per_zone: PER_ZONE }
+    }
 }
 
 pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Error> {

@@ -2,9 +2,9 @@
 
 use gridweave_coterie::{Construction, Family, LocalCoterie, ResourceGraph};
 
-use super::Findings;
 use crate::Error;
 use crate::output::{Cell, Table, row};
+use crate::papers::Findings;
 use crate::plot::LineChart;
 
 /// Each process's resources. The resources have six, four and two users, and so can tie.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gridweave_coterie::protocol::{Action, Message, Peer, Voting};
 use gridweave_coterie::{Coterie, Error, LocalCoterie, ResourceGraph};
 
-use super::Findings;
+use crate::papers::Findings;
 
 /// Nodes 0, 1 and 2 ask, in order of priority, for the votes of both 3 and 4.
 const REQUESTERS: usize = 3;

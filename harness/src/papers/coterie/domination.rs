@@ -2,8 +2,8 @@
 
 use gridweave_coterie::{Construction, Coterie, Error, Family, LocalCoterie, Nodes, ResourceGraph};
 
-use super::{Findings, Settings, digits, written};
 use crate::output::{Cell, Table, count, row};
+use crate::papers::{Findings, Settings};
 
 const RESOURCES: usize = 3;
 const LARGEST_FAMILY: usize = 40;
@@ -221,4 +221,14 @@ fn dominated(trials: &[Trial], construction: Construction) -> usize {
 
 fn first(local: &LocalCoterie) -> &Coterie {
     local.coterie(0).expect("the first process uses resources")
+}
+
+/// A set as the paper's digits, in which our node 0 is p1.
+fn digits(nodes: &Nodes) -> String {
+    nodes.iter().map(|node| (node + 1).to_string()).collect()
+}
+
+/// A small coterie as `12 13`.
+fn written(coterie: &Coterie) -> Result<String, Error> {
+    Ok(coterie.quorums()?.iter().map(digits).collect::<Vec<_>>().join(" "))
 }

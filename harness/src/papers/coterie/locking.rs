@@ -7,9 +7,9 @@ use gridweave_core::{
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Findings, Settings};
 use crate::Error;
 use crate::output::{Cell, Table, row};
+use crate::papers::{Findings, Settings};
 use crate::plot::BarChart;
 use crate::stats::Estimate;
 

@@ -2,20 +2,20 @@
 
 mod figures;
 mod games;
-pub(crate) mod price;
 mod simulated;
 mod sweep;
 mod system;
 
 use self::sweep::Sweep;
-pub(crate) use self::system::Prices;
+use self::system::Prices;
 use super::{Findings, Settings};
 use crate::Error;
 
-#[derive(Debug)]
+#[derive(Debug, Default, clap::Args)]
 pub(crate) struct Options {
-    /// Where the prices come from.
-    pub(crate) prices: Prices,
+    /// Where the prices come from
+    #[arg(long, value_enum, default_value_t)]
+    prices: Prices,
 }
 
 pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Error> {

@@ -12,8 +12,8 @@ const SITES: usize = 3;
 pub(super) const CLASSES: [(f64, usize); 8] =
     [(10.0, 7), (20.0, 6), (30.0, 5), (40.0, 4), (50.0, 3), (70.0, 3), (80.0, 2), (100.0, 2)];
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) enum Prices {
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
+pub(super) enum Prices {
     /// Each pair bargains, as in the thesis.
     #[default]
     Bargained,

@@ -8,26 +8,10 @@ mod simulated;
 mod study;
 mod variations;
 
-use std::path::PathBuf;
-
 use super::{Findings, Settings};
 use crate::Error;
+pub(crate) use study::Options;
 use study::Study;
-
-#[derive(Debug)]
-pub(crate) struct Options {
-    /// The user's own organizations: a CSV with a row for each, and the columns `capacity` (in any
-    /// unit) and `utilization` (such as 0.3 or 30%).
-    pub(crate) csv: Option<PathBuf>,
-    /// How many organizations to generate; by default 1153.
-    pub(crate) organizations: Option<u32>,
-    /// The standard deviation of the logarithm of their capacities; by default 0.4, a fit.
-    pub(crate) spread: Option<f64>,
-    /// Their utilization, which is the rate at which they enter demand; by default 0.3.
-    pub(crate) utilization: Option<f64>,
-    /// How often each organization explores and selects; by default 100.
-    pub(crate) rounds: Option<u32>,
-}
 
 pub(crate) fn run(options: &Options, settings: &Settings) -> Result<Findings, Error> {
     let study = Study::new(options, settings)?;

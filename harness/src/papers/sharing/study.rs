@@ -1,8 +1,9 @@
 //! What all the experiments share: the organizations, the seeds and the paper's settings.
 
+use std::path::PathBuf;
+
 use gridweave_sharing::experiment::{Experiment, Outcome, Population};
 
-use super::Options;
 use super::organizations::Organizations;
 use crate::Error;
 use crate::output::{Cell, count};
@@ -11,6 +12,26 @@ use crate::stats::Estimate;
 
 /// To one decimal, the spread that comes nearest to the paper's imbalance.
 pub(super) const FITTED_SPREAD: f64 = 0.4;
+
+#[derive(Debug, Default, clap::Args)]
+pub(crate) struct Options {
+    /// Use your own organizations: a CSV with a row for each, and the columns `capacity` (in any
+    /// unit) and `utilization` (such as 0.3 or 30%)
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["organizations", "spread", "utilization"])]
+    csv: Option<PathBuf>,
+    /// How many organizations to generate [default: 1153]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
+    organizations: Option<u32>,
+    /// The standard deviation of the logarithm of their capacities [default: 0.4, a fit]
+    #[arg(long, value_name = "SIGMA", allow_negative_numbers = true)]
+    spread: Option<f64>,
+    /// Their utilization, which is the rate at which they enter demand [default: 0.3]
+    #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
+    utilization: Option<f64>,
+    /// How often each organization explores and selects [default: 100]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    rounds: Option<u32>,
+}
 
 pub(super) struct Study<'a> {
     pub(super) settings: &'a Settings,

@@ -1,8 +1,8 @@
 //! What the paper's section 4 says, against what the scenarios gave.
 
-use super::Findings;
 use super::runs::{Runs, Study};
 use super::scenarios::{Scenarios, Seven};
+use crate::papers::Findings;
 
 /// How many points of RJC from the paper's figure still count as agreement. The paper averaged
 /// two runs, and single runs differ by more than this.

@@ -3,11 +3,11 @@
 use gridweave_core::{Fault, SiteId, Time};
 use rand::seq::SliceRandom;
 
-use super::Findings;
 use super::grid::{self, DAY, Grid, NODES};
 use super::runs::{Runs, Study, default_discovery};
 use crate::Error;
 use crate::output::{Cell, Table, row};
+use crate::papers::Findings;
 use crate::plot::BarChart;
 
 const FAILURE_RATE: f64 = 0.8;

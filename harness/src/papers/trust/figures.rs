@@ -1,9 +1,9 @@
 //! Figures 1 to 3, each once for isolated and once for crossed organizations.
 
-use super::Findings;
 use super::runs::Runs;
 use super::scenarios::{Scenarios, Seven, TABLE_2};
 use crate::Error;
+use crate::papers::Findings;
 use crate::plot::BarChart;
 use crate::stats::Estimate;
 

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use gridweave_core::{Options, Policies, Policy, Role, simulate};
 use serde_json::{Value, json};
 
-use super::Settings;
 use super::grid::{Grid, NODES};
 use crate::Error;
+use crate::papers::Settings;
 use crate::stats::Estimate;
 
 /// How many nodes the information system tells each node of.

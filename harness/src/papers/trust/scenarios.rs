@@ -1,9 +1,9 @@
 //! The seven scenarios of Table 2, on isolated and on crossed organizations.
 
-use super::Findings;
 use super::runs::{Runs, Study, papers_discovery};
 use crate::Error;
 use crate::output::{Cell, Table, row};
+use crate::papers::Findings;
 
 /// Each scenario's name, growth rule and dispatch rule.
 pub(super) const TABLE_2: [(&str, &str, &str); 7] = [

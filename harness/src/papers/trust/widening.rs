@@ -1,10 +1,10 @@
 //! Ours: a search that widens only when nobody accepts, against the paper's best broadcast.
 
-use super::Findings;
 use super::runs::{Runs, Study, default_discovery, papers_discovery};
 use super::scenarios::Scenarios;
 use crate::Error;
 use crate::output::{Cell, Table, row};
+use crate::papers::Findings;
 
 pub(super) fn run(
     study: &Study<'_>,

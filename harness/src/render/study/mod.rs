@@ -1,33 +1,61 @@
 //! A study for its readers: on a terminal, as JSON and as a page for the board.
 
 mod page;
-mod words;
+mod sentences;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::json::Line;
+use super::comparison::json::Line;
+use super::folder::{Files, PAGE};
+use super::report::Report;
+use crate::output::{Table, to_json};
 use crate::ranking::row::Row;
 use crate::runs::FORMAT;
 use crate::scenario::measure::Measure;
 use crate::scenario::spread;
 use crate::study::decision::Study;
 
-impl Study<'_> {
-    pub(crate) fn screen(&self) -> String {
-        let findings =
-            self.findings().into_iter().map(|(title, text)| format!("{title}\n  {text}"));
-        let caveats = self.caveats().into_iter().map(|caveat| format!("\n  - {caveat}"));
-        let parts = [self.results.scope(), self.ranking().to_string(), self.headline()]
-            .into_iter()
-            .chain(findings);
-        Vec::from_iter(
-            parts.chain([format!("Before you act on this{}", String::from_iter(caveats))]),
-        )
-        .join("\n\n")
+pub(crate) const FILES: Files<Study> = &[
+    ("study.json", |study, _| to_json(&study.document())),
+    (PAGE, |study, _| study.page()),
+    ("results.json", |study, _| to_json(&study.results)),
+    ("results.csv", |study, _| Ok(study.results.table().to_csv())),
+    ("studied.toml", |study, path| study.model.scenario.to_toml(Some(path), true)),
+];
+
+/// What `study` gives.
+pub struct StudyReport {
+    pub(crate) study: Study,
+    /// Whether each site's verdict was asked for.
+    pub(crate) by_site: bool,
+}
+
+impl Report for StudyReport {
+    fn text(&self) -> String {
+        let (study, best) = (&self.study, self.study.recommendation());
+        let mut parts = vec![study.results.scope(), study.ranking().to_string()];
+        parts.extend((self.by_site && !best.sites.is_empty()).then(|| best.verdicts()));
+        parts.push(study.headline());
+        parts.extend(study.findings().iter().map(|(title, text)| format!("{title}\n  {text}")));
+        let caveats = study.caveats().into_iter().map(|caveat| format!("\n  - {caveat}"));
+        parts.push(format!("Before you act on this{}", String::from_iter(caveats)));
+        parts.join("\n\n")
     }
 
+    fn document(&self) -> impl Serialize {
+        self.study.document()
+    }
+
+    fn table(&self) -> Option<Table> {
+        let results = &self.study.results;
+        Some(if self.by_site { results.table_of_sites() } else { results.table() })
+    }
+}
+
+impl Study {
     /// The form of `study.json`.
-    pub(crate) fn document(&self) -> Value {
+    fn document(&self) -> Value {
         let line = |row: &Row| {
             let mut line = json!(Line::new(&self.results, self.standings(), row));
             line["settings"] = self.deployment(row).into();

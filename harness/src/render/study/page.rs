@@ -1,12 +1,12 @@
-//! The study's report: one file that needs no network, with the decision on its first sheet.
+//! The study's report: one file that needs no network, with the decision on its first printed page.
 
 use minijinja::{Value, context};
 
-use super::words::wait;
+use super::sentences::wait;
 use crate::Error;
 use crate::output::{self, Cell, Table, count, row};
 use crate::ranking::row::Row;
-use crate::render::answer::signed;
+use crate::render::comparison::conclusion::signed;
 use crate::render::{html, validation};
 use crate::scenario::measure::Measure;
 use crate::study::decision::Study;
@@ -15,8 +15,8 @@ use crate::study::what_if::WhatIf;
 
 const ALONE: &str = "each site alone";
 
-impl Study<'_> {
-    pub(crate) fn page(&self) -> Result<String, Error> {
+impl Study {
+    pub(super) fn page(&self) -> Result<String, Error> {
         let (best, provenance) = (self.recommendation(), &self.results.provenance);
         let mut rows = vec![(ALONE.to_owned(), self.alone().mean(Measure::Wait), !self.shares())];
         let deployable = self.deployable().filter(|row| row.entry != best.entry);

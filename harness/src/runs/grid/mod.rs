@@ -10,7 +10,6 @@ pub(crate) mod shards;
 pub(crate) mod sweep;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use gridweave_core::{Policies, Policy, RunError, Span};
 
@@ -22,9 +21,7 @@ pub(crate) use self::lineup::going_alone;
 use self::request::{GridOptions, MOST, Request};
 use self::settings::Setting;
 use super::breakdown::Extras;
-use super::cache::Cache;
 use super::evaluate::Evaluator;
-use super::pool::Pool;
 use super::shard::Shard;
 use super::trial::Trial;
 use crate::input::{did_you_mean, quoted};
@@ -153,20 +150,17 @@ impl<'a> Grid<'a> {
         self.design.run_count()
     }
 
-    /// Runs it all. With a folder, it saves each run there and repeats none that is there.
-    pub(crate) fn run(self, pool: &Pool, saved: Option<&Path>) -> Result<GridRuns, Error> {
-        self.run_shard(Shard::WHOLE, pool, saved)
+    pub(crate) fn run(self, evaluator: &Evaluator<'_>) -> Result<GridRuns, Error> {
+        self.run_shard(Shard::WHOLE, evaluator)
     }
 
-    /// Runs one shard's part of it.
+    /// Runs one shard's part of it, with the comparison's own time limit.
     pub(crate) fn run_shard(
         self,
         shard: Shard,
-        pool: &Pool,
-        saved: Option<&Path>,
+        evaluator: &Evaluator<'_>,
     ) -> Result<GridRuns, Error> {
-        let cache = saved.map(Cache::open).transpose()?;
-        let evaluator = Evaluator { pool, cache: cache.as_ref(), timeout: self.timeout };
+        let evaluator = Evaluator { timeout: self.timeout, ..*evaluator };
         let numbers: Vec<_> = self.design.runs_of(shard).collect();
         let batch: Vec<_> = numbers.iter().map(|&n| self.trial(self.design.place(n))).collect();
         let (mut runs, mut kept, mut written) = (BTreeMap::new(), BTreeSet::new(), Ok(()));

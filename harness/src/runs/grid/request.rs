@@ -12,7 +12,7 @@ use super::sweep::Sweep;
 use crate::Error;
 use crate::input::KeyPath;
 use crate::scenario::measure::Measure;
-use crate::scenario::{Scenario, key_path};
+use crate::scenario::{Scenario, key_path, parse_span};
 
 pub(crate) const DEFAULT_TIMEOUT: Span = Span::from_hours(1);
 
@@ -21,20 +21,45 @@ pub(crate) const PERIODS: RangeInclusive<u32> = 1..=1000;
 /// Before the name of a metric, it says that more is better.
 pub(super) const MOST: &str = "max:";
 
-/// What takes the place of the `[compare]` table's values. Each field is the flag of its name.
-#[derive(Debug, Clone, Default)]
+/// What takes the place of the `[compare]` table's values.
+#[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct GridOptions {
+    /// The schedulers to compare, or `all` [default: each one, with its own discovery policy]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(crate) scheduler: Vec<String>,
+    /// The discovery policies to compare, or `all`; A+B asks B when A finds nobody
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(crate) discovery: Vec<String>,
+    /// The mutex policies to compare, or `all`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(crate) mutex: Vec<String>,
+    /// Run this many seeds, counting up from --seed; two or more give intervals
+    #[arg(long, value_name = "N", value_parser = seed_count)]
     pub(crate) seeds: Option<NonZeroU32>,
+    /// Also rank within each of N equal spans of the log, and give intervals over them
+    #[arg(long, value_name = "N")]
     pub(crate) periods: Option<u32>,
+    /// Try several values of the load, a scenario's key or a parameter, as in load=0.8,1,1.2,
+    /// site.north.cores=64,128 or random-k.k=2..8:2; may be repeated
+    #[arg(long, value_name = "NAME=VALUES")]
     pub(crate) sweep: Vec<Sweep>,
+    /// What to rank by [default: wait]
+    #[arg(long, value_enum, value_name = "MEASURE")]
     pub(crate) rank_by: Option<Measure>,
-    /// One that policies report, in place of `rank_by`.
+    /// Rank by a metric that policies report, the lowest first; with max:NAME, the highest
+    #[arg(long = "rank-by-metric", value_name = "NAME", conflicts_with = "rank_by")]
     pub(crate) metric: Option<String>,
+    /// Take differences from `alone`, `pooled` or a combination, as in random+directory
+    /// [default: alone]
+    #[arg(long, value_name = "NAME")]
     pub(crate) baseline: Option<String>,
+    /// Give up a run that takes longer than this by the wall clock [default: 1h]
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     pub(crate) timeout: Option<Span>,
+}
+
+pub(crate) fn seed_count(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().map_err(|_| "must be a count of seeds, from 1; --seed sets the first")
 }
 
 /// A value that remembers where it was given, for a message about it.

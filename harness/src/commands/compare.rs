@@ -1,0 +1,130 @@
+//! `gridweave compare`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::command_line::repeat_command;
+use super::context::{Context, Note};
+use super::execution::{Batch, Execution};
+use super::request::{Command, Outcome, failed_runs};
+use crate::Error;
+use crate::output::{self, OutputFile, Table, plural, row};
+use crate::ranking::results::Results;
+use crate::render::comparison::{ComparisonReport, FILES};
+use crate::render::folder::Folder;
+use crate::render::report::ShortReport;
+use crate::runs::grid::finished::GridRuns;
+use crate::runs::grid::jobs_out::JobsOut;
+use crate::runs::grid::request::GridOptions;
+use crate::runs::grid::{Grid, shards};
+use crate::runs::shard::Shard;
+use crate::scenario::ScenarioRequest;
+
+/// Run many combinations on the same jobs and rank them
+#[derive(Debug, clap::Args)]
+pub struct Request {
+    #[command(flatten, next_help_heading = "What to compare")]
+    grid: GridOptions,
+    #[command(flatten, next_help_heading = "Results")]
+    presentation: Presentation,
+    /// Write a CSV row for each job: a file for each run in this folder, or one file if it ends in .csv
+    #[arg(long, value_name = "PATH")]
+    jobs_out: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Scenario")]
+    scenario: ScenarioRequest,
+    #[command(flatten, next_help_heading = "Where to run")]
+    execution: Execution,
+}
+
+impl Command for Request {
+    const NAME: &str = "compare";
+    type Report = Batch<ComparisonReport>;
+
+    fn execute(self, cx: &Context) -> Result<Outcome<Self::Report>, Error> {
+        let Self { grid, presentation, jobs_out, scenario, execution } = self;
+        if let Some(path) = &jobs_out {
+            check_jobs_out(path, execution.slurm || execution.shard.is_some())?;
+        }
+        let (scenario, out) = (cx.load_to_compare(&scenario)?, presentation.out.as_deref());
+        let mut grid = Grid::new(&scenario, &grid, repeat_command(&cx.command_line))?;
+        cx.warn(grid.idle_sweep());
+        out.map(output::create_folder).transpose()?;
+        if let Some(path) = &jobs_out {
+            grid = grid.writing_jobs(JobsOut::new(path, scenario.inputs())?);
+        }
+        let workers = execution.workers(out, cx)?;
+        if let Some((shard, out)) = execution.shard.zip(out) {
+            let file = OutputFile::new(out.join(shard.file_name()), scenario.inputs())?;
+            return keep_shard(shard, grid.run_shard(shard, &workers.evaluator())?, &file, cx);
+        }
+        let folder = presentation.folder(scenario.inputs())?;
+        if let Some(out) = out.filter(|_| execution.slurm) {
+            return execution.submit(&scenario, out, grid.run_count(), cx);
+        }
+        Ok(presentation.rank(grid.run(&workers.evaluator())?, folder, cx).map(Batch::Finished))
+    }
+}
+
+/// The options that `merge` has too.
+#[derive(Debug, clap::Args)]
+pub(super) struct Presentation {
+    /// Write results.json, results.csv and report.html into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Show each site's verdict under the winner; as CSV, under every combination
+    #[arg(long)]
+    sites: bool,
+}
+
+impl Presentation {
+    pub(super) fn folder(&self, inputs: &[PathBuf]) -> Result<Option<Folder<Results>>, Error> {
+        self.out.as_deref().map(|out| Folder::new(out, FILES, inputs)).transpose()
+    }
+
+    /// Gives all the results that there are, and then fails if any run did.
+    pub(super) fn rank(
+        &self,
+        runs: GridRuns,
+        folder: Option<Folder<Results>>,
+        cx: &Context,
+    ) -> Outcome<ComparisonReport> {
+        const HINT: &str = "Add --out DIR for a report with charts and each site's verdict.";
+        let results = Results::new(runs);
+        cx.warn(results.warnings());
+        let failure = failed_runs(&results.failures());
+        Outcome::saved(results, folder)
+            .noting(self.out.is_none().then_some(Note::Hint(HINT)))
+            .failing(failure)
+            .map(|results| ComparisonReport { results, by_site: self.sites })
+    }
+}
+
+fn check_jobs_out(path: &Path, is_sharded: bool) -> Result<(), Error> {
+    let cause = match path {
+        _ if path == Path::new("-") => "a file or a folder, since results go to standard output",
+        _ if is_sharded && JobsOut::is_one_file(path) => {
+            "a folder, since shards cannot share a file"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::input(format!("--jobs-out needs {cause}")))
+}
+
+/// Writes a shard's file and says where it is. Then it fails if any run did.
+fn keep_shard(
+    shard: Shard,
+    part: GridRuns,
+    file: &OutputFile,
+    cx: &Context,
+) -> Result<Outcome<Batch<ComparisonReport>>, Error> {
+    let (runs, failures, path) = (part.runs.len(), part.failures(), file.path().to_string_lossy());
+    shards::write(file, shard, part)?;
+    cx.remark(format!("shard {shard}, with {}, is {path}", plural(runs, "run")));
+    let document =
+        json!({"format": 1, "shard": shard, "file": path, "runs": runs, "failures": failures});
+    let mut table = Table::new(["shard", "file", "runs", "failures"]);
+    table.push(row![shard.to_string(), &*path, runs, failures.len()]);
+    let report = ShortReport { text: String::new(), document, table: Some(table) };
+    Ok(Outcome::new(Batch::Unfinished(report)).failing(failed_runs(&failures)))
+}

@@ -1,0 +1,253 @@
+//! The results of a run, as text, as JSON and as a table.
+
+use gridweave_core::{JobCounts, Metrics, Policies, Role, SiteMetrics, Waits, World};
+use serde::Serialize;
+
+use super::story::Story;
+use crate::output::{Cell, Table, count, duration, plural, printable, row};
+use crate::render::report::Report;
+use crate::runs::jobs_file::{self, Jobs};
+use crate::scenario::{RunResults, Scenario};
+
+/// The most sites that a terminal is shown.
+const SHOWN_SITES: usize = 30;
+
+/// One run.
+#[derive(Serialize)]
+pub struct RunReport {
+    #[serde(flatten)]
+    pub(super) results: RunResults,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) story: Option<Story>,
+    #[serde(rename = "trace", skip_serializing_if = "Option::is_none")]
+    pub(super) messages: Option<Table>,
+    #[serde(skip)]
+    pub(super) scenario: Scenario,
+    #[serde(skip)]
+    pub(super) policies: Policies,
+    #[serde(skip)]
+    pub(super) world: World,
+    #[serde(skip)]
+    pub(super) jobs: Jobs,
+}
+
+impl RunReport {
+    /// Each job in the columns of `--jobs-out`, if the request kept them.
+    pub fn jobs(&self) -> impl Iterator<Item = impl Serialize> {
+        jobs_file::rows(&self.scenario, &self.world, &self.jobs, |text| text.into())
+    }
+}
+
+/// A story or the messages take the place of the figures.
+impl Report for RunReport {
+    fn text(&self) -> String {
+        match (&self.story, &self.messages) {
+            (Some(story), _) => story.to_string(),
+            (None, Some(messages)) => messages.to_string(),
+            (None, None) => {
+                let facts = setting(self).into_iter().chain(figures(&self.results));
+                let facts = facts.map(|(name, fact)| format!("{name:<18}{}\n", printable(&fact)));
+                format!("{}\n{}", String::from_iter(facts), sites(&self.results))
+            }
+        }
+    }
+
+    fn document(&self) -> impl Serialize {
+        self
+    }
+
+    fn table(&self) -> Option<Table> {
+        let steps = self.story.as_ref().map(|story| &story.steps);
+        Some(steps.or(self.messages.as_ref()).map_or_else(|| rows(&self.results), Table::clone))
+    }
+}
+
+fn setting(report: &RunReport) -> Vec<(&'static str, String)> {
+    let RunReport { scenario, policies, world, results, .. } = report;
+    let mut about = format!("{}, seed {}", scenario.name(), results.metrics.seed);
+    if results.load_factor != 1.0 {
+        about += &format!(", load factor {}", results.load_factor);
+    }
+    let used = Scenario::policies_in_words(policies, world);
+    let (sites, cores) =
+        (count(world.sites().len() as u64), plural(world.cores().0 as usize, "core"));
+    let nodes = || world.sites().iter().flat_map(|site| site.nodes());
+    let gpus = nodes().map(|node| u64::from(node.gpus)).sum();
+    let hardware = parts([(nodes().count() as u64, "nodes"), (gpus, "GPUs")]);
+    vec![
+        ("Scenario", about),
+        ("Policies", used.join(", ")),
+        ("Sites", format!("{sites}, with {cores}{hardware}")),
+    ]
+}
+
+fn figures(results: &RunResults) -> Vec<(&'static str, String)> {
+    let metrics = &results.metrics;
+    let Metrics { jobs, messages, deadlines, .. } = metrics;
+    let mut facts = vec![("Jobs", outcomes(jobs)), ("Wait", waits(&metrics.wait_s))];
+    if let Some(recorded) = &results.recorded_wait_s {
+        let (mean, jobs) = (seconds(recorded.mean), count(recorded.jobs));
+        let advice = match &*metrics.policies.scheduler {
+            "local" => "",
+            _ => "; compare it with the scheduler `local`",
+        };
+        facts.push(("Recorded wait", format!("mean {mean} over {jobs} jobs of the log{advice}")));
+    }
+    if metrics.lock_wait_s.max > 0.0 {
+        facts.push(("Lock wait", waits(&metrics.lock_wait_s)));
+    }
+    let others = [(metrics.gpu_utilization, "GPUs"), (metrics.memory_utilization, "memory")];
+    let others = others.map(|(share, what)| Some(format!(", {what} {}", Cell::percent(share?))));
+    let others: String = others.into_iter().flatten().collect();
+    facts.extend([
+        ("Bounded slowdown", Cell::fixed(metrics.bounded_slowdown.mean, 2).to_string()),
+        (
+            "Utilization",
+            format!(
+                "{} over {}{others}",
+                Cell::percent(metrics.utilization),
+                duration(metrics.makespan_s)
+            ),
+        ),
+        ("Cost", Cell::fixed(metrics.cost, 2).to_string()),
+    ]);
+    if let Some(evictions) = metrics.evictions {
+        let lost = Cell::fixed(evictions.lost_core_s / 3600.0, 1);
+        facts.push((
+            "Evictions",
+            format!("{}, which lost {lost} core-hours", count(evictions.count)),
+        ));
+    }
+    if deadlines.jobs > 0 {
+        facts.push((
+            "Deadlines",
+            format!("{} of {} missed", count(deadlines.missed), count(deadlines.jobs)),
+        ));
+    }
+    let by_role =
+        Role::MESSAGING.into_iter().zip([messages.scheduler, messages.discovery, messages.mutex]);
+    let by_role = by_role.map(|(role, sent)| (sent, role.name()));
+    facts.push(("Messages", count(messages.total) + &parts(by_role)));
+    for (index, (name, &value)) in metrics.policy_metrics.iter().enumerate() {
+        let heading = if index == 0 { "Policy metrics" } else { "" };
+        facts.push((heading, format!("{name} {}", figure(value))));
+    }
+    facts
+}
+
+fn outcomes(jobs: &JobCounts) -> String {
+    let [submitted, completed, rejected, failed] =
+        [jobs.submitted, jobs.completed, jobs.rejected, jobs.failed].map(count);
+    let of_completed = parts([
+        (jobs.remote, "away from home"),
+        (jobs.completed - jobs.measured, "in the warm-up"),
+    ]);
+    let of_rejected = parts([(jobs.unfit, "fit no site")]);
+    format!(
+        "{submitted} submitted: {completed} completed{of_completed}, {rejected} rejected{of_rejected}, {failed} failed"
+    )
+}
+
+/// The counts that are not zero, in brackets.
+fn parts(counts: impl IntoIterator<Item = (u64, &'static str)>) -> String {
+    let counts = counts.into_iter().filter(|&(number, _)| number > 0);
+    let parts: Vec<_> = counts.map(|(number, what)| format!("{} {what}", count(number))).collect();
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+}
+
+fn waits(waits: &Waits) -> String {
+    let [p50, p95, p99, max] = [waits.p50, waits.p95, waits.p99, waits.max].map(duration);
+    format!("mean {}, median {p50}, p95 {p95}, p99 {p99}, max {max}", seconds(waits.mean))
+}
+
+fn seconds(value: f64) -> String {
+    let readable = if value < 120.0 { String::new() } else { format!(" ({})", duration(value)) };
+    format!("{} s{readable}", Cell::fixed(value, 2))
+}
+
+fn figure(value: f64) -> Cell {
+    Cell::fixed(value, if value.fract() == 0.0 { 0 } else { 3 })
+}
+
+/// Each site with the mean wait that its log recorded.
+fn recorded_sites(results: &RunResults) -> impl Iterator<Item = (&SiteMetrics, Option<f64>)> {
+    let recorded = |index: usize| results.recorded_wait_s.as_ref()?.sites[index];
+    results.metrics.sites.iter().enumerate().map(move |(index, site)| (site, recorded(index)))
+}
+
+fn sites(results: &RunResults) -> String {
+    let mut shown: Vec<_> = recorded_sites(results).collect();
+    let mut footer = String::new();
+    if shown.len() > SHOWN_SITES {
+        let total_wait = |site: &SiteMetrics| site.wait_s.mean * site.jobs.measured as f64;
+        shown.sort_by(|a, b| total_wait(b.0).total_cmp(&total_wait(a.0)));
+        footer = format!(
+            "\nThese are the {SHOWN_SITES} sites whose jobs waited most in all. `--format csv` has all {}.",
+            count(shown.len() as u64)
+        );
+        shown.truncate(SHOWN_SITES);
+    }
+    let has_recorded = results.recorded_wait_s.is_some();
+    let header = ["site", "cores", "jobs", "mean wait"]
+        .into_iter()
+        .chain(has_recorded.then_some("recorded"));
+    let has_gpus = results.metrics.gpu_utilization.is_some();
+    let has_memory = results.metrics.memory_utilization.is_some();
+    let header = header.chain(["utilization"]).chain(has_gpus.then_some("GPU use"));
+    let header = header.chain(has_memory.then_some("memory use"));
+    let mut table = Table::new(header.chain(["lent core-h", "borrowed core-h"]));
+    for (site, recorded) in shown {
+        let wait = (site.jobs.measured > 0).then(|| Cell::duration(site.wait_s.mean));
+        let [lent, borrowed] =
+            [site.lent_core_s, site.borrowed_core_s].map(|s| Cell::fixed(s / 3600.0, 0));
+        let mut cells = row![&site.name, site.cores, site.jobs.submitted, wait];
+        cells.extend(has_recorded.then(|| recorded.map(Cell::duration).into()));
+        cells.push(Cell::percent(site.utilization));
+        cells.extend(has_gpus.then(|| site.gpu_utilization.map(Cell::percent).into()));
+        cells.extend(has_memory.then(|| site.memory_utilization.map(Cell::percent).into()));
+        cells.extend([lent, borrowed]);
+        table.push(cells);
+    }
+    format!("{table}{footer}")
+}
+
+/// A row for each site, with exact numbers.
+fn rows(results: &RunResults) -> Table {
+    let Metrics { gpu_utilization, memory_utilization, .. } = results.metrics;
+    let has_nodes = gpu_utilization.or(memory_utilization).is_some();
+    let of_nodes = ["gpu_utilization", "memory_utilization"].into_iter().filter(|_| has_nodes);
+    let header = [
+        "site",
+        "cores",
+        "submitted",
+        "completed",
+        "rejected",
+        "failed",
+        "mean_wait_s",
+        "bounded_slowdown",
+        "utilization",
+        "cost",
+        "lent_core_s",
+        "borrowed_core_s",
+        "recorded_wait_s",
+    ];
+    let mut table = Table::new(header.into_iter().chain(of_nodes));
+    for (site, recorded) in recorded_sites(results) {
+        let JobCounts { submitted, completed, rejected, failed, .. } = site.jobs;
+        let mut cells = row![&site.name, site.cores, submitted, completed, rejected, failed];
+        let figures = [
+            site.wait_s.mean,
+            site.bounded_slowdown.mean,
+            site.utilization,
+            site.cost,
+            site.lent_core_s,
+            site.borrowed_core_s,
+        ];
+        cells.extend(figures.map(figure));
+        let of_nodes =
+            [site.gpu_utilization, site.memory_utilization].into_iter().filter(|_| has_nodes);
+        cells.extend([recorded].into_iter().chain(of_nodes).map(|value| value.map(figure).into()));
+        table.push(cells);
+    }
+    table
+}

@@ -1,0 +1,35 @@
+//! `gridweave validate`.
+
+use std::path::PathBuf;
+
+use super::context::Context;
+use super::request::{Command, Outcome};
+use crate::Error;
+use crate::render::folder::Folder;
+use crate::render::validation::FILES;
+use crate::scenario::ScenarioRequest;
+use crate::study::validation::Validation;
+
+/// Replay each site alone, beside the waits that its log recorded
+#[derive(Debug, clap::Args)]
+pub(crate) struct Request {
+    /// Write validation.json, and report.html with plots, into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Scenario")]
+    scenario: ScenarioRequest,
+}
+
+impl Command for Request {
+    const NAME: &str = "validate";
+    type Report = Validation;
+
+    fn execute(self, cx: &Context) -> Result<Outcome<Validation>, Error> {
+        let scenario = cx.load(&self.scenario)?;
+        let folder = self.out.map(|out| Folder::new(&out, FILES, scenario.inputs())).transpose()?;
+        let validation = Validation::new(&scenario, cx.cancel.as_deref())?;
+        cx.warn(&validation.warnings);
+        let named = (validation, scenario.name().to_owned());
+        Ok(Outcome::saved(named, folder).map(|(validation, _)| validation))
+    }
+}

@@ -1,0 +1,57 @@
+//! The report of a comparison.
+
+mod caveats;
+mod chart_data;
+pub(super) mod conclusion;
+mod csv;
+pub(super) mod json;
+mod page;
+mod sweeps;
+mod tables;
+mod terminal;
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::folder::{Files, Folder, PAGE};
+use super::report::Report;
+use crate::Error;
+use crate::output::{Table, to_json};
+use crate::ranking::results::Results;
+
+pub(crate) const FILES: Files<Results> = &[
+    ("results.json", |results, _| to_json(results)),
+    ("results.csv", |results, _| Ok(results.table().to_csv())),
+    (PAGE, |results, _| page::page(results)),
+];
+
+/// What `compare` and `merge` give.
+#[derive(Debug)]
+pub struct ComparisonReport {
+    pub(crate) results: Results,
+    /// Whether each site's verdict was asked for.
+    pub(crate) by_site: bool,
+}
+
+impl Report for ComparisonReport {
+    fn text(&self) -> String {
+        self.results.text(self.by_site)
+    }
+
+    fn document(&self) -> impl Serialize {
+        &self.results
+    }
+
+    fn table(&self) -> Option<Table> {
+        Some(if self.by_site { self.results.table_of_sites() } else { self.results.table() })
+    }
+}
+
+impl Results {
+    /// Writes `results.json`, `results.csv` and `report.html` into a folder, which it makes. If one
+    /// cannot be written, all three stay as they were.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        Folder::new(folder.as_ref(), FILES, &[])?.write(self)
+    }
+}
