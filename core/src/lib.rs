@@ -3,21 +3,30 @@
 #[macro_use]
 mod registry;
 
+mod agenda;
 mod api;
+mod chance;
 pub mod conformance;
-mod engine;
+mod federation;
+mod guests;
+mod hosting;
+mod instances;
+mod jobs;
 mod metrics;
 mod model;
-mod moves;
+mod network;
+mod placing;
 mod policies;
 mod queue;
-mod state;
+mod sim;
+mod sites;
 
 pub use api::{
-    Context, Discovery, DiscoveryContext, Filter, MutexContext, MutexPolicy, Report, Roster,
-    Scheduler, SchedulerContext,
+    Context, Discovering, Discovery, DiscoveryContext, Filter, Locking, MutexContext, MutexPolicy,
+    Report, Roster, Scheduler, SchedulerContext, Scheduling,
 };
-pub use engine::{Options, Outcome, simulate};
+pub use guests::{Lease, PilotCount};
+pub use jobs::StoryLine;
 pub use metrics::{
     ByRole, Deadlines, Detail, Evictions, JobCounts, JobRecord, LoadCurve, Loan, Mean, Messages,
     Metrics, SiteMetrics, Transfers, WaitBin, Waits,
@@ -29,15 +38,14 @@ pub use model::{
     Request, Reservation, Role, RoleInfo, RoleType, ServiceId, Site, SiteId, Span, SpanError,
     Takes, Terms, Time, UserId, World, WorldBuilder, WorldError, roles,
 };
+pub use network::{Directory, Listing, TraceEvent, TraceKind};
+pub use placing::{Candidate, Placement, Query, Reply, Verdict};
 pub use queue::{QueuePolicy, QueuedJob, Refresh, Status};
 pub use registry::{
-    Breach, BreachKind, Catalog, ParameterError, ParameterInfo, Plugin, Policies, Policy,
-    PolicyError, PolicyInfo, RunError, Setup, catalog,
+    Catalog, ParameterError, ParameterInfo, Plugin, Policies, Policy, PolicyError, PolicyInfo,
+    Setup, catalog,
 };
-pub use state::{
-    Candidate, Directory, Listing, Placement, Query, Reply, StoryLine, TraceEvent, TraceKind,
-    Verdict,
-};
+pub use sim::{Breach, BreachKind, Options, Outcome, RunError, simulate};
 
 /// What [`register!`] expands to, and what only the harness needs. It is no part of the API.
 #[doc(hidden)]
@@ -45,7 +53,7 @@ pub mod __private {
     pub use {inventory, serde, typetag};
 
     pub use crate::model::encoding::Encode;
-    pub use crate::registry::breach::panic_text;
     pub use crate::registry::info::Instances;
     pub use crate::registry::register::*;
+    pub use crate::sim::breach::panic_text;
 }

@@ -117,11 +117,7 @@ impl<const USES_DISCOVERY: bool> Scheduler for Script<USES_DISCOVERY> {
     }
 
     fn on_job(&mut self, cx: &mut Cx<'_>, job: core::Job<'_>) -> core::Placement {
-        let usual = |cx: &mut Cx<'_>| {
-            cx.delegate();
-            core::Placement::Discover
-        };
-        hook!(self, cx, "on_job", Job::from(job)).map_or_else(|| usual(cx), |Placement(own)| own)
+        hook!(self, cx, "on_job", Job::from(job)).map_or_else(|| cx.delegate(), |Placement(own)| own)
     }
 
     fn admit(

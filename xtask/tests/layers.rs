@@ -1,5 +1,8 @@
 //! Imports point one way: a module names only the layers below its own.
 
+#[path = "layers/circles.rs"]
+mod circles;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,12 +13,15 @@ type Layers = &'static [&'static [&'static str]];
 
 const CORE: Layers = &[
     &["model"],
-    &["metrics", "queue"],
-    &["state"],
-    &["moves"],
+    &["agenda", "chance", "metrics", "queue"],
+    &["jobs", "network", "sites"],
+    &["federation"],
+    &["guests"],
+    &["hosting"],
+    &["placing"],
     &["api"],
-    &["registry"],
-    &["engine", "policies"],
+    &["instances", "registry"],
+    &["sim", "policies"],
     &["conformance"],
 ];
 
@@ -66,6 +72,8 @@ fn every_way_to_name_a_higher_layer_is_seen() {
     assert_eq!(count("render/a.rs", "use crate::papers;"), 1);
     assert_eq!(count("logs/a.rs", "use crate::main_with;"), 1);
     assert_eq!(count("unlisted/a.rs", ""), 1);
+    let built_in = |text| breaches(CORE, Path::new("policies/a.rs"), text).len();
+    assert_eq!([built_in("use crate::Job;"), built_in("use crate::model::Job;")], [0, 1]);
     let harmless = "/// [crate::cli]\nuse super::cli; mod tests { use super::super::cli; }";
     assert_eq!(count("logs/a.rs", harmless), 0);
 }
@@ -88,6 +96,13 @@ fn breaches(layers: Layers, file: &Path, text: &str) -> Vec<String> {
     }
     let mut names = Vec::new();
     names_at_root(text.parse().expect("it is Rust"), module.len(), &mut names);
+    if own == "policies" {
+        // `core/tests/it/public_api.rs` compiles them outside their crate, where only its root is seen.
+        names.retain(|name| height(name).is_some());
+        let private =
+            |name| format!("{file}: import from the root, as a plugin would, not from `{name}`");
+        return names.into_iter().map(private).collect();
+    }
     // The harness's error is the one re-export that its own modules use.
     names.retain(|name| name != own && name != "Error");
     let breach = |name: String| match height(&name) {

@@ -6,15 +6,21 @@ use std::marker::PhantomData;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
-use super::env::{Env, Lending, Mail};
-use super::heed::Heed;
+use super::call::{Approvals, Call, Decision, Engine, Mail};
 use super::roster::Roster;
-use crate::model::{Job, JobId, Role, Site, SiteId, Span, Time, World};
-use crate::moves::running;
+use crate::agenda::Event;
+use crate::model::{Gate, Job, JobId, Role, Site, SiteId, Span, Time, World};
+use crate::network::{Knowledge, Trespass};
 use crate::queue::Status;
-use crate::state::State;
-use crate::state::agenda::EventKind;
-use crate::state::hearsay::{Hearsay, Trespass};
+
+/// Marks the [`Context`] of a scheduler. Code that serves several schedulers can name it.
+pub enum Scheduling {}
+
+/// Marks the [`Context`] of a discovery policy.
+pub enum Discovering {}
+
+/// Marks the [`Context`] of a mutex policy.
+pub enum Locking {}
 
 /// A policy's view of its own site, and its means to act.
 ///
@@ -23,8 +29,9 @@ use crate::state::hearsay::{Hearsay, Trespass};
 /// which has these methods and those of its role. `M` and `T` are the policy's message and timer.
 pub struct Context<'a, R, M, T> {
     pub(super) world: &'a World,
-    pub(super) state: &'a mut State,
-    pub(super) lending: &'a dyn Lending,
+    pub(super) engine: &'a mut Engine,
+    pub(super) approvals: &'a Approvals<'a>,
+    pub(super) decision: Decision<'a>,
     pub(crate) mail: &'a mut Mail<M, T>,
     pub(super) here: SiteId,
     role: Role,
@@ -33,15 +40,20 @@ pub struct Context<'a, R, M, T> {
 
 impl<'a, R, M, T> Context<'a, R, M, T> {
     #[inline]
-    pub(crate) fn new(env: Env<'a>, role: Role, mail: &'a mut Mail<M, T>) -> Self {
-        let Env { world, state, lending, site } = env;
-        Self { world, state, lending, mail, here: site, role, marker: PhantomData }
+    pub(crate) fn new(
+        call: Call<'a>,
+        role: Role,
+        mail: &'a mut Mail<M, T>,
+        decision: Decision<'a>,
+    ) -> Self {
+        let Call { world, engine, approvals, site: here } = call;
+        Self { world, engine, approvals, decision, mail, here, role, marker: PhantomData }
     }
 
     /// The simulated time.
     #[inline]
     pub fn now(&self) -> Time {
-        self.state.now
+        self.engine.fed.now()
     }
 
     /// The id of this site.
@@ -67,17 +79,25 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// The conformance kit reports a policy that asks for a job of which no message can have told it.
     #[inline]
     pub fn job(&self, id: JobId) -> Job<'a> {
-        assert!(self.state.jobs.was_submitted(id), "asked for a job that is not yet submitted");
+        assert!(
+            id.index() < self.engine.fed.jobs.submitted(),
+            "asked for a job that is not yet submitted"
+        );
         let job = self.world.job(id);
-        self.audit(id, "job", |hearsay| hearsay.can_know(self.here, job, self.now()));
+        self.audit(id, "job", |knowledge| knowledge.can_know(self.here, job, self.now()));
         job
+    }
+
+    /// What a job waits or waited for before it is placed: other jobs, a time, or its turn in an array.
+    pub fn gate(&self, job: Job<'_>) -> Option<&'a Gate> {
+        job.has_gate().then(|| &self.world.gates()[&job.id()])
     }
 
     /// Tells the conformance kit, if it is watching, of a call about a job that `may` does not allow.
     #[inline]
-    fn audit(&self, job: JobId, call: &'static str, may: impl FnOnce(&Hearsay) -> bool) {
-        if let Some(hearsay) = self.state.hearsay.as_deref().filter(|hearsay| !may(hearsay)) {
-            hearsay.report(Trespass {
+    fn audit(&self, job: JobId, call: &'static str, may: impl FnOnce(&Knowledge) -> bool) {
+        if let Some(knowledge) = self.engine.fed.links.knowledge().filter(|known| !may(known)) {
+            knowledge.report(Trespass {
                 at: self.now(),
                 role: self.role,
                 site: self.here,
@@ -90,13 +110,15 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// The same for a call that only the site that has the job may make.
     #[inline]
     pub(super) fn audit_holder(&self, job: JobId, call: &'static str) {
-        self.audit(job, call, |_| self.state.jobs.get(job).is_none_or(|live| live.at == self.here));
+        self.audit(job, call, |_| {
+            self.engine.fed.jobs.get(job).is_none_or(|live| live.site() == self.here)
+        });
     }
 
     /// The random stream of this site and role. No other source of chance repeats with the seed.
     #[inline]
     pub fn rng(&mut self) -> &mut Xoshiro256PlusPlus {
-        self.state.chance.of_policy(self.here, self.role)
+        self.engine.fed.chance.of_policy(self.here, self.role)
     }
 
     /// One of `items`, uniformly at random.
@@ -111,15 +133,13 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// [`on_unreachable`](crate::Scheduler::on_unreachable).
     #[inline]
     pub fn send(&mut self, to: SiteId, message: M) {
-        if self.is_stranger(to) {
-            self.state.links.count(self.role, 1);
-            self.state.trace.send(self.state.now, self.role, [Some(self.here), Some(to)], None);
-            let noticed = self.now() + self.state.links.answer_timeout();
-            self.state.agenda.add(noticed, self.here, EventKind::Bounce { peer: to });
-        } else if let Some(arrival) = self.state.transmit(self.role, self.here, to) {
-            let slot = self.mail.keep_message(message);
-            let kind = EventKind::Message { role: self.role, from: self.here, slot };
-            self.state.agenda.add_soon(arrival, to, kind);
+        let (role, from, is_stranger) = (self.role, self.here, self.is_stranger(to));
+        let fed = &mut self.engine.fed;
+        if is_stranger {
+            fed.links.bounce([from, to], &mut fed.agenda);
+        } else if let Some(arrival) = fed.links.send(role, [from, to], fed.now()) {
+            let slot = self.mail.messages.keep(message, self.mail.tag);
+            fed.agenda.add_soon(arrival, to, Event::Message { role, from, slot });
         }
     }
 
@@ -128,7 +148,7 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     #[inline]
     pub fn send_entries(&mut self, to: SiteId, message: M, entries: usize) {
         if to != self.here {
-            self.state.links.count_entries(entries as u64);
+            self.engine.fed.links.count_entries(entries as u64);
         }
         self.send(to, message);
     }
@@ -137,17 +157,14 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// only then, so pass `format_args!`.
     #[inline]
     pub fn describe(&mut self, text: impl fmt::Display) {
-        self.state.trace.describe(None, text);
+        self.engine.fed.links.trace().describe(None, text);
     }
 
     /// Has `on_timer` called after `delay`. Timers cannot be cancelled: ignore a stale one.
     pub fn set_timer(&mut self, delay: Span, timer: T) {
-        let slot = self.mail.keep_timer(timer);
-        self.state.agenda.add(
-            self.now() + delay,
-            self.here,
-            EventKind::Timer { role: self.role, slot },
-        );
+        let (role, slot) = (self.role, self.mail.timers.keep(timer, self.mail.tag));
+        let due = self.now() + delay;
+        self.engine.fed.agenda.add(due, self.here, Event::Timer { role, slot });
     }
 
     /// Like [`set_timer`](Self::set_timer), for upkeep that an idle site can do without.
@@ -155,28 +172,32 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// If no job waits here when it falls due, and none has come, started or ended here since it
     /// was set, it sleeps until one does. So periodic work costs nothing in a log's quiet months.
     pub fn set_background_timer(&mut self, delay: Span, timer: T) {
-        let slot = self.mail.keep_timer(timer);
-        let (role, changes) = (self.role, self.state.sites.changes(self.here));
-        let kind = EventKind::BackgroundTimer { role, slot, changes };
-        self.state.agenda.add(self.now() + delay, self.here, kind);
+        let (role, slot) = (self.role, self.mail.timers.keep(timer, self.mail.tag));
+        let event = Event::BackgroundTimer {
+            role,
+            slot,
+            changes: self.engine.fed.sites.changes(self.here),
+        };
+        let due = self.now() + delay;
+        self.engine.fed.agenda.add(due, self.here, event);
     }
 
-    /// Says that no instance of `P`, now or later, acts on any other links that go that way.
-    pub(crate) fn heed<P: 'static>(&mut self, is_up: bool, heed: Heed) {
-        // A policy that wraps another hands it its own context.
-        self.mail.heeds[usize::from(is_up)] = Some((std::any::TypeId::of::<P>(), heed));
+    /// Notes that `P` has the default hook for links that go that way.
+    pub(super) fn ignore_links<P: 'static>(&mut self, is_up: bool) {
+        // The type matters, since a policy that is built on another may hand it its own context.
+        self.mail.ignoring[usize::from(is_up)] = Some(std::any::TypeId::of::<P>());
     }
 
     /// Whether the link to `peer` is up, as far as this site has heard. To a scheduler, a site that runs
     /// another scheduler never is, though it answers offers and probes.
     #[inline]
     pub fn is_reachable(&self, peer: SiteId) -> bool {
-        self.state.links.seems_up(self.here, peer) && !self.is_stranger(peer)
+        self.engine.fed.links.seems_up(self.here, peer) && !self.is_stranger(peer)
     }
 
     #[inline]
     fn is_stranger(&self, peer: SiteId) -> bool {
-        self.role == Role::Scheduler && self.state.links.are_strangers(self.here, peer)
+        self.role == Role::Scheduler && self.engine.fed.links.are_strangers(self.here, peer)
     }
 
     /// This site's true load, once every job that can start now has started.
@@ -184,17 +205,17 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     /// At a site with a cluster or a queue order, reading starts no job. One that has come in this
     /// instant is counted as running if there is room for it.
     pub fn status(&mut self) -> Status {
-        running::status(self.state, self.here)
+        self.engine.hosts.status(&mut self.engine.fed, self.here)
     }
 
     /// The load to tell peers: the true one, unless a fault makes this site overstate its offers.
     pub fn advertised_status(&mut self) -> Status {
-        running::advertised_status(self.state, self.here)
+        self.engine.hosts.advertised_status(&mut self.engine.fed, self.here)
     }
 
     /// Whether a fault makes this site overstate its offers now.
     pub fn overstates(&self) -> bool {
-        self.state.sites.overstates(self.here, self.now())
+        self.engine.fed.sites.overstates(self.here, self.now())
     }
 
     /// Adds a line to a job's story, which `--explain` and `-v` show. It is formatted only then, so
@@ -202,6 +223,6 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
     #[inline]
     pub fn note(&mut self, job: JobId, text: impl fmt::Display) {
         let role = self.role;
-        self.state.tell(job, self.here, |_| format!("{role}: {text}"));
+        self.engine.fed.tell(job, self.here, |_| format!("{role}: {text}"));
     }
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::context::Context;
-use super::marks::Discovering;
+use super::context::{Context, Discovering};
 use crate::model::{Attempt, Job, SiteId, Time};
-use crate::moves::{publishing, searching};
-use crate::state::{Candidate, Directory, Query, Reply};
+use crate::network::Directory;
+use crate::placing::{Candidate, Query, Reply};
 
 /// Finds the sites that could take a job, and says whom this site lends to.
 ///
@@ -87,39 +86,58 @@ impl<M, T> Context<'_, Discovering, M, T> {
     /// just refused it.
     #[inline]
     pub fn answer(&mut self, query: Query, candidates: impl IntoIterator<Item = Candidate>) {
-        searching::answer(self.state, self.world, self.here, query, candidates, false);
+        self.close(query, candidates, false);
     }
 
     /// Like [`answer`](Self::answer), and says that a later [round](Query::round) may find more.
     #[inline]
     pub fn answer_partly(&mut self, query: Query, candidates: impl IntoIterator<Item = Candidate>) {
-        searching::answer(self.state, self.world, self.here, query, candidates, true);
+        self.close(query, candidates, true);
+    }
+
+    #[inline]
+    fn close(
+        &mut self,
+        query: Query,
+        candidates: impl IntoIterator<Item = Candidate>,
+        can_widen: bool,
+    ) {
+        assert!(query.site == self.here, "answered the query of another site");
+        self.engine.broker.searches.answer(&mut self.engine.fed, query, candidates, can_widen);
     }
 
     /// Whether `query` still awaits its answer.
     pub fn is_open(&self, query: Query) -> bool {
-        self.state.searches.is_open(query, &self.state.jobs)
+        self.engine.broker.searches.is_open(&self.engine.fed, query)
     }
 
     /// The sites that have refused the job of `query` since it was last queued or put off.
     pub fn refusers(&self, query: Query) -> &[SiteId] {
-        query.job.map_or(&[], |job| self.state.jobs.refusers(job))
+        query
+            .job()
+            .and_then(|job| self.engine.fed.jobs.get(job))
+            .map_or(&[], |live| live.refused_by())
     }
 
     /// Puts this site's advertised status in the directory, in one message.
     pub fn publish(&mut self) {
-        publishing::publish(self.state, self.here, self.mail.tag, None);
+        self.update_listing(None);
     }
 
     /// Like [`publish`](Self::publish), with numbers whose meaning is this policy's own.
     pub fn publish_record(&mut self, record: Arc<[f64]>) {
-        publishing::publish(self.state, self.here, self.mail.tag, Some(record));
+        self.update_listing(Some(record));
+    }
+
+    fn update_listing(&mut self, record: Option<Arc<[f64]>>) {
+        let (listing, status) = ((self.here, self.mail.tag), self.advertised_status());
+        self.engine.publications.send(listing, status, record, &mut self.engine.fed.links);
     }
 
     /// Reads the directory, in two messages. The answer comes to [`Discovery::on_directory`] with
     /// `token`, and holds all that was published up to now. The directory never fails.
     pub fn query_directory(&mut self, token: T) {
-        let slot = self.mail.keep_timer(token);
-        publishing::query(self.state, self.here, slot);
+        let (slot, fed) = (self.mail.timers.keep(token, self.mail.tag), &mut self.engine.fed);
+        Directory::query(self.here, slot, &mut fed.links, &mut fed.agenda);
     }
 }

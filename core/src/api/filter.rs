@@ -1,10 +1,11 @@
 //! The policy that gates whom a site deals with.
 
 use std::any::Any;
+use std::cell::Cell;
 
 use super::report::Report;
 use crate::model::{Attempt, Job, Plays, SiteId, Time, roles};
-use crate::state::Reply;
+use crate::placing::{Candidate, Reply};
 
 /// Gates to whom a site offers jobs and whose jobs it admits, and learns from how they end.
 ///
@@ -69,5 +70,71 @@ pub trait Filter: 'static {
 impl<P: Filter> Plays<roles::filter> for P {
     fn erase(instances: Vec<Self>) -> Box<dyn Any> {
         Box::new(Vec::from_iter(instances.into_iter().map(|own| Box::new(own) as Box<dyn Filter>)))
+    }
+}
+
+/// The filters of a run: each one's instances, one for each site.
+#[derive(Default)]
+pub(crate) struct Filters {
+    stack: Vec<Vec<Box<dyn Filter>>>,
+    /// The place of the one whose code runs, to blame for a panic.
+    active: Cell<Option<usize>>,
+}
+
+impl Filters {
+    pub(crate) fn add(&mut self, instances: Vec<Box<dyn Filter>>) {
+        self.stack.push(instances);
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.stack.is_empty()
+    }
+
+    pub(crate) fn active(&self) -> Option<usize> {
+        self.active.get()
+    }
+
+    /// Whether all of a site's filters agree.
+    #[inline]
+    pub(super) fn agree(&self, site: SiteId, ask: impl Fn(&dyn Filter) -> bool) -> bool {
+        self.stack.iter().enumerate().all(|(place, instances)| {
+            self.active.set(Some(place));
+            let agrees = ask(&*instances[site.index()]);
+            self.active.set(None);
+            agrees
+        })
+    }
+
+    /// Whether a site's filters let it send `job` to `host`.
+    #[inline]
+    pub(crate) fn let_offer(&self, site: SiteId, job: Job<'_>, host: SiteId, now: Time) -> bool {
+        site == host || self.agree(site, |filter| filter.offers_to(job, host, now))
+    }
+
+    #[inline]
+    pub(crate) fn tell(&mut self, site: SiteId, tell: impl Fn(&mut dyn Filter)) {
+        for (place, instances) in self.stack.iter_mut().enumerate() {
+            self.active.set(Some(place));
+            tell(&mut *instances[site.index()]);
+            self.active.set(None);
+        }
+    }
+
+    /// Tells a site's filters the prices in the statuses that have reached it.
+    pub(crate) fn tell_prices(&mut self, site: SiteId, candidates: &[Candidate]) {
+        self.tell(site, |filter| {
+            for Candidate { site, status, .. } in candidates {
+                status.inspect(|status| filter.on_price(*site, status.price));
+            }
+        });
+    }
+
+    pub(crate) fn report(&self, report: &mut Report) {
+        for (place, instances) in self.stack.iter().enumerate() {
+            self.active.set(Some(place));
+            instances.iter().for_each(|filter| filter.report(report));
+            self.active.set(None);
+        }
     }
 }

@@ -29,13 +29,20 @@ macro_rules! common_hooks {
 
         /// The link to `peer` is broken, by a crash of either site or by a partition.
         fn on_unreachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
-            cx.heed::<Self>(false, $crate::api::heed::Heed::NoLink);
+            cx.ignore_links::<Self>(false);
         }
 
         /// The link to `peer` is back. Whenever a message is lost, both ends get this call later,
         /// so this is the place to send it again.
         fn on_reachable(&mut self, cx: &mut $context<'_, Self>, peer: $crate::model::SiteId) {
-            cx.heed::<Self>(true, $crate::api::heed::Heed::NoLink);
+            cx.ignore_links::<Self>(true);
+        }
+
+        /// The site at one end of every link whose breaking or healing matters to this policy, such as
+        /// its coordinator. If all instances name the same as the run begins, the engine may leave out
+        /// the calls about other links, which saves time in a large federation.
+        fn hub(&self) -> Option<$crate::model::SiteId> {
+            None
         }
 
         /// The run is over: adds this site's part of the policy's own metrics.

@@ -1,23 +1,23 @@
-//! What a plugin author sees: the three traits and what they are handed.
+//! What a plugin author sees: the traits and what they are handed.
 
 #[macro_use]
 mod hooks;
 
+pub(crate) mod call;
 mod context;
+mod copies;
 mod discovery;
-pub(crate) mod env;
 mod filter;
-pub(crate) mod heed;
-pub(crate) mod marks;
 mod mutex;
+mod pilots;
 mod report;
 mod roster;
 mod scheduler;
-mod sharing;
 
-pub use context::Context;
+pub use context::{Context, Discovering, Locking, Scheduling};
 pub use discovery::{Discovery, DiscoveryContext};
 pub use filter::Filter;
+pub(crate) use filter::Filters;
 pub use mutex::{MutexContext, MutexPolicy};
 pub use report::Report;
 pub use roster::Roster;

@@ -1,9 +1,8 @@
 //! The policy that hands out locks.
 
-use super::context::Context;
-use super::marks::Locking;
+use super::context::{Context, Locking};
+use crate::jobs::Stage;
 use crate::model::{Job, JobId};
-use crate::moves::locking;
 
 /// Gets each job all its locks, so that no two jobs ever hold the same one, or the same seat of one.
 ///
@@ -34,12 +33,13 @@ pub type MutexContext<'a, P> =
 impl<M, T> Context<'_, Locking, M, T> {
     /// Whether a job of this site still waits for its locks.
     pub fn is_waiting(&self, job: JobId) -> bool {
-        self.state.jobs.awaits_locks(job, self.here)
+        self.engine.fed.jobs.is_at(job, Stage::Locking, self.here)
     }
 
     /// Gives a job that [is waiting](Self::is_waiting) all its locks. For any other job it stops the
     /// run, as it does if one of the locks is held.
     pub fn grant(&mut self, job: JobId) {
-        locking::grant(self.state, self.world.job(job), self.here);
+        let fed = &mut self.engine.fed;
+        self.engine.locks.grant(self.world.job(job), self.here, &mut fed.jobs, &mut fed.agenda);
     }
 }

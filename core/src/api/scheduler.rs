@@ -1,12 +1,10 @@
 //! The policy that says where a job runs.
 
-use super::context::Context;
-use super::marks::Scheduling;
+use super::call::{Call, Decision, Engine, Partners};
+use super::context::{Context, Scheduling};
 use crate::model::{Attempt, Job, JobId, SiteId, Span};
-use crate::moves::{lending, placing, probing, running};
+use crate::placing::{Candidate, Placement, Reply};
 use crate::queue::Status;
-use crate::state::steps::Step;
-use crate::state::{Candidate, Placement, Reply};
 
 /// Decides where this site's jobs run, and which other sites' jobs run here.
 ///
@@ -56,8 +54,7 @@ pub trait Scheduler: Sized + 'static {
     /// A job of this site is ready to be placed: it is new or resubmitted, and holds its locks.
     /// A job that fits no site at all is rejected before any policy sees it.
     fn on_job(&mut self, cx: &mut SchedulerContext<'_, Self>, job: Job<'_>) -> Placement {
-        cx.delegate();
-        Placement::Discover
+        cx.delegate()
     }
 
     /// Whether to queue a job that `from` offers, with the `terms` that it attached.
@@ -131,11 +128,12 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
             return Span::LIMIT;
         }
         let is_truthful = job.home() == self.here || !self.overstates();
-        let exact = self.state.sites.queue(self.here).expected_wait(job, self.state.now);
+        let Engine { fed, hosts, .. } = self.engine;
+        let exact = fed.sites.queue(self.here).expected_wait(job, fed.agenda.now());
         exact
             .filter(|_| is_truthful)
             .map(|wait| {
-                let guests = lending::load(self.state, self.here);
+                let guests = hosts.admission().load(fed, self.here);
                 let outside = |_| guests.wait_for_room(job).max(guests.transfer_time(job));
                 wait.max(guests.host_of(job).map_or(Span::ZERO, outside))
             })
@@ -148,6 +146,17 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         wait + self.site().time_to_run(job.work_at(self.here, job.estimate()), self.now() + wait)
     }
 
+    /// How long until `job` would have room here, if no other job waited and those that run ended by
+    /// their estimates; [`Span::LIMIT`] if it does not fit.
+    pub fn wait_for_room(&mut self, job: Job<'_>) -> Span {
+        if !job.fits(self.site()) {
+            return Span::LIMIT;
+        }
+        let Engine { fed, hosts, .. } = self.engine;
+        hosts.settle_to_read(fed, self.here);
+        fed.sites.queue(self.here).wait_for_room(job, fed.agenda.now())
+    }
+
     fn status_for(&mut self, job: Job<'_>) -> Status {
         if job.home() == self.here { self.status() } else { self.advertised_status() }
     }
@@ -156,13 +165,14 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// for their input, or for room under the cap, are not yet among them.
     pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
         let world = self.world;
-        running::queued_jobs(self.state, self.here).map(move |id| world.job(id))
+        self.engine.hosts.settle_to_read(&mut self.engine.fed, self.here);
+        self.engine.fed.sites.queue(self.here).waiting_jobs().map(move |id| world.job(id))
     }
 
     /// Whether a job is in this site's hands and can be placed: it is queued, held or being searched
     /// for here, and is neither running nor on offer.
     pub fn holds(&self, job: JobId) -> bool {
-        self.state.jobs.is_in_hand(job, self.here)
+        self.engine.fed.jobs.is_in_hand(job, self.here)
     }
 
     /// Places a job that this site [`holds`](Self::holds), its own or a guest, withdrawing it from
@@ -175,30 +185,36 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         if !self.holds(job) {
             return false;
         }
-        match placement {
-            Placement::Offer(host) if !self.may_offer(self.world.job(job), host) => {
-                placing::withhold(self.state, job, host)
-            }
-            _ => {
-                placing::place(self.state, job, placement);
-                true
-            }
-        }
+        let (filters, now) = (self.approvals.filters, self.now());
+        let Engine { fed, hosts, broker, .. } = self.engine;
+        broker.place(fed, hosts, job, placement, |host| {
+            filters.let_offer(self.here, self.world.job(job), host, now)
+        })
     }
 
-    /// Leaves the decision to the scheduler that this one [wraps](crate::Setup::wrap). Return the result
-    /// as it is. If it wraps none, the job stays here.
+    /// What the scheduler that this one [wraps](crate::Setup::wrap) answers to the call that is under way.
+    /// If it wraps none, a new job is searched for and any other stays here.
     #[inline]
     pub fn delegate(&mut self) -> Placement {
-        self.mail.has_delegated = true;
-        Placement::Here
+        let Decision::Placement(delegate) = &mut self.decision else { return Placement::Here };
+        delegate(Call {
+            world: self.world,
+            engine: self.engine,
+            approvals: self.approvals,
+            site: self.here,
+        })
     }
 
     /// The same in [`Scheduler::admit`]. If it wraps none, the guest is admitted.
     #[inline]
     pub fn delegate_admission(&mut self) -> bool {
-        self.mail.has_delegated = true;
-        true
+        let Decision::Admission(_, delegate) = &mut self.decision else { return true };
+        delegate(Call {
+            world: self.world,
+            engine: self.engine,
+            approvals: self.approvals,
+            site: self.here,
+        })
     }
 
     /// Asks each candidate that has no status for it, at two messages each. Then
@@ -207,7 +223,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// It does nothing for a job that this site does not hold.
     pub fn probe(&mut self, job: JobId, candidates: &[Candidate]) -> Placement {
         if self.holds(job) {
-            probing::probe(self.state, job, candidates);
+            self.engine.broker.probe(&mut self.engine.fed, &mut self.engine.hosts, job, candidates);
         }
         Placement::Hold
     }
@@ -222,54 +238,55 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     /// [`Scheduler::admit`], or for a job that this site holds.
     pub fn charge(&mut self, job: JobId, price: f64) {
         assert!(price.is_finite() && price >= 0.0, "charged a price of {price}");
-        if self.mail.admitting != Some(job) {
+        if !matches!(self.decision, Decision::Admission(offered, _) if offered == job) {
             self.audit_holder(job, "charge");
         }
-        self.state.jobs.charge(job, self.here, price);
+        self.engine.fed.jobs.charge(job, self.here, price);
     }
 
     /// Whether Discovery may find more sites for `job` if it is asked again.
     pub fn can_widen(&self, job: JobId) -> bool {
         self.audit_holder(job, "can_widen");
-        self.state.jobs.get(job).is_some_and(|live| live.search.can_widen)
+        self.engine.fed.jobs.get(job).is_some_and(|live| live.can_widen())
     }
 
     /// The sites that have refused `job` since it was last queued or put off.
     pub fn refused_by(&self, job: JobId) -> &[SiteId] {
         self.audit_holder(job, "refused_by");
-        self.state.jobs.refusers(job)
+        self.engine.fed.jobs.get(job).map_or(&[], |live| live.refused_by())
     }
 
     /// Asks Discovery for the sites that it knows, for no job in particular. The answer comes to
     /// [`Scheduler::on_peers`]. A call while an answer is awaited does nothing.
     pub fn find_peers(&mut self) {
-        let query = self.state.searches.ask_for_peers(self.here, false);
-        self.state.steps.extend(query.map(Step::Ask));
+        self.engine.broker.searches.ask_for_peers(&mut self.engine.fed, self.here, false);
     }
 
     /// Like [`find_peers`](Self::find_peers), and lets Discovery leave out the sites that it knows to
     /// have no waiting jobs.
     pub fn find_busy_peers(&mut self) {
-        let query = self.state.searches.ask_for_peers(self.here, true);
-        self.state.steps.extend(query.map(Step::Ask));
+        self.engine.broker.searches.ask_for_peers(&mut self.engine.fed, self.here, true);
     }
 
     /// Whether this site would take a job whose home is `peer`, going by Discovery, by its filters, by
     /// whether it is a free rider and by whether both are members.
     pub fn lends_to(&self, peer: SiteId) -> bool {
-        self.lending.allows(self.world, self.here, peer, self.now())
+        self.approvals.lends(self.world, self.here, peer, self.now())
             && self.world.are_partners(self.here, peer, self.now())
     }
 
     /// Whether Discovery and the filters would send `job` to `peer`. Ask before you offer a job to a site that
     /// Discovery did not propose, such as one that came to steal work.
     pub fn borrows_from(&self, job: Job<'_>, peer: SiteId) -> bool {
-        self.lending.borrows(self.here, job, peer, self.now()) && self.may_offer(job, peer)
+        let agrees =
+            |discovery: &dyn Partners| discovery.borrows_from(self.here, job, peer, self.now());
+        peer == self.here
+            || self.approvals.discovery.is_none_or(agrees) && self.may_offer(job, peer)
     }
 
     /// Whether this site's [filters](crate::Filter) let it send `job` to `peer`.
     #[inline]
     pub fn may_offer(&self, job: Job<'_>, peer: SiteId) -> bool {
-        !self.state.has_filters || self.lending.offers(self.here, job, peer, self.now())
+        self.approvals.filters.let_offer(self.here, job, peer, self.now())
     }
 }

@@ -1,16 +1,24 @@
 //! The checks on one world.
 
+use super::blueprint::Blueprint;
 use super::flaw::Flaw;
 use super::{recount, steady};
-use crate::engine::{Options, Outcome, simulate};
 use crate::model::{Role, Time, World};
-use crate::registry::{Breach, BreachKind, Policies};
+use crate::registry::Policies;
+use crate::sim::{Breach, BreachKind, Options, Outcome, simulate};
 
 /// Ample for worlds this small, and a stalled run is over in milliseconds.
 const PATIENCE: u64 = 200_000;
 
 /// A role may send this many messages for each job, and one for each site and second besides.
 const MESSAGES_PER_JOB: f64 = 2000.0;
+
+impl Blueprint {
+    /// A blueprint that shrinking has made invalid has no flaw.
+    pub(super) fn examine(&self, runs: u32) -> Result<(), Flaw> {
+        self.world().map_or(Ok(()), |world| examine(&world, &self.policies, self.seed, runs))
+    }
+}
 
 pub(super) fn examine(
     world: &World,
@@ -34,7 +42,8 @@ pub(super) fn examine(
         }
     }
     for &role in &first.price_readers {
-        let blinded = simulate(world, policies, &Options { blinds: Some(role), ..options });
+        let blinded =
+            simulate(world, policies, &Options { falsifies_prices: Some(role), ..options });
         if !blinded.is_ok_and(|blinded| blinded.records == first.records) {
             return Err(Flaw::Breach(Box::new(Breach {
                 detail: "it acts on other sites' prices, which it read from `Setup::sites`".into(),

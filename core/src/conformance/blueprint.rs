@@ -5,8 +5,6 @@ use std::collections::BTreeMap;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::audit;
-use super::flaw::Flaw;
 use crate::model::{
     Discipline, Fault, JobSpec, Network, Site, SiteId, Span, Time, World, WorldError,
 };
@@ -65,11 +63,6 @@ impl Blueprint {
         }
         world.network(self.network.clone()).resubmit_limit(self.resubmit_limit).seed(self.seed);
         world.build()
-    }
-
-    /// A blueprint that shrinking has made invalid has no flaw.
-    pub(super) fn examine(&self, runs: u32) -> Result<(), Flaw> {
-        self.world().map_or(Ok(()), |world| audit::examine(&world, &self.policies, self.seed, runs))
     }
 }
 

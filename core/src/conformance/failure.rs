@@ -5,10 +5,10 @@ use std::fmt;
 use super::blueprint::Blueprint;
 use super::flaw::Flaw;
 use super::{audit, quiet};
-use crate::engine::{Options, simulate};
 use crate::model::{Time, World};
-use crate::registry::{Policies, RunError};
-use crate::state::TraceEvent;
+use crate::network::TraceEvent;
+use crate::registry::Policies;
+use crate::sim::{Options, RunError, simulate};
 
 /// A flaw, and a world so small that nothing more can be taken from it without losing the flaw.
 #[derive(Debug, Clone)]

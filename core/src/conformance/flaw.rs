@@ -1,7 +1,8 @@
 //! What can be wrong with a policy.
 
 use crate::model::Role;
-use crate::registry::{Breach, BreachKind, PolicyError, RunError};
+use crate::registry::PolicyError;
+use crate::sim::{Breach, BreachKind, RunError};
 
 /// What is wrong with a combination of policies in one world.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

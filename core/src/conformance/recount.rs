@@ -1,8 +1,8 @@
 //! What clusters and gates promise, recounted from a run's records.
 
-use crate::engine::Outcome;
 use crate::metrics::JobRecord;
 use crate::model::{Allocation, Cluster, Ending, Milestone, Span, Time, World};
+use crate::sim::Outcome;
 
 /// The recount is quadratic in the jobs.
 const MOST_JOBS: usize = 2000;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::blueprint::Blueprint;
-use crate::engine::Outcome;
 use crate::model::{Ending, JobSpec, Network, Role, Site, SiteId, Span, Time, World};
-use crate::registry::{Breach, BreachKind, Policies};
+use crate::registry::Policies;
+use crate::sim::{Breach, BreachKind, Outcome};
 
 /// How many jobs of the stream come to each site.
 const STREAM: u64 = 200;

@@ -148,22 +148,9 @@ impl Tally {
         std::mem::take(&mut self.allocations)
     }
 
-    /// A job has been rejected before any policy saw it.
-    pub(crate) fn add_unseen(&mut self, job: Job<'_>, now: Time, is_unfit: bool) {
-        self.sites[job.home().index()].jobs.unfit += u64::from(is_unfit);
-        let record = JobRecord {
-            job: job.id(),
-            ending: Ending::Rejected,
-            site: job.home(),
-            start: now,
-            end: now,
-            lock_wait: Span::ZERO,
-            transfer_wait: Span::ZERO,
-            resubmissions: 0,
-            cost: 0.0,
-            evictions: 0,
-        };
-        self.add_job(job, record);
+    /// A job fits no site.
+    pub(crate) fn add_misfit(&mut self, job: Job<'_>) {
+        self.sites[job.home().index()].jobs.unfit += 1;
     }
 
     /// A job has its locks.

@@ -1,4 +1,4 @@
-//! The policies that come with this crate. Only those of deployed systems use more than it exports.
+//! The policies that come with this crate. They use only what it exports, as any plugin does.
 
 mod baselines;
 mod deployed;

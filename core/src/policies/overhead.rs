@@ -1,8 +1,6 @@
 //! Whether a move is worth its price.
 
-use crate::api::Roster;
-use crate::model::{Job, SiteId};
-use crate::queue::Status;
+use crate::{Job, Roster, SiteId, Status};
 
 /// Whether a job that `host` would start at once loses less by going there than by waiting where the
 /// load is `own`.

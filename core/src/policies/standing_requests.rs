@@ -9,11 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::overhead::gains_by_moving;
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time};
-use crate::queue::Status;
-use crate::registry::{ParameterError, Setup};
-use crate::state::{Candidate, Placement, Reply, Verdict};
+use crate::{
+    Attempt, Candidate, Cores, Ending, Job, JobId, ParameterError, Placement, Reply, Scheduler,
+    SchedulerContext, Setup, Site, SiteId, Span, Status, Time, Verdict,
+};
 
 /// How far into its queue a site looks for jobs to send away.
 const DEPTH: usize = 128;

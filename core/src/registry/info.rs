@@ -49,7 +49,7 @@ pub(super) type Maker = dyn Fn(&mut Setup<'_>) -> Result<Instances, ParameterErr
 
 /// What a maker made.
 pub struct Instances {
-    pub(super) count: usize,
+    pub(crate) count: usize,
     erased: Box<dyn Any>,
 }
 
@@ -60,7 +60,7 @@ impl Instances {
     }
 
     /// `T` is the type that [`Plays::erase`] gives for their role.
-    pub(super) fn take<T: Any>(self) -> T {
+    pub(crate) fn take<T: Any>(self) -> T {
         *self.erased.downcast().expect("the instances of a role have one type")
     }
 }
@@ -138,7 +138,7 @@ impl PolicyInfo {
         word == self.name || word == self.role.name()
     }
 
-    pub(super) fn blame(&self, error: ParameterError) -> PolicyError {
+    pub(crate) fn blame(&self, error: ParameterError) -> PolicyError {
         PolicyError::Parameter { role: self.role, name: self.name, error }
     }
 }

@@ -22,7 +22,7 @@ pub struct Policy {
     pub(super) info: Arc<PolicyInfo>,
     parameters: Map<String, Value>,
     given: BTreeSet<String>,
-    pub(super) make: Arc<Maker>,
+    pub(crate) make: Arc<Maker>,
 }
 
 impl Policy {

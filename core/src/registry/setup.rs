@@ -38,7 +38,7 @@ impl<'w> Setup<'w> {
     }
 
     /// The sites that need an instance.
-    pub(super) fn served(&self) -> &'w [Site] {
+    pub(crate) fn served(&self) -> &'w [Site] {
         &self.world.sites()[self.served.clone()]
     }
 

@@ -12,8 +12,12 @@ mod invariants;
 mod knowledge;
 mod metrics;
 mod orders;
+mod public_api;
 mod queues;
 mod stacking;
 mod support;
 mod terms;
 mod weave;
+
+// What the built-in policies find under `crate::`, when `public_api` compiles them here.
+use gridweave_core::*;

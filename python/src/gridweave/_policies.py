@@ -114,8 +114,7 @@ class Scheduler(_Peer[SchedulerContext]):
 
     def on_job(self, cx: SchedulerContext, job: Job) -> Placement:
         """A job of this site is ready to be placed."""
-        cx.delegate()
-        return Placement.DISCOVER
+        return cx.delegate()
 
     def place(self, cx: SchedulerContext, job: Job, candidates: list[Candidate]) -> Placement:
         """Chooses among the sites that discovery found. This site is never among them."""

@@ -8,10 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::api::heed::Heed;
-use crate::api::{MutexContext, MutexPolicy};
-use crate::model::{Job, JobId, LockId, SiteId};
-use crate::registry::{ParameterError, Setup};
+use crate::{Job, JobId, LockId, MutexContext, MutexPolicy, ParameterError, Setup, SiteId};
 
 /// One coordinator grants every lock in order of request, at three messages a job.
 ///
@@ -153,8 +150,11 @@ impl MutexPolicy for Central {
         }
     }
 
+    fn hub(&self) -> Option<SiteId> {
+        Some(self.coordinator)
+    }
+
     fn on_reachable(&mut self, cx: &mut MutexContext<Self>, peer: SiteId) {
-        cx.heed::<Self>(true, Heed::LinksOf(self.coordinator));
         if peer == self.coordinator {
             cx.send_entries(peer, Message::Recap(self.own.clone()), self.own.len());
         }

@@ -3,9 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Discovery, DiscoveryContext};
-use crate::model::{Span, Time};
-use crate::state::{Candidate, Directory, Listing, Query};
+use crate::{Candidate, Directory, Discovery, DiscoveryContext, Listing, Query, Span, Time};
 
 /// Every site publishes its load to a directory when it changes, and reads the directory for each
 /// search.

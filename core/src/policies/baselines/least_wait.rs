@@ -5,9 +5,7 @@ use std::collections::VecDeque;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Job, JobId, SiteId, Span, Time};
-use crate::state::{Candidate, Placement};
+use crate::{Candidate, Job, JobId, Placement, Scheduler, SchedulerContext, SiteId, Span, Time};
 
 /// The most offers that a site remembers until a status shows them.
 const MEMORY: usize = 256;

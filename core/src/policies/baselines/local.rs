@@ -3,9 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::Job;
-use crate::state::{Candidate, Placement};
+use crate::{Candidate, Job, Placement, Scheduler, SchedulerContext};
 
 /// Every site runs its own jobs, and rejects those that do not fit. It sends no messages.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -4,9 +4,7 @@ use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::Job;
-use crate::state::{Candidate, Placement};
+use crate::{Candidate, Job, Placement, Scheduler, SchedulerContext};
 
 /// Sends each job to a site that fits it, home included, uniformly at random.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

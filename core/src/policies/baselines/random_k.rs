@@ -4,9 +4,7 @@ use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Discovery, DiscoveryContext};
-use crate::model::SiteId;
-use crate::state::{Candidate, Query};
+use crate::{Candidate, Discovery, DiscoveryContext, Query, SiteId};
 
 /// Proposes `k` sites that fit the job, drawn anew for each search from the list of members.
 ///

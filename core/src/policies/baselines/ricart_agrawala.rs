@@ -7,9 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{MutexContext, MutexPolicy};
-use crate::model::{Job, JobId, LockId, SiteId};
-use crate::registry::{ParameterError, Setup};
+use crate::{Job, JobId, LockId, MutexContext, MutexPolicy, ParameterError, Setup, SiteId};
 
 /// A job asks every other site for leave, at 2(n - 1) messages. A site holds its leave back while an
 /// earlier job of its own wants one of the same locks.

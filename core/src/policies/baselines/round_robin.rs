@@ -3,9 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::Job;
-use crate::state::{Candidate, Placement};
+use crate::{Candidate, Job, Placement, Scheduler, SchedulerContext};
 
 /// Sends each job to the next site in turn that fits it, starting at home.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

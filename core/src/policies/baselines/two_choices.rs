@@ -4,10 +4,7 @@ use rand::seq::IndexedRandom;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::Job;
-use crate::queue::Status;
-use crate::state::{Candidate, Placement};
+use crate::{Candidate, Job, Placement, Scheduler, SchedulerContext, Status};
 
 /// Draws two candidates at random for a job that would wait at home, and takes the best of the three.
 ///

@@ -5,11 +5,8 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Job, JobId, SiteId, Span};
-use crate::policies::overhead::gains_by_moving;
-use crate::queue::Status;
-use crate::state::{Candidate, Placement};
+use super::super::overhead::gains_by_moving;
+use crate::{Candidate, Job, JobId, Placement, Scheduler, SchedulerContext, SiteId, Span, Status};
 
 /// How far into its queue a victim looks for jobs to give.
 const DEPTH: usize = 128;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::idle::IdleJobs;
 use super::matching::{self, Lender, Talk};
 use super::peers;
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Attempt, Cores, Job, JobId, SiteId};
-use crate::state::{Candidate, Placement, Reply};
+use crate::{
+    Attempt, Candidate, Cores, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, SiteId,
+};
 
 /// How far into its queue a site looks for jobs to reclaim cores for.
 const DEPTH: usize = 100;

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::peers;
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Job, JobId, Site, SiteId, Span, Time, UserId};
-use crate::state::{Candidate, Placement, Reply};
+use crate::{
+    Candidate, Gate, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, Site, SiteId, Span,
+    Time, UserId,
+};
 
 /// As `sbatch -M all` does, it asks every site when a job would start, and submits the job once, to
 /// the earliest.
@@ -136,7 +137,8 @@ impl EarliestStart {
     }
 
     fn submit(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
-        if cx.depends_on_others(job) || !job.is_movable() {
+        let is_dependent = |gate: &Gate| !gate.after.is_empty() || gate.throttle.is_some();
+        if cx.gate(job).is_some_and(is_dependent) || !job.is_movable() {
             return self.keep_or_hand_on(cx, job);
         }
         let line = self.lines.entry(job.user()).or_default();

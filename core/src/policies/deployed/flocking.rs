@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::idle::IdleJobs;
 use super::matching::{self, Lender, Talk};
 use super::peers::{self, Cycle};
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Attempt, Cores, Job, JobId, SiteId, Span};
-use crate::state::pilots::Lease;
-use crate::state::{Candidate, Placement, Reply};
+use crate::{
+    Attempt, Candidate, Cores, Job, JobId, Lease, Placement, Reply, Scheduler, SchedulerContext,
+    SiteId, Span,
+};
 
 /// How long an idle claim waits for its holder's answer, beyond the round trip.
 const GRACE: Span = Span::from_secs(10);
@@ -163,7 +163,7 @@ impl Scheduler for Flocking {
         terms: Option<Message>,
     ) -> bool {
         match terms {
-            Some(Message::Reuse(claim)) => cx.assign_to_pilot(job, claim),
+            Some(Message::Reuse(claim)) => cx.admit_to_pilot(claim),
             Some(_) if !cx.starts_now(job) => false,
             Some(_) => {
                 self.matched.insert(job.id());

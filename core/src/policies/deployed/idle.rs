@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::peers::{self, Cx};
-use crate::model::{Cores, Job, JobId};
-use crate::state::Placement;
+use crate::{Cores, Job, JobId, Placement};
 
 /// How many jobs of one width are tried for a place before the rest are taken not to suit it.
 const DEPTH: usize = 32;

@@ -7,9 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::idle::IdleJobs;
 use super::peers::Cx;
-use crate::model::{Cores, Job, JobId, SiteId};
-use crate::queue::Status;
-use crate::state::Placement;
+use crate::{Cores, Job, JobId, Placement, SiteId, Status};
 
 pub(super) enum Talk {
     Want(Want),

@@ -1,9 +1,6 @@
 //! The other sites, in the fixed order in which a site's configuration would list them.
 
-use crate::api::Context;
-use crate::api::marks::Scheduling;
-use crate::model::{Job, SiteId, Span, Time};
-use crate::state::Placement;
+use crate::{Context, Job, Placement, Scheduling, SiteId, Span, Time};
 
 /// The context of any scheduler.
 pub(super) type Cx<'a, M, T> = Context<'a, Scheduling, M, T>;

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::idle::IdleJobs;
 use super::peers::{self, Cycle};
-use crate::api::{Report, Scheduler, SchedulerContext};
-use crate::model::{Cores, Job, JobId, SiteId, Span, Time};
-use crate::state::pilots::{Census, IDLE_METRIC, Lease};
-use crate::state::{Candidate, Placement, Reply};
+use crate::{
+    Candidate, Cores, Job, JobId, Lease, PilotCount, Placement, Reply, Report, Scheduler,
+    SchedulerContext, SiteId, Span, Time,
+};
 
 /// A job that has waited this long counts toward the reserve.
 const OLD: Span = Span::from_mins(10);
@@ -130,19 +130,19 @@ enum Message {
 
 impl Pilots {
     /// How many pilots to keep queued: `compute_glidein_min_idle` of the frontend.
-    fn pressure(&self, demand: &Demand, census: Census) -> u32 {
+    fn pressure(&self, demand: &Demand, pilots: PilotCount) -> u32 {
         let (idle, old) =
-            (demand.idle.saturating_sub(census.idle), demand.old.saturating_sub(census.idle));
-        if idle == 0 || census.idle >= MOST_IDLE {
+            (demand.idle.saturating_sub(pilots.idle), demand.old.saturating_sub(pilots.idle));
+        if idle == 0 || pilots.idle >= MOST_IDLE {
             return 0;
         }
         let wanted = (idle / self.attenuation + (old / 3).min(self.reserve)).min(self.most_queued);
-        if census.idle >= CURB { wanted / 2 } else { wanted }.max(1)
+        if pilots.idle >= CURB { wanted / 2 } else { wanted }.max(1)
     }
 
     fn submit_pilots(&self, cx: &mut SchedulerContext<Self>, home: SiteId, demand: &Demand) {
-        let census = cx.count_pilots(home);
-        let mut lacking = self.pressure(demand, census).saturating_sub(census.queued);
+        let pilots = cx.count_pilots(home);
+        let mut lacking = self.pressure(demand, pilots).saturating_sub(pilots.queued);
         for &model in demand.models.iter() {
             if lacking == 0 {
                 break;
@@ -258,12 +258,12 @@ impl Scheduler for Pilots {
     fn admit(
         &mut self,
         cx: &mut SchedulerContext<Self>,
-        job: Job,
+        _: Job,
         _: SiteId,
         terms: Option<Message>,
     ) -> bool {
         match terms {
-            Some(Message::Run(pilot)) => cx.assign_to_pilot(job, pilot),
+            Some(Message::Run(pilot)) => cx.admit_to_pilot(pilot),
             _ => true,
         }
     }
@@ -315,7 +315,7 @@ impl Scheduler for Pilots {
 
     /// The engine, which sees the pilots' cores, gives the figure if any pilot has started.
     fn report(&self, report: &mut Report) {
-        report.sum(IDLE_METRIC, 0.0);
+        report.sum(Lease::IDLE_METRIC, 0.0);
     }
 
     fn on_unreachable(&mut self, _: &mut SchedulerContext<Self>, peer: SiteId) {

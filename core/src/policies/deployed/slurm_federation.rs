@@ -4,9 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::peers;
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Job, JobId, SiteId};
-use crate::state::{Candidate, Placement, Reply};
+use crate::{Candidate, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, SiteId};
 
 /// The most clusters that Slurm lets a federation have.
 const MOST_CLUSTERS: usize = 63;
@@ -44,7 +42,7 @@ fn siblings(cx: &SchedulerContext<SlurmFederation>) -> impl Iterator<Item = Site
 
 impl SlurmFederation {
     fn submit(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
-        if cx.is_array_task(job) {
+        if cx.gate(job).is_some_and(|gate| gate.throttle.is_some()) {
             peers::here_or_first_that_fits(cx, job)
         } else if job.fits(cx.site()) {
             self.fresh.push(job.id());

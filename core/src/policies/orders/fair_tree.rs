@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::model::{Association, Span, Time};
-use crate::queue::QueuedJob;
+use crate::{Association, QueuedJob, Span, Time};
 
 const ROOT: usize = 0;
 

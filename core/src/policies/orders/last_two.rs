@@ -4,9 +4,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Job, Site, Span, Time, UserId};
-use crate::queue::{QueuePolicy, QueuedJob, Refresh};
-use crate::registry::ParameterError;
+use crate::{Job, ParameterError, QueuePolicy, QueuedJob, Refresh, Site, Span, Time, UserId};
 
 /// Plans by the mean of a user's last two runtimes, in place of the user's estimate.
 ///

@@ -4,9 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fair_tree::FairTree;
-use crate::model::{Site, Span, Time};
-use crate::queue::{QueuePolicy, QueuedJob, Refresh};
-use crate::registry::ParameterError;
+use crate::{ParameterError, QueuePolicy, QueuedJob, Refresh, Site, Span, Time};
 
 /// Slurm's multifactor priority: a weighted sum of five factors, each from 0 to 1. The greatest goes first.
 ///

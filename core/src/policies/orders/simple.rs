@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Time;
-use crate::queue::{QueuePolicy, QueuedJob, Refresh};
+use crate::{QueuePolicy, QueuedJob, Refresh, Time};
 
 /// The oldest job goes first. This is the order of a site that names none.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

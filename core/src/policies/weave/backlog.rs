@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Job, JobId, Span, Time};
+use crate::{Job, JobId, Span, Time};
 
 /// How many of the smallest jobs, and of the oldest, are looked at.
 const SMALLEST: usize = 48;

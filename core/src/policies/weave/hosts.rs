@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use crate::api::{Context, Roster};
-use crate::model::{Cores, Job, SiteId, Time};
-use crate::queue::Status;
+use crate::{Context, Cores, Job, Roster, SiteId, Status, Time};
 
 /// How many sites are drawn in search of one that qualifies.
 pub(super) const DRAWS: usize = 16;

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Attempt, Cores, Ending, Job, JobId, Span, Time};
-use crate::queue::Status;
+use crate::{Attempt, Cores, Ending, Job, JobId, Span, Status, Time};
 
 #[derive(Default)]
 pub(super) struct Ledger {

@@ -13,11 +13,10 @@ use self::backlog::{Backlog, urgency, waited};
 use self::hosts::{DRAWS, Hosts};
 use self::ledger::Ledger;
 use super::overhead::gains_by_moving;
-use crate::api::{Scheduler, SchedulerContext};
-use crate::model::{Attempt, Cores, Ending, Job, JobId, SiteId, Span};
-use crate::queue::Status;
-use crate::registry::{ParameterError, Setup};
-use crate::state::{Candidate, Placement, Reply, Verdict};
+use crate::{
+    Attempt, Candidate, Cores, Ending, Job, JobId, ParameterError, Placement, Reply, Scheduler,
+    SchedulerContext, Setup, SiteId, Span, Status, Verdict,
+};
 
 /// The pauses between further requests grow by half, from the one to the other.
 const PAUSES: (Span, Span) = (Span::from_secs(10), Span::from_mins(30));
