@@ -52,7 +52,6 @@ pub use sim::{Breach, BreachKind, Options, Outcome, RunError, simulate};
 pub mod __private {
     pub use {inventory, serde, typetag};
 
-    pub use crate::model::encoding::Encode;
     pub use crate::registry::info::Instances;
     pub use crate::registry::register::*;
     pub use crate::sim::breach::panic_text;

@@ -7,7 +7,7 @@ use super::time::{Span, Time};
 
 /// What must be so before a submitted job may ask for its locks and be placed. The time that it waits
 /// for this is part of its wait.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Gate {
     /// Other jobs, each by the number of jobs that were added to the world before it, and how far
@@ -20,7 +20,7 @@ pub struct Gate {
 }
 
 /// How far another job must have come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Milestone {
     /// It has started, or ended without a start.

@@ -11,7 +11,7 @@ use super::request::Request;
 use super::time::{Span, Time};
 
 /// A job to add to a world. Start from [`JobSpec::new`] and set the fields that differ.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct JobSpec<'a> {
     /// The site where it is submitted.

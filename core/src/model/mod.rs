@@ -7,7 +7,6 @@ mod bytes;
 mod choice;
 pub(crate) mod cluster;
 pub(crate) mod defaults;
-pub(crate) mod encoding;
 mod error;
 mod fault;
 pub(crate) mod fit;

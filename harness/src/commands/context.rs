@@ -80,21 +80,18 @@ impl Context {
 
     /// Reads the scenario and its logs, and tells their warnings and the sizes that were chosen.
     pub(super) fn load(&self, request: &ScenarioRequest) -> Result<Scenario, Error> {
-        self.complete(request).load().inspect(|scenario| self.tell_of(scenario))
+        request.load(&self.catalog, &self.tables).inspect(|scenario| self.tell_of(scenario))
     }
 
     /// As [`load`](Self::load), but the request may name several queue orders.
     pub(super) fn load_to_compare(&self, request: &ScenarioRequest) -> Result<Scenario, Error> {
-        self.complete(request).load_to_compare().inspect(|scenario| self.tell_of(scenario))
-    }
-
-    fn complete(&self, request: &ScenarioRequest) -> ScenarioRequest {
-        let (catalog, in_memory) = (Some(self.catalog.clone()), self.tables.clone());
-        ScenarioRequest { catalog, in_memory, ..request.clone() }
+        request
+            .load_to_compare(&self.catalog, &self.tables)
+            .inspect(|scenario| self.tell_of(scenario))
     }
 
     /// A scenario has its notes as lines, which mark a warning as a [`Note`] does.
-    fn tell_of(&self, scenario: &Scenario) {
+    pub(super) fn tell_of(&self, scenario: &Scenario) {
         for line in scenario.notes() {
             match line.strip_prefix("warning: ") {
                 Some(warning) => self.warn([warning]),

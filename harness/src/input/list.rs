@@ -18,6 +18,11 @@ impl<T> OneOrMore<T> {
         Self(vec![value])
     }
 
+    /// None if there are no values.
+    pub(crate) fn new(values: Vec<T>) -> Option<Self> {
+        (!values.is_empty()).then_some(Self(values))
+    }
+
     pub(crate) fn all(&self) -> &[T] {
         &self.0
     }
@@ -41,10 +46,8 @@ where
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMore<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match one_or_many(deserializer)? {
-            values if values.is_empty() => Err(D::Error::custom("the list must not be empty")),
-            values => Ok(Self(values)),
-        }
+        Self::new(one_or_many(deserializer)?)
+            .ok_or_else(|| D::Error::custom("the list must not be empty"))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::row::Row;
 use crate::runs::breakdown::{Period, Slice};
 use crate::runs::run::Run;
 use crate::scenario::measure::Measure;
@@ -85,12 +84,12 @@ impl InPeriod {
     }
 }
 
-/// Ranks the rows within each period. One that leaves more of its jobs undone than going alone
+/// Ranks the rows, which are given by their periods, within each. One that leaves more of its jobs undone than going alone
 /// stands below the others, and below going alone.
-pub(super) fn rank(rows: &mut [Row], alone: &[InPeriod]) {
-    for index in 0..rows.first().map_or(0, |row| row.periods.len()) {
-        let key = |row: &Row| {
-            let period = row.periods.get(index)?;
+pub(super) fn rank(rows: &mut [&mut [InPeriod]], alone: &[InPeriod]) {
+    for index in 0..rows.first().map_or(0, |row| row.len()) {
+        let key = |row: &&mut [InPeriod]| {
+            let period = row.get(index)?;
             Some((period.drops_more_than(alone.get(index)), period.value?))
         };
         let keys: Vec<_> = rows.iter().map(key).collect();
@@ -99,18 +98,20 @@ pub(super) fn rank(rows: &mut [Row], alone: &[InPeriod]) {
         for (row, key) in rows.iter_mut().zip(&keys) {
             let Some(key) = key else { continue };
             let ahead = sorted.partition_point(|&other| other < key);
-            row.periods[index].rank = Some(1 + ahead + usize::from(sorted[0].0));
+            row[index].rank = Some(1 + ahead + usize::from(sorted[0].0));
         }
     }
 }
 
 /// Holds a row's periods against the baseline's.
-pub(super) fn compare(row: &mut Row, baseline: &[InPeriod], alone: &[InPeriod], measure: Measure) {
-    if row.periods.is_empty() {
-        return;
-    }
+pub(super) fn compare(
+    row: &mut [InPeriod],
+    baseline: &[InPeriod],
+    alone: &[InPeriod],
+    measure: Measure,
+) -> OverPeriods {
     let (mut pairs, mut better) = (Vec::new(), 0);
-    for (index, (period, base)) in row.periods.iter_mut().zip(baseline).enumerate() {
+    for (index, (period, base)) in row.iter_mut().zip(baseline).enumerate() {
         let Some((own, other)) = period.value.zip(base.value) else { continue };
         period.change = (other > 0.0).then(|| own / other - 1.0);
         better += usize::from(own < other && !period.drops_more_than(alone.get(index)));
@@ -124,15 +125,15 @@ pub(super) fn compare(row: &mut Row, baseline: &[InPeriod], alone: &[InPeriod], 
         (weight * own, weight * other)
     });
     let (own, other): (Vec<_>, Vec<_>) = weighed.unzip();
-    let changes = || row.periods.iter().filter_map(|period| period.change);
+    let changes = || row.iter().filter_map(|period| period.change);
     let range = changes().reduce(f64::min).zip(changes().reduce(f64::max));
-    row.over_periods = Some(OverPeriods {
+    OverPeriods {
         counted: baseline.iter().filter(|period| period.value.is_some()).count(),
-        won: row.periods.iter().filter(|period| period.rank == Some(1)).count(),
+        won: row.iter().filter(|period| period.rank == Some(1)).count(),
         better,
         change: range.map(|range| Change::new(Estimate::ratio(&own, &other), range.into())),
         difference: Estimate::paired(own, other),
-    });
+    }
 }
 
 impl Change {

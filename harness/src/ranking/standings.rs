@@ -71,9 +71,11 @@ impl Standings {
     fn judge_periods(&mut self) {
         let [baseline, alone] = [self.baseline(), self.alone()]
             .map(|row| row.map(|row| row.periods.clone()).unwrap_or_default());
-        periods::rank(&mut self.ranking, &alone);
+        let mut ranked = Vec::from_iter(self.ranking.iter_mut().map(|row| &mut row.periods[..]));
+        periods::rank(&mut ranked, &alone);
         for row in self.pooled.iter_mut().chain(&mut self.alone).chain(&mut self.ranking) {
-            periods::compare(row, &baseline, &alone, self.measure);
+            row.over_periods = (!row.periods.is_empty())
+                .then(|| periods::compare(&mut row.periods, &baseline, &alone, self.measure));
         }
     }
 

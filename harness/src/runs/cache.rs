@@ -1,15 +1,18 @@
 //! Finished runs on disk, each under a digest of all that decided it.
+//!
+//! The digest includes the bytes of the program. So whatever changes in the engine, in a plugin or in the
+//! form of these files, no run of another build is served, and there is no version to raise.
 
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
+use gridweave_core::Policy;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::FORMAT;
-use super::run::Simulated;
+use super::run::Run;
 use crate::Error;
 use crate::output::{self, OutputFile};
 
@@ -19,12 +22,6 @@ pub(crate) struct Cache {
     program: &'static str,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Saved<R> {
-    format: u32,
-    run: R,
-}
-
 impl Cache {
     pub(crate) fn open(folder: &Path) -> Result<Self, Error> {
         output::create_folder(folder)?;
@@ -32,21 +29,21 @@ impl Cache {
     }
 
     /// A file that is missing or damaged is a run to repeat.
-    pub(super) fn load(&self, inputs: &str, with_jobs_file: bool) -> Option<Simulated> {
+    pub(super) fn load(&self, inputs: &str, with_jobs_file: bool) -> Option<Run> {
         let path = self.path(inputs);
-        let mut saved: Saved<Simulated> = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
+        let mut run: Run = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
         if with_jobs_file {
-            saved.run.jobs_file = Some(fs::read(path.with_extension("csv")).ok()?.into());
+            run.jobs_file = Some(fs::read(path.with_extension("csv")).ok()?.into());
         }
-        (saved.format == FORMAT).then_some(saved.run)
+        Some(run)
     }
 
-    pub(super) fn save(&self, inputs: &str, run: &Simulated) -> Result<(), Error> {
+    pub(super) fn save(&self, inputs: &str, run: &Run) -> Result<(), Error> {
         if let Some(jobs) = &run.jobs_file {
             OutputFile::new(self.path(inputs).with_extension("csv"), &[])?.write(jobs)?;
         }
         OutputFile::new(self.path(inputs), &[])?
-            .write_with(|writer| Ok(serde_json::to_writer(writer, &Saved { format: FORMAT, run })?))
+            .write_with(|writer| Ok(serde_json::to_writer(writer, run)?))
     }
 
     fn path(&self, inputs: &str) -> PathBuf {
@@ -75,7 +72,26 @@ pub(super) fn program_digest() -> Result<&'static str, Error> {
     })
 }
 
-pub(super) fn digest_of(mut file: fs::File) -> io::Result<String> {
+/// What decides policies' runs besides the program: their versions, and the files that they read.
+/// None if one has code that is no part of the program, and no version.
+pub(super) fn policies_digest<'p>(policies: impl Iterator<Item = &'p Policy>) -> Option<String> {
+    let mut text = String::new();
+    for policy in policies {
+        let (schema, parameters) = (&policy.info().schema, policy.parameters());
+        if let Some(version) = schema.get("x-version") {
+            text += &format!("{:?} ", version.as_str()?);
+        }
+        let named =
+            parameters.iter().filter(|(key, _)| schema["properties"][key]["x-file"] == true);
+        let fixed = schema["x-files"].as_array().into_iter().flatten();
+        for path in named.map(|(_, path)| path).chain(fixed).filter_map(Value::as_str) {
+            text += &fs::File::open(path).and_then(digest_of).ok()?;
+        }
+    }
+    Some(text)
+}
+
+fn digest_of(mut file: fs::File) -> io::Result<String> {
     let (mut digest, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut buffer)? {

@@ -7,15 +7,15 @@ use std::time::Duration;
 use gridweave_core::__private::panic_text;
 use gridweave_core::{Options, Span, World, simulate};
 
-use super::agenda::Agenda;
 use super::breakdown::Breakdown;
 use super::cache::Cache;
 use super::jobs_file;
 use super::pool::{Lost, Pool, Progress, Work};
-use super::run::{Attempt, Run, RunFailure, Simulated};
+use super::run::{Attempt, Draws, Run, RunFailure};
 use super::trial::Trial;
+use super::worklist::Worklist;
 use crate::Error;
-use crate::scenario::Scenario;
+use crate::scenario::{RunResults, Scenario};
 
 /// Where and how batches are run.
 pub(crate) struct Evaluator<'a> {
@@ -40,29 +40,29 @@ impl Evaluator<'_> {
         batch: &[Trial<'_>],
         mut finished: impl FnMut(usize, Attempt),
     ) -> Result<(), Error> {
-        let agenda = Agenda::new(batch);
+        let worklist = Worklist::new(batch);
         if let Some(cache) = self.cache {
-            self.resume(cache, &agenda, &mut finished);
+            self.resume(cache, &worklist, &mut finished);
         }
-        let open: Vec<_> = agenda.open().collect();
+        let open: Vec<_> = worklist.open().collect();
         let task = self.pool.begin(label, open.len());
         let mut worlds = LatestWorld::default();
-        let pieces = open.into_iter().filter(|&piece| agenda.take(piece)).map(|piece| {
-            let trial = agenda.trial(piece);
+        let pieces = open.into_iter().filter(|&piece| worklist.take(piece)).map(|piece| {
+            let trial = worklist.trial(piece);
             Ok((piece, work(trial, worlds.get(trial)?)))
         });
         let timeout = Duration::from_micros(self.timeout.as_micros());
         self.pool.execute(timeout, pieces, |piece, result| {
             let simulation = match result.unwrap_or_else(|lost| Err(self.failure(lost))) {
-                Ok(fresh) => Ok(fresh.with_jobs_file(agenda.trial(piece))?),
+                Ok(fresh) => Ok(fresh.with_jobs_file(worklist.trial(piece))?),
                 Err(failure) => Err(failure),
             };
             if let (Some(cache), Ok(simulated)) = (self.cache, &simulation)
-                && let Some(inputs) = agenda.trial(piece).inputs()
+                && let Some(inputs) = worklist.trial(piece).inputs()
             {
                 cache.save(&inputs, simulated)?;
             }
-            (0..agenda.settle(piece, &simulation, &mut finished)).for_each(|_| task.advance());
+            (0..worklist.settle(piece, &simulation, &mut finished)).for_each(|_| task.advance());
             Ok(())
         })
     }
@@ -82,19 +82,24 @@ impl Evaluator<'_> {
         attempts.into_iter().map(named).collect()
     }
 
-    fn resume(&self, cache: &Cache, agenda: &Agenda<'_>, finished: &mut dyn FnMut(usize, Attempt)) {
+    fn resume(
+        &self,
+        cache: &Cache,
+        worklist: &Worklist<'_>,
+        finished: &mut dyn FnMut(usize, Attempt),
+    ) {
         let mut saved = 0;
-        for piece in agenda.open() {
-            let trial = agenda.trial(piece);
+        for piece in worklist.open() {
+            let trial = worklist.trial(piece);
             if let Some(simulated) =
                 trial.inputs().and_then(|inputs| cache.load(&inputs, trial.extras.jobs_file))
             {
-                agenda.take(piece);
-                saved += agenda.settle(piece, &Ok(simulated), finished);
+                worklist.take(piece);
+                saved += worklist.settle(piece, &Ok(simulated), finished);
             }
         }
         if saved > 0 {
-            self.pool.tell(Progress::Resumed { saved, total: agenda.piece_count() });
+            self.pool.tell(Progress::Resumed { saved, total: worklist.piece_count() });
         }
     }
 
@@ -108,13 +113,13 @@ impl Evaluator<'_> {
 
 /// A simulation that has just ended.
 struct Fresh {
-    simulated: Simulated,
+    simulated: Run,
     /// For its jobs file, which takes names from the scenario and so is not made by a worker.
     jobs: Option<(Arc<World>, jobs_file::Jobs)>,
 }
 
 impl Fresh {
-    fn with_jobs_file(mut self, trial: &Trial<'_>) -> Result<Simulated, Error> {
+    fn with_jobs_file(mut self, trial: &Trial<'_>) -> Result<Run, Error> {
         if let Some((world, records)) = self.jobs {
             let mut file = Vec::new();
             jobs_file::write(trial.scenario, &world, &records, &mut file)
@@ -126,7 +131,8 @@ impl Fresh {
 }
 
 fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, RunFailure>> {
-    let (policies, Trial { seed, pooled, detail, extras, .. }) = (trial.policies.clone(), *trial);
+    let Trial { load_factor, seed, pooled, detail, extras, .. } = *trial;
+    let (policies, draws) = (trial.policies.clone(), trial.least_draws());
     let recorded =
         if extras.folds > 0 { trial.scenario.recorded_waits_by_position() } else { Arc::default() };
     Box::new(move |stop| {
@@ -140,11 +146,11 @@ fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, Run
             .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
         let breakdown =
             is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras, &recorded));
-        let simulated = Simulated {
-            metrics: outcome.metrics,
+        let simulated = Run {
+            results: RunResults { metrics: outcome.metrics, load_factor, recorded_wait_s: None },
             detail: outcome.detail.map(Arc::new),
             warnings: outcome.warnings,
-            used_randomness: outcome.used_randomness,
+            draws: if outcome.used_randomness { draws.max(Draws::Choices) } else { draws },
             breakdown: breakdown.map(Arc::new),
             jobs_file: None,
         };
@@ -182,24 +188,17 @@ mod tests {
     use gridweave_core::Policies;
 
     use super::*;
+    use crate::input::OneOrMore;
 
     #[test]
     fn a_batch_over_variants_is_answered_in_full_and_simulated_once() {
         let text = "site = [{name = 'a', cores = 1}]\njob = [{runtime = 60}, {runtime = 60}, {runtime = 60}]";
         let scenario = Scenario::parse(text).unwrap();
         let sized =
-            |cores: u32| scenario.variant(|keys, _| keys["site"][0]["cores"] = cores.into());
+            |cores: u32| scenario.patched(|spec| spec.site[0].cores = Some(OneOrMore::one(cores)));
         let (variants, policies) =
             ([1, 2, 3].map(|cores| sized(cores).unwrap()), Policies::default());
-        let trial = |scenario, seed| Trial {
-            scenario,
-            load_factor: 1.0,
-            seed,
-            policies: &policies,
-            pooled: false,
-            detail: false,
-            extras: Default::default(),
-        };
+        let trial = |scenario, seed| Trial { seed, ..Trial::new(scenario, &policies) };
         let batch: Vec<_> =
             (1..=2).flat_map(|seed| variants.each_ref().map(|v| trial(v, seed))).collect();
         let resumed = Arc::new(Mutex::new(Vec::new()));

@@ -4,12 +4,10 @@
 //! the batch of a comparison. To spread any batch over machines, give each process the trials that
 //! its [`shard::Shard`] has and one shared cache, and then evaluate the whole batch from that cache.
 
-mod agenda;
 pub(crate) mod agreement;
 pub(crate) mod breakdown;
 pub(crate) mod cache;
 mod core_numbers;
-mod declared;
 pub(crate) mod evaluate;
 pub(crate) mod grid;
 pub(crate) mod jobs_file;
@@ -18,6 +16,7 @@ pub(crate) mod pool;
 pub(crate) mod run;
 pub(crate) mod shard;
 pub(crate) mod trial;
+mod worklist;
 
 /// The version of `results.json`, `results.csv`, shards and saved runs.
 pub(crate) const FORMAT: u32 = 1;

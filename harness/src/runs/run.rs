@@ -2,26 +2,11 @@
 
 use std::sync::Arc;
 
-use gridweave_core::{Detail, Metrics, RunError, Span};
+use gridweave_core::{Detail, RunError, Span};
 use serde::{Deserialize, Serialize};
 
 use super::breakdown::Breakdown;
 use crate::scenario::RunResults;
-
-/// What the engine gave. All runs that cannot differ share one.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Simulated {
-    pub(super) metrics: Metrics,
-    pub(super) detail: Option<Arc<Detail>>,
-    pub(super) warnings: Vec<String>,
-    pub(super) used_randomness: bool,
-    pub(super) breakdown: Option<Arc<Breakdown>>,
-    /// It is saved as a file of its own.
-    #[serde(skip)]
-    pub(super) jobs_file: Option<Arc<[u8]>>,
-}
-
-pub(super) type Simulation = Result<Simulated, RunFailure>;
 
 /// What one trial gave.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -82,11 +67,5 @@ impl From<String> for RunFailure {
 impl From<RunFailure> for String {
     fn from(failure: RunFailure) -> Self {
         failure.to_string()
-    }
-}
-
-impl Run {
-    pub(super) fn has_sites(&self, count: usize) -> bool {
-        self.results.metrics.sites.len() == count
     }
 }

@@ -3,14 +3,14 @@
 use gridweave_core::{ByRole, Policies, Policy, Role};
 
 use super::breakdown::Extras;
-use super::declared;
-use super::run::{Attempt, Draws, Run, Simulation};
+use super::cache::policies_digest;
+use super::run::{Attempt, Draws, Run};
 use crate::scenario::{RunResults, Scenario};
 
 /// One run that is wanted.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Trial<'a> {
-    /// A batch may mix scenarios, such as the [variants](Scenario::variant) of one.
+    /// A batch may mix scenarios, such as the [patched](Scenario::patched) copies of one.
     pub(crate) scenario: &'a Scenario,
     pub(crate) load_factor: f64,
     pub(crate) seed: u64,
@@ -56,9 +56,7 @@ impl<'a> Trial<'a> {
             extras: Extras::default(),
         }
     }
-}
 
-impl Trial<'_> {
     pub(super) fn recipe(&self) -> String {
         recipe(self.scenario, self.policies, self.pooled)
     }
@@ -68,9 +66,9 @@ impl Trial<'_> {
         let Self { scenario, load_factor, seed, detail, extras, .. } = self;
         let labels =
             if extras.jobs_file || extras.folds > 0 { scenario.digest_of_labels() } else { "" };
-        let (world, recipe) = (scenario.whole_digest(), self.recipe());
+        let (world, recipe) = (scenario.fingerprint(), self.recipe());
         let own = scenario.sites_own_policies().ok()?;
-        let declared = declared::digest(own.iter().chain(self.policies.all()))?;
+        let declared = policies_digest(own.iter().chain(self.policies.all()))?;
         Some(format!(
             "{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe} {declared}"
         ))
@@ -82,26 +80,25 @@ impl Trial<'_> {
     }
 
     /// The simulation may have been of another seed, or of other policies in an idle role.
-    pub(super) fn attempt(&self, simulation: &Simulation) -> Attempt {
-        let simulated = simulation.as_ref().map_err(Clone::clone)?;
-        let mut metrics = simulated.metrics.clone();
+    pub(super) fn attempt(&self, simulated: &Attempt) -> Attempt {
+        let run = simulated.clone()?;
+        let mut metrics = run.results.metrics;
         metrics.seed = self.seed;
         metrics.policies = ByRole::from_fn(|role| self.policies.get(role).name().into());
         metrics.parameters = ByRole::from_fn(|role| self.policies.get(role).parameters().clone());
         Ok(Run {
             results: RunResults::new(self.scenario, self.load_factor, metrics),
-            detail: simulated.detail.clone().filter(|_| self.detail),
-            warnings: simulated.warnings.clone(),
-            draws: match (
-                self.scenario.is_generated(),
-                simulated.used_randomness || self.scenario.depends_on_seed(),
-            ) {
-                (true, _) => Draws::Jobs,
-                (false, true) => Draws::Choices,
-                (false, false) => Draws::Nothing,
-            },
-            breakdown: simulated.breakdown.clone(),
-            jobs_file: simulated.jobs_file.clone(),
+            detail: run.detail.filter(|_| self.detail),
+            ..run
         })
+    }
+
+    /// What its seed decides, whatever its policies do.
+    pub(super) fn least_draws(&self) -> Draws {
+        match (self.scenario.is_generated(), self.scenario.depends_on_seed()) {
+            (true, _) => Draws::Jobs,
+            (false, true) => Draws::Choices,
+            (false, false) => Draws::Nothing,
+        }
     }
 }

@@ -3,13 +3,9 @@
 use std::path::Path;
 
 use gridweave_core::Site;
-use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::Scenario;
-use super::cluster::LicenseTable;
-use super::generator::Generator;
-use super::site_table::SiteTable;
+use super::loaded::Scenario;
+use super::spec::{Generator, Invalid, LicenseTable, SiteTable, Spec, Workload};
 use crate::Error;
 use crate::input::KeyPath;
 
@@ -19,31 +15,28 @@ use crate::input::KeyPath;
 #[derive(Debug, Default)]
 #[must_use]
 pub struct ScenarioBuilder {
-    parts: Parts,
+    spec: Spec,
     generators: Vec<Generator>,
 }
 
-/// The parts become a scenario's text, so that they pass the same checks as a file.
-#[derive(Debug, Default, Serialize)]
-struct Parts {
-    seed: Option<u64>,
-    site: Vec<SiteTable>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    license: Vec<LicenseTable>,
-    workload: Vec<Value>,
+impl Scenario {
+    /// Starts a scenario in code.
+    pub fn builder() -> ScenarioBuilder {
+        ScenarioBuilder::default()
+    }
 }
 
 impl ScenarioBuilder {
     /// Adds a site.
     pub fn site(mut self, site: Site) -> Self {
-        self.parts.site.push(SiteTable::of(&site, None));
-        self.parts.license.extend(LicenseTable::all(&site));
+        self.spec.site.push(SiteTable::of(&site, None));
+        self.spec.license.extend(LicenseTable::all(&site));
         self
     }
 
     /// Adds the jobs of a log.
     pub fn trace(mut self, path: impl AsRef<Path>) -> Self {
-        self.parts.workload.push(json!({ "trace": path.as_ref().to_string_lossy() }));
+        self.spec.workload.push(Workload::log(path.as_ref()));
         self
     }
 
@@ -55,16 +48,18 @@ impl ScenarioBuilder {
 
     /// Sets the seed; 1 by default.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.parts.seed = Some(seed);
+        self.spec.seed = Some(seed);
         self
     }
 
     /// Reads the logs and checks everything.
     pub fn build(mut self) -> Result<Scenario, Error> {
         for generator in &self.generators {
-            let path = KeyPath::root().key("workload").index(self.parts.workload.len());
-            self.parts.workload.push(generator.to_table(&path)?);
+            let path = KeyPath::root().key("workload").index(self.spec.workload.len());
+            generator.validate(&path).map_err(Invalid::unlocated)?;
+            self.spec.workload.push(Workload::Generated(generator.to_table()));
         }
-        Scenario::parse(&toml::to_string(&self.parts).map_err(Error::failure)?)
+        // A report shows the text that repeats it.
+        Scenario::parse(&self.spec.to_toml(None)?)
     }
 }

@@ -1,22 +1,14 @@
 //! What a scenario takes for granted.
 
-use gridweave_core::{Policy, Terms};
+use gridweave_core::{Policy, Role, Terms};
 
-use super::Scenario;
+use super::loaded::Scenario;
 
 impl Scenario {
     /// Whether it says on what terms sites share, even if it says that there are no limits.
     pub(crate) fn has_terms(&self) -> bool {
-        let sets_terms = |table: &serde_json::Value| {
-            table
-                .as_object()
-                .into_iter()
-                .flatten()
-                .any(|(key, _)| key.eq_ignore_ascii_case("sharing"))
-        };
-        let keys = self.origin.value();
-        sets_terms(keys)
-            || keys["site"].as_array().into_iter().flatten().any(sets_terms)
+        self.spec.sharing.is_some()
+            || self.spec.site.iter().any(|table| table.sharing.is_some())
             || self.sites().iter().any(|site| site.sharing != Terms::default())
     }
 
@@ -30,7 +22,9 @@ impl Scenario {
                  site. Real terms leave less to gain."
             }
         };
-        let filters = Vec::from_iter(self.filters().iter().map(Policy::to_string)).join(", ");
+        let filters =
+            Vec::from_iter(self.at_top(Role::Filter).iter().flatten().map(Policy::to_string))
+                .join(", ");
         let filters =
             (!filters.is_empty()).then(|| format!("Every combination has the filters {filters}."));
         let terms = (self.site_count() > 1).then(|| terms.into());
@@ -39,7 +33,7 @@ impl Scenario {
 
     /// What was said as it was read, in whole sentences.
     pub(crate) fn reading_caveats(&self) -> impl Iterator<Item = String> {
-        self.notes.iter().map(|note| {
+        self.notes().iter().map(|note| {
             let note = note.strip_prefix("warning: ").unwrap_or(note).trim_end_matches('.');
             format!("On reading the input: {note}.")
         })

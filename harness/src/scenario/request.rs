@@ -1,73 +1,184 @@
-//! How a scenario spells memory and licenses.
+//! Which scenario to load, and the flags that patch it.
 
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use gridweave_core::{Bytes, Memory};
-use schemars::JsonSchema;
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gridweave_core::{Catalog, Discipline, Role, Site, Span};
 
-use crate::input::{OneOrMore, one_or_many, quoted};
+use super::loaded::{Scenario, Sources};
+use super::own_policies::sole;
+use super::policies::{Assignment, Chooser};
+use super::resolve::{InMemory, Inputs};
+use super::site_flags;
+use super::spec::{Clock, Origin, PolicyKey, Spec, Workload, check_load_factor, parse_span};
+use crate::Error;
+use crate::input::{KeyPath, OneOrMore};
+use crate::logs::ReadOptions;
 
-/// A size for the whole job, or a table with `per_core` or `per_node`.
-#[derive(Debug, Clone, Copy, JsonSchema)]
-#[schemars(untagged)]
-pub(super) enum MemoryKey {
-    Whole(Bytes),
-    Table(Memory),
+// A doc comment here would become the help text of the commands.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub(crate) struct ScenarioRequest {
+    /// A scenario file, or a built-in scenario: default, balanced, hot-spot, follow-the-sun,
+    /// lock-heavy, priced, dishonest, crashes, arbiter-down or all-five
+    pub(crate) scenario: Option<PathBuf>,
+    /// Replay this log in place of the scenario's jobs; repeat for several, `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    pub(crate) trace: Vec<PathBuf>,
+    /// Make each log one site of N cores; give one size, or one for each log
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(Site::MAX_CORES.0)))]
+    pub(crate) cores: Vec<u32>,
+    /// Make each log one site, from the Slurm files in this folder; give one for each log
+    #[arg(long, value_name = "DIR")]
+    pub(crate) cluster: Vec<PathBuf>,
+    /// How every site serves its queue [default: easy, or slurm with --cluster]
+    #[arg(long, value_parser = discipline())]
+    pub(crate) queue: Option<Discipline>,
+    /// The order of every queue, such as shortest-first; `compare` takes several, or `all`
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) priority: Vec<String>,
+    /// Stack these filters on the scheduler, in place of the scenario's; `none` for no filter
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub(crate) filter: Vec<String>,
+    /// Decides generated jobs and every random choice [default: 1]
+    #[arg(long, value_name = "N")]
+    pub(crate) seed: Option<u64>,
+    /// Make jobs arrive this many times as fast [default: 1]
+    #[arg(long, value_name = "FACTOR", value_parser = load_factor, allow_negative_numbers = true)]
+    pub(crate) load_factor: Option<f64>,
+    /// Leave out of the metrics the jobs submitted within this long of the first
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
+    pub(crate) warm_up: Option<Span>,
+    /// How several logs are lined up in time [default: common]
+    #[arg(long, value_enum)]
+    pub(crate) clock: Option<Clock>,
+    /// Set a parameter of a policy, named or by its role, such as random-k.k=5; may be repeated
+    #[arg(long, value_name = "POLICY.KEY=VALUE")]
+    pub(crate) set: Vec<Assignment>,
+    /// Give each paper's policy the paper's own rules, where --set and the scenario do not say
+    #[arg(long)]
+    pub(crate) as_published: bool,
+    #[command(flatten)]
+    pub(crate) read: ReadOptions,
 }
 
-impl From<MemoryKey> for Memory {
-    fn from(key: MemoryKey) -> Self {
-        match key {
-            MemoryKey::Whole(size) => Self::PerJob(size),
-            MemoryKey::Table(memory) => memory,
+impl ScenarioRequest {
+    /// Reads the scenario and its logs. Its [notes](Scenario::notes) are for the caller to show.
+    pub(crate) fn load(&self, catalog: &Catalog, in_memory: &InMemory) -> Result<Scenario, Error> {
+        if self.priority.len() > 1 || self.priority == ["all"] {
+            return Err(Error::input(
+                "--priority takes one queue order here; `compare` takes several",
+            ));
+        }
+        self.load_to_compare(catalog, in_memory)
+    }
+
+    /// As [`load`](Self::load), but `priority` may name several orders.
+    pub(crate) fn load_to_compare(
+        &self,
+        catalog: &Catalog,
+        in_memory: &InMemory,
+    ) -> Result<Scenario, Error> {
+        let (origin, chooser) =
+            (self.origin()?, Chooser::new(catalog, &self.set, self.as_published)?);
+        let mut spec = origin.spec()?;
+        self.patch_jobs(&mut spec)
+            .map_err(|cause| origin.document.error_at(&KeyPath::root(), cause))?;
+        site_flags::clusters(&self.cluster, &mut spec)?;
+        site_flags::cores(&self.cores, &mut spec)?;
+        self.patch_policies(&mut spec, &chooser)?;
+        let mut inputs = Inputs::new(in_memory.clone(), self.read.encoding.clone());
+        // A mistake in a folder that a flag names is on no line of the scenario.
+        self.cluster.iter().try_for_each(|folder| inputs.cluster(folder).map(drop))?;
+        let sources = Sources { origin, inputs, chooser, orders: self.priority.clone() };
+        let mut scenario = Scenario::load(spec, sources)?;
+        scenario.plan.notes.extend(self.merged_sites(&scenario));
+        Ok(scenario)
+    }
+
+    /// The scenario of that path or name. Without one it is the logs alone, or else the default scenario.
+    fn origin(&self) -> Result<Origin, Error> {
+        match (&self.scenario, &self.trace[..]) {
+            (Some(path), _) => Origin::open(path),
+            (None, []) => Origin::default_scenario(),
+            (None, traces) => {
+                let names: Vec<_> = traces.iter().map(|trace| trace.to_string_lossy()).collect();
+                Origin::parse(&names.join(" + "), "")
+            }
         }
     }
-}
 
-impl<'de> Deserialize<'de> for MemoryKey {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let key = match Value::deserialize(deserializer)? {
-            table @ Value::Object(_) => Memory::deserialize(table).map(Self::Table),
-            size => Bytes::deserialize(size).map(Self::Whole),
+    fn patch_jobs(&self, spec: &mut Spec) -> Result<(), &'static str> {
+        spec.seed = self.seed.or(spec.seed);
+        spec.load_factor = self.load_factor.or(spec.load_factor);
+        spec.warm_up = self.warm_up.or(spec.warm_up);
+        spec.clock = self.clock.or(spec.clock);
+        if !self.trace.is_empty() {
+            spec.workload = self.trace.iter().map(|file| Workload::log(file)).collect();
+            spec.job.clear();
+        }
+        spec.traces_mut().for_each(|trace| trace.options = trace.options.overridden_by(&self.read));
+        if spec.traces().next().is_none() && self.read != ReadOptions::default() {
+            return Err("the flags for reading logs have no effect, as the scenario has no log");
+        }
+        Ok(())
+    }
+
+    /// A site takes the scenario's queue and order unless it has its own, or a cluster's folder.
+    fn patch_policies(&self, spec: &mut Spec, chooser: &Chooser) -> Result<(), Error> {
+        if let Some(queue) = self.queue {
+            spec.queue = Some(queue);
+            for site in &mut spec.site {
+                site.queue = site.cluster.is_some().then(|| OneOrMore::one(queue));
+            }
+        }
+        if let Some(order) = sole(&self.priority) {
+            chooser.named(Role::Priority, order)?;
+            spec.priority = Some(PolicyKey::keeping(&spec.priority, order));
+            for site in
+                spec.site.iter_mut().filter(|own| own.priority.is_some() || own.cluster.is_some())
+            {
+                site.priority = Some(PolicyKey::keeping(&site.priority, order));
+            }
+        }
+        if !self.filter.is_empty() {
+            let names = self.filter.iter().map(|name| name.trim()).filter(|&name| name != "none");
+            let known = |name| chooser.named(Role::Filter, name).map(drop);
+            names
+                .clone()
+                .try_for_each(known)
+                .map_err(|e| Error::input(format!("--filter: {e}")))?;
+            let filters = names.map(|name| PolicyKey::keeping(&spec.filter, name));
+            spec.filter = Some(PolicyKey::List(filters.collect()));
+        }
+        Ok(())
+    }
+
+    /// A note for each log whose sites a flag has made one.
+    fn merged_sites(&self, scenario: &Scenario) -> Vec<String> {
+        let flag = match (&self.cores[..], &self.cluster[..]) {
+            ([], []) => return Vec::new(),
+            ([], _) => "--cluster",
+            _ => "--cores",
         };
-        key.map_err(D::Error::custom)
+        let merged = scenario.logs().iter().filter(|log| log.sites().len() > 1);
+        merged
+            .map(|log| {
+                format!(
+                    "`{flag}` merges the {} sites of {} into one",
+                    log.sites().len(),
+                    log.name()
+                )
+            })
+            .collect()
     }
 }
 
-/// Reads one [`MemoryKey`] or a list of them.
-pub(super) fn memories<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Memory>, D::Error> {
-    Ok(one_or_many::<_, MemoryKey>(source)?.into_iter().map(Into::into).collect())
+fn discipline() -> impl TypedValueParser<Value = Discipline> {
+    PossibleValuesParser::new(["fcfs", "easy", "conservative", "slurm"])
+        .try_map(|name| serde_json::from_value(name.into()))
 }
 
-/// A table of seats by name, or names such as `matlab` and `abaqus:4`.
-#[derive(JsonSchema)]
-#[schemars(untagged)]
-#[expect(dead_code, reason = "it only describes what `seats` reads")]
-pub(super) enum SeatsKey {
-    Table(BTreeMap<String, u32>),
-    Names(OneOrMore<String>),
-}
-
-/// Reads a [`SeatsKey`].
-pub(super) fn seats<'de, D: Deserializer<'de>>(
-    source: D,
-) -> Result<BTreeMap<String, u32>, D::Error> {
-    let names: Vec<String> = match Value::deserialize(source)? {
-        table @ Value::Object(_) => return BTreeMap::deserialize(table).map_err(D::Error::custom),
-        names => one_or_many(names).map_err(D::Error::custom)?,
-    };
-    let mut licenses = BTreeMap::<String, u32>::new();
-    for item in
-        names.iter().flat_map(|names| names.split([',', ' '])).filter(|item| !item.is_empty())
-    {
-        let (name, seats) = item.split_once(':').unwrap_or((item, "1"));
-        let bad =
-            |_| D::Error::custom(format!("{} is no license such as `abaqus:4`", quoted(item)));
-        let total = licenses.entry(name.to_owned()).or_default();
-        *total = total.saturating_add(seats.parse().map_err(bad)?);
-    }
-    Ok(licenses)
+fn load_factor(text: &str) -> Result<f64, String> {
+    check_load_factor(text.parse().map_err(|_| "must be a number such as 1.2")?)
 }

@@ -3,7 +3,8 @@
 use gridweave_core::Metrics;
 use serde::{Deserialize, Serialize};
 
-use super::Scenario;
+use super::loaded::Scenario;
+use super::workload::RecordedWaits;
 
 /// The engine's metrics, with what only the scenario knows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,16 +14,6 @@ pub(crate) struct RunResults {
     pub(crate) load_factor: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) recorded_wait_s: Option<RecordedWaits>,
-}
-
-/// The waits that the logs recorded, in seconds. Jobs of the warm-up are left out.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct RecordedWaits {
-    /// How many jobs have one.
-    pub(crate) jobs: u64,
-    pub(crate) mean: f64,
-    /// The mean by home site.
-    pub(crate) sites: Vec<Option<f64>>,
 }
 
 impl RunResults {

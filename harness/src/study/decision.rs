@@ -2,8 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use gridweave_core::{Policies, Role};
-use serde_json::json;
+use gridweave_core::{Policies, Role, Span};
 
 use super::calibration::{Calibration, Judgment};
 use super::losers::Losers;
@@ -21,6 +20,7 @@ use crate::runs::grid::finished::GridRuns;
 use crate::runs::grid::request::GridOptions;
 use crate::scenario::Scenario;
 use crate::scenario::measure::Measure;
+use crate::scenario::spec::{CompareTable, Patience, SharingTable};
 
 const USUAL_PERIODS: u32 = 10;
 
@@ -29,6 +29,17 @@ const LEADERS: usize = 3;
 
 /// These swamp small sites, which takes long to simulate and wins nowhere.
 const BLIND: [&str; 2] = ["random", "round-robin"];
+
+/// The terms of sharing of a scenario that sets none.
+fn assumed_terms() -> SharingTable {
+    SharingTable {
+        movable: Some(0.33),
+        remote_slowdown: Some(1.1),
+        lend_at_most: Some(0.25),
+        reclaim_after: Some(Patience::After(Span::from_mins(30))),
+        ..SharingTable::default()
+    }
+}
 
 /// The world that is studied, and how it came about.
 pub(crate) struct Model {
@@ -48,15 +59,15 @@ impl Model {
     /// Fits the sites if it `may_fit`, their waits are off, and the fit does better on jobs that it did
     /// not see.
     pub(crate) fn new(
-        given: &Scenario,
+        asked: &Scenario,
         may_fit: bool,
         evaluator: &Evaluator<'_>,
         cancel: Option<&AtomicBool>,
     ) -> Result<Self, Error> {
-        if given.site_count() < 2 {
+        if asked.site_count() < 2 {
             return Err(Error::input(format!(
                 "{} has one site, and sharing takes two: pass a --trace for each, or --site-by partition",
-                given.name()
+                asked.name()
             )));
         }
         let validate = |scenario| {
@@ -65,29 +76,25 @@ impl Model {
                 .map(|()| Validation::new(scenario, cancel))
                 .transpose()
         };
-        let plain = given.spelled_out()?;
+        let plain = asked.with_all_sites()?;
         let validation = validate(&plain)?;
         let is_off = validation.as_ref().is_some_and(|found| found.all.sums.factor() > FACTORS[0]);
-        let has_groups = plain.keys()?["site"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|table| !table["count"].is_null());
+        let has_groups = plain.spec().site.iter().any(|table| table.count.is_some());
         let fit = (may_fit && is_off && !has_groups)
-            .then(|| Calibration::new(given, evaluator))
+            .then(|| Calibration::new(asked, evaluator))
             .transpose()?;
         let held_out = fit.as_ref().map(|fit| fit.held_out);
         let fit = fit.filter(|fit| fit.held_out.fitted.factor() < fit.held_out.unfitted.factor());
         let validation = fit.as_ref().map_or(Ok(validation), |fit| validate(&fit.scenario))?;
-        let assumes_terms = !given.has_terms();
-        let scenario = fit.as_ref().map_or(&plain, |fit| &fit.scenario).variant(|keys, _| {
+        let assumes_terms = !asked.has_terms();
+        let scenario = fit.as_ref().map_or(&plain, |fit| &fit.scenario).patched(|spec| {
             if assumes_terms {
-                keys["sharing"] = json!({ "movable": 0.33, "remote_slowdown": 1.1, "lend_at_most": 0.25, "reclaim_after": "30m" });
+                spec.sharing = Some(assumed_terms());
             }
-            let table = given.compare_table();
-            keys["compare"] = json!({ "seeds": table.seeds, "periods": table.periods });
+            let CompareTable { seeds, periods, .. } = spec.compare.take().unwrap_or_default();
+            spec.compare = Some(CompareTable { seeds, periods, ..CompareTable::default() });
         })?;
-        let remarks = given.reading_caveats().collect();
+        let remarks = asked.reading_caveats().collect();
         Ok(Self {
             scenario,
             assumes_terms,
@@ -112,8 +119,10 @@ impl Model {
                 || is_open && !BLIND.contains(&info.name)
         });
         options.scheduler.extend(added.map(|info| info.name.to_owned()));
-        options.periods =
-            options.periods.or(scenario.compare_table().periods).or(Some(USUAL_PERIODS));
+        options.periods = options
+            .periods
+            .or(scenario.spec().compare.as_ref().and_then(|table| table.periods))
+            .or(Some(USUAL_PERIODS));
         Ok(Grid::new(scenario, &options, command)?.with_groups())
     }
 }

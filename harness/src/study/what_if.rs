@@ -2,16 +2,18 @@
 
 use std::cmp::Reverse;
 
-use gridweave_core::{Bytes, Network, Policies, Site, Span};
+use gridweave_core::{Bytes, Network, Policies, Site, Span, Terms};
 use serde::Serialize;
 
 use crate::Error;
+use crate::input::OneOrMore;
 use crate::output::{self, Cell};
 use crate::runs::evaluate::Evaluator;
 use crate::runs::run::Run;
 use crate::runs::trial::Trial;
 use crate::scenario::Scenario;
 use crate::scenario::measure::Measure;
+use crate::scenario::spec::{Bandwidth, SharingTable, Spec, site_ranges};
 use crate::stats::Estimate;
 
 /// The recommendation stands while it waits at most this many times as long as the best.
@@ -76,52 +78,86 @@ impl Question {
         }
     }
 
-    /// Changes the world, and says what holds then, as a clause that can follow "if".
-    fn apply(self, factor: f64, sites: &mut [Site], network: &mut Network) -> String {
-        let mut scale = |term: fn(&mut Site) -> &mut f64, most: f64| {
-            sites.iter_mut().map(term).for_each(|value| *value = (*value * factor).min(most));
-            Estimate::of(sites.iter_mut().map(|site| *term(site))).mean
+    /// The scenario after this has turned out `factor` times as it is. The load is left to each trial.
+    fn patch(self, factor: f64, scenario: &Scenario) -> Result<Scenario, Error> {
+        scenario.patched(|spec| match self {
+            Self::Movable => scale_term(spec, |terms| &mut terms.movable, factor, 1.0),
+            Self::Cap => scale_term(spec, |terms| &mut terms.lend_at_most, factor, 1.0),
+            Self::Slowdown => scale_term(spec, |terms| &mut terms.remote_slowdown, factor, 1000.0),
+            Self::Links => slow_down(spec, factor),
+            Self::Leaver if factor == 0.0 => take_out_largest(spec, scenario.sites()),
+            Self::Leaver | Self::Load => {}
+        })
+    }
+
+    /// What holds in the `patched` copy of `scenario`, as a clause that can follow "if".
+    fn clause(self, factor: f64, scenario: &Scenario, patched: &Scenario) -> String {
+        let mean = |term: fn(&Terms) -> f64| {
+            Estimate::of(patched.sites().iter().map(|site| term(&site.sharing))).mean
         };
         let percent = |share: f64| Cell::fixed(100.0 * share, usize::from(share < 0.1));
         match self {
             Self::Load if factor == 1.0 => "the work stays as it is".into(),
             Self::Load => format!("there is {}% more work", percent(factor - 1.0 + 1e-9)),
-            Self::Movable => format!(
-                "{}% of jobs may move",
-                percent(scale(|site| &mut site.sharing.movable, 1.0))
-            ),
-            Self::Cap => format!(
-                "guests may hold {}% of a site",
-                percent(scale(|site| &mut site.sharing.lend_at_most, 1.0))
-            ),
-            Self::Slowdown => format!(
-                "jobs run {:.2} times as long away",
-                scale(|site| &mut site.sharing.remote_slowdown, 1000.0)
-            ),
-            Self::Links => slow_down(network, factor),
-            Self::Leaver => {
-                let members = sites.iter_mut().filter(|site| site.member);
-                let Some(largest) =
-                    members.min_by_key(|site| Reverse(site.cores)).filter(|_| factor == 0.0)
-                else {
-                    return "every member stays".into();
-                };
-                (largest.member, largest.joins, largest.leaves) = (false, None, None);
-                format!("site {} leaves", largest.name)
+            Self::Movable => format!("{}% of jobs may move", percent(mean(|own| own.movable))),
+            Self::Cap => {
+                format!("guests may hold {}% of a site", percent(mean(|own| own.lend_at_most)))
             }
+            Self::Slowdown => {
+                format!("jobs run {:.2} times as long away", mean(|own| own.remote_slowdown))
+            }
+            Self::Links => {
+                let Network { latency, bandwidth, .. } = patched.network();
+                let rate = bandwidth.map_or(String::new(), |rate| format!(" and carry {rate}/s"));
+                format!("links take {}{rate}", output::duration(latency.as_secs_f64()))
+            }
+            Self::Leaver => match largest_member(scenario.sites()).filter(|_| factor == 0.0) {
+                Some(largest) => format!("site {} leaves", scenario.sites()[largest].name),
+                None => "every member stays".into(),
+            },
         }
     }
 }
 
-fn slow_down(network: &mut Network, factor: f64) -> String {
-    let slower = |latency: Span| latency.mul_f64(factor).min(Span::from_hours(24));
-    let narrower = |rate: Bytes| Bytes((rate.0 / factor as u64).max(1));
-    let old = network.clone();
-    (network.latency, network.bandwidth) = (slower(old.latency), old.bandwidth.map(narrower));
-    old.links().for_each(|(a, b, latency)| network.set_link(a, b, slower(latency)));
-    old.bandwidths().for_each(|(a, b, rate)| network.set_bandwidth(a, b, narrower(rate)));
-    let rate = network.bandwidth.map_or(String::new(), |rate| format!(" and carry {rate}/s"));
-    format!("links take {}{rate}", output::duration(network.latency.as_secs_f64()))
+/// Scales a term whose default is 1, for all sites and for each that has its own.
+fn scale_term(
+    spec: &mut Spec,
+    term: fn(&mut SharingTable) -> &mut Option<f64>,
+    factor: f64,
+    most: f64,
+) {
+    let common = term(spec.sharing.get_or_insert_default()).get_or_insert(1.0);
+    let own = spec.site.iter_mut().filter_map(|site| term(site.sharing.as_mut()?).as_mut());
+    own.chain([common]).for_each(|value| *value = (*value * factor).min(most));
+}
+
+fn slow_down(spec: &mut Spec, factor: f64) {
+    let network = spec.network.get_or_insert_default();
+    network.latency.get_or_insert(Network::default().latency);
+    let links = network.link.iter_mut().map(|link| (&mut link.latency, &mut link.bandwidth));
+    for (latency, bandwidth) in links.chain([(&mut network.latency, &mut network.bandwidth)]) {
+        *latency = latency.map(|span| span.mul_f64(factor).min(Span::from_hours(24)));
+        *bandwidth =
+            bandwidth.map(|Bandwidth(rate)| Bandwidth(Bytes((rate.0 / factor as u64).max(1))));
+    }
+}
+
+fn largest_member(sites: &[Site]) -> Option<usize> {
+    (0..sites.len()).filter(|&id| sites[id].member).min_by_key(|&id| Reverse(sites[id].cores))
+}
+
+/// Every site must have a table.
+fn take_out_largest(spec: &mut Spec, sites: &[Site]) {
+    let Some(largest) = largest_member(sites) else { return };
+    let mut ranges = site_ranges(&spec.site).map(|(.., ids)| ids).enumerate();
+    let Some((index, ids)) = ranges.find(|(_, ids)| ids.contains(&largest)) else { return };
+    drop(ranges);
+    let (table, members) =
+        (&mut spec.site[index], Vec::from_iter(ids.map(|id| sites[id].member && id != largest)));
+    if !members.contains(&true) {
+        (table.joins, table.leaves) = (None, None);
+    }
+    table.member = OneOrMore::new(members);
 }
 
 /// `contenders` begin with the recommendation.
@@ -134,18 +170,16 @@ pub(super) fn ask(
     let mut steps = Vec::new();
     for question in Question::ALL {
         for &factor in question.factors() {
-            let mut name = String::new();
-            let altered =
-                scenario.altered(|sites, network| name = question.apply(factor, sites, network))?;
-            steps.push((question, factor, name, altered));
+            let patched = question.patch(factor, scenario)?;
+            steps.push((question, factor, question.clause(factor, scenario, &patched), patched));
         }
     }
     let mut batch = Vec::new();
-    for (question, factor, _, altered) in &steps {
+    for (question, factor, _, patched) in &steps {
         let is_load = *question == Question::Load;
         let load_factor = scenario.load_factor() * if is_load { *factor } else { 1.0 };
         // Trials of one scenario are run once, and only the load matters to sites that go alone.
-        let shared = if is_load || *factor == 1.0 { scenario } else { altered };
+        let shared = if is_load || *factor == 1.0 { scenario } else { patched };
         let runners = [(scenario, alone)]
             .into_iter()
             .chain(contenders.iter().map(|&(_, policies)| (shared, policies)));
@@ -189,4 +223,37 @@ pub(super) fn ask(
             }
         };
     Ok(steps.iter().zip(runs.chunks(seeds.len() * (1 + contenders.len()))).map(step).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use gridweave_core::{SiteId, Time};
+
+    use super::*;
+
+    #[test]
+    fn each_step_is_a_scenario_that_can_be_written_out() {
+        let text = "workload = [{ generator = 'poisson' }]\nsharing.movable = 0.5\n\
+            network.link = [{ between = ['a', 'g'], latency = '1s', bandwidth = '100B/s' }]\n\
+            site = [{ name = 'a', cores = 2, sharing.movable = 0.25 }, \
+            { name = 'g', count = 2, cores = [4, 8], joins = 60 }]";
+        let scenario = Scenario::parse(text).unwrap();
+        let world = |question: Question, factor| {
+            let text = question.patch(factor, &scenario).unwrap().spec().to_toml(None).unwrap();
+            Scenario::parse(&text).unwrap().world(1).unwrap()
+        };
+        let pinned = world(Question::Movable, 0.5);
+        assert!(pinned.sites().iter().map(|site| site.sharing.movable).eq([0.125, 0.25, 0.25]));
+
+        let left = world(Question::Leaver, 0.0);
+        let members = left.sites().iter().map(|site| (site.member, site.joins));
+        assert!(members.eq([(true, None), (true, Some(Time::from_secs(60))), (false, None)]));
+
+        let mut slower = Network::with_latency(Span::from_millis(200));
+        for other in [1, 2].map(SiteId::new) {
+            slower.set_link(SiteId::new(0), other, Span::from_secs(10));
+            slower.set_bandwidth(SiteId::new(0), other, Bytes(10));
+        }
+        assert_eq!(world(Question::Links, 10.0).network(), &slower);
+    }
 }

@@ -1,7 +1,6 @@
 //! What sharing is worth, in cores that going alone would need.
 
 use gridweave_core::{Policies, Site};
-use serde_json::json;
 
 use crate::Error;
 use crate::runs::evaluate::Evaluator;
@@ -21,7 +20,6 @@ pub(super) fn equivalent_cores(
     (seeds, target_s): (&[u64], f64),
     evaluator: &Evaluator<'_>,
 ) -> Result<Option<u32>, Error> {
-    let had = scenario.keys()?["extra_cores"].as_u64().unwrap_or(0);
     let total: u32 = scenario.sites().iter().map(|site| site.cores.0).sum();
     let most = total.saturating_mul(MOST_TIMES).min(Site::MAX_CORES.0.saturating_sub(total));
     // Without extra cores, going alone waits longer.
@@ -36,8 +34,9 @@ pub(super) fn equivalent_cores(
                 [2, 4].map(|times| too_few.max(total.div_ceil(16)).saturating_mul(times).min(most))
             }
         };
-        let enlarge =
-            |extra| scenario.variant(|keys, _| keys["extra_cores"] = json!(had + u64::from(extra)));
+        let enlarge = |extra| {
+            scenario.patched(|spec| spec.extra_cores = spec.extra_cores.saturating_add(extra))
+        };
         let scenarios = [enlarge(probes[0])?, enlarge(probes[1])?];
         let trials = scenarios.iter().flat_map(|scenario| {
             seeds.iter().map(|&seed| Trial { seed, ..Trial::new(scenario, alone) })

@@ -32,6 +32,9 @@ pub(crate) struct Design {
     pub(crate) metric: Option<String>,
     /// The entry that differences are taken from.
     pub(crate) baseline: usize,
+    /// In a shard, a digest of the policies' versions and files.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(super) policies_digest: String,
 }
 
 /// The scenario with some of its keys swept.
@@ -176,7 +179,8 @@ impl Design {
         let sites = self.variants.get(place.setting).map_or(self.sites, |variant| variant.sites);
         let sites = if place.entry == Entry::POOLED { 1 } else { sites };
         attempt.as_ref().map_or(true, |run| {
-            run.results.metrics.seed == self.seeds[place.seed] && run.has_sites(sites)
+            run.results.metrics.seed == self.seeds[place.seed]
+                && run.results.metrics.sites.len() == sites
         })
     }
 }

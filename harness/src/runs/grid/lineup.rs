@@ -6,7 +6,7 @@ use gridweave_core::{Policies, Policy, Role, Takes};
 use serde_json::{Map, Value};
 
 use super::design::Entry;
-use super::request::{Given, Request};
+use super::request::{Located, Request};
 use super::sweep::{Subject, Sweep};
 use crate::Error;
 use crate::input::{did_you_mean, quoted};
@@ -27,7 +27,7 @@ pub(super) struct Contender {
 /// How many contenders [`lineup`] gives.
 pub(super) fn count(combinations: &[Policies], request: &Request) -> usize {
     let successors = |policies: &Policies| {
-        let sweeps = request.sweeps.iter().map(|given| &given.value);
+        let sweeps = request.sweeps.iter().map(|sweep| &sweep.value);
         let own = sweeps.filter(|sweep| match &sweep.subject {
             Subject::Parameter { owner, key } => policies
                 .called(owner)
@@ -185,7 +185,7 @@ fn overview(scenario: &Scenario, usual: &str) -> Result<Vec<Policies>, Error> {
 /// The policies that are listed for a role, or else those that sweeps name.
 fn names<'r>(
     scenario: &Scenario,
-    (role, listed): (Role, &'r Given<Vec<String>>),
+    (role, listed): (Role, &'r Located<Vec<String>>),
     request: &'r Request,
 ) -> Result<Vec<&'r str>, Error> {
     let all = || scenario.catalog().of(role).map(|info| -> &'r str { info.name });
@@ -217,10 +217,10 @@ fn names<'r>(
 /// Gives each contender that has the parameter one successor for each value.
 fn apply(
     scenario: &Scenario,
-    given: &Given<Sweep>,
+    sweep: &Located<Sweep>,
     contenders: Vec<Contender>,
 ) -> Result<Vec<Contender>, Error> {
-    let Sweep { subject: Subject::Parameter { owner, key }, values } = &given.value else {
+    let Sweep { subject: Subject::Parameter { owner, key }, values } = &sweep.value else {
         return Ok(contenders);
     };
     let (mut swept, mut keys, mut is_used) = (Vec::new(), Vec::new(), false);
@@ -238,14 +238,14 @@ fn apply(
         is_used = true;
         let name = format!("{}.{key}", policy.name());
         if contender.swept.contains_key(&name) {
-            return Err(given.error(scenario, format!("{} is swept twice", quoted(&name))));
+            return Err(sweep.error(scenario, format!("{} is swept twice", quoted(&name))));
         }
         for value in values {
             let mut successor = contender.clone();
             let changed = with_parameter(policy, key, value);
             successor
                 .policies
-                .replace(place, changed.map_err(|error| given.error(scenario, error))?);
+                .replace(place, changed.map_err(|error| sweep.error(scenario, error))?);
             successor.swept.insert(name.clone(), value.clone());
             swept.push(successor);
         }
@@ -266,5 +266,5 @@ fn apply(
             quoted(owner)
         )
     };
-    Err(given.error(scenario, cause))
+    Err(sweep.error(scenario, cause))
 }

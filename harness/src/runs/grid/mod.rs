@@ -5,7 +5,7 @@ pub(crate) mod finished;
 pub(crate) mod jobs_out;
 mod lineup;
 pub(crate) mod request;
-pub(crate) mod settings;
+mod settings;
 pub(crate) mod shards;
 pub(crate) mod sweep;
 
@@ -21,6 +21,7 @@ pub(crate) use self::lineup::going_alone;
 use self::request::{GridOptions, MOST, Request};
 use self::settings::Setting;
 use super::breakdown::Extras;
+use super::cache::policies_digest;
 use super::evaluate::Evaluator;
 use super::shard::Shard;
 use super::trial::Trial;
@@ -75,8 +76,8 @@ impl<'a> Grid<'a> {
         let design = Design {
             fingerprint: scenario.fingerprint().into(),
             sites: scenario.site_count(),
-            loads: Vec::new(),
-            variants: Vec::new(),
+            loads: settings.iter().map(|setting| setting.load_factor).collect(),
+            variants: settings.iter().filter_map(Setting::variant).collect(),
             periods: request.periods,
             seeds: (0..seeds).map(|step| scenario.seed() + u64::from(step)).collect(),
             rank_by: request.rank_by,
@@ -86,6 +87,7 @@ impl<'a> Grid<'a> {
                 .map(|name| name.strip_prefix(MOST).unwrap_or(name).into()),
             baseline: baseline(scenario, &request, &entries)?,
             entries,
+            policies_digest: String::new(),
         };
         check_parameters(scenario, &settings[0], &contenders)?;
         let provenance = Provenance {
@@ -95,26 +97,18 @@ impl<'a> Grid<'a> {
             command,
             caveats: scenario.caveats(),
         };
-        let grid = Self {
+        let (extras, timeout) =
+            (Extras { periods: request.periods, ..Extras::default() }, request.timeout);
+        Ok(Self {
             scenario,
             design,
             contenders,
-            settings: Vec::new(),
-            extras: Extras { periods: request.periods, ..Extras::default() },
+            settings,
+            extras,
             jobs_out: None,
-            timeout: request.timeout,
+            timeout,
             provenance,
-        };
-        Ok(grid.in_settings(settings))
-    }
-
-    /// The same entries and seeds in other settings, of which there is at least one.
-    pub(crate) fn in_settings(mut self, settings: Vec<Setting>) -> Self {
-        self.design.loads = settings.iter().map(|setting| setting.load_factor).collect();
-        let is_varied = settings.iter().any(|setting| !setting.swept.is_empty());
-        let variants = settings.iter().filter(|_| is_varied).map(|s| s.variant(self.scenario));
-        self.design.variants = variants.collect();
-        Self { settings, ..self }
+        })
     }
 
     /// Each entry's policies.
@@ -156,11 +150,16 @@ impl<'a> Grid<'a> {
 
     /// Runs one shard's part of it, with the comparison's own time limit.
     pub(crate) fn run_shard(
-        self,
+        mut self,
         shard: Shard,
         evaluator: &Evaluator<'_>,
     ) -> Result<GridRuns, Error> {
         let evaluator = Evaluator { timeout: self.timeout, ..*evaluator };
+        if shard != Shard::WHOLE {
+            let policies = self.contenders.iter().flat_map(|contender| contender.policies.all());
+            let own = self.scenario.sites_own_policies()?;
+            self.design.policies_digest = policies_digest(policies.chain(&own)).unwrap_or_default();
+        }
         let numbers: Vec<_> = self.design.runs_of(shard).collect();
         let batch: Vec<_> = numbers.iter().map(|&n| self.trial(self.design.place(n))).collect();
         let (mut runs, mut kept, mut written) = (BTreeMap::new(), BTreeSet::new(), Ok(()));

@@ -64,7 +64,7 @@ pub(crate) fn seed_count(text: &str) -> Result<NonZeroU32, &'static str> {
 
 /// A value that remembers where it was given, for a message about it.
 #[derive(Debug)]
-pub(super) struct Given<T> {
+pub(super) struct Located<T> {
     pub(super) value: T,
     source: Source,
 }
@@ -75,7 +75,7 @@ enum Source {
     Key(KeyPath),
 }
 
-impl<T> Given<T> {
+impl<T> Located<T> {
     fn either(name: &'static str, flag: Option<T>, in_file: T) -> Self {
         match flag {
             Some(value) => Self { value, source: Source::Flag(name) },
@@ -99,31 +99,31 @@ fn table() -> KeyPath {
 #[derive(Debug)]
 pub(super) struct Request {
     /// The names to compare in each role. A queue order that every site is given is not among them.
-    pub(super) policies: BTreeMap<Role, Given<Vec<String>>>,
-    pub(super) seeds: Given<NonZeroU32>,
+    pub(super) policies: BTreeMap<Role, Located<Vec<String>>>,
+    pub(super) seeds: Located<NonZeroU32>,
     /// 0 if the jobs are not split.
     pub(super) periods: u32,
-    pub(super) sweeps: Vec<Given<Sweep>>,
+    pub(super) sweeps: Vec<Located<Sweep>>,
     pub(super) rank_by: Measure,
-    pub(super) baseline: Given<String>,
+    pub(super) baseline: Located<String>,
     pub(super) timeout: Span,
 }
 
 impl Request {
     pub(super) fn new(scenario: &Scenario, flags: &GridOptions) -> Result<Self, Error> {
-        let file = scenario.compare_table();
+        let file = scenario.spec().compare.clone().unwrap_or_default();
         let list = |role: Role, flag: &[String], in_file: &Vec<String>| {
-            let is_imposed = role == Role::Priority && scenario.has_imposed_order();
+            let is_imposed = role == Role::Priority && scenario.sole_order().is_some();
             let flag =
                 (!flag.is_empty()).then(|| if is_imposed { Vec::new() } else { flag.to_vec() });
-            (role, Given::either(role.name(), flag, in_file.clone()))
+            (role, Located::either(role.name(), flag, in_file.clone()))
         };
         let timeout =
-            Given::either("timeout", flags.timeout, file.timeout.unwrap_or(DEFAULT_TIMEOUT));
+            Located::either("timeout", flags.timeout, file.timeout.unwrap_or(DEFAULT_TIMEOUT));
         if timeout.value.is_zero() {
             return Err(timeout.error(scenario, "must be more than 0"));
         }
-        let periods = Given::either("periods", flags.periods.map(Some), file.periods);
+        let periods = Located::either("periods", flags.periods.map(Some), file.periods);
         if periods.value.is_some_and(|count| !PERIODS.contains(&count)) {
             return Err(periods.error(scenario, "must be from 1 to 1,000"));
         }
@@ -135,7 +135,7 @@ impl Request {
                 list(Role::Mutex, &flags.mutex, &file.mutex),
                 list(Role::Priority, scenario.asked_orders(), &file.priority),
             ]),
-            seeds: Given::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
+            seeds: Located::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
             periods: periods.value.unwrap_or(0),
             sweeps: sweeps(scenario, &flags.sweep)?,
             rank_by: match &flags.metric {
@@ -143,27 +143,27 @@ impl Request {
                 Some(_) => Measure::Reported,
                 None => flags.rank_by.or(file.rank_by).unwrap_or_default(),
             },
-            baseline: Given::either("baseline", flags.baseline.clone(), baseline),
+            baseline: Located::either("baseline", flags.baseline.clone(), baseline),
             timeout: timeout.value,
         })
     }
 }
 
 /// The file's sweeps, but for those that a flag replaces, and then the flags'.
-fn sweeps(scenario: &Scenario, flags: &[Sweep]) -> Result<Vec<Given<Sweep>>, Error> {
+fn sweeps(scenario: &Scenario, flags: &[Sweep]) -> Result<Vec<Located<Sweep>>, Error> {
     let mut in_file = Vec::new();
-    for (name, values) in &scenario.compare_table().sweep {
+    for (name, values) in scenario.spec().compare.iter().flat_map(|table| &table.sweep) {
         flatten(name.clone(), values, table().key("sweep").key(name), &mut in_file);
     }
     let mut sweeps = Vec::new();
     for (name, values, path) in in_file {
         let value = Sweep::new(&name, values).map_err(|cause| scenario.error_at(&path, cause))?;
         if flags.iter().all(|flag| flag.subject != value.subject) {
-            sweeps.push(Given { value, source: Source::Key(path) });
+            sweeps.push(Located { value, source: Source::Key(path) });
         }
     }
     sweeps.extend(
-        flags.iter().map(|flag| Given { value: flag.clone(), source: Source::Flag("sweep") }),
+        flags.iter().map(|flag| Located { value: flag.clone(), source: Source::Flag("sweep") }),
     );
     Ok(sweeps)
 }

@@ -14,12 +14,12 @@ use crate::scenario::Scenario;
 
 /// What one ranking is made under.
 #[derive(Clone)]
-pub(crate) struct Setting {
+pub(super) struct Setting {
     /// `None` stands for the comparison's own scenario.
-    pub(crate) scenario: Option<Arc<Scenario>>,
-    pub(crate) load_factor: f64,
+    pub(super) scenario: Option<Arc<Scenario>>,
+    pub(super) load_factor: f64,
     /// What tells its scenario from the comparison's own.
-    pub(crate) swept: Map<String, Value>,
+    pub(super) swept: Map<String, Value>,
 }
 
 impl Setting {
@@ -27,10 +27,10 @@ impl Setting {
         self.scenario.as_deref().unwrap_or(own)
     }
 
-    pub(super) fn variant(&self, own: &Scenario) -> Variant {
-        let scenario = self.scenario(own);
+    pub(super) fn variant(&self) -> Option<Variant> {
+        let scenario = self.scenario.as_ref()?;
         let (sites, fingerprint) = (scenario.site_count(), scenario.fingerprint().into());
-        Variant { swept: self.swept.clone(), sites, fingerprint }
+        Some(Variant { swept: self.swept.clone(), sites, fingerprint })
     }
 }
 

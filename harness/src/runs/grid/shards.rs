@@ -55,6 +55,7 @@ impl ShardFile {
     fn mismatch(&self, other: &Self) -> Option<&'static str> {
         let (ours, theirs) = (&self.design, &other.design);
         let differences = [
+            (self.program != other.program, "builds of the program"),
             (self.shard.count != other.shard.count, "numbers of shards"),
             (ours.fingerprint != theirs.fingerprint, "jobs, sites or faults"),
             (ours.seeds != theirs.seeds, "seeds"),
@@ -62,8 +63,8 @@ impl ShardFile {
             (ours.periods != theirs.periods, "periods"),
             (ours.loads != theirs.loads, "load factors"),
             (ours.entries != theirs.entries, "policies or parameters"),
+            (ours.policies_digest != theirs.policies_digest, "versions or files of policies"),
             (ours != theirs, "measures to rank by, or baselines"),
-            (self.program != other.program, "builds of the program"),
         ];
         differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
     }

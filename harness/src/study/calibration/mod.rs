@@ -9,9 +9,11 @@ mod model;
 mod outages;
 mod search;
 
+use std::num::NonZeroU32;
+
 use gridweave_core::{Policies, Site, Span, Time};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use self::evidence::Evidence;
 use self::model::{Knob, Model};
@@ -25,6 +27,7 @@ use crate::runs::evaluate::Evaluator;
 use crate::runs::grid::going_alone;
 use crate::runs::trial::Trial;
 use crate::scenario::Scenario;
+use crate::scenario::spec::{Hold, OutageTable, SiteTable};
 
 const FOLDS: usize = 8;
 
@@ -81,15 +84,13 @@ struct History {
     outages: Vec<Outage>,
     /// The share of those jobs that waited for more than a tenth of the mean.
     waiting_share: f64,
-    /// Whether its table has a hold already.
-    has_hold: bool,
 }
 
 /// A site's model, and the wait of a job that this leaves unexplained, in seconds.
 type Fit = (Model, f64);
 
 struct Fitter<'a> {
-    given: Scenario,
+    unfitted: Scenario,
     alone: Policies,
     histories: Vec<History>,
     evaluator: &'a Evaluator<'a>,
@@ -98,19 +99,19 @@ struct Fitter<'a> {
 impl Calibration {
     pub(crate) fn new(scenario: &Scenario, evaluator: &Evaluator<'_>) -> Result<Self, Error> {
         require_recorded_waits(scenario)?;
-        let given = scenario.spelled_out()?;
-        let tables = given.keys()?["site"].as_array().cloned().unwrap_or_default();
-        if tables.iter().any(|table| !table["count"].is_null()) {
+        let unfitted = scenario.with_all_sites()?;
+        if unfitted.spec().site.iter().any(|table| table.count.is_some()) {
             return Err(Error::input(
                 "each site is fitted by itself, so give it a [[site]] of its own, with no `count`",
             ));
         }
         let fitter = Fitter {
-            alone: going_alone(&given)?,
-            histories: histories(&given, &tables)?,
-            given,
+            alone: going_alone(&unfitted)?,
+            histories: histories(&unfitted)?,
+            unfitted,
             evaluator,
         };
+        let tables = &fitter.unfitted.spec().site;
 
         let mut tried = Tried::new();
         let mut replay = |batch: &[Vec<Option<Model>>], tried: &mut Tried| {
@@ -129,11 +130,11 @@ impl Calibration {
         };
         replay(&[vec![Some(Model::default()); tables.len()]], &mut tried)?;
         let mut fit = |folds: usize| -> Result<_, Error> {
-            let sites = || fitter.histories.iter().zip(fitter.given.sites());
+            let sites = || fitter.histories.iter().zip(fitter.unfitted.sites());
             let evidence = Vec::from_iter(sites().map(|(history, site)| {
                 Evidence::new(&history.jobs[..history.jobs.len() * folds / FOLDS], site.cores)
             }));
-            let knobs = Vec::from_iter(sites().zip(&tables).zip(&evidence).map(
+            let knobs = Vec::from_iter(sites().zip(tables).zip(&evidence).map(
                 |(((history, site), table), evidence)| {
                     knobs(table, history)
                         .map(|knob| (knob, knob.rungs(evidence, site.cores)))
@@ -156,8 +157,8 @@ impl Calibration {
         let unfitted = |site: usize| &tried[&(site, Model::default())][..];
         let later = |site: usize| (&blind[site][EARLY_FOLDS..], &unfitted(site)[EARLY_FOLDS..]);
         let site = |(site, &fit): (usize, &Fit)| FittedSite {
-            name: fitter.given.sites()[site].name.clone(),
-            fitted: fitter.keys(site, fit, FOLDS),
+            name: fitter.unfitted.sites()[site].name.clone(),
+            fitted: fitter.write(site, fit, FOLDS, &mut tables[site].clone()),
             held_out: Judgment::new([later(site)].into_iter()),
             in_sample: Judgment::new([(&seeing[site][..], unfitted(site))].into_iter()),
         };
@@ -170,21 +171,19 @@ impl Calibration {
 }
 
 /// What a site's own table or its cluster's files say is not fitted.
-fn knobs(table: &Value, history: &History) -> impl Iterator<Item = Knob> {
-    let is_open = |knob: &Knob| {
-        let is_known = |key| !table[key].is_null() || !table["cluster"].is_null();
-        match knob {
-            Knob::Outages => !is_known("outage") && !history.outages.is_empty(),
-            Knob::UserCores | Knob::UserJobs => table["per_user"].is_null(),
-            Knob::Capacity => true,
-            Knob::Order => !is_known("priority"),
-            Knob::Backfill => !is_known("queue") && !is_known("passes"),
-        }
+fn knobs(table: &SiteTable, history: &History) -> impl Iterator<Item = Knob> {
+    let has_folder = table.cluster.is_some();
+    let is_open = move |knob: &Knob| match knob {
+        Knob::Outages => !has_folder && table.outage.is_none() && !history.outages.is_empty(),
+        Knob::UserCores | Knob::UserJobs => table.per_user.is_none(),
+        Knob::Capacity => true,
+        Knob::Order => !has_folder && table.priority.is_none(),
+        Knob::Backfill => !has_folder && table.queue.is_none() && table.passes.is_none(),
     };
     Knob::ALL.into_iter().filter(|_| history.jobs.len() >= FEWEST_JOBS).filter(is_open)
 }
 
-fn histories(scenario: &Scenario, tables: &[Value]) -> Result<Vec<History>, Error> {
+fn histories(scenario: &Scenario) -> Result<Vec<History>, Error> {
     let (world, waits) = (scenario.world(scenario.seed())?, scenario.recorded_waits_by_position());
     let mut sites = vec![Vec::new(); world.sites().len()];
     for job in world.jobs() {
@@ -199,18 +198,17 @@ fn histories(scenario: &Scenario, tables: &[Value]) -> Result<Vec<History>, Erro
             user: job.user(),
         });
     }
-    let history = |((jobs, site), table): ((Vec<Recorded>, &Site), &Value)| {
+    let history = |(jobs, site): (Vec<Recorded>, &Site)| {
         let waits = jobs.iter().map(|job| (job.start - job.submit).as_secs_f64());
         let (count, total_s) = (jobs.len().max(1) as f64, waits.clone().sum::<f64>());
         History {
             outages: outages::find(&jobs, site.cores),
             waiting_share: waits.filter(|&wait_s| wait_s > 0.1 * total_s / count).count() as f64
                 / count,
-            has_hold: !table["hold"].is_null(),
             jobs,
         }
     };
-    Ok(sites.into_iter().zip(world.sites()).zip(tables).map(history).collect())
+    Ok(sites.into_iter().zip(world.sites()).map(history).collect())
 }
 
 impl Fitter<'_> {
@@ -235,39 +233,53 @@ impl Fitter<'_> {
     }
 
     fn scenario(&self, fits: &[Fit], folds: usize) -> Result<Scenario, Error> {
-        self.given.variant(|keys, _| {
-            for (site, &fit) in fits.iter().enumerate() {
-                for (key, value) in self.keys(site, fit, folds) {
-                    keys["site"][site][key] = value;
-                }
+        self.unfitted.patched(|spec| {
+            for (site, (table, &fit)) in spec.site.iter_mut().zip(fits).enumerate() {
+                self.write(site, fit, folds, table);
             }
         })
     }
 
-    fn keys(&self, site: usize, (model, unexplained_s): Fit, folds: usize) -> Map<String, Value> {
-        let (mut keys, history) = (model.keys(&self.given.sites()[site]), &self.histories[site]);
+    /// Gives a site's table a fit. Returns the keys that it set.
+    fn write(
+        &self,
+        site: usize,
+        (model, unexplained_s): Fit,
+        folds: usize,
+        table: &mut SiteTable,
+    ) -> Map<String, Value> {
+        let (mut keys, history) =
+            (model.write(&self.unfitted.sites()[site], table), &self.histories[site]);
         if model.rung(Knob::Outages).is_some() {
-            keys.insert("outage".into(), self.calendar(site, folds).into());
+            let outages = Some(self.calendar(site, folds));
+            keys.extend(table.change_because("found in the log", |table| table.outage = outages));
         }
-        if unexplained_s >= 1.0 && history.jobs.len() >= FEWEST_JOBS && !history.has_hold {
+        if unexplained_s >= 1.0 && history.jobs.len() >= FEWEST_JOBS && table.hold.is_none() {
             let share = (100.0 * history.waiting_share).round().max(1.0) / 100.0;
-            let duration = Span::from_secs((unexplained_s / share).round() as u64);
-            keys.insert("hold".into(), json!({ "share": share, "duration": duration }));
+            let hold =
+                Hold { share, duration: Span::from_secs((unexplained_s / share).round() as u64) };
+            keys.extend(
+                table.change_because("nothing else explains it", |table| table.hold = Some(hold)),
+            );
         }
         keys
     }
 
     /// The outages that began within the first `folds` folds, and after them one that recurs.
-    fn calendar(&self, site: usize, folds: usize) -> Vec<Value> {
+    fn calendar(&self, site: usize, folds: usize) -> Vec<OutageTable> {
         let History { jobs, outages, .. } = &self.histories[site];
         let (first, last) = (jobs[0].submit, jobs[jobs.len() * folds / FOLDS - 1].submit);
         let known = &outages[..outages.partition_point(|outage| outage.at <= last)];
-        let table = |at: Time, duration: Span| json!({ "at": self.given.spell_time(site, at), "duration": duration, "drains": true });
-        let to_come = outages::forecast(known, last - first).map(|(duration, every)| {
-            let mut table = table(last + every / 2, duration);
-            table["every"] = json!(every);
-            table["times"] = (HORIZON.as_micros() / every.as_micros()).clamp(1, 1000).into();
-            table
+        let table = |at: Time, duration: Span| OutageTable {
+            drains: true,
+            at: Some(self.unfitted.spell_time(site, at)),
+            duration: Some(duration),
+            ..OutageTable::default()
+        };
+        let to_come = outages::forecast(known, last - first).map(|(duration, every)| OutageTable {
+            every: Some(every),
+            times: NonZeroU32::new((HORIZON.as_micros() / every.as_micros()).clamp(1, 1000) as u32),
+            ..table(last + every / 2, duration)
         });
         known.iter().map(|outage| table(outage.at, outage.duration)).chain(to_come).collect()
     }

@@ -1,9 +1,14 @@
 //! The models among which a site's is chosen.
 
-use gridweave_core::{Cores, Site};
-use serde_json::{Map, Value, json};
+use gridweave_core::{Choice, Cores, Discipline, Limits, Passes, Site, Span};
+use serde_json::{Map, Value};
 
 use super::evidence::Evidence;
+use crate::input::OneOrMore;
+use crate::scenario::spec::{Partial, PolicyKey, SiteTable};
+
+/// The comment beside a key that a model sets.
+const FITTED: &str = "fitted to the recorded waits";
 
 /// One thing that a model may set. Each has rungs, from the mildest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,36 +89,48 @@ impl Model {
         self.0.iter().flatten().count()
     }
 
-    /// The keys that give `site` this model, but for its outages.
-    pub(super) fn keys(self, site: &Site) -> Map<String, Value> {
-        let mut keys = json!({});
-
+    /// Gives a site's table this model, but for its outages. Returns the keys that it set.
+    pub(super) fn write(self, site: &Site, table: &mut SiteTable) -> Map<String, Value> {
+        let mut keys = Map::new();
         if let Some(rung) = self.rung(Knob::Capacity) {
-            keys["speed"] = ((site.speed * CAPACITY[rung] * 1e6).round() / 1e6).into();
+            let speed = Some(OneOrMore::one((site.speed * CAPACITY[rung] * 1e6).round() / 1e6));
+            keys.extend(table.change_because(FITTED, |table| table.speed = speed));
         }
-        if let Some(rung) = self.rung(Knob::UserCores) {
-            keys["per_user"] =
-                json!({ "cores": part(USER_CORES[rung], site.cores), "spares_one": true });
+        let mut limits = Limits::default();
+        limits.cores = self.rung(Knob::UserCores).map(|rung| part(USER_CORES[rung], site.cores));
+        limits.jobs = self.rung(Knob::UserJobs).map(|rung| part(USER_JOBS[rung], site.cores));
+        limits.spares_one = limits.cores.is_some();
+        if limits != Limits::default() {
+            keys.extend(table.change_because(FITTED, |table| table.per_user = Some(limits)));
         }
-        if let Some(rung) = self.rung(Knob::UserJobs) {
-            keys["per_user"]["jobs"] = part(USER_JOBS[rung], site.cores).into();
+        if let Some(rung) = self.rung(Knob::Order) {
+            let order = Some(PolicyKey::Table(multifactor(WEIGHTS[rung])));
+            keys.extend(table.change_because(FITTED, |table| table.priority = order));
         }
-        if let Some((age, fair_share, size, favor_small)) =
-            self.rung(Knob::Order).map(|rung| WEIGHTS[rung])
-        {
-            keys["priority"] = json!({
-                "type": "multifactor", "age": age, "fair_share": fair_share, "size": size,
-                "favor_small": favor_small, "calc_period": "1h",
-            });
+        if let Some(rung) = self.rung(Knob::Backfill) {
+            let passes = DEPTHS.get(rung).map(|&depths| passes(depths));
+            let queue = if passes.is_some() { Discipline::Slurm } else { Discipline::Fcfs };
+            let queue = Some(OneOrMore::one(queue));
+            keys.extend(
+                table.change_because(FITTED, |table| (table.queue, table.passes) = (queue, passes)),
+            );
         }
-        match self.rung(Knob::Backfill).map(|rung| DEPTHS.get(rung)) {
-            Some(Some((reservations, depth))) => {
-                keys["queue"] = "slurm".into();
-                keys["passes"] = json!({ "reservations": reservations, "bf_max_job_test": depth, "bf_window": "30d", "bf_interval": "2m" });
-            }
-            Some(None) => keys["queue"] = "fcfs".into(),
-            None => {}
-        }
-        keys.as_object().cloned().unwrap_or_default()
+        keys
     }
+}
+
+fn multifactor((age, fair_share, size, favor_small): (u32, u32, u32, bool)) -> Choice {
+    let mut order = Choice::new("multifactor");
+    let weights = [("age", age), ("fair_share", fair_share), ("size", size)];
+    order.parameters.extend(weights.map(|(key, weight)| (key.into(), weight.into())));
+    order.parameters.insert("favor_small".into(), favor_small.into());
+    order.parameters.insert("calc_period".into(), "1h".into());
+    order
+}
+
+fn passes((reservations, depth): (u32, u32)) -> Partial<Passes> {
+    let mut passes = Passes::default();
+    (passes.reservations, passes.bf_max_job_test) = (Some(reservations), depth);
+    (passes.bf_window, passes.bf_interval) = (Span::from_hours(30 * 24), Span::from_mins(2));
+    Partial::between(&Passes::default(), &passes)
 }

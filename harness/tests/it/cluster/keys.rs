@@ -157,7 +157,7 @@ fn a_generator_draws_requests_and_keeps_its_jobs() {
 }
 
 #[test]
-fn requests_are_in_the_fingerprint_only_where_a_site_goes_by_them() {
+fn what_jobs_ask_for_is_in_the_fingerprint_and_their_names_are_not() {
     let fingerprint = |site: &str, job: &str| {
         let text = format!("site = [{{ name = 'a', {site} }}]\njob = [{{ runtime = 1, {job} }}]");
         let folder = Folder::with(&[("s.toml", &text)]);
@@ -166,7 +166,8 @@ fn requests_are_in_the_fingerprint_only_where_a_site_goes_by_them() {
             serde_json::from_str(&folder.read("out/shard-0-of-1.json")).unwrap();
         shard["design"]["fingerprint"].as_str().unwrap().to_owned()
     };
-    let is_heeded = |site| fingerprint(site, "qos = 'x'") != fingerprint(site, "qos = 'y'");
-    let sites = ["cores = 1", "nodes = [{ cores = 1 }]", "cores = 1, priority = 'wfp'"];
-    assert_eq!(sites.map(is_heeded), [false, true, true]);
+    for site in ["cores = 1", "nodes = [{ cores = 1 }]"] {
+        assert_ne!(fingerprint(site, "qos = 'x'"), fingerprint(site, "qos = 'y'"));
+        assert_eq!(fingerprint(site, "id = 'x'"), fingerprint(site, "id = 'y'"));
+    }
 }

@@ -1,7 +1,7 @@
-//! What version 0.1.0 wrote still opens, and its scenarios still give its results.
+//! What earlier programs stored opens whole, and their scenarios give their results.
 //!
-//! The program of commit 5103f71 read the scenarios and logs in `files` and wrote the rest, by the
-//! commands in these tests. Never write them again with a later one. Keys and columns may be added.
+//! Each folder is named for the commit whose program read the scenarios and logs in it and wrote the rest,
+//! by the commands in these tests. Never write them again with a later one. Keys and columns may be added.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,21 +11,37 @@ use serde_json::Value;
 
 use crate::support::{Finished, command, finish};
 
-fn folder() -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests/it/released/files"].iter().collect()
+/// The files of one commit.
+#[derive(Clone, Copy)]
+struct Stored(&'static str);
+
+const FIRST: Stored = Stored("5103f71");
+/// Its `every-key.toml` has the keys that the first lacks.
+const SECOND: Stored = Stored("259c8d0");
+
+impl Stored {
+    fn folder(self) -> PathBuf {
+        [env!("CARGO_MANIFEST_DIR"), "tests/it/released", self.0].iter().collect()
+    }
+
+    fn run(self, line: &str) -> Finished {
+        finish(command().current_dir(self.folder()).args(line.split(' ')))
+    }
+
+    fn text(self, name: &str) -> String {
+        fs::read_to_string(self.folder().join(name)).unwrap()
+    }
+
+    fn json(self, name: &str) -> Value {
+        serde_json::from_str(&self.text(name)).unwrap()
+    }
 }
 
-fn run(line: &str) -> Finished {
-    finish(command().current_dir(folder()).args(line.split(' ')))
-}
-
-fn stored(name: &str) -> String {
-    fs::read_to_string(folder().join(name)).unwrap()
-}
-
+/// A fingerprint holds only within one build.
 #[track_caller]
 fn assert_holds(now: &Value, then: &Value, path: &str) {
     match (now, then) {
+        (Value::String(_), Value::String(_)) if path.ends_with(".fingerprint") => {}
         (Value::Object(now), Value::Object(then)) => {
             for (key, then) in then {
                 let path = format!("{path}.{key}");
@@ -47,56 +63,69 @@ fn rows(text: &str) -> Value {
     serde_json::json!(rows.unwrap())
 }
 
-/// The results include the scenario's fingerprint.
 #[test]
 fn a_scenario_with_every_key_gives_its_stored_results() {
-    let then = serde_json::from_str(&stored("results.json")).unwrap();
-    assert_holds(&run("compare every-key.toml --format json").json(), &then, "");
-}
-
-#[test]
-fn stored_shards_merge_to_their_stored_ranking_and_to_the_runs_of_today() {
-    let merged = run("merge . --format csv").success();
-    assert_holds(&rows(&merged), &rows(&stored("merged.csv")), "");
-
-    let today = run("compare init.toml --scheduler random --seeds 2 --format json").json();
-    let merged = run("merge . --format json").json();
-    assert_eq!(today["fingerprint"], merged["fingerprint"]);
-    let shard: Value = serde_json::from_str(&stored("shard-0-of-2.json")).unwrap();
-    // Run 2 is the first combination's, after those of the two references.
-    for results in [today, merged] {
-        assert_holds(&results["runs"][0], &shard["runs"]["2"]["Ok"]["results"], "");
+    for stored in [FIRST, SECOND] {
+        let now = stored.run("compare every-key.toml --format json").json();
+        assert_holds(&now, &stored.json("results.json"), stored.0);
     }
 }
 
 #[test]
-fn a_stored_jobs_file_is_written_alike_and_reads_as_a_log() {
-    let scratch = tempfile::tempdir().unwrap();
-    let path = scratch.path().join("jobs.csv");
-    let line = "run init.toml --scheduler least-wait --jobs-out".split(' ');
-    finish(command().current_dir(folder()).args(line).arg(&path)).success();
-    assert_holds(&rows(&fs::read_to_string(path).unwrap()), &rows(&stored("jobs.csv")), "");
+fn stored_shards_merge_to_their_stored_ranking_and_to_the_runs_of_today() {
+    for (stored, flags) in [
+        (FIRST, "--scheduler random --seeds 2"),
+        (SECOND, "--scheduler local --periods 2 --sweep site.queue=fcfs,slurm"),
+    ] {
+        let merged = stored.run("merge . --format csv").success();
+        assert_holds(&rows(&merged), &rows(&stored.text("merged.csv")), stored.0);
 
-    // The cores times the runtimes in north.csv and south.csv add up to this.
-    let page = run("inspect jobs.csv").success();
-    assert!(page.contains("8 of 8 rows") && page.contains("6,800 core-seconds"), "{page}");
+        let today = stored.run(&format!("compare init.toml {flags} --format json")).json();
+        let merged = stored.run("merge . --format json").json();
+        let shard = stored.json("shard-0-of-2.json");
+        assert_eq!(merged["fingerprint"], shard["design"]["fingerprint"]);
+        // Run 2 is the first combination's, after those of the two references.
+        for results in [today, merged] {
+            assert_holds(&results["runs"][0], &shard["runs"]["2"]["Ok"]["results"], stored.0);
+        }
+    }
 }
 
 #[test]
-fn the_built_in_scenarios_keep_their_fingerprints() {
-    let pinned = [
-        ("default", "2a740616259ab38415bbdaa6d834a1e30c2f077c39590fb53e6676404bf9be1c"),
-        ("balanced", "cfdca14286a3e867645d55b247a46238f7b0e4ac2bf934a274f28463f3e7c72d"),
-        ("hot-spot", "de4dd7ccc01715822c6196f18f6e097bfd39338a221831ead1e6e079af25b83a"),
-        ("follow-the-sun", "b62ee09fc51279197c347ba6286fd4377e2d47591338d3fad724dbaf43889882"),
-        ("lock-heavy", "c6b33f70284b0a69d1926f280f91e3497daa548f01c1685e573d2375e337e831"),
-        ("priced", "5171bf696b6204d9234fe7c3be88dfe8307d5a49c9faa24dea2eb9a32707e3e6"),
-        ("dishonest", "61fd4b0b2f0baf4f0e44a8a8f8982409c727707e358be357e7ae0fc4d840c6e1"),
-        ("crashes", "69ecd466a72f3bf71294122a9b338c42bdd22e3df2350334020c37072372099e"),
-        ("arbiter-down", "646d7891ec67eff87ee3df71f295277b8d8d5ac0504a19141ac623b7ef517496"),
-    ];
-    for (name, fingerprint) in pinned {
-        let results = run(&format!("compare {name} --scheduler local --seeds 1 --format json"));
-        assert_eq!(results.json()["fingerprint"], fingerprint, "{name}");
+fn a_stored_shard_is_not_merged_with_one_of_today() {
+    let scratch = tempfile::tempdir().unwrap();
+    let out = scratch.path().to_str().unwrap();
+    FIRST
+        .run(&format!("compare init.toml --scheduler random --seeds 2 --shard 1/2 --out {out}"))
+        .success();
+    let message = FIRST.run(&format!("merge shard-0-of-2.json {out}")).refusal();
+    assert!(message.contains("different builds"), "{message}");
+}
+
+#[test]
+fn a_stored_jobs_file_is_written_alike_and_reads_as_a_log() {
+    // The work is the sum of the cores times the runtimes: in north.csv and south.csv, and in jobs.csv.
+    for (stored, arguments, read, work) in [
+        (FIRST, "init.toml --scheduler least-wait", "8 of 8 rows", "6,800 core-seconds"),
+        (SECOND, "every-key.toml", "84 of 84 rows", "94,688 core-seconds"),
+    ] {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("jobs.csv");
+        stored.run(&format!("run {arguments} --jobs-out {}", path.display())).success();
+        let now = rows(&fs::read_to_string(path).unwrap());
+        assert_holds(&now, &rows(&stored.text("jobs.csv")), stored.0);
+
+        let page = stored.run("inspect jobs.csv").success();
+        assert!(page.contains(read) && page.contains(work), "{page}");
+    }
+}
+
+/// `calibrate --trace log.csv --cores 20` and `study --trace log.csv --scheduler random` wrote these.
+#[test]
+fn stored_models_wait_as_their_log_does() {
+    // Eight times, two jobs wait 600 s and two wait 1,200 s. The log has 52 jobs.
+    for name in ["fitted.toml", "studied.toml"] {
+        let wait_s = &SECOND.run(&format!("run {name} --format json")).json()["wait_s"]["mean"];
+        assert!((wait_s.as_f64().unwrap() - 8.0 * 3600.0 / 52.0).abs() < 1e-9, "{name}: {wait_s}");
     }
 }

@@ -1,0 +1,245 @@
+//! A scenario that is ready to run.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use gridweave_core::{JobId, Network, Site, Span, Time, World, catalog};
+
+use super::policies::Chooser;
+use super::resolve::{Inputs, Plan, resolve};
+use super::spec::{Dates, Origin, Spec};
+use super::workload::{JobLabel, RecordedWaits, dates_at};
+use crate::Error;
+use crate::input::KeyPath;
+use crate::logs::{Log, LogJob};
+
+/// A scenario whose logs have been read and whose parts have been checked. It gives a [`World`] for
+/// each seed.
+#[derive(Debug)]
+pub struct Scenario {
+    pub(super) spec: Spec,
+    pub(super) sources: Sources,
+    pub(super) plan: Plan,
+    files: Vec<PathBuf>,
+    recorded_waits: Option<RecordedWaits>,
+    /// Each of these takes a pass over all jobs, and a single run needs none.
+    fingerprint: OnceLock<String>,
+    digest_of_labels: OnceLock<String>,
+    has_locks: OnceLock<bool>,
+}
+
+/// What a scenario is made from besides its [`Spec`], and shares with its patched copies.
+#[derive(Debug, Clone)]
+pub(super) struct Sources {
+    pub(super) origin: Origin,
+    pub(super) inputs: Inputs,
+    pub(super) chooser: Chooser,
+    /// What `--priority` names.
+    pub(super) orders: Vec<String>,
+}
+
+impl Sources {
+    /// With no flags.
+    fn new(origin: Origin) -> Result<Self, Error> {
+        let chooser = Chooser::new(catalog()?, &[], false)?;
+        Ok(Self { origin, inputs: Inputs::default(), chooser, orders: Vec::new() })
+    }
+}
+
+impl Scenario {
+    /// Reads a scenario file, or else takes the [built-in](super::BUILT_IN) scenario of that name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let origin = Origin::open(path.as_ref())?;
+        Self::load(origin.spec()?, Sources::new(origin)?)
+    }
+
+    /// Reads a scenario's text. The paths in it are relative to the current folder.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        let origin = Origin::parse("scenario", text)?;
+        Self::load(origin.spec()?, Sources::new(origin)?)
+    }
+
+    /// A scenario whose every seed has this world, to compare policies on. Its keys and its load cannot
+    /// be swept.
+    ///
+    /// ```
+    /// use gridweave_core::{JobSpec, Role, Site, Span, Time, World};
+    /// use gridweave_harness::compare::{Comparison, Measure};
+    /// use gridweave_harness::scenario::Scenario;
+    ///
+    /// let mut world = World::builder();
+    /// let [busy, _] = ["busy", "idle"].map(|name| world.site(Site::new(name, 1)));
+    /// for _ in 0..2 {
+    ///     world.job(JobSpec::new(busy, Time::ZERO, Span::from_secs(100), 1));
+    /// }
+    /// let scenario = Scenario::from_world("pair", world.build()?)?;
+    /// let results = Comparison::new(&scenario).policies(Role::Scheduler, ["least-wait"]).run()?;
+    /// let standings = &results.standings()[0];
+    /// assert_eq!(standings.alone().unwrap().mean(Measure::Wait), 50.0);
+    /// assert!(standings.ranking()[0].mean(Measure::Wait) < 1.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn from_world(name: &str, world: World) -> Result<Self, Error> {
+        Ok(Self::new(
+            Spec::default(),
+            Sources::new(Origin::parse(name, "")?)?,
+            Plan::of_world(world),
+        ))
+    }
+
+    pub(super) fn load(spec: Spec, mut sources: Sources) -> Result<Self, Error> {
+        let Sources { origin, inputs, chooser, .. } = &mut sources;
+        let plan =
+            resolve(&spec, origin, chooser, inputs).map_err(|bad| bad.locate(&origin.document))?;
+        Ok(Self::new(spec, sources, plan))
+    }
+
+    fn new(spec: Spec, sources: Sources, plan: Plan) -> Self {
+        Self {
+            files: sources.origin.file.iter().chain(sources.inputs.files()).cloned().collect(),
+            recorded_waits: plan
+                .workloads
+                .recorded_waits(plan.platform.sites.len(), plan.platform.warm_up),
+            fingerprint: OnceLock::new(),
+            digest_of_labels: OnceLock::new(),
+            has_locks: OnceLock::new(),
+            spec,
+            sources,
+            plan,
+        }
+    }
+
+    /// Its keys, with those that flags have changed.
+    pub(crate) fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// What messages call it: its path, or its name if it is built in.
+    pub fn name(&self) -> &str {
+        self.sources.origin.document.name()
+    }
+
+    /// Its own seed.
+    pub fn seed(&self) -> u64 {
+        self.spec.seed.unwrap_or(1)
+    }
+
+    /// What its user should hear, one line each: the logs' warnings and the sizes that were chosen.
+    pub fn notes(&self) -> &[String] {
+        &self.plan.notes
+    }
+
+    /// Builds its world. The seed decides the generated jobs.
+    ///
+    /// Pass it to [`simulate`](gridweave_core::simulate) for more than [`run`](Self::run) gives, such as a record of each job.
+    pub fn world(&self, seed: u64) -> Result<World, Error> {
+        self.world_at(seed, self.load_factor())
+    }
+
+    pub(crate) fn world_at(&self, seed: u64, load_factor: f64) -> Result<World, Error> {
+        let refuse = |cause: &dyn Display| self.error_at(&KeyPath::root(), cause);
+        if self.plan.built.is_some() && load_factor != 1.0 {
+            return Err(refuse(&"a world that was built in code has one load"));
+        }
+        let world = self.plan.world(seed, load_factor).map_err(|error| refuse(&error))?;
+        if world.jobs().next_back().is_some_and(|last| last.submit() < world.warm_up()) {
+            return Err(refuse(
+                &"every job is submitted within the warm-up, so none would be measured",
+            ));
+        }
+        Ok(world)
+    }
+
+    pub(crate) fn load_factor(&self) -> f64 {
+        self.spec.load_factor.unwrap_or(1.0)
+    }
+
+    /// Empty if there are only flags.
+    pub(crate) fn text(&self) -> &str {
+        self.sources.origin.document.text()
+    }
+
+    /// The files that it was read from. `-` is standard input.
+    pub(crate) fn inputs(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    pub(crate) fn sites(&self) -> &[Site] {
+        &self.plan.platform.sites
+    }
+
+    pub(crate) fn network(&self) -> &Network {
+        &self.plan.platform.network
+    }
+
+    pub(crate) fn logs(&self) -> &[Log] {
+        &self.plan.workloads.logs
+    }
+
+    pub(crate) fn site_count(&self) -> usize {
+        self.plan.platform.sites.len()
+    }
+
+    /// False if one world serves every seed.
+    pub(crate) fn depends_on_seed(&self) -> bool {
+        self.is_generated() || self.plan.draws_movable()
+    }
+
+    pub(crate) fn is_generated(&self) -> bool {
+        !self.plan.workloads.sources.is_empty()
+    }
+
+    /// Whether any seed could give a job a lock.
+    pub(crate) fn has_locks(&self) -> bool {
+        *self.has_locks.get_or_init(|| self.plan.has_locks())
+    }
+
+    /// A digest of all that decides its worlds but the seed.
+    pub(crate) fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| self.plan.fingerprint(self.load_factor()))
+    }
+
+    /// A digest of its jobs' ids and recorded waits.
+    pub(crate) fn digest_of_labels(&self) -> &str {
+        self.digest_of_labels.get_or_init(|| self.plan.digest_of_labels())
+    }
+
+    pub(crate) fn recorded_waits(&self) -> Option<&RecordedWaits> {
+        self.recorded_waits.as_ref()
+    }
+
+    /// What results call a job of one of its worlds.
+    pub(crate) fn label(&self, world: &World, job: JobId) -> JobLabel<'_> {
+        self.plan.workloads.label(world.position(job))
+    }
+
+    /// How long a job of one of its worlds waited on the real machine.
+    pub(crate) fn recorded_wait(&self, world: &World, job: JobId) -> Option<Span> {
+        self.plan.workloads.recorded_wait(world.position(job))
+    }
+
+    /// The recorded wait of each of the logs' jobs, by [`World::position`].
+    pub(crate) fn recorded_waits_by_position(&self) -> Arc<[Option<Span>]> {
+        self.logs().iter().flat_map(Log::jobs).map(LogJob::recorded_wait).collect()
+    }
+
+    /// A time at one of its sites, as a date if the logs have any.
+    pub(crate) fn spell_time(&self, site: usize, time: Time) -> String {
+        Dates::show(dates_at(&self.plan.workloads.replays, site), time - Time::ZERO)
+    }
+
+    /// For [`Options::job_names`](gridweave_core::Options::job_names). A name has its workload in front if there are several.
+    pub(crate) fn job_names(&self, world: &World) -> impl Fn(JobId) -> String + Sync {
+        let is_qualified = self.plan.workloads.are_several();
+        move |job| match self.label(world, job) {
+            label if is_qualified => label.to_string(),
+            label => label.id,
+        }
+    }
+
+    /// An error with the file, the line and the key.
+    pub(crate) fn error_at(&self, path: &KeyPath, cause: impl Display) -> Error {
+        self.sources.origin.document.error_at(path, cause)
+    }
+}

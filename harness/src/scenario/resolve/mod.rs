@@ -1,0 +1,22 @@
+//! From a [`Spec`](super::Spec) to a [`Plan`] of its worlds: its logs and folders are read, and every
+//! table is checked against the others.
+
+mod cluster;
+mod extra_cores;
+mod faults;
+mod fingerprint;
+mod homes;
+mod inputs;
+mod licenses;
+mod load;
+mod network;
+mod plan;
+mod roster;
+mod sites;
+mod sizing;
+
+pub(crate) use extra_cores::spread;
+pub(super) use inputs::{InMemory, Inputs};
+pub(super) use load::resolve;
+pub(super) use plan::Plan;
+pub(crate) use sizing::{Basis, choose_sizes};

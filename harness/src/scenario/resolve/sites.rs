@@ -1,0 +1,119 @@
+//! Giving the sites what their tables say of policies and of sharing.
+
+use std::sync::Arc;
+
+use gridweave_core::{Choice, GuestPriority, Policy, Role, Site, Terms};
+
+use crate::Error;
+use crate::input::KeyPath;
+use crate::scenario::policies::Chooser;
+use crate::scenario::spec::{Hold, Invalid, PolicyKey, SiteTable, Spec, site_ranges};
+use crate::scenario::workload::{Replay, dates_at};
+use crate::slurm_conf::Export;
+
+/// The order that a queue has with no policy at all.
+const SUBMIT_ORDER: &str = "submit-order";
+
+/// Gives the sites their own schedulers and queue orders, with the parameters of `--set`. `exports` has
+/// an entry for each table.
+pub(super) fn give_policies(
+    sites: &mut [Site],
+    (spec, tables): (&Spec, &[SiteTable]),
+    exports: &[Option<Arc<Export>>],
+    chooser: &Chooser,
+) -> Result<(), Invalid> {
+    let read =
+        |role: Role, key: &Option<PolicyKey>, path: &KeyPath, base: Option<&Choice>| match key {
+            Some(key) => chooser.read(role, key, &path.key(role.name()), base).map(Some),
+            None => base
+                .map(|base| chooser.catalog.chosen(role, base))
+                .transpose()
+                .map_err(|error| Error::from(error).into()),
+        };
+    let assigned = |policy: Option<Policy>| -> Result<_, Error> {
+        let policy =
+            policy.filter(|own| (own.role(), own.name()) != (Role::Priority, SUBMIT_ORDER));
+        policy.map(|own| Ok(chooser.assigned(own)?.choice())).transpose()
+    };
+    let usual = read(Role::Priority, &spec.priority, &KeyPath::root(), None)?;
+    let (inherited, mut declared) = (usual.as_ref().map(Policy::choice), 0);
+    for ((table, path, ids), export) in site_ranges(tables).zip(exports) {
+        let base = export.as_ref().map_or(&inherited, |export| &export.priority);
+        let order = assigned(read(Role::Priority, &table.priority, &path, base.as_ref())?)?;
+        let scheduler = assigned(read(Role::Scheduler, &table.scheduler, &path, None)?)?;
+        declared = ids.end;
+        for site in &mut sites[ids] {
+            (site.priority, site.scheduler) = (order.clone(), scheduler.clone());
+        }
+    }
+    let order = assigned(usual)?;
+    sites[declared..].iter_mut().for_each(|site| site.priority.clone_from(&order));
+    Ok(())
+}
+
+/// Gives the sites, which have their clusters, their terms and their dates of membership.
+pub(super) fn give_terms(
+    sites: &mut [Site],
+    (spec, tables): (&Spec, &[SiteTable]),
+    replays: &[Replay],
+) -> Result<(), Invalid> {
+    let (common, top) = (spec.sharing.clone().unwrap_or_default(), KeyPath::root().key("sharing"));
+    let terms = common.over(&Terms::default(), &top)?;
+    if common.guest_qos.is_some() && !sites.iter().any(has_qos) {
+        return Err(Invalid::at(top.key("guest_qos"), "no site has qualities of service"));
+    }
+    // The sites that only logs name stand last, as if they had a table that says nothing.
+    let declared = site_ranges(tables).last().map_or(0, |(.., ids)| ids.end);
+    let others = (&SiteTable::default(), KeyPath::root(), declared..sites.len());
+    for (table, path, ids) in site_ranges(tables).chain([others]) {
+        let (own, own_path) = (table.sharing.clone().unwrap_or_default(), path.key("sharing"));
+        let terms = own.over(&terms, &own_path)?;
+        let priority = own.guest_priority.or(table.guest_priority).or(common.guest_priority);
+        for id in ids {
+            let site = &mut sites[id];
+            site.sharing.clone_from(&terms);
+            let usual =
+                common.guest_qos.as_ref().filter(|_| has_qos(site) && table.guest_qos.is_none());
+            let qos = own.guest_qos.as_ref().map(|qos| (qos, &own_path)).or(usual.zip(Some(&top)));
+            rank_guests(site, priority, qos)?;
+            let dates = table.membership(dates_at(replays, id), &path)?;
+            if site.member {
+                (site.joins, site.leaves) = dates;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn has_qos(site: &Site) -> bool {
+    site.cluster.as_ref().is_some_and(|cluster| !cluster.qos.is_empty())
+}
+
+/// Gives a site's guests their priority, and their QOS, which a table at that path names.
+fn rank_guests(
+    site: &mut Site,
+    priority: Option<GuestPriority>,
+    qos: Option<(&String, &KeyPath)>,
+) -> Result<(), Invalid> {
+    // A cluster that many sites share is copied only if it must change.
+    let had = site.cluster.as_ref().map(|cluster| cluster.guest_priority).unwrap_or_default();
+    if let Some(priority) = priority.filter(|&priority| priority != had) {
+        Arc::make_mut(site.cluster.get_or_insert_default()).guest_priority = priority;
+    }
+    let Some((qos, path)) = qos else { return Ok(()) };
+    Arc::make_mut(site.cluster.get_or_insert_default()).guest_qos = Some(qos.clone());
+    site.validate().map_err(|error| Invalid::at(path.key(error.key), error))
+}
+
+/// The hold of each site, up to the last that has one.
+pub(super) fn holds(tables: &[SiteTable]) -> Result<Vec<Option<Hold>>, Invalid> {
+    let mut holds = Vec::new();
+    for (table, path, ids) in site_ranges(tables).filter(|(table, ..)| table.hold.is_some()) {
+        if table.hold.is_some_and(|hold| !(0.0..=1.0).contains(&hold.share)) {
+            return Err(Invalid::at(path.key("hold").key("share"), "must be from 0 to 1"));
+        }
+        holds.resize(ids.start, None);
+        holds.resize(ids.end, table.hold);
+    }
+    Ok(holds)
+}

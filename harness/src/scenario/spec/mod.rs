@@ -1,0 +1,58 @@
+//! A scenario as typed tables, before any log or folder is read.
+//!
+//! [`Spec::read`] is the one reader and [`Spec::to_toml`] the one writer. Our own code changes a [`Spec`]
+//! through its fields, and a user's path goes through [`Spec::with_keys`]. A new key is a field of its
+//! table: the reader, the writer, the schema, sweeps and the fingerprint follow from that.
+
+mod calendar;
+mod compare;
+mod dates;
+mod fault;
+mod generator;
+mod invalid;
+mod job;
+mod network;
+mod nodes;
+mod origin;
+mod partial;
+mod path;
+mod read;
+mod schema;
+mod sharing;
+mod site;
+mod spelling;
+mod top;
+mod values;
+mod workload;
+mod write;
+
+pub(crate) use calendar::OutageTable;
+pub(super) use calendar::add_closures;
+pub(crate) use compare::CompareTable;
+pub(super) use dates::Dates;
+pub(super) use fault::FaultTable;
+pub use generator::Generator;
+pub(super) use generator::USUAL_JOBS;
+pub(super) use invalid::Invalid;
+pub(super) use job::JobTable;
+pub(super) use network::NetworkTable;
+pub(super) use nodes::{NodeGroup, NodeNames};
+pub use origin::BUILT_IN;
+pub(super) use origin::Origin;
+pub(crate) use origin::built_in_text;
+pub(crate) use partial::Partial;
+pub(super) use path::changes_sites;
+pub(crate) use path::{key_path, top_keys};
+pub(super) use read::check_load_factor;
+pub(super) use schema::schema;
+pub(crate) use schema::schema_of;
+pub(crate) use sharing::{Patience, SharingTable};
+pub(super) use site::LicenseTable;
+pub(crate) use site::{Hold, SiteTable, site_ranges};
+pub(crate) use spelling::parse_span;
+pub(super) use spelling::respell;
+pub(crate) use top::Spec;
+pub(crate) use values::{Bandwidth, PolicyKey};
+pub(super) use values::{Name, is_default};
+pub(super) use workload::{Clock, Trace, Workload, log_names};
+pub(super) use write::{commented, inline, seen_from, table_text};
