@@ -139,16 +139,7 @@ impl Hosts {
         refusals
     }
 
-    /// Makes a site's pass before its load is read, unless that would change who starts there.
-    #[inline]
-    pub(crate) fn settle_to_read(&mut self, fed: &mut Federation, site: SiteId) {
-        if fed.sites.queue(site).is_settled_by_reading() {
-            while self.pass(fed, site) {}
-        }
-    }
-
     pub(crate) fn status(&mut self, fed: &mut Federation, site: SiteId) -> Status {
-        self.settle_to_read(fed, site);
         let guests = self.admission.load(fed, site);
         Status { guests, ..fed.sites.queue(site).status(fed.world.site(site), fed.agenda.now()) }
     }

@@ -200,10 +200,8 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
         self.role == Role::Scheduler && self.engine.fed.links.are_strangers(self.here, peer)
     }
 
-    /// This site's true load, once every job that can start now has started.
-    ///
-    /// At a site with a cluster or a queue order, reading starts no job. One that has come in this
-    /// instant is counted as running if there is room for it.
+    /// This site's true load. Reading it starts no job, but those that the pass of this instant is
+    /// expected to start are counted as running.
     pub fn status(&mut self) -> Status {
         self.engine.hosts.status(&mut self.engine.fed, self.here)
     }

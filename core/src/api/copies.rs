@@ -52,7 +52,7 @@ impl<M, T> Context<'_, Scheduling, M, T> {
         let mut guests = guests.to_vec();
         guests
             .retain(|&job| job.index() < fed.jobs.submitted() && !is_own(job) && seen.insert(job));
-        hosts.settle_to_read(fed, self.here);
+
         hosts.start_by_evicting(fed, self.here, job, &guests)
     }
 }

@@ -4,7 +4,6 @@ use super::call::{Call, Decision, Engine, Partners};
 use super::context::{Context, Scheduling};
 use crate::model::{Attempt, Job, JobId, SiteId, Span};
 use crate::placing::{Candidate, Placement, Reply};
-use crate::queue::Status;
 
 /// Decides where this site's jobs run, and which other sites' jobs run here.
 ///
@@ -127,17 +126,12 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         if !self.roster().fits(job, self.here) {
             return Span::LIMIT;
         }
-        let is_truthful = job.home() == self.here || !self.overstates();
+        if job.home() != self.here && self.overstates() {
+            return self.advertised_status().expected_wait(job, self.now());
+        }
         let Engine { fed, hosts, .. } = self.engine;
-        let exact = fed.sites.queue(self.here).expected_wait(job, fed.agenda.now());
-        exact
-            .filter(|_| is_truthful)
-            .map(|wait| {
-                let guests = hosts.admission().load(fed, self.here);
-                let outside = |_| guests.wait_for_room(job).max(guests.transfer_time(job));
-                wait.max(guests.host_of(job).map_or(Span::ZERO, outside))
-            })
-            .unwrap_or_else(|| self.status_for(job).expected_wait(job, self.now()))
+        let (site, guests) = (self.world.site(self.here), hosts.admission().load(fed, self.here));
+        fed.sites.queue(self.here).expected_wait(site, job, guests, fed.agenda.now())
     }
 
     /// The expected wait plus the time that this site takes over the job's estimate from then on.
@@ -152,20 +146,15 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         if !job.fits(self.site()) {
             return Span::LIMIT;
         }
-        let Engine { fed, hosts, .. } = self.engine;
-        hosts.settle_to_read(fed, self.here);
+        let fed = &mut self.engine.fed;
         fed.sites.queue(self.here).wait_for_room(job, fed.agenda.now())
     }
 
-    fn status_for(&mut self, job: Job<'_>) -> Status {
-        if job.home() == self.here { self.status() } else { self.advertised_status() }
-    }
-
-    /// The jobs that wait in this site's queue, in its order, once those that can start have. Guests that wait
+    /// The jobs that the last pass left waiting in this site's queue, in its order. Guests that wait
     /// for their input, or for room under the cap, are not yet among them.
     pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
         let world = self.world;
-        self.engine.hosts.settle_to_read(&mut self.engine.fed, self.here);
+
         self.engine.fed.sites.queue(self.here).waiting_jobs().map(move |id| world.job(id))
     }
 

@@ -30,8 +30,8 @@ impl Job<'_> {
         else {
             return self.cores();
         };
-        let standing = layout.standing(self);
-        let routes = layout.routes(self, &standing);
+        let membership = layout.membership(self);
+        let routes = layout.routes(self, &membership);
         routes
             .map(|route| most_cores(layout, &route))
             .fold(self.cores(), Cores::max)

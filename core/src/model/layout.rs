@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::accounting::{Accounts, Membership, Scope};
 use super::ids::{Cores, SiteId, UserId};
 use super::job::Job;
 use super::shape::{Room, Shape};
-use super::standing::{Ledger, Scope, Standing};
 use super::time::Span;
 use crate::model::cluster::accounts::Usage;
 use crate::model::cluster::{Cluster, Limits, Node, Partition};
@@ -21,7 +21,7 @@ pub(crate) struct Layout {
     tags: BTreeSet<String>,
     pub(crate) kinds: Vec<Kind>,
     by_name: FxHashMap<String, usize>,
-    ledger: Ledger,
+    accounts: Accounts,
 }
 
 /// The nodes that are alike, and in the same partitions.
@@ -49,9 +49,9 @@ impl Layout {
         user_id: impl Fn(&str) -> Option<UserId>,
     ) -> Self {
         let by_name = cluster.nodes.iter().map(|node| node.name.clone()).zip(0..).collect();
-        let ledger = Ledger::new(&cluster, user_id);
+        let accounts = Accounts::new(&cluster, user_id);
         let mut layout =
-            Self { cluster, site, cores, tags: tags.clone(), kinds: Vec::new(), by_name, ledger };
+            Self { cluster, site, cores, tags: tags.clone(), kinds: Vec::new(), by_name, accounts };
         let mut memberships = vec![Vec::new(); layout.cluster.nodes.len()];
         for (index, partition) in layout.cluster.partitions.iter().enumerate() {
             layout
@@ -96,12 +96,12 @@ impl Layout {
         job.home() != self.site
     }
 
-    pub(crate) fn standing(&self, job: Job<'_>) -> Standing {
-        self.ledger.standing(&self.cluster, job, self.is_guest(job))
+    pub(crate) fn membership(&self, job: Job<'_>) -> Membership {
+        self.accounts.membership(&self.cluster, job, self.is_guest(job))
     }
 
     pub(crate) fn fits(&self, job: Job<'_>) -> bool {
-        self.routes(job, &self.standing(job)).any(|route| job.estimate() <= route.time_limit)
+        self.routes(job, &self.membership(job)).any(|route| job.estimate() <= route.time_limit)
     }
 
     /// Whether a job queues in each of its [routes](Self::routes), and not just in the first that takes it.
@@ -116,7 +116,7 @@ impl Layout {
     pub(crate) fn routes<'a>(
         &'a self,
         job: Job<'a>,
-        standing: &'a Standing,
+        membership: &'a Membership,
     ) -> impl Iterator<Item = Route> + 'a {
         let (all, chose) = (&self.cluster.partitions, self.chose_partitions(job));
         let by_default =
@@ -130,10 +130,10 @@ impl Layout {
         let partitions = partitions.map(Some).chain(all.is_empty().then_some(None));
         partitions
             .filter(move |_| has_licenses)
-            .filter_map(move |index| self.route(job, standing, index))
+            .filter_map(move |index| self.route(job, membership, index))
     }
 
-    fn route(&self, job: Job<'_>, standing: &Standing, index: Option<usize>) -> Option<Route> {
+    fn route(&self, job: Job<'_>, membership: &Membership, index: Option<usize>) -> Option<Route> {
         let partition = index.map(|index| &self.cluster.partitions[index]);
         let (shape, kinds) = if self.has_nodes() {
             let kinds = self.kinds_for(job, index);
@@ -143,13 +143,13 @@ impl Layout {
         } else {
             return None;
         };
-        let limits = standing.limits(&self.cluster, partition);
+        let limits = membership.limits(&self.cluster, partition);
         let usage = self.least_usage(&shape, &kinds);
         let is_allowed = limits.iter().all(|(_, limits)| limits.passed_by(usage).is_none())
             && partition
                 .and_then(|partition| partition.max_nodes)
                 .is_none_or(|most| usage.nodes <= most.into());
-        let time_limit = standing.time_limit(&self.cluster, partition);
+        let time_limit = membership.time_limit(&self.cluster, partition);
         is_allowed.then_some(Route { partition: index, shape, kinds, time_limit, limits })
     }
 

@@ -1,5 +1,6 @@
 //! The simulated world: sites, jobs, the network and faults.
 
+pub(crate) mod accounting;
 mod allocation;
 mod attempt;
 mod builder;
@@ -15,14 +16,13 @@ mod ids;
 pub(crate) mod job;
 pub(crate) mod layout;
 mod licenses;
-mod nesting;
 mod network;
+mod pilots;
 mod pooled;
 mod request;
 mod role;
 pub(crate) mod shape;
 mod site;
-pub(crate) mod standing;
 mod terms;
 mod time;
 mod travel;

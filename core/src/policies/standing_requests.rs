@@ -283,9 +283,9 @@ impl Scheduler for StandingRequests {
         let is_welcome = matches!(terms, Some(Message::Lodger)) || cx.starts_now(job);
         if let Some(Message::Answer(demand)) = terms {
             self.take_answer(from, demand);
-            // An admitted job changes the queue, and the next invitation waits for that. So it does at
-            // a cluster, whose status cannot tell the borrower why the same offer would be declined again.
-            if !is_welcome && cx.site().cluster.is_none() {
+            // An admitted job changes the queue, and the next invitation waits for that. So it does
+            // if the status cannot tell the borrower why the same offer would be declined again.
+            if !is_welcome && !cx.advertised_status().starts_now(job, cx.now()) {
                 self.invite(cx);
             }
         }

@@ -1,17 +1,22 @@
 //! One site by itself: who waits, who runs, and who starts next.
+//!
+//! [`Queue`] is the contract, and the `cluster` is its general form. It keeps jobs in an `order`, gives
+//! them `nodes` within their `limits` and the `calendar`, and lets some pass others by a `backfill` plan.
+//! The `pool` is a fast path for a site that has only cores. Both are read by the one `forecast`.
 
+mod backfill;
+mod calendar;
 mod cluster;
 mod decisions;
-mod guest_load;
-mod node_load;
-mod plain;
+mod forecast;
+mod limits;
+mod nodes;
+mod order;
+mod pool;
 mod queue;
-mod queue_policy;
-mod sorted;
-mod status;
 
 pub(crate) use decisions::{Decisions, Reason, Stop, Waiting};
-pub(crate) use guest_load::GuestLoad;
+pub(crate) use forecast::GuestLoad;
+pub use forecast::Status;
+pub use order::{QueuePolicy, QueuedJob, Refresh};
 pub(crate) use queue::Queue;
-pub use queue_policy::{QueuePolicy, QueuedJob, Refresh};
-pub use status::Status;

@@ -33,6 +33,8 @@ struct SiteState {
 pub(crate) struct Sites {
     sites: Vec<SiteState>,
     changed: VecDeque<SiteId>,
+    /// Those whose time for a pass has come. They go last, so that an idle pass reorders no sites.
+    woken: VecDeque<SiteId>,
     /// The faults that make each site dishonest, up to the last site that has one.
     dishonesty: Vec<Vec<Fault>>,
     /// The crashes of all sites, so that a run with none need not look at each.
@@ -59,7 +61,7 @@ impl Sites {
                 dishonesty[site.index()].push(fault.clone());
             }
         }
-        Self { sites, changed: VecDeque::new(), dishonesty, crashes: 0 }
+        Self { sites, changed: VecDeque::new(), woken: VecDeque::new(), dishonesty, crashes: 0 }
     }
 
     #[inline]
@@ -81,25 +83,29 @@ impl Sites {
     /// The site's queue or running jobs have changed, so a pass is due.
     #[inline]
     pub(crate) fn mark_changed(&mut self, site: SiteId, agenda: &mut Agenda) {
-        self.sites[site.index()].has_news = true;
-        self.request_pass(site);
+        let state = &mut self.sites[site.index()];
+        (state.has_news, state.needs_pass) = (true, true);
+        if !std::mem::replace(&mut state.is_changed, true) {
+            self.changed.push_back(site);
+        }
         self.wake_timers(site, agenda);
     }
 
     /// A pass is due, though nothing may have changed.
     #[inline]
     pub(crate) fn request_pass(&mut self, site: SiteId) {
-        let state = &mut self.sites[site.index()];
-        state.needs_pass = true;
-        if !std::mem::replace(&mut state.is_changed, true) {
-            self.changed.push_back(site);
-        }
+        self.sites[site.index()].needs_pass = true;
+        self.woken.push_back(site);
     }
 
     /// The next site to tell of a change. It cannot come up again before [`Self::mark_told`].
     #[inline]
     pub(crate) fn next_changed(&mut self) -> Option<SiteId> {
-        self.changed.pop_front()
+        self.changed.pop_front().or_else(|| {
+            let site = self.woken.pop_front()?;
+            self.sites[site.index()].is_changed = true;
+            Some(site)
+        })
     }
 
     /// Gives whether there is anything to tell.

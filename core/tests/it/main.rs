@@ -5,6 +5,7 @@ mod baselines;
 mod broken;
 mod catalog;
 mod clusters;
+mod contract;
 mod deployed;
 mod engine;
 mod faults;

@@ -2,12 +2,12 @@
 
 pub(crate) mod accounts;
 mod calendar;
+mod config;
 mod nodes;
 mod rules;
-mod whole;
 
 pub use accounts::{Association, Limits, Qos};
 pub use calendar::{Outage, Reservation};
+pub use config::Cluster;
 pub use nodes::{Node, Partition};
 pub use rules::{GuestPriority, Passes, PreemptMode, Preemption};
-pub use whole::Cluster;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::peers;
 use crate::{
-    Candidate, Gate, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, Site, SiteId, Span,
-    Time, UserId,
+    Candidate, Discipline, Gate, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, Site,
+    SiteId, Span, Time, UserId,
 };
 
 /// As `sbatch -M all` does, it asks every site when a job would start, and submits the job once, to
@@ -92,9 +92,10 @@ struct Backlog {
 
 impl Backlog {
     fn add(&mut self, job: Job, site: &Site, now: Time) {
-        // Slurm counts a job as at least its nodes, or one, of the average size.
+        // Slurm counts a job as at least its nodes of the average size, and there every job has one.
         let node = site.cores.0.checked_div(site.nodes().len() as u32).unwrap_or(1);
-        let cores = job.cores().0.max(job.request().nodes.unwrap_or(1).saturating_mul(node));
+        let nodes = job.request().nodes.unwrap_or((site.queue == Discipline::Slurm).into());
+        let cores = job.cores().0.max(nodes.saturating_mul(node));
         let work =
             u128::from(cores) * u128::from(site.time_to_run(job.estimate(), now).as_micros());
         self.remove(job.id());
@@ -119,11 +120,7 @@ impl EarliestStart {
         if job.home() != cx.here() && cx.overstates() {
             return cx.now();
         }
-        let mut wait = cx.wait_for_room(job);
-        // Jobs that have outlived their estimates still hold their cores.
-        if wait.is_zero() && cx.status().free < job.cores() {
-            wait = Span::from_secs(1);
-        }
+        let wait = cx.wait_for_room(job);
         let started: Vec<_> = self.backlog.recent.extract_if(.., |job| !cx.holds(*job)).collect();
         started.into_iter().for_each(|job| self.backlog.remove(job));
         cx.now() + wait + self.backlog.delay(cx.site())

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::machines::{Demand, Machines, node_set};
-use super::quotas::{Claim, Quotas};
 use crate::model::layout::{Layout, Route};
 use crate::model::shape::{Room, Shape};
 use crate::model::{Cluster, Cores, GuestPriority, Job, Preemption, Span, UserId};
-use crate::queue::queue_policy::Place;
+use crate::queue::limits::{Claim, Counters};
+use crate::queue::nodes::{Demand, Nodes, node_set};
+use crate::queue::order::Place;
 
 /// The jobs of one user that ask for the same, in one partition.
 #[derive(Debug)]
@@ -98,25 +98,29 @@ impl Classes {
 
     /// Whether a job with that need would find room now, if nothing were reserved.
     #[inline]
-    pub(super) fn has_room(&mut self, need: u32, machines: &Machines) -> bool {
+    pub(super) fn has_room(&mut self, need: u32, nodes: &Nodes) -> bool {
         let Need { lacked_at, fitted_at, .. } = self.needs[need as usize];
-        if (lacked_at == machines.releases()) | (fitted_at == machines.changes()) {
-            return fitted_at == machines.changes();
+        if (lacked_at == nodes.releases()) | (fitted_at == nodes.changes()) {
+            return fitted_at == nodes.changes();
         }
-        let has_room = machines.has_room(self.demand(need));
+        let has_room = nodes.has_room(self.demand(need));
         if has_room {
-            self.needs[need as usize].fitted_at = machines.changes();
+            self.needs[need as usize].fitted_at = nodes.changes();
         } else {
-            self.needs[need as usize].lacked_at = machines.releases();
+            self.needs[need as usize].lacked_at = nodes.releases();
         }
         has_room
     }
 
     /// The classes in which a job stands: one, or one for each partition that it chose.
-    pub(super) fn of(&mut self, job: Job<'_>, quotas: &mut Quotas) -> smallvec::SmallVec<[u32; 2]> {
+    pub(super) fn of(
+        &mut self,
+        job: Job<'_>,
+        counters: &mut Counters,
+    ) -> smallvec::SmallVec<[u32; 2]> {
         let key = (job.stored.needs, job.cores(), job.stored.user, self.layout.is_guest(job));
         let (all, takes_all) = self.by_job.get(&key).cloned().unwrap_or_else(|| {
-            let found = (self.add(job, quotas), self.layout.chose_partitions(job));
+            let found = (self.add(job, counters), self.layout.chose_partitions(job));
             self.by_job.insert(key, found.clone());
             found
         });
@@ -125,11 +129,11 @@ impl Classes {
     }
 
     #[cold]
-    fn add(&mut self, job: Job<'_>, quotas: &mut Quotas) -> Range<u32> {
+    fn add(&mut self, job: Job<'_>, counters: &mut Counters) -> Range<u32> {
         let (layout, first) = (self.layout.clone(), self.classes.len() as u32);
-        let (cluster, standing, is_guest) =
-            (&*layout.cluster, layout.standing(job), layout.is_guest(job));
-        let association = standing.associations.first().copied();
+        let (cluster, membership, is_guest) =
+            (&*layout.cluster, layout.membership(job), layout.is_guest(job));
+        let association = membership.associations.first().copied();
         let name = association
             .map(|index| &cluster.associations[index].account)
             .or(job.request().account.as_ref());
@@ -143,11 +147,11 @@ impl Classes {
             GuestPriority::Last => !is_guest,
             GuestPriority::First => is_guest,
         };
-        let preempts = standing
+        let preempts = membership
             .qos
             .filter(|_| cluster.preemption == Preemption::Qos)
             .map_or(0, |qos| depth(cluster, qos));
-        for route in layout.routes(job, &standing) {
+        for route in layout.routes(job, &membership) {
             let tier = route.partition.map_or(0, |index| cluster.partitions[index].tier);
             let nodes = layout.least_usage(&route.shape, &route.kinds).nodes as u32;
             let class = Class {
@@ -155,13 +159,13 @@ impl Classes {
                     cores: Cores(route.shape.cores),
                     nodes,
                     partition: route.partition,
-                    qos: standing.qos,
+                    qos: membership.qos,
                     association,
                     member,
                     user,
                 },
                 need: self.need(&route),
-                claim: quotas.claim(&layout, job, &route, account),
+                claim: counters.claim(&layout, job, &route, account),
                 precedence: u64::from(reservation.is_some()) << 63
                     | u64::from(courtesy) << 62
                     | preempts << 32

@@ -1,23 +1,11 @@
-//! The queue of a site that has a cluster, a queue order or Slurm's discipline.
-//!
-//! The `line` keeps the order, `passes` backfill by a `plan`, and `machines` allocate. A site without
-//! nodes is one machine that has all its cores.
+//! The general queue, for a site that has a cluster, a queue order or Slurm's discipline.
 
-mod calendar;
-mod choosing;
 mod classes;
-mod evicting;
-mod exact;
-mod floor;
-mod future;
-mod line;
-mod machines;
-mod outlook;
 mod passes;
-mod plan;
+mod preemption;
 mod queue;
-mod quotas;
-mod scene;
-mod whole_nodes;
+mod reasons;
+mod state;
+mod view;
 
 pub(super) use queue::ClusterQueue;

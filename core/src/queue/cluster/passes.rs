@@ -1,15 +1,16 @@
-//! The two passes over a line: the main pass in strict order, and backfilling.
+//! The two passes over a waiting: the main pass in strict order, and backfilling.
 
 use std::collections::BinaryHeap;
 
 use fixedbitset::FixedBitSet;
 
-use super::choosing::Offer;
-use super::floor::{Floor, scene};
-use super::machines::Demand;
-use super::{choosing, evicting};
+use super::preemption;
+use super::state::{ClusterState, snapshot};
 use crate::model::{Preemption, Span, Time};
 use crate::queue::decisions::Decisions;
+use crate::queue::nodes::Demand;
+use crate::queue::nodes::selection;
+use crate::queue::nodes::selection::Offer;
 
 /// Which waiting jobs a backfill pass looks at and protects.
 #[derive(Debug, Clone, Copy)]
@@ -34,101 +35,105 @@ pub(super) struct Scratch {
     /// The places that a backfill pass looks at, and whether each could start if nothing were reserved.
     considered: Vec<(u32, bool)>,
     /// Those that could, the longest on top.
-    hopefuls: BinaryHeap<(Span, u32)>,
+    candidates: BinaryHeap<(Span, u32)>,
     by_user: Vec<u32>,
     by_partition: Vec<u32>,
 }
 
 /// Whether any job could start if it stood first.
-pub(super) fn has_hope(floor: &mut Floor, now: Time) -> bool {
-    floor.machines.free_cores() > 0
-        && (0..floor.line.entries().len()).any(|index| {
-            let entry = &floor.line.entries()[index];
-            floor.classes.has_room(entry.need, &floor.machines)
-                && (!floor.is_held(entry, now) || floor.reservation_of(entry, now).is_some())
+pub(super) fn any_has_room(state: &mut ClusterState, now: Time) -> bool {
+    state.nodes.free_cores() > 0
+        && (0..state.waiting.entries().len()).any(|index| {
+            let entry = &state.waiting.entries()[index];
+            state.classes.has_room(entry.need, &state.nodes)
+                && (!state.is_held(entry, now) || state.reservation_of(entry, now).is_some())
         })
 }
 
 /// Starts jobs in order. One that does not fit closes its partition's nodes to all later jobs, and one
 /// that is held closes nothing. Gives whether it stopped for having looked at `depth` jobs.
 pub(super) fn main(
-    floor: &mut Floor,
+    state: &mut ClusterState,
     scratch: &mut Scratch,
     depth: usize,
     now: Time,
     decisions: &mut Decisions,
 ) -> bool {
-    let may_preempt = floor.cluster().preemption != Preemption::None;
+    let may_preempt = state.cluster().preemption != Preemption::None;
     let Scratch { open, allowed, .. } = scratch;
-    floor.plan.clear();
-    open.grow(floor.machines.count());
+    state.plan.clear();
+    open.grow(state.nodes.count());
     open.insert_range(..);
     let (mut looked_at, mut is_all_open) = (0, true);
-    for index in 0..floor.line.entries().len() {
-        if floor.machines.free_cores() == 0 && !may_preempt {
+    for index in 0..state.waiting.entries().len() {
+        if state.nodes.free_cores() == 0 && !may_preempt {
             break;
         }
-        let entry = floor.line.entries()[index];
-        let partition = floor.classes.get(entry.class).place.partition.unwrap_or(0);
-        if entry.is_gone || !is_all_open && open.is_disjoint(&floor.classes.partitions()[partition])
+        let entry = state.waiting.entries()[index];
+        let partition = state.classes.get(entry.class).place.partition.unwrap_or(0);
+        if entry.is_gone || !is_all_open && open.is_disjoint(&state.classes.partitions()[partition])
         {
             continue;
         }
         looked_at += 1;
         if looked_at > depth {
-            floor.line.close_up();
+            state.waiting.close_up();
             return true;
         }
-        if floor.is_held(&entry, now) {
-            start_in_reservation(floor, index, now, decisions);
+        if state.is_held(&entry, now) {
+            start_in_reservation(state, index, now, decisions);
             continue;
         }
-        let has_room = floor.classes.has_room(entry.need, &floor.machines);
-        let mut demand = floor.classes.demand(entry.need);
+        let has_room = state.classes.has_room(entry.need, &state.nodes);
+        let mut demand = state.classes.demand(entry.need);
         if !is_all_open || may_preempt {
             allowed.clone_from(demand.allowed);
             allowed.intersect_with(open);
             demand.allowed = allowed;
         }
         if has_room
-            && let Some(holding) = floor.plan.place(scene!(floor, now), demand, entry.duration)
+            && let Some(holding) = state.plan.place(snapshot!(state, now), demand, entry.duration)
         {
-            floor.start(index, holding, now, decisions);
+            state.start(index, holding, now, decisions);
             continue;
         }
         let victims =
-            if may_preempt { evicting::preemptible(floor, index, now) } else { Vec::new() };
+            if may_preempt { preemption::preemptible(state, index, now) } else { Vec::new() };
         if victims.is_empty()
-            || !evicting::start_by_evicting(floor, (index, allowed), &victims, now, decisions)
+            || !preemption::start_by_evicting(state, (index, allowed), &victims, now, decisions)
         {
-            open.difference_with(&floor.classes.partitions()[partition]);
+            open.difference_with(&state.classes.partitions()[partition]);
             is_all_open = false;
-            if open.is_clear() || !may_preempt && open.is_disjoint(floor.machines.with_free_cores())
-            {
+            if open.is_clear() || !may_preempt && open.is_disjoint(state.nodes.with_free_cores()) {
                 break;
             }
         }
     }
-    floor.line.close_up();
+    state.waiting.close_up();
     false
 }
 
 /// Starts a job on the nodes of its own reservation, if it has one that has begun and there is room.
-fn start_in_reservation(floor: &mut Floor, index: usize, now: Time, decisions: &mut Decisions) {
-    let entry = &floor.line.entries()[index];
-    let Some(reservation) = floor.reservation_of(entry, now).filter(|own| own.start <= now) else {
+fn start_in_reservation(
+    state: &mut ClusterState,
+    index: usize,
+    now: Time,
+    decisions: &mut Decisions,
+) {
+    let entry = &state.waiting.entries()[index];
+    let Some(reservation) = state.reservation_of(entry, now).filter(|own| own.start <= now) else {
         return;
     };
-    let Demand { shape, allowed, may_share } = floor.classes.demand(entry.need);
+    let Demand { shape, allowed, may_share } = state.classes.demand(entry.need);
     let allowed = allowed & &reservation.nodes;
-    let (demand, machines) = (Demand { shape, allowed: &allowed, may_share }, &floor.machines);
-    let is_allowed = floor.quotas.hold(&floor.classes.get(entry.class).claim).is_none();
-    if is_allowed && machines.can_meet(demand, |node| machines.free(node)) {
-        let offers = machines
+    let (demand, nodes) = (Demand { shape, allowed: &allowed, may_share }, &state.nodes);
+    let is_allowed = state.counters.hold(&state.classes.get(entry.class).claim).is_none();
+    if is_allowed && nodes.can_meet(demand, |node| nodes.free(node)) {
+        let offers = nodes
             .likely(demand)
-            .filter_map(|node| Offer::new(machines, shape, node, machines.free(node)));
-        let holding = choosing::by_runs(machines, shape, &offers.collect::<Vec<_>>());
-        floor.start(index, holding, now, decisions);
+            .filter_map(|node| Offer::new(nodes, shape, node, nodes.free(node)));
+        let holding = selection::by_runs(nodes, shape, &offers.collect::<Vec<_>>());
+        state.start(index, holding, now, decisions);
     }
 }
 
@@ -137,44 +142,44 @@ fn start_in_reservation(floor: &mut Floor, index: usize, now: Time, decisions: &
 /// Reservations matter only to a later job that could start now, and only until it would end. They are
 /// drawn only as far as that takes.
 pub(super) fn backfill(
-    floor: &mut Floor,
+    state: &mut ClusterState,
     scratch: &mut Scratch,
     depth: Depth,
     now: Time,
     decisions: &mut Decisions,
 ) -> bool {
-    if floor.machines.free_cores() == 0 || !consider(floor, scratch, depth, now) {
+    if state.nodes.free_cores() == 0 || !consider(state, scratch, depth, now) {
         return false;
     }
-    floor.plan.clear();
-    let Scratch { considered, hopefuls, by_partition: reserved, .. } = scratch;
+    state.plan.clear();
+    let Scratch { considered, candidates, by_partition: reserved, .. } = scratch;
     reserved.clear();
-    reserved.resize(floor.classes.partitions().len(), 0);
+    reserved.resize(state.classes.partitions().len(), 0);
     let mut reservations = if depth.is_easy { reserved.len() as u32 } else { depth.reservations };
     // The longest job from here on that could still start.
     let mut longest: Option<(Span, u32)> = None;
     let mut latest_end = Time::NEVER;
-    for &(place, is_hopeful) in &*considered {
+    for &(place, is_candidate) in &*considered {
         if reservations > 0 && longest.is_none_or(|(_, own)| own < place) {
-            longest = longest_that_may_start(floor, hopefuls, place, (now, latest_end));
+            longest = longest_that_may_start(state, candidates, place, (now, latest_end));
             if longest.is_none() {
                 break;
             }
         }
-        let entry = floor.line.entries()[place as usize];
-        if entry.is_gone || (!is_hopeful && reservations == 0) || floor.is_held(&entry, now) {
+        let entry = state.waiting.entries()[place as usize];
+        if entry.is_gone || (!is_candidate && reservations == 0) || state.is_held(&entry, now) {
             continue;
         }
-        let (scene, demand) = (scene!(floor, now), floor.classes.demand(entry.need));
-        if is_hopeful
+        let (snapshot, demand) = (snapshot!(state, now), state.classes.demand(entry.need));
+        if is_candidate
             && now + entry.duration <= latest_end
-            && let Some(holding) = floor.plan.place(scene, demand, entry.duration)
+            && let Some(holding) = state.plan.place(snapshot, demand, entry.duration)
         {
-            floor.start(place as usize, holding, now, decisions);
+            state.start(place as usize, holding, now, decisions);
             longest = None;
             continue;
         }
-        let partition = floor.classes.get(entry.class).place.partition.unwrap_or(0);
+        let partition = state.classes.get(entry.class).place.partition.unwrap_or(0);
         let Some((duration, _)) =
             longest.filter(|_| reservations > 0 && !(depth.is_easy && reserved[partition] > 0))
         else {
@@ -185,25 +190,25 @@ pub(super) fn backfill(
             .map_or(Time::NEVER, |window| now + window.min(duration + depth.resolution));
         reservations -= 1;
         reserved[partition] += 1;
-        let start = floor.plan.reserve(
-            scene,
+        let start = state.plan.reserve(
+            snapshot,
             entry.job,
             demand,
             (entry.duration, horizon),
             reservations == 0,
         );
         if start.is_some() {
-            (longest, latest_end) = (None, floor.plan.latest_end(scene));
+            (longest, latest_end) = (None, state.plan.latest_end(snapshot));
         }
     }
-    floor.line.close_up();
+    state.waiting.close_up();
     true
 }
 
 /// Lists the jobs that a backfill pass looks at. Gives whether any of them has room now.
-fn consider(floor: &mut Floor, scratch: &mut Scratch, depth: Depth, now: Time) -> bool {
-    let Scratch { considered, hopefuls, by_user, by_partition, .. } = scratch;
-    let mut heap = std::mem::take(hopefuls).into_vec();
+fn consider(state: &mut ClusterState, scratch: &mut Scratch, depth: Depth, now: Time) -> bool {
+    let Scratch { considered, candidates, by_user, by_partition, .. } = scratch;
+    let mut heap = std::mem::take(candidates).into_vec();
     considered.clear();
     heap.clear();
     by_user.clear();
@@ -213,44 +218,44 @@ fn consider(floor: &mut Floor, scratch: &mut Scratch, depth: Depth, now: Time) -
         counts[key] += 1;
         counts[key] <= limit
     };
-    for (place, entry) in (0..).zip(floor.line.entries()) {
+    for (place, entry) in (0..).zip(state.waiting.entries()) {
         if considered.len() >= depth.jobs as usize {
             break;
         }
-        let own = || &floor.classes.get(entry.class).place;
-        let is_considered = !floor.is_held(entry, now)
+        let own = || &state.classes.get(entry.class).place;
+        let is_considered = !state.is_held(entry, now)
             && depth
                 .of_a_partition
                 .is_none_or(|limit| is_within(by_partition, own().partition.unwrap_or(0), limit))
             && depth.of_a_user.is_none_or(|limit| is_within(by_user, own().user, limit));
         if is_considered {
-            let is_hopeful = floor.classes.has_room(entry.need, &floor.machines);
-            considered.push((place, is_hopeful));
-            heap.extend(is_hopeful.then_some((entry.duration, place)));
+            let is_candidate = state.classes.has_room(entry.need, &state.nodes);
+            considered.push((place, is_candidate));
+            heap.extend(is_candidate.then_some((entry.duration, place)));
         }
     }
     considered
         .truncate(heap.last().map_or(0, |last| considered.partition_point(|own| own.0 <= last.1)));
-    *hopefuls = heap.into();
-    !hopefuls.is_empty()
+    *candidates = heap.into();
+    !candidates.is_empty()
 }
 
-/// Drops the hopefuls that stand before `from` or can no longer start, until the top one can.
+/// Drops the candidates that stand before `from` or can no longer start, until the top one can.
 fn longest_that_may_start(
-    floor: &mut Floor,
-    hopefuls: &mut BinaryHeap<(Span, u32)>,
+    state: &mut ClusterState,
+    candidates: &mut BinaryHeap<(Span, u32)>,
     from: u32,
     (now, latest_end): (Time, Time),
 ) -> Option<(Span, u32)> {
-    if hopefuls.peek().is_some_and(|top| now + top.0 > latest_end) {
-        hopefuls.retain(|&(duration, _)| now + duration <= latest_end);
+    if candidates.peek().is_some_and(|top| now + top.0 > latest_end) {
+        candidates.retain(|&(duration, _)| now + duration <= latest_end);
     }
-    while let Some(&(duration, place)) = hopefuls.peek() {
-        let demand = floor.classes.demand(floor.line.entries()[place as usize].need);
-        if place >= from && floor.plan.lets_start(scene!(floor, now), demand, duration) {
+    while let Some(&(duration, place)) = candidates.peek() {
+        let demand = state.classes.demand(state.waiting.entries()[place as usize].need);
+        if place >= from && state.plan.lets_start(snapshot!(state, now), demand, duration) {
             return Some((duration, place));
         }
-        hopefuls.pop();
+        candidates.pop();
     }
     None
 }

@@ -2,35 +2,34 @@
 
 use std::fmt;
 
-use super::floor::Floor;
-use super::line::Entry;
 use super::passes::{Depth, Scratch};
-use super::{evicting, outlook, passes};
+use super::state::ClusterState;
+use super::view::{self, ClusterView};
+use super::{passes, preemption, reasons};
 use crate::model::{
     Allocation, Discipline, Job, JobId, Passes, Preemption, Site, Span, Time, World,
 };
 use crate::queue::decisions::{Decisions, Reason, Stop};
-use crate::queue::queue_policy::{QueuePolicy, Refresh};
-use crate::queue::status::Status;
+use crate::queue::forecast::{GuestLoad, Status, View};
+use crate::queue::order::{QueuePolicy, Refresh};
 
 pub(crate) struct ClusterQueue {
-    floor: Floor,
+    state: ClusterState,
     scratch: Scratch,
     site: Site,
     depth: Option<Depth>,
-    /// Slurm's intervals. With none, every pass is a whole one.
+    /// Slurm's intervals. With none, every pass is a full one.
     timing: Option<Passes>,
     refresh: Refresh,
     /// When the ranks are next out of date.
     stale_from: Time,
-    /// Whether a job has come, gone or ended since the last pass.
-    has_news: bool,
+
     /// When the main pass next goes through the whole line, and when backfilling is next due. Neither is
     /// due while it could only repeat itself, so an idle stretch costs nothing.
-    whole_pass_at: Time,
+    full_pass_at: Time,
     backfill_at: Time,
     /// Whether some job had room at the last backfill pass, so that another order might start it.
-    had_hope: bool,
+    had_candidate: bool,
     /// The time of the pass that has been asked for.
     alarm: Time,
 }
@@ -65,58 +64,58 @@ impl ClusterQueue {
         };
         Self {
             refresh: Refresh::Never,
-            floor: Floor::new(world, site, policy, on_nodes),
+            state: ClusterState::new(world, site, policy, on_nodes),
             scratch: Scratch::default(),
             site: site.clone(),
             depth,
             timing,
             stale_from: Time::ZERO,
-            has_news: false,
-            whole_pass_at: Time::NEVER,
+
+            full_pass_at: Time::NEVER,
             backfill_at: Time::NEVER,
-            had_hope: false,
+            had_candidate: false,
             alarm: Time::NEVER,
         }
     }
 
     pub(crate) fn push(&mut self, job: Job<'_>, duration: Span, eligible: Time, now: Time) {
-        self.floor.push(job, duration, eligible, now);
-        self.has_news = true;
+        self.state.push(job, duration, eligible, now);
+        self.state.has_news = true;
     }
 
     pub(crate) fn withdraw(&mut self, job: JobId) {
-        self.floor.withdraw(job);
-        self.has_news = true;
+        self.state.withdraw(job);
+        self.state.has_news = true;
     }
 
     pub(crate) fn finish(&mut self, job: JobId, now: Time) {
-        self.floor.finish(job, now);
-        self.has_news = true;
+        self.state.finish(job, now);
+        self.state.has_news = true;
     }
 
     pub(crate) fn has_closed(&self, job: JobId, since: Time, now: Time) -> bool {
-        let Floor { calendar, machines, .. } = &self.floor;
-        let mut held = self.floor.slot(job).into_iter().flat_map(|slot| machines.holding(slot));
+        let ClusterState { calendar, nodes, .. } = &self.state;
+        let mut held = self.state.slot(job).into_iter().flat_map(|slot| nodes.holding(slot));
         held.any(|&(node, _)| calendar.has_closed(node as usize, since, now))
     }
 
     pub(crate) fn take_allocation(&mut self, job: JobId) -> Option<Allocation> {
-        self.floor.take_allocation(job)
+        self.state.take_allocation(job)
     }
 
     pub(crate) fn pass(&mut self, now: Time, decisions: &mut Decisions) -> Option<Time> {
-        let floor = &mut self.floor;
-        floor.arrived.drain(..).for_each(|slot| floor.records[slot as usize].is_seen = true);
-        if floor.calendar.next_time() <= now {
-            evicting::follow_calendar(floor, now, decisions);
-            self.has_news = true;
+        let state = &mut self.state;
+        state.arrived.drain(..).for_each(|slot| state.records[slot as usize].is_seen = true);
+        if state.calendar.next_time() <= now {
+            preemption::follow_calendar(state, now, decisions);
+            self.state.has_news = true;
         }
-        let has_news = std::mem::take(&mut self.has_news);
-        if self.floor.line.entries().is_empty() {
-            (self.whole_pass_at, self.backfill_at, self.had_hope) =
+        let has_news = std::mem::take(&mut self.state.has_news);
+        if self.state.waiting.entries().is_empty() {
+            (self.full_pass_at, self.backfill_at, self.had_candidate) =
                 (Time::NEVER, Time::NEVER, false);
         } else {
-            self.floor.correct_predictions(now);
+            self.state.correct_predictions(now);
             let is_reordered = now >= self.stale_from && self.rerank(now);
             self.serve(has_news, is_reordered, now, decisions);
         }
@@ -125,7 +124,7 @@ impl ClusterQueue {
 
     /// Has the jobs ranked anew, unless no order could start one. Gives whether their order changed.
     fn rerank(&mut self, now: Time) -> bool {
-        self.refresh = self.floor.order.ask(|policy| policy.refresh()).unwrap_or(Refresh::Never);
+        self.refresh = self.state.order.ask(|policy| policy.refresh()).unwrap_or(Refresh::Never);
         let (as_of, stale_from) = match self.refresh {
             Refresh::Never => {
                 self.stale_from = Time::NEVER;
@@ -138,48 +137,48 @@ impl ClusterQueue {
             }
             Refresh::EveryPass => (now, now),
         };
-        let may_preempt = self.floor.cluster().preemption != Preemption::None;
-        self.had_hope = may_preempt || passes::has_hope(&mut self.floor, now);
-        if !self.had_hope {
+        let may_preempt = self.state.cluster().preemption != Preemption::None;
+        self.had_candidate = may_preempt || passes::any_has_room(&mut self.state, now);
+        if !self.had_candidate {
             return false;
         }
         self.stale_from = stale_from;
-        let status = Status { as_of, ..outlook::status(&self.floor, &self.site, now) };
-        self.floor.rerank(&status)
+        let status = Status { as_of, ..self.status(&self.site, now) };
+        self.state.rerank(&status)
     }
 
     fn serve(&mut self, has_news: bool, is_reordered: bool, now: Time, decisions: &mut Decisions) {
-        let (floor, scratch) = (&mut self.floor, &mut self.scratch);
+        let (state, scratch) = (&mut self.state, &mut self.scratch);
         let Some(timing) = self.timing else {
             if has_news || is_reordered {
-                passes::main(floor, scratch, usize::MAX, now, decisions);
-                self.had_hope = match self.depth {
-                    Some(depth) => passes::backfill(floor, scratch, depth, now, decisions),
+                passes::main(state, scratch, usize::MAX, now, decisions);
+                self.had_candidate = match self.depth {
+                    Some(depth) => passes::backfill(state, scratch, depth, now, decisions),
                     None => matches!(self.refresh, Refresh::Every(_)),
                 };
             }
             return;
         };
         if has_news || is_reordered {
-            self.had_hope = true;
+            self.had_candidate = true;
             if self.depth.is_some() {
                 self.backfill_at = self.backfill_at.min(next_multiple(now, timing.bf_interval));
             }
         }
         if is_reordered {
-            self.whole_pass_at = self.whole_pass_at.min(next_multiple(now, timing.sched_interval));
+            self.full_pass_at = self.full_pass_at.min(next_multiple(now, timing.sched_interval));
         }
-        if self.whole_pass_at <= now {
-            self.whole_pass_at = Time::NEVER;
-            passes::main(floor, scratch, usize::MAX, now, decisions);
+        if self.full_pass_at <= now {
+            self.full_pass_at = Time::NEVER;
+            passes::main(state, scratch, usize::MAX, now, decisions);
         } else if has_news
-            && passes::main(floor, scratch, timing.default_queue_depth as usize, now, decisions)
+            && passes::main(state, scratch, timing.default_queue_depth as usize, now, decisions)
         {
-            self.whole_pass_at = next_multiple(now + Span::from_micros(1), timing.sched_interval);
+            self.full_pass_at = next_multiple(now + Span::from_micros(1), timing.sched_interval);
         }
         if let Some(depth) = self.depth.filter(|_| self.backfill_at <= now) {
             let started = decisions.started.len();
-            self.had_hope = passes::backfill(floor, scratch, depth, now, decisions);
+            self.had_candidate = passes::backfill(state, scratch, depth, now, decisions);
             let is_unsettled = decisions.started.len() > started;
             self.backfill_at = if is_unsettled {
                 next_multiple(now + Span::from_micros(1), timing.bf_interval)
@@ -187,21 +186,22 @@ impl ClusterQueue {
                 Time::NEVER
             };
         }
-        if floor.line.entries().is_empty() || floor.machines.free_cores() == 0 {
+        if state.waiting.entries().is_empty() || state.nodes.free_cores() == 0 {
             self.backfill_at = Time::NEVER;
         }
     }
 
     /// The time of the next pass, unless an earlier one has been asked for or none is needed.
     fn ask_for_pass(&mut self, now: Time) -> Option<Time> {
-        let floor = &self.floor;
-        let mut next = self.whole_pass_at.min(self.backfill_at);
-        if !floor.records.is_empty() {
-            next = next.min(floor.calendar.next_time());
+        let state = &self.state;
+        let mut next = self.full_pass_at.min(self.backfill_at);
+        if !state.records.is_empty() {
+            next = next.min(state.calendar.next_time());
         }
         // While nothing runs, only the calendar keeps a job waiting, and no order changes that.
-        let is_contested =
-            self.had_hope && !floor.line.entries().is_empty() && floor.running.jobs > 0;
+        let is_contested = self.had_candidate
+            && !state.waiting.entries().is_empty()
+            && state.running.cores.jobs > 0;
         if is_contested && matches!(self.refresh, Refresh::Every(_)) && self.stale_from > now {
             next = next.min(self.stale_from);
         }
@@ -221,63 +221,63 @@ impl ClusterQueue {
         now: Time,
         decisions: &mut Decisions,
     ) -> bool {
-        let floor = &mut self.floor;
-        let is_free_to_start = |index: &usize| !floor.is_held(&floor.line.entries()[*index], now);
-        let Some(index) = floor.line.find(job).filter(is_free_to_start) else { return false };
+        let state = &mut self.state;
+        let is_free_to_start =
+            |index: &usize| !state.is_held(&state.waiting.entries()[*index], now);
+        let Some(index) = state.waiting.find(job).filter(is_free_to_start) else { return false };
         let running = victims
             .iter()
-            .filter_map(|&victim| floor.slot(victim))
-            .filter(|&slot| floor.records[slot as usize].run.is_some());
+            .filter_map(|&victim| state.slot(victim))
+            .filter(|&slot| state.records[slot as usize].run.is_some());
         let victims: Vec<(u32, Stop)> = running.map(|slot| (slot, Stop::Requeue)).collect();
-        let entry = floor.line.entries()[index];
-        let allowed = floor.classes.demand(entry.need).allowed.clone();
+        let entry = state.waiting.entries()[index];
+        let allowed = state.classes.demand(entry.need).allowed.clone();
         let has_started =
-            evicting::start_by_evicting(floor, (index, &allowed), &victims, now, decisions);
-        floor.line.close_up();
-        floor.arrived.retain(|&slot| !has_started || slot != entry.slot);
-        self.has_news |= has_started;
+            preemption::start_by_evicting(state, (index, &allowed), &victims, now, decisions);
+        state.waiting.close_up();
+        state.arrived.retain(|&slot| !has_started || slot != entry.slot);
+        self.state.has_news |= has_started;
         has_started
     }
 
     pub(crate) fn waiting_jobs(&self) -> impl DoubleEndedIterator<Item = JobId> {
-        let is_shown = |entry: &&Entry| {
-            let record = &self.floor.records[entry.slot as usize];
-            record.is_seen && record.class == entry.class
-        };
-        self.floor.line.entries().iter().filter(is_shown).map(|entry| entry.job)
+        self.state.seen_entries().map(|entry| entry.job)
     }
 
     pub(crate) fn running_jobs(&self) -> Vec<JobId> {
-        self.floor
-            .machines
-            .ends()
-            .iter()
-            .map(|&(_, slot)| self.floor.records[slot as usize].job)
-            .collect()
+        let job = |&(end, slot): &(Time, u32)| (end, self.state.records[slot as usize].job);
+        let mut running: Vec<_> = self.state.nodes.ends().iter().map(job).collect();
+        running.sort_unstable();
+        running.into_iter().map(|(_, job)| job).collect()
     }
 
-    pub(crate) fn status(&self, now: Time) -> Status {
-        outlook::status(&self.floor, &self.site, now)
+    pub(crate) fn status(&self, site: &Site, now: Time) -> Status {
+        ClusterView { state: &self.state, now, class: None }.status(site, now)
     }
 
-    pub(crate) fn expected_wait(&mut self, job: Job<'_>, now: Time) -> Span {
-        outlook::least_wait(&mut self.floor, &self.site, job, now, outlook::wait_in_line)
+    pub(crate) fn wait_behind_queue(
+        &mut self,
+        site: &Site,
+        asker: (Job<'_>, GuestLoad),
+        now: Time,
+    ) -> Span {
+        view::expected_wait(&mut self.state, site, asker, now)
     }
 
     pub(crate) fn wait_for_room(&mut self, job: Job<'_>, now: Time) -> Span {
-        outlook::least_wait(&mut self.floor, &self.site, job, now, outlook::wait_for_room)
+        view::wait_for_room(&mut self.state, &self.site, job, now)
     }
 
     pub(crate) fn allocation(&self, job: JobId) -> Option<Allocation> {
-        self.floor.allocation(self.floor.slot(job)?)
+        self.state.allocation(self.state.slot(job)?)
     }
 
     pub(crate) fn reason(&self, job: JobId, now: Time) -> Option<Reason> {
-        outlook::reason(&self.floor, job, now)
+        reasons::reason(&self.state, job, now)
     }
 
     pub(crate) fn is_in_policy(&self) -> bool {
-        self.floor.order.is_active
+        self.state.order.is_active
     }
 }
 

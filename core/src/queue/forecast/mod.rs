@@ -1,0 +1,11 @@
+//! What a site tells of its load, and of how long a job would wait. Nothing here changes who starts when.
+
+mod guest_load;
+mod node_load;
+mod status;
+mod view;
+
+pub(crate) use guest_load::GuestLoad;
+pub(super) use node_load::NodeLoad;
+pub use status::Status;
+pub(super) use view::{DEPTH, Load, Size, View};

@@ -1,0 +1,360 @@
+//! A site's nodes: what is free on each, and when the rest is expected to be.
+
+use fixedbitset::FixedBitSet;
+
+use crate::model::layout::Layout;
+use crate::model::shape::{Room, Shape};
+use crate::model::{Node, Site, Time};
+
+/// What a job holds of each of its nodes, in order of node.
+pub(crate) type Holding = Vec<(u32, Room)>;
+
+/// What a job needs, and the nodes on which it may get it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Demand<'a> {
+    pub(crate) shape: &'a Shape,
+    /// Each of them could take its part if it were idle.
+    pub(crate) allowed: &'a FixedBitSet,
+    /// False if only an idle node will do.
+    pub(crate) may_share: bool,
+}
+
+/// A running job's part of one node.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct RunningPart {
+    pub(crate) end: Time,
+    pub(crate) room: Room,
+    slot: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Nodes {
+    all: Vec<Room>,
+    weights: Vec<u32>,
+    has_weights: bool,
+    /// What no job holds, whether or not it is down.
+    unheld: Vec<Room>,
+    /// How many jobs run on each node.
+    job_counts: Vec<u32>,
+    /// The cores that outages take. They can add up to more than a node has.
+    lost: Vec<u64>,
+    /// The same as `unheld`, less what is down.
+    free: Vec<Room>,
+    /// The set at `k` has the nodes with at least 2^k free cores.
+    roomy: Vec<FixedBitSet>,
+    idle: FixedBitSet,
+    idle_count: u32,
+    free_cores: u32,
+    gpus: u64,
+    /// On each node, in order of their expected ends. They are kept only for a plan that reads them.
+    parts: Option<Vec<Vec<RunningPart>>>,
+    /// The running jobs' expected ends and slots, in order.
+    ends: Vec<(Time, u32)>,
+    holdings: Vec<Holding>,
+    /// For each job that has several nodes all to itself, those as a set.
+    whole_nodes: Vec<Option<FixedBitSet>>,
+    /// The outages that hold now, each counted once for each of its nodes.
+    outages: usize,
+    /// Count the times that anything came free, and that a job took anything.
+    releases: u64,
+    takes: u64,
+}
+
+impl Nodes {
+    pub(crate) fn new(site: &Site, keeps_parts: bool) -> Self {
+        let pool = [Node::new("", site.cores)];
+        let nodes = if site.nodes().is_empty() { &pool } else { site.nodes() };
+        let all: Vec<Room> = nodes.iter().map(Room::of).collect();
+        let levels = all.iter().map(|room| room.cores.ilog2() as usize + 1).max().unwrap_or(1);
+        let mut nodes = Self {
+            weights: nodes.iter().map(|node| node.weight).collect(),
+            has_weights: nodes.iter().any(|node| node.weight != nodes[0].weight),
+            unheld: all.clone(),
+            job_counts: vec![0; all.len()],
+            lost: vec![0; all.len()],
+            free: vec![Room::default(); all.len()],
+            roomy: vec![FixedBitSet::with_capacity(all.len()); levels],
+            idle: FixedBitSet::with_capacity(all.len()),
+            idle_count: 0,
+            free_cores: 0,
+            gpus: all.iter().map(|room| u64::from(room.gpus)).sum(),
+            parts: keeps_parts.then(|| vec![Vec::new(); all.len()]),
+            ends: Vec::new(),
+            holdings: Vec::new(),
+            whole_nodes: Vec::new(),
+            outages: 0,
+            releases: 1,
+            takes: 0,
+            all,
+        };
+        (0..nodes.count()).for_each(|node| nodes.refresh(node));
+        nodes
+    }
+
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    #[inline]
+    pub(crate) fn all(&self, node: usize) -> Room {
+        self.all[node]
+    }
+
+    #[inline]
+    pub(crate) fn free(&self, node: usize) -> Room {
+        self.free[node]
+    }
+
+    pub(crate) fn unheld(&self, node: usize) -> Room {
+        self.unheld[node]
+    }
+
+    #[inline]
+    pub(crate) fn lost_cores(&self, node: usize) -> u32 {
+        if self.has_outage() { self.lost[node].min(self.all[node].cores.into()) as u32 } else { 0 }
+    }
+
+    /// Each node's weight, unless all have the same.
+    #[inline]
+    pub(crate) fn weights(&self) -> Option<&[u32]> {
+        self.has_weights.then_some(&self.weights)
+    }
+
+    #[inline]
+    pub(crate) fn free_cores(&self) -> u32 {
+        self.free_cores
+    }
+
+    /// While this stays the same, a job that found no room still finds none.
+    #[inline]
+    pub(crate) fn releases(&self) -> u64 {
+        self.releases
+    }
+
+    /// While this stays the same, a job that found room still finds it.
+    #[inline]
+    pub(crate) fn changes(&self) -> u64 {
+        self.releases + self.takes
+    }
+
+    #[inline]
+    pub(crate) fn ends(&self) -> &[(Time, u32)] {
+        &self.ends
+    }
+
+    #[inline]
+    pub(crate) fn holding(&self, slot: u32) -> &Holding {
+        &self.holdings[slot as usize]
+    }
+
+    #[inline]
+    pub(crate) fn parts(&self, node: usize) -> &[RunningPart] {
+        &self.parts.as_ref().expect("a plan of profiles has parts")[node]
+    }
+
+    pub(crate) fn job_counts(&self) -> &[u32] {
+        &self.job_counts
+    }
+
+    pub(crate) fn gpus(&self) -> u64 {
+        self.gpus
+    }
+
+    #[inline]
+    pub(crate) fn whole_nodes(&self, slot: u32) -> Option<&FixedBitSet> {
+        self.whole_nodes[slot as usize].as_ref()
+    }
+
+    /// Whether a running job is on any of these nodes.
+    #[inline]
+    pub(crate) fn holds_any(&self, slot: u32, nodes: &FixedBitSet) -> bool {
+        match self.whole_nodes(slot) {
+            Some(own) => have_in_common(own, nodes, 1),
+            None => self.holding(slot).iter().any(|part| nodes[part.0 as usize]),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_outage(&self) -> bool {
+        self.outages > 0
+    }
+
+    #[inline]
+    pub(crate) fn idle(&self) -> &FixedBitSet {
+        &self.idle
+    }
+
+    #[inline]
+    pub(crate) fn idle_count(&self) -> u32 {
+        self.idle_count
+    }
+
+    /// The nodes that have a free core.
+    #[inline]
+    pub(crate) fn with_free_cores(&self) -> &FixedBitSet {
+        &self.roomy[0]
+    }
+
+    /// The allowed nodes that may have room for their part of a demand now, in order.
+    #[inline]
+    pub(crate) fn likely<'a>(&'a self, demand: Demand<'a>) -> impl Iterator<Item = usize> + 'a {
+        common(self.roomy_for(demand), demand.allowed)
+    }
+
+    #[inline]
+    fn roomy_for(&self, demand: Demand<'_>) -> &FixedBitSet {
+        let level = (demand.shape.least_cores().ilog2() as usize).min(self.roomy.len() - 1);
+        if demand.may_share { &self.roomy[level] } else { &self.idle }
+    }
+
+    /// Leaves those of these allowed nodes that have room for their part of a demand now.
+    pub(crate) fn keep_ready(&self, demand: Demand<'_>, nodes: &mut FixedBitSet) {
+        let sets = self.roomy_for(demand).as_slice().iter().zip(self.idle.as_slice());
+        for (index, (block, (roomy, idle))) in nodes.as_mut_slice().iter_mut().zip(sets).enumerate()
+        {
+            *block &= roomy;
+            let mut shared = *block & !idle;
+            while shared != 0 {
+                let (bit, first) = (shared.trailing_zeros() as usize, index * usize::BITS as usize);
+                let lacks =
+                    demand.shape.gain(self.free[first + bit], self.all[first + bit].cores) == 0;
+                *block ^= usize::from(lacks) << bit;
+                shared &= shared - 1;
+            }
+        }
+    }
+
+    /// Whether the demand can be met now with all that is free.
+    #[inline]
+    pub(crate) fn has_room(&self, demand: Demand<'_>) -> bool {
+        if demand.may_share || demand.shape.nodes == 0 {
+            return self.can_meet(demand, |node| self.free[node]);
+        }
+        demand.shape.nodes <= self.idle_count
+            && have_in_common(&self.idle, demand.allowed, demand.shape.nodes)
+    }
+
+    /// Whether the demand can be met now, if each node gives what `room` says.
+    #[inline]
+    pub(crate) fn can_meet(&self, demand: Demand<'_>, mut room: impl FnMut(usize) -> Room) -> bool {
+        let mut lacking = demand.shape.need();
+        demand.shape.cores <= self.free_cores
+            && self.likely(demand).any(|node| {
+                lacking =
+                    lacking.saturating_sub(demand.shape.gain(room(node), self.all[node].cores));
+                lacking == 0
+            })
+    }
+
+    /// Gives the job in `slot` its holding until `end`.
+    pub(crate) fn take(&mut self, slot: u32, end: Time, holding: Holding) {
+        for &(node, room) in &holding {
+            let unheld = &mut self.unheld[node as usize];
+            assert!(unheld.least(room) == room, "a node was given more than it has");
+            *unheld = unheld.minus(room);
+            self.job_counts[node as usize] += 1;
+            self.refresh(node as usize);
+            if let Some(all) = &mut self.parts {
+                let own = &mut all[node as usize];
+                own.insert(
+                    own.partition_point(|other| (other.end, other.slot) < (end, slot)),
+                    RunningPart { end, room, slot },
+                );
+            }
+        }
+        self.ends.insert(self.ends.partition_point(|&other| other < (end, slot)), (end, slot));
+        if self.holdings.len() <= slot as usize {
+            self.holdings.resize(slot as usize + 1, Holding::new());
+            self.whole_nodes.resize(slot as usize + 1, None);
+        }
+        let has_whole_nodes = holding.len() > 2
+            && holding.iter().all(|&(node, room)| room.cores == self.all[node as usize].cores);
+        self.whole_nodes[slot as usize] = has_whole_nodes.then(|| {
+            let mut nodes = FixedBitSet::with_capacity(self.count());
+            holding.iter().for_each(|part| nodes.insert(part.0 as usize));
+            nodes
+        });
+        self.holdings[slot as usize] = holding;
+        self.takes += 1;
+    }
+
+    /// Frees what the job in `slot` holds until `end`, and gives it.
+    pub(crate) fn release(&mut self, slot: u32, end: Time) -> Holding {
+        self.ends.remove(self.ends.binary_search(&(end, slot)).expect("a job ended twice"));
+        let holding = std::mem::take(&mut self.holdings[slot as usize]);
+        for &(node, room) in &holding {
+            self.unheld[node as usize] = self.unheld[node as usize].plus(room);
+            self.job_counts[node as usize] -= 1;
+            self.refresh(node as usize);
+            if let Some(all) = &mut self.parts {
+                let own = &mut all[node as usize];
+                own.remove(own.partition_point(|other| (other.end, other.slot) < (end, slot)));
+            }
+        }
+        self.releases += 1;
+        holding
+    }
+
+    /// An outage of that many of a node's cores begins or ends.
+    pub(crate) fn change_lost(&mut self, node: usize, cores: u32, begins: bool) {
+        self.outages = if begins { self.outages + 1 } else { self.outages - 1 };
+        let lost = &mut self.lost[node];
+        *lost = if begins { *lost + u64::from(cores) } else { *lost - u64::from(cores) };
+        self.refresh(node);
+        self.releases += 1;
+    }
+
+    #[inline(always)]
+    fn refresh(&mut self, node: usize) {
+        let room =
+            self.unheld[node].minus(Room { cores: self.lost_cores(node), ..Room::default() });
+        let before = std::mem::replace(&mut self.free[node], room).cores;
+        self.free_cores = self.free_cores - before + room.cores;
+        let levels = |cores: u32| (u32::BITS - cores.leading_zeros()) as usize;
+        let (old, new) = (levels(before), levels(room.cores));
+        self.roomy[old.min(new)..old.max(new)].iter_mut().for_each(|set| set.toggle(node));
+        let all = self.all[node].cores;
+        self.idle.set(node, room.cores == all);
+        self.idle_count = self.idle_count + u32::from(room.cores == all) - u32::from(before == all);
+    }
+}
+
+/// These nodes as a set. A site without nodes is its one machine.
+pub(crate) fn node_set(layout: &Layout, nodes: impl IntoIterator<Item = usize>) -> FixedBitSet {
+    let mut set = FixedBitSet::with_capacity(layout.cluster.nodes.len().max(1));
+    set.extend(nodes.into_iter().chain((!layout.has_nodes()).then_some(0)));
+    set
+}
+
+/// Whether at least `count` nodes are in both sets.
+#[inline]
+pub(crate) fn have_in_common(one: &FixedBitSet, other: &FixedBitSet, count: u32) -> bool {
+    let both = one.as_slice().iter().zip(other.as_slice()).map(|(one, other)| one & other);
+    match count {
+        1 => both.fold(0, |any, block| any | block) != 0,
+        _ => both.map(usize::count_ones).sum::<u32>() >= count,
+    }
+}
+
+/// The nodes that are in both sets, in order.
+#[inline]
+pub(crate) fn common<'a>(
+    one: &'a FixedBitSet,
+    other: &'a FixedBitSet,
+) -> impl Iterator<Item = usize> + 'a {
+    let (one, other) = (one.as_slice(), other.as_slice());
+    let (mut blocks, mut bits) = (0, 0_usize);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            while bits == 0 {
+                bits = one.get(blocks)? & other[blocks];
+                blocks += 1;
+            }
+            let node = (blocks - 1) * usize::BITS as usize + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(node)
+        },
+    )
+}

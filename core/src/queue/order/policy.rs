@@ -1,0 +1,159 @@
+//! The policy that orders a site's queue.
+
+use std::any::Any;
+use std::ops::Deref;
+
+use crate::model::{Cluster, Cores, Job, Partition, Plays, Qos, Span, Time, roles};
+use crate::queue::forecast::Status;
+
+/// Says in which order a site's waiting jobs stand. Backfilling protects the first in that order.
+///
+/// Each site has its own instance, which sends no messages. Only [`rank`](Self::rank) must be written.
+///
+/// ```
+/// use gridweave_core::{QueuePolicy, QueuedJob, Time};
+///
+/// /// The widest job goes first.
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+/// struct WidestFirst {}
+///
+/// impl QueuePolicy for WidestFirst {
+///     fn rank(&mut self, job: QueuedJob, _now: Time) -> f64 {
+///         -f64::from(job.cores().0)
+///     }
+/// }
+///
+/// gridweave_core::register!(priority, "widest-first", WidestFirst);
+/// ```
+#[allow(unused_variables)]
+pub trait QueuePolicy: 'static {
+    /// The lowest rank goes first, and ties go by submission. A rank that is NaN stops the run.
+    fn rank(&mut self, job: QueuedJob<'_>, now: Time) -> f64;
+
+    /// Ranks all waiting jobs anew, for a policy that looks at them together or at the site's load.
+    /// The time is `status.as_of`. It is not called while no job could start in any order.
+    fn rank_all(&mut self, jobs: &[QueuedJob<'_>], status: &Status, ranks: &mut [f64]) {
+        for (&job, rank) in jobs.iter().zip(ranks) {
+            *rank = self.rank(job, status.as_of);
+        }
+    }
+
+    /// How often jobs are ranked again after they have come. The default is right for any policy, and
+    /// the others are faster.
+    fn refresh(&self) -> Refresh {
+        Refresh::EveryPass
+    }
+
+    /// How long the site expects a job that has just come to run at speed 1. If the job outlives that,
+    /// the site goes back to its user's estimate.
+    fn estimate(&mut self, job: Job<'_>) -> Span {
+        job.estimate()
+    }
+
+    /// A job has started here.
+    fn on_started(&mut self, job: QueuedJob<'_>, now: Time) {}
+
+    /// A job that began at `start` has stopped running here.
+    fn on_ended(&mut self, job: QueuedJob<'_>, start: Time, now: Time) {}
+}
+
+impl<P: QueuePolicy> Plays<roles::priority> for P {
+    fn erase(instances: Vec<Self>) -> Box<dyn Any> {
+        let boxed = |own| Box::new(own) as Box<dyn QueuePolicy>;
+        Box::new(Vec::from_iter(instances.into_iter().map(boxed)))
+    }
+}
+
+/// When a [`QueuePolicy`] is asked again for the ranks of jobs that wait.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refresh {
+    /// A job keeps the rank that it got when it came.
+    Never,
+    /// At each multiple of this span, which is taken to be at least a second.
+    Every(Span),
+    /// Before each pass over the queue.
+    EveryPass,
+}
+
+/// A job as it stands in one site's queue. It has the methods of a [`Job`] too.
+#[derive(Debug, Clone, Copy)]
+pub struct QueuedJob<'a> {
+    pub(crate) job: Job<'a>,
+    pub(crate) estimate: Span,
+    pub(crate) eligible: Time,
+    pub(crate) place: &'a Place,
+    pub(crate) cluster: &'a Cluster,
+}
+
+/// What like jobs have in common at a site.
+#[derive(Debug, Clone)]
+pub(crate) struct Place {
+    pub(crate) cores: Cores,
+    pub(crate) nodes: u32,
+    pub(crate) partition: Option<usize>,
+    pub(crate) qos: Option<usize>,
+    pub(crate) association: Option<usize>,
+    pub(crate) member: usize,
+    /// A dense number for the user alone.
+    pub(crate) user: usize,
+}
+
+impl<'a> QueuedJob<'a> {
+    /// How long the site expects it to run at speed 1: what [`QueuePolicy::estimate`] said.
+    #[inline]
+    pub fn estimate(self) -> Span {
+        self.estimate
+    }
+
+    /// When it was submitted or, if later, when it ceased to wait for other jobs or for a time.
+    #[inline]
+    pub fn eligible(self) -> Time {
+        self.eligible
+    }
+
+    /// The cores that it asks for here.
+    #[inline]
+    pub fn cores(self) -> Cores {
+        self.place.cores
+    }
+
+    /// The fewest nodes that it can take here; 1 at a site without nodes.
+    #[inline]
+    pub fn nodes(self) -> u32 {
+        self.place.nodes
+    }
+
+    /// The partition that it stands in. A job that chose several is ranked once for each.
+    #[inline]
+    pub fn partition(self) -> Option<&'a Partition> {
+        self.place.partition.map(|index| &self.cluster.partitions[index])
+    }
+
+    /// Its quality of service here.
+    #[inline]
+    pub fn qos(self) -> Option<&'a Qos> {
+        self.place.qos.map(|index| &self.cluster.qos[index])
+    }
+
+    /// The index among the cluster's associations of its user's, or else of its account's.
+    #[inline]
+    pub fn association(self) -> Option<usize> {
+        self.place.association
+    }
+
+    /// A number for its user in its account. Numbers are dense at each site, so it can index a `Vec`.
+    #[inline]
+    pub fn member(self) -> usize {
+        self.place.member
+    }
+}
+
+impl<'a> Deref for QueuedJob<'a> {
+    type Target = Job<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Job<'a> {
+        &self.job
+    }
+}

@@ -1,0 +1,29 @@
+//! EASY backfilling: only the first job has a reservation.
+
+use super::backlog::{Backlog, FOR_EVER, onward};
+use super::cores::Pool;
+use crate::model::Time;
+use crate::queue::decisions::Waiting;
+
+pub(super) fn backfill(
+    head: Waiting,
+    backlog: &mut Backlog,
+    pool: &mut Pool,
+    now: Time,
+    started: &mut Vec<Waiting>,
+) {
+    let lacking = head.cores - pool.free();
+    let (shadow, mut spare) = pool.running().time_to_free(lacking, now);
+    let window = shadow - now;
+    let mut from = head.job;
+    while let Some(next) = backlog.first_that_fits(onward(from), pool.free(), |cores| {
+        if cores <= spare { FOR_EVER } else { window }
+    }) {
+        if next.duration > window {
+            spare -= next.cores;
+        }
+        backlog.remove(next.job);
+        pool.start(next, now, started);
+        from = next.job;
+    }
+}
