@@ -11,6 +11,7 @@ mod family;
 mod graph;
 mod load;
 mod local;
+mod nodes;
 #[cfg(feature = "plugins")]
 mod plugin;
 pub mod protocol;
@@ -22,4 +23,5 @@ pub use family::Family;
 pub use graph::ResourceGraph;
 pub use load::Strategy;
 pub use local::{Construction, LocalCoterie, Witness};
-pub use sets::{Nodes, minimal, pairwise_union};
+pub use nodes::Nodes;
+pub use sets::{minimal, pairwise_union};

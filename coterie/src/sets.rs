@@ -1,14 +1,11 @@
 //! Families of sets that are written out in full.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
 
-use crate::Error;
 use crate::error::require;
-
-/// A set of nodes. A node is any number that you choose.
-pub type Nodes = BTreeSet<usize>;
+use crate::{Error, Nodes};
 
 /// G ⊗ H of Jiang's Definition 7: every union of a set of `g` and a set of `h`, each once.
 ///

@@ -2,34 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
-use super::message::{Bid, Body, Ledger, Ticket};
-use super::requester::Answer;
-use super::{Peer, Voting};
+use super::message::{Bid, Body, Claimant, Ledger, Ticket};
+use super::peer::Peer;
+use super::request::Answer;
+use super::state::{Claim, Voting};
 use crate::LocalCoterie;
-
-/// A request as an arbiter knows it. The smaller has priority.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct Claimant {
-    pub(super) ticket: Ticket,
-    pub(super) node: usize,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Claim {
-    pub(super) process: usize,
-    pub(super) round: u64,
-    /// What the claimant was last told.
-    pub(super) answer: Answer,
-}
-
-/// One vote, and those who wait for it. It follows from the claims, so it is not saved.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Line {
-    holder: Option<Claimant>,
-    waiting: BTreeSet<Claimant>,
-}
 
 impl Voting {
     /// The votes of one arbiter that a process needs.
@@ -191,13 +168,7 @@ impl Peer {
                 let is_wanted_back = claim.answer == Answer::Inquired;
                 let seated = self.seating.taken(self.local.graph().resources_of(claim.process));
                 let ledger = Ledger { fence: self.state.extras.fence, seated };
-                if ledger != Ledger::default() {
-                    Body::Vote { bid, clock, is_wanted_back, ledger }
-                } else if is_wanted_back {
-                    Body::Inquire(bid)
-                } else {
-                    Body::Grant { bid, clock }
-                }
+                Body::Vote { bid, clock, is_wanted_back, ledger }
             }
         };
         self.send(claimant.node, body);

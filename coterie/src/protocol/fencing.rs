@@ -4,10 +4,9 @@
 //! and enters once each of them has noted it. The next rival shares one of those arbiters, so its
 //! token is higher even if the first is never heard from again.
 
-use super::Peer;
-use super::arbiter::Claimant;
-use super::message::{Bid, Ticket};
-use super::requester::{Admission, Answer};
+use super::message::{Bid, Claimant, Ticket};
+use super::peer::Peer;
+use super::request::{Admission, Answer};
 use crate::Error;
 
 impl Peer {

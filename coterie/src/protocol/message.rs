@@ -1,13 +1,23 @@
 //! What peers tell each other.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
-use super::arbiter::Claimant;
-use super::seats::Party;
+use serde::{Deserialize, Serialize};
 
 /// One request of one peer. It is a Lamport timestamp, so the smaller ticket is the older request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Ticket(pub(super) u64);
+
+/// A request as an arbiter knows it. The smaller has priority.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Claimant {
+    pub(super) ticket: Ticket,
+    pub(super) node: usize,
+}
+
+/// How many seats a request takes, for each resource of which it takes more than one.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Party(pub(super) BTreeMap<usize, usize>);
 
 /// What one [`Peer`](super::Peer) sends to another. Carry it in any serde format.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -19,9 +29,7 @@ impl Message {
     pub fn kind(&self) -> &'static str {
         match self.0 {
             Body::Request { .. } => "request",
-            Body::Grant { .. } => "grant",
             Body::Failed(_) => "failed",
-            Body::Inquire(_) => "inquire",
             Body::Yield(_) => "yield",
             Body::Release(_) => "release",
             Body::Sync(_) => "sync",
@@ -52,9 +60,8 @@ impl Message {
 pub(super) struct Bid {
     pub(super) ticket: Ticket,
     pub(super) round: u64,
-    /// Of the sender's local coterie. Version 0.1.0 sent none.
-    #[serde(default)]
-    pub(super) fingerprint: Option<u64>,
+    /// Of the sender's local coterie.
+    pub(super) fingerprint: u64,
 }
 
 /// What an arbiter tells with its vote.
@@ -71,20 +78,17 @@ pub(super) struct Ledger {
 pub(super) enum Body {
     /// To an arbiter: I want your vote for this process's resources.
     Request { bid: Bid, process: usize },
-    /// To a requester: you have my vote, and this is the latest ticket that I have seen.
-    Grant { bid: Bid, clock: u64 },
+    /// To a requester: you have my vote, which an older request may want back. `clock` is the latest
+    /// ticket that I have seen.
+    Vote { bid: Bid, clock: u64, is_wanted_back: bool, ledger: Ledger },
     /// To a requester: an older request is ahead of you.
     Failed(Bid),
-    /// To a requester: an older request wants the vote that you have.
-    Inquire(Bid),
     /// To an arbiter: take your vote back, and keep me in line.
     Yield(Bid),
     /// To an arbiter: forget this request.
     Release(Ticket),
     /// To an arbiter: these are all my bids with their processes. Tell me again where each stands.
     Sync(Vec<(Bid, usize)>),
-    /// To a requester: a grant or an inquiry from an arbiter whose ledger is not empty.
-    Vote { bid: Bid, clock: u64, is_wanted_back: bool, ledger: Ledger },
     /// To an arbiter: I have entered. Note my seats, and take your vote back.
     Sit { bid: Bid, party: Party },
     /// To an arbiter: note this fencing token, and repeat your vote to say that you have.
@@ -102,15 +106,13 @@ impl Body {
     pub(super) fn fingerprint(&self) -> Option<u64> {
         match self {
             Self::Request { bid, .. }
-            | Self::Grant { bid, .. }
             | Self::Vote { bid, .. }
             | Self::Stamp { bid, .. }
             | Self::Failed(bid)
-            | Self::Inquire(bid)
             | Self::Yield(bid)
             | Self::Sit { bid, .. }
-            | Self::Evicted(bid) => bid.fingerprint,
-            Self::Sync(bids) => bids.first()?.0.fingerprint,
+            | Self::Evicted(bid) => Some(bid.fingerprint),
+            Self::Sync(bids) => Some(bids.first()?.0.fingerprint),
             Self::Hello { fingerprint } | Self::Here { fingerprint, .. } => Some(*fingerprint),
             Self::Release(_) => None,
         }

@@ -40,6 +40,8 @@
 mod arbiter;
 mod fencing;
 mod message;
+mod peer;
+mod request;
 mod requester;
 mod roll_call;
 mod seats;
@@ -48,44 +50,14 @@ mod state;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use self::arbiter::{Claimant, Line};
 pub use self::message::{Action, Message, Ticket};
-use self::message::{Bid, Body, Ledger};
-use self::requester::{Admission, Answer, Request};
-use self::seats::Seating;
-pub use self::state::State;
+use self::message::{Body, Claimant, Ledger};
+pub use self::peer::Peer;
+use self::peer::Seating;
+use self::request::{Admission, Answer, Request};
+pub use self::state::{State, Voting};
 use crate::error::require;
-use crate::{Error, LocalCoterie, Nodes};
-
-/// How many requests an arbiter may vote for at a time.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "plugins", derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Voting {
-    /// Any number that share no resource.
-    #[default]
-    PerResource,
-    /// One, as in Jiang's paper. Requests that share an arbiter take turns, whatever they ask for.
-    Single,
-}
-
-/// One node's part in the protocol: it makes that node's requests and votes on everyone's.
-#[derive(Debug, Clone)]
-pub struct Peer {
-    local: Arc<LocalCoterie>,
-    state: State,
-    lines: BTreeMap<usize, Line>,
-    seating: Seating,
-    /// Messages between this peer's two halves. Empty between calls.
-    to_self: VecDeque<Body>,
-    actions: VecDeque<Action>,
-    /// The quorum that a new request of each process gets, until a node is lost or comes back.
-    usual_quorums: BTreeMap<usize, Nodes>,
-    has_sanders_fix: bool,
-}
+use crate::{Error, LocalCoterie};
 
 impl Peer {
     /// The peer of one node. All peers must be given the same local coterie: two that differ refuse
@@ -225,34 +197,17 @@ impl Peer {
             Body::Yield(bid) => self.on_yield(from, bid),
             Body::Release(ticket) => self.on_release(Claimant { ticket, node: from }),
             Body::Sync(bids) => self.on_sync(from, &bids),
-            Body::Grant { bid, clock } => {
-                self.state.clock = self.state.clock.max(clock);
-                self.on_answer(from, bid, Answer::Granted, Ledger::default());
-            }
             Body::Vote { bid, clock, is_wanted_back, ledger } => {
                 self.state.clock = self.state.clock.max(clock);
                 let answer = if is_wanted_back { Answer::Inquired } else { Answer::Granted };
                 self.on_answer(from, bid, answer, ledger);
             }
             Body::Failed(bid) => self.on_answer(from, bid, Answer::Failed, Ledger::default()),
-            Body::Inquire(bid) => self.on_answer(from, bid, Answer::Inquired, Ledger::default()),
             Body::Sit { bid, party } => self.on_sit(from, bid, party),
             Body::Stamp { bid, token } => self.on_stamp(from, bid, token),
             Body::Evicted(bid) => self.on_evicted(from, bid),
             Body::Hello { .. } => self.answer_roll_call(from),
             Body::Here { fence, .. } => self.on_here(from, fence),
-        }
-    }
-
-    fn bid(&self, ticket: Ticket, round: u64) -> Bid {
-        Bid { ticket, round, fingerprint: Some(self.local.fingerprint()) }
-    }
-
-    fn send(&mut self, to: usize, body: Body) {
-        if to == self.state.node {
-            self.to_self.push_back(body);
-        } else {
-            self.actions.push_back(Action::Send(to, Message(body)));
         }
     }
 

@@ -1,88 +1,9 @@
 //! The half of a peer that collects votes.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-
-use super::Peer;
 use super::message::{Action, Bid, Body, Ledger, Ticket};
-use super::seats::Party;
+use super::peer::Peer;
+use super::request::{Answer, Member};
 use crate::Nodes;
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Request {
-    pub(super) process: usize,
-    /// The latest round that any of its bids has had.
-    round: u64,
-    /// Its quorum. Empty while no quorum is reachable.
-    members: BTreeMap<usize, Member>,
-    has_entered: bool,
-}
-
-/// What a request needs beyond its votes, if it is fenced or the graph has seats.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Admission {
-    pub(super) is_fenced: bool,
-    party: Party,
-    /// Chosen once it has all its votes, and void if it loses one before it enters.
-    pub(super) token: Option<u64>,
-    /// What each arbiter last told with its vote.
-    ledgers: BTreeMap<usize, Ledger>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct Member {
-    round: u64,
-    answer: Answer,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) enum Answer {
-    Awaited,
-    /// An older request is ahead, or the vote was given back for one.
-    Failed,
-    Granted,
-    /// Granted, but wanted back.
-    Inquired,
-    /// It has entered, and holds seats in place of the vote.
-    Seated,
-    /// Its vote or its seats were taken away.
-    Evicted,
-}
-
-impl Answer {
-    pub(super) fn is_vote(self) -> bool {
-        matches!(self, Self::Granted | Self::Inquired)
-    }
-
-    pub(super) fn is_waiting(self) -> bool {
-        matches!(self, Self::Awaited | Self::Failed)
-    }
-}
-
-impl Admission {
-    pub(super) fn fenced() -> Self {
-        Self { is_fenced: true, ..Self::default() }
-    }
-
-    pub(super) fn for_party(party: Party) -> Self {
-        Self { party, ..Self::default() }
-    }
-}
-
-impl Request {
-    pub(super) fn new(process: usize) -> Self {
-        Self { process, round: 0, members: BTreeMap::new(), has_entered: false }
-    }
-
-    pub(super) fn has_entered(&self) -> bool {
-        self.has_entered
-    }
-
-    pub(super) fn is_evicted(&self) -> bool {
-        self.members.values().any(|member| member.answer == Answer::Evicted)
-    }
-}
 
 impl Peer {
     /// Moves a waiting request to a quorum of reachable nodes, keeping the members that it can. With

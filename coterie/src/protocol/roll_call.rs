@@ -1,7 +1,7 @@
 //! Making sure that peers have the same local coterie, without which their quorums need not meet.
 
-use super::Peer;
 use super::message::Body;
+use super::peer::Peer;
 use crate::Error;
 use crate::error::require;
 

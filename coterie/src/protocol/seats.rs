@@ -5,20 +5,11 @@
 //! noted. The quorums of rivals meet, so a request with all its votes knows of every holder. If too
 //! few seats are free it keeps the votes, and hears of each release.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-
-use super::Peer;
-use super::arbiter::Claimant;
-use super::message::{Bid, Ledger, Ticket};
-use super::requester::{Admission, Answer};
+use super::message::{Bid, Claimant, Ledger, Party, Ticket};
+use super::peer::{Peer, Seating};
+use super::request::{Admission, Answer};
 use crate::error::require;
 use crate::{Error, ResourceGraph};
-
-/// How many seats a request takes, for each resource of which it takes more than one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Party(BTreeMap<usize, usize>);
 
 impl Party {
     fn seats(&self, resource: usize) -> usize {
@@ -42,11 +33,6 @@ impl Party {
         })
     }
 }
-
-/// For each resource, the holders that one arbiter has noted and their seats. It follows from the
-/// saved state.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Seating(BTreeMap<usize, BTreeMap<Claimant, usize>>);
 
 impl Seating {
     pub(super) fn taken(&self, resources: &[usize]) -> Vec<(usize, Claimant, usize)> {

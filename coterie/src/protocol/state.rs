@@ -1,4 +1,4 @@
-//! What a peer saves, and how the formats of all versions are read.
+//! What a peer saves, and how each format of it is read.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,13 +7,32 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use super::Voting;
-use super::arbiter::Claim;
-use super::message::Ticket;
-use super::requester::{Admission, Request};
-use super::seats::Party;
+use super::message::{Party, Ticket};
+use super::request::{Admission, Answer, Request};
 use crate::error::require;
 use crate::{Error, Nodes};
+
+/// How many requests an arbiter may vote for at a time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "plugins", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Voting {
+    /// Any number that share no resource.
+    #[default]
+    PerResource,
+    /// One, as in Jiang's paper. Requests that share an arbiter take turns, whatever they ask for.
+    Single,
+}
+
+/// What an arbiter remembers of one request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Claim {
+    pub(super) process: usize,
+    pub(super) round: u64,
+    /// What the claimant was last told.
+    pub(super) answer: Answer,
+}
 
 /// All that a peer must remember across a restart. Store it in any serde format.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]

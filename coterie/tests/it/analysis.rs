@@ -67,6 +67,32 @@ proptest! {
     }
 }
 
+/// The dual of the textbook's program, which microlp is given one violated quorum at a time.
+#[test]
+fn every_family_has_the_load_that_microlp_finds() {
+    use microlp::{ComparisonOp, OptimizationDirection, Problem};
+    for (family, count) in Family::ALL.iter().flat_map(|f| (1..=16).map(move |n| (f, n))) {
+        let coterie = family.over(0..count).unwrap();
+        let quorums = coterie.quorums().unwrap();
+        let mut problem = Problem::new(OptimizationDirection::Minimize);
+        let prices: Vec<_> = (0..count).map(|_| problem.add_var(1.0, (0.0, 1.0))).collect();
+        let total = loop {
+            let solution = problem.solve().unwrap().into_solution().unwrap();
+            let values: Vec<f64> = prices.iter().map(|&price| solution.var_value(price)).collect();
+            let cost = |quorum: &Nodes| quorum.iter().map(|&node| values[node]).sum::<f64>();
+            let cheapest = quorums.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap();
+            if cost(cheapest) > 1.0 - 1e-7 {
+                break values.iter().sum::<f64>();
+            }
+            let sum = cheapest.iter().map(|&node| (prices[node], 1.0));
+            problem.add_constraint(sum, ComparisonOp::Ge, 1.0);
+        };
+        let strategy = coterie.optimal_strategy().unwrap();
+        assert!(strategy.quorums().iter().all(|(quorum, _)| coterie.has_quorum(quorum)));
+        assert_close(strategy.load(), 1.0 / total, 1e-6);
+    }
+}
+
 /// Naor and Wool's definition, with a variable for each quorum.
 fn textbook_load(quorums: &[Set]) -> f64 {
     use microlp::{ComparisonOp, OptimizationDirection, Problem};
@@ -96,6 +122,7 @@ fn known_systems_have_their_known_loads() {
         (Coterie::hierarchical(0..81, &[3; 4]), 16.0 / 81.0),
         // Naor and Wool: a binary tree of height h has the load 2 / (h + 2).
         (Coterie::tree(0..63, 2), 2.0 / 7.0),
+        (Coterie::tree(0..127, 2), 0.25),
         (Ok(fano), 3.0 / 7.0),
         (Coterie::majority([4]), 1.0),
     ];

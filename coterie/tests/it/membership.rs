@@ -1,11 +1,11 @@
-//! Peers that were given different local coteries, and states that other versions saved.
+//! Peers that were given different local coteries, and states of an earlier format.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use gridweave_coterie::protocol::{Action, Peer, State, Voting};
 use gridweave_coterie::{Coterie, Error, Family, LocalCoterie, ResourceGraph};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// One process, whose quorums are the majorities of `members`.
 fn majority_of(members: impl IntoIterator<Item = usize>) -> Arc<LocalCoterie> {
@@ -112,7 +112,7 @@ fn a_peer_with_a_vote_out_is_not_restored_under_another_list() {
 }
 
 #[test]
-fn an_arbiter_of_format_1_keeps_its_vote_and_hears_its_old_peers() {
+fn an_arbiter_of_format_1_keeps_its_vote() {
     let named = json!({
         "format": 1, "node": 1, "voting": "per-resource", "clock": 1, "requests": {},
         "claims": {"0": {"1": {"process": 0, "round": 1, "answer": "Granted"}}},
@@ -124,13 +124,19 @@ fn an_arbiter_of_format_1_keeps_its_vote_and_hears_its_old_peers() {
     for saved in [named, positional] {
         let state: State = serde_json::from_str(&saved.to_string()).unwrap();
         let mut peer = Peer::restore(state, local.clone()).unwrap();
-        let mut hear = |from, message: Value| {
-            peer.receive(from, serde_json::from_value(message).unwrap()).unwrap();
+        let mut others = [0, 2].map(|node| Peer::new(node, local.clone(), Voting::PerResource));
+        let holder = others[0].request(0).unwrap();
+        others[0].actions().for_each(drop);
+        others[0].release(holder);
+        others[1].unreachable(0);
+        others[1].request(2).unwrap();
+        let mut hear = |from: usize, sender: &mut Peer| {
+            let Some(Action::Send(1, message)) = sender.actions().next() else { panic!() };
+            peer.receive(from, message).unwrap();
             let Some(Action::Send(to, answer)) = peer.actions().next() else { panic!() };
             (to, answer.kind())
         };
-        let request = json!({"request": {"bid": {"ticket": 2, "round": 1}, "process": 2}});
-        assert_eq!(hear(2, request), (2, "failed"));
-        assert_eq!(hear(0, json!({"release": 1})), (2, "grant"));
+        assert_eq!(hear(2, &mut others[1]), (2, "failed"));
+        assert_eq!(hear(0, &mut others[0]), (2, "grant"));
     }
 }

@@ -1,9 +1,9 @@
-//! The linear program of the least load, with no dependency.
+//! The linear program of the least load.
 //!
 //! It packs as much weight of quorums as it can with at most 1 on each node, by the revised simplex
 //! method. There is a row for each node and at most 128, so the inverse of the basis is kept whole.
 
-use super::{Strategy, TOLERANCE};
+use super::strategy::Strategy;
 use crate::diagram::Diagram;
 use crate::error::within;
 use crate::{Error, Nodes};
@@ -11,6 +11,8 @@ use crate::{Error, Nodes};
 const MAX_PIVOTS: usize = 200_000;
 /// Anything smaller is rounding.
 const TINY: f64 = 1e-9;
+/// Above the rounding of the prices, so that a quorum in the basis never enters it again.
+const TOLERANCE: f64 = 2e-7;
 
 pub(super) fn pack_quorums(diagram: &Diagram) -> Result<Strategy, Error> {
     let nodes = diagram.nodes();
@@ -88,33 +90,5 @@ impl Basis {
         }
         self.rows[leaving] = pivot;
         Ok(())
-    }
-}
-
-#[cfg(all(test, feature = "solver"))]
-mod tests {
-    use super::*;
-    use crate::load::sparse;
-    use crate::{Coterie, Family};
-
-    fn load_of(coterie: &Coterie) -> f64 {
-        let strategy = pack_quorums(&Diagram::of(&coterie.circuit).unwrap()).unwrap();
-        assert!(strategy.quorums().iter().all(|(quorum, _)| coterie.has_quorum(quorum)));
-        strategy.load()
-    }
-
-    #[test]
-    fn it_finds_the_load_that_microlp_does() {
-        for (family, count) in Family::ALL.iter().flat_map(|f| (1..=30).map(move |n| (f, n))) {
-            let coterie = family.over(0..count).unwrap();
-            let peer = sparse::pack_quorums(&Diagram::of(&coterie.circuit).unwrap()).unwrap();
-            assert!((load_of(&coterie) - peer.load()).abs() < 1e-6, "{family} of {count}");
-        }
-    }
-
-    #[test]
-    fn it_solves_the_largest_tree() {
-        // A binary tree of height h has a load of 2 / (h + 2).
-        assert!((load_of(&Coterie::tree(0..127, 2).unwrap()) - 0.25).abs() < 1e-6);
     }
 }
