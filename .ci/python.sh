@@ -19,7 +19,7 @@ cargo clippy --quiet --manifest-path python/Cargo.toml --locked -- -D warnings
 ruff format --check --no-cache .
 ruff check --no-cache .
 export MYPY_CACHE_DIR="$lab/mypy"
-mypy --strict python/src python/examples python/benchmark.py bench
+mypy --strict python/src python/examples python/benchmark.py
 mypy --strict --ignore-missing-imports --scripts-are-modules .ci/gantt.py
 
 cd "$lab"

@@ -59,7 +59,7 @@ fn every_combination_runs_as_published() {
 
 #[test]
 fn the_manual_lists_every_published_parameter() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/results/published.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/papers/published.md");
     let page = fs::read_to_string(path).unwrap();
     let mut declared = 0;
     for policy in catalog().unwrap().iter() {

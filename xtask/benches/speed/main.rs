@@ -1,8 +1,12 @@
-//! `cargo xtask bench`: speed and scale, beside the same models on simcore.
+//! `cargo xtask bench`: the measurements behind `docs/results`.
 //!
 //! Times are CPU seconds, and the least of several runs in which the two sides take turns.
 
+mod calibration;
+mod comparison;
 mod growth;
+mod leaderboard;
+mod markdown;
 mod measure;
 mod messages;
 mod peer;
@@ -10,44 +14,59 @@ mod policies;
 mod replay;
 mod scale;
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+use clap::{Parser, ValueEnum};
+use xtask::bench::{Args, CALLER_FOLDER, Part};
 
-type Part = (&'static str, fn() -> Result);
+use crate::measure::Result;
 
-const PARTS: [Part; 6] = [
-    // It is first, while this process is small.
-    ("growth", growth::run),
-    ("replay", replay::run),
-    ("messages", messages::run),
-    ("policies", policies::run),
-    ("scale", scale::sizes),
-    ("threads", scale::threads),
-];
+#[derive(Parser)]
+#[command(name = "cargo xtask bench")]
+struct Cli {
+    #[command(flatten)]
+    args: Args,
+}
 
-fn main() -> Result<ExitCode> {
-    let args: Vec<String> = std::env::args().skip(1).collect();
-    if let [command, log, cores, queue] = &args[..]
+fn main() -> ExitCode {
+    match run(&Vec::from_iter(std::env::args())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(words: &[String]) -> Result {
+    if let [_, command, log, cores, queue] = words
         && command == "simcore"
     {
         println!("{}", peer::mean_wait(log, cores.parse()?, queue == "easy")?);
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
     // `cargo test --all-targets` starts benchmarks too, without this flag.
-    let Some((_, chosen)) = args.split_last().filter(|(last, _)| *last == "--bench") else {
-        return Ok(ExitCode::SUCCESS);
+    let Some((_, words)) = words.split_last().filter(|(last, _)| *last == "--bench") else {
+        return Ok(());
     };
-    let names = PARTS.map(|(name, _)| name);
-    if let Some(unknown) = chosen.iter().find(|name| !names.contains(&name.as_str())) {
-        eprintln!("error: no part is named {unknown:?}; there are {}", names.join(", "));
-        return Ok(ExitCode::from(2));
+    let Args { parts, log, selection } = Cli::parse_from(words).args;
+    if let Some(folder) = std::env::var_os(CALLER_FOLDER) {
+        std::env::set_current_dir(folder)?;
     }
-    for (name, part) in PARTS {
-        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
-            println!("\n{name}");
-            part()?;
-        }
+    for part in BTreeSet::from_iter(parts) {
+        println!("\n{}", part.to_possible_value().ok_or("the part has no name")?.get_name());
+        match part {
+            Part::Growth => growth::run(),
+            Part::Replay => replay::run(),
+            Part::Messages => messages::run(),
+            Part::Policies => policies::run(),
+            Part::Scale => scale::sizes(),
+            Part::Threads => scale::threads(),
+            Part::Federations => leaderboard::against_the_best(&selection),
+            Part::Rankings => leaderboard::rankings(&selection),
+            Part::Calibration => calibration::run(&log),
+        }?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io::{BufReader, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
 use serde::de::DeserializeOwned;
 use wait4::Wait4;
 
-use crate::Result;
+pub(crate) type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// A call's result and its CPU seconds.
 pub(crate) fn call<T>(work: impl FnOnce() -> T) -> (T, f64) {
@@ -43,11 +43,12 @@ impl Finished {
 
 pub(crate) fn process(command: &mut Command) -> Result<Finished> {
     let start = Instant::now();
-    let mut stdout = tempfile::tempfile()?;
-    let mut child = command.stdout(stdout.try_clone()?).stderr(Stdio::null()).spawn()?;
+    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let mut child = command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     let ended = child.wait4()?;
     if !ended.status.success() {
-        return Err(format!("{command:?} failed").into());
+        stderr.rewind()?;
+        return Err(format!("{command:?} failed:\n{}", std::io::read_to_string(stderr)?).into());
     }
     stdout.rewind()?;
     Ok(Finished {
@@ -71,4 +72,18 @@ pub(crate) fn trace(name: &str) -> Option<PathBuf> {
         println!("  skipped: set GRIDWEAVE_TRACES to a folder that holds {name}");
     }
     found
+}
+
+/// The folder of real logs, for a part whose result would mislead if a log were skipped.
+pub(crate) fn traces() -> Result<PathBuf> {
+    let folder = std::env::var_os("GRIDWEAVE_TRACES");
+    Ok(std::path::absolute(folder.ok_or("set GRIDWEAVE_TRACES to the folder of real logs")?)?)
+}
+
+/// Fails if one of the `asked` names is not `known`.
+pub(crate) fn check_names(what: &str, asked: &[String], known: &[&str]) -> Result {
+    match asked.iter().find(|name| !known.contains(&name.as_str())) {
+        Some(name) => Err(format!("{name:?} is not among the {what}: {}", known.join(", ")).into()),
+        None => Ok(()),
+    }
 }

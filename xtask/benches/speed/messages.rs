@@ -12,8 +12,7 @@ use gridweave_core::{
 use serde::{Deserialize, Serialize};
 use simcore::{Event, EventHandler, Id, Simulation, SimulationContext, cast};
 
-use crate::Result;
-use crate::measure::call;
+use crate::measure::{Result, call};
 
 const SITES: usize = 1000;
 const HOPS: u32 = 5000;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use simcore::{Event, EventHandler, Simulation, SimulationContext, cast};
 
-use crate::Result;
+use crate::measure::Result;
 
 #[derive(Clone, Copy)]
 struct Job {

@@ -3,8 +3,7 @@
 use gridweave_core::{Options, Policies, Role, catalog, simulate};
 use gridweave_harness::scenario::Scenario;
 
-use crate::Result;
-use crate::measure::{best_of, gridweave, trace};
+use crate::measure::{Result, best_of, gridweave, trace};
 
 pub(crate) fn run() -> Result {
     let Some(log) = trace("swf/LCG.swf.gz") else { return Ok(()) };

@@ -7,8 +7,7 @@ use flate2::read::GzDecoder;
 use gridweave_core::{Options, Policies, simulate};
 use gridweave_harness::scenario::Scenario;
 
-use crate::Result;
-use crate::measure::{best_of, gridweave, process, trace};
+use crate::measure::{Result, best_of, gridweave, process, trace};
 
 const RICC_CORES: &str = "8192";
 

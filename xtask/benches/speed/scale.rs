@@ -1,7 +1,6 @@
 //! More sites, more jobs and more threads.
 
-use crate::Result;
-use crate::measure::gridweave;
+use crate::measure::{Result, gridweave};
 
 const SCHEDULER: &str = "standing-requests";
 
