@@ -92,7 +92,7 @@ class Request:
     def _values(self, key: str, value: Any) -> list[str] | None:
         if value is True:
             return None
-        values = list(value) if isinstance(value, list | tuple | range) else [value]
+        values: list[Any] = list(value) if isinstance(value, list | tuple | range) else [value]
         if key in ("trace", "log"):
             names = ["jobs"] if len(values) == 1 else [f"jobs-{n + 1}" for n in range(len(values))]
             return list(map(self._log, values, names))
