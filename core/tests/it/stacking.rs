@@ -107,6 +107,29 @@ fn a_wrapper_overrides_one_decision_and_leaves_the_rest() {
     assert!(own[12..].iter().all(|&(site, _)| site == C) && own != wrapped);
 }
 
+/// Keeps a job unless the scheduler that it wraps would offer it to site `c`.
+struct Veto;
+
+impl Scheduler for Veto {
+    type Message = ();
+    type Timer = ();
+
+    fn place(&mut self, cx: &mut SchedulerContext<Self>, _: Job, _: &[Candidate]) -> Placement {
+        Some(cx.delegate()).filter(|&own| own == Placement::Offer(C)).unwrap_or(Placement::Here)
+    }
+}
+
+#[test]
+fn a_wrapper_sees_what_the_wrapped_scheduler_decided_and_may_overrule_it() {
+    let wrap = |_: &_, setup: &mut Setup| {
+        setup.wrap(policy("least-wait"));
+        Ok(setup.each_site(|_| Veto))
+    };
+    let veto = Plugin::new("veto", "Wraps another.").build(roles::scheduler, wrap).unwrap();
+    let moves = moves(&overloaded_in_turn(), &Policies::default().with(veto));
+    assert!(!moves.is_empty() && moves.iter().all(|&(_, host)| host == C), "{moves:?}");
+}
+
 #[test]
 fn a_trace_holds_every_counted_message_of_its_window() {
     let world = overloaded_in_turn();

@@ -3,7 +3,7 @@
 use gridweave_core::*;
 
 use super::{asking, pinned, run_with, sites_with};
-use crate::support::{A, B, crash, job, run, sites, starts};
+use crate::support::{A, B, crash, job, recording, run, sites, starts};
 
 fn idle_core_s(outcome: &Outcome) -> f64 {
     outcome.metrics.policy_metrics["idle_pilot_core_s"]
@@ -95,4 +95,43 @@ fn a_crash_kills_a_pilot_and_its_job_gets_another() {
     world.fault(crash(B, 100, 100));
     let outcome = run(&world, &["pilots"]);
     assert_eq!((starts(&outcome)[1], outcome.records[1].resubmissions), ((B, 243.0), 1));
+}
+
+#[derive(Default)]
+struct Fickle {
+    asked: u32,
+}
+
+/// Site b keeps the cores of its first guest as a pilot. It finds room there for every later offer, but
+/// then refuses the first of those.
+impl Scheduler for Fickle {
+    type Message = ();
+    type Timer = ();
+    const USES_DISCOVERY: bool = false;
+
+    fn place(&mut self, cx: &mut SchedulerContext<Self>, _: Job, _: &[Candidate]) -> Placement {
+        assert!(!cx.admit_to_pilot(JobId::new(0)), "no job is being admitted");
+        Placement::Offer(B)
+    }
+
+    fn admit(&mut self, cx: &mut SchedulerContext<Self>, _: Job, _: SiteId, _: Option<()>) -> bool {
+        self.asked += 1;
+        self.asked == 1 || cx.admit_to_pilot(JobId::new(0)) && self.asked > 2
+    }
+
+    fn on_started(&mut self, cx: &mut SchedulerContext<Self>, job: Job) {
+        let hour = Span::from_hours(1);
+        cx.wrap_in_pilot(job.id(), Lease { first_idle: hour, next_idle: hour, retire: hour });
+    }
+}
+
+#[test]
+fn a_job_that_is_refused_after_all_leaves_its_room_in_a_pilot_free() {
+    let mut world = sites(&[1, 1]);
+    world.job(job(A, 0, 10, 1)).job(job(A, 100, 10, 1)).job(job(A, 200, 10, 1));
+    let build = |_: &_, setup: &mut Setup| Ok(setup.each_site(|_| Fickle::default()));
+    let fickle = Plugin::new("fickle", "").build(roles::scheduler, build).unwrap();
+    let outcome =
+        simulate(&world.build().unwrap(), &Policies::default().with(fickle), &recording(1));
+    assert_eq!(starts(&outcome.unwrap()), [(B, 1.0), (A, 102.0), (B, 201.0)]);
 }
