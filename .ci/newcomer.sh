@@ -3,7 +3,8 @@
 #
 #   newcomer.sh          scaffolds, tests and compares a plugin of each role, and runs each paper's
 #                        README example in a project that depends on that crate alone
-#   newcomer.sh install  installs from git and from the packaged crates: two whole release builds
+#   newcomer.sh install  follows the manual's steps to install, in a clone, and installs from git and
+#                        from the packaged crates: several whole release builds
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 lab=$(mktemp -d)
@@ -44,6 +45,10 @@ END
     grep -q 'ok\. [1-9]' tested
 }
 
+examples() {
+    cargo test --quiet --workspace --test manual -- --ignored "$1"
+}
+
 install_and_compare() {
     cargo install --root "$lab/installed" --force "$@"
     (cd "$lab" && installed/bin/gridweave compare)
@@ -51,6 +56,8 @@ install_and_compare() {
 
 cd "$root"
 if [ "${1:-}" = install ]; then
+    python3 -m venv "$lab/environment"
+    PATH="$lab/environment/bin:$PATH" CARGO_INSTALL_ROOT="$lab/installed" examples in_a_clone
     install_and_compare --locked --git "file://$root" gridweave-harness
     cargo package --workspace --exclude xtask --no-verify
     patches=()
@@ -62,7 +69,7 @@ if [ "${1:-}" = install ]; then
     install_and_compare --path "$lab"/gridweave-harness-* "${patches[@]}"
 else
     [ -x "$CARGO_TARGET_DIR/debug/xtask" ] || cargo build --quiet --workspace --bins
-    plugin scheduler --scheduler my-scheduler,local
+    examples as_a_newcomer
     plugin discovery --scheduler least-wait --discovery my-discovery,directory
     plugin mutex lock-heavy --scheduler local --mutex my-mutex,central
     plugin priority hot-spot --priority my-priority,submit-order
