@@ -1,8 +1,11 @@
 //! The ways to choose buddies, and what they chose.
 
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::ResourceId;
+use crate::{Pool, ResourceId, balanced};
 
 /// How buddies are chosen among the resources that meet an owner's requirements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,9 +28,9 @@ pub enum Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Selection {
-    pub(crate) method: Method,
-    pub(crate) count: usize,
-    pub(crate) seed: u64,
+    method: Method,
+    count: usize,
+    seed: u64,
 }
 
 impl Selection {
@@ -62,10 +65,6 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    pub(crate) fn new(buddies: Vec<Vec<ResourceId>>) -> Self {
-        Self { buddies }
-    }
-
     /// The buddies of `owner`, the first buddy first.
     ///
     /// # Panics
@@ -83,5 +82,25 @@ impl Assignment {
             owners[host.0] += 1;
         }
         owners
+    }
+}
+
+impl Pool {
+    /// Chooses the buddies of every resource. The time is quadratic in the resources of a kind.
+    pub fn assign(&self, selection: Selection) -> Assignment {
+        let Selection { method, count, seed } = selection;
+        let buddies = match method {
+            Method::Paper => self.ids().map(|owner| self.best_buddies(owner, count)).collect(),
+            Method::Balanced => balanced::assign(self, count),
+            Method::Random => {
+                let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+                let draw = |owner| {
+                    let mut hosts: Vec<_> = self.eligible(owner).collect();
+                    hosts.partial_shuffle(&mut rng, count).0.to_vec()
+                };
+                self.ids().map(draw).collect()
+            }
+        };
+        Assignment { buddies }
     }
 }

@@ -82,8 +82,8 @@ impl<'a> Matching<'a> {
                     && host != owner
                     && !self.earlier[owner.0].contains(&host)
             })?;
-            self.pool
-                .suits(owner, hosts[place])
+            self.pool[owner]
+                .accepts(&self.pool[hosts[place]])
                 .then(|| (self.ranked(owner, hosts[place]), group, place))
         });
         let Some((best, group, place)) = firsts.min_by(|a, b| a.0.best_first(&b.0)) else {

@@ -3,12 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::SliceRandom;
-
 use crate::score::{Extent, Ranked, keep_best, spec_difference};
-use crate::{Assignment, Error, Method, Resource, Score, Selection, balanced};
+use crate::{Error, Resource, Score};
 
 /// A resource's place in its [`Pool`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,32 +111,10 @@ impl Pool {
         ranked.iter().map(|ranked| ranked.host).collect()
     }
 
-    /// Chooses the buddies of every resource. The time is quadratic in the resources of a kind.
-    pub fn assign(&self, selection: Selection) -> Assignment {
-        let Selection { method, count, seed } = selection;
-        Assignment::new(match method {
-            Method::Paper => self.ids().map(|owner| self.best_buddies(owner, count)).collect(),
-            Method::Balanced => balanced::assign(self, count),
-            Method::Random => {
-                let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-                let draw = |owner| {
-                    let mut hosts: Vec<_> = self.eligible(owner).collect();
-                    hosts.partial_shuffle(&mut rng, count).0.to_vec()
-                };
-                self.ids().map(draw).collect()
-            }
-        })
-    }
-
     /// The resources that can be buddies of `owner`, in the order given.
     pub(crate) fn eligible(&self, owner: ResourceId) -> impl Iterator<Item = ResourceId> {
         let members = self.kinds[self.kind_of[owner.0]].members.iter().copied();
         members.filter(move |&host| host != owner && self[owner].is_met_by(&self[host]))
-    }
-
-    /// Whether `host` is of the owner's kind, and meets its minimum.
-    pub(crate) fn suits(&self, owner: ResourceId, host: ResourceId) -> bool {
-        self.kind_of[owner.0] == self.kind_of[host.0] && self[owner].is_met_by(&self[host])
     }
 
     fn terms(&self, owner: ResourceId, host: ResourceId) -> Score {

@@ -22,6 +22,7 @@ pub use error::Error;
 pub use family::Family;
 pub use graph::ResourceGraph;
 pub use load::Strategy;
-pub use local::{Construction, LocalCoterie, Witness};
+pub use local::constructions::Construction;
+pub use local::{LocalCoterie, Witness};
 pub use nodes::Nodes;
 pub use sets::{minimal, pairwise_union};

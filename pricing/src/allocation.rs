@@ -1,5 +1,6 @@
 //! A split of the load, and what it costs under the M/M/1 model.
 
+use crate::error::length;
 use crate::{Error, Market};
 
 /// `(computer, amount)` for the computers that one server uses, in order of computer.
@@ -95,5 +96,36 @@ impl Allocation {
             fractions
         };
         self.shares.iter().map(dense).collect()
+    }
+}
+
+impl Market {
+    /// The costs of any split, given as one row of fractions per server. The row of a server with no
+    /// arrivals may be all zeros.
+    ///
+    /// # Errors
+    ///
+    /// A split that breaks equations 2.5 to 2.7, or uses a pair that has no deal.
+    pub fn evaluate(&self, fractions: &[impl AsRef<[f64]>]) -> Result<Allocation, Error> {
+        length(fractions.len(), self.servers(), "server", || "fractions".into())?;
+        let mut rows = Vec::new();
+        for (server, row) in fractions.iter().map(AsRef::as_ref).enumerate() {
+            length(row.len(), self.computers(), "computer", || format!("fractions[{server}]"))?;
+            for (computer, &fraction) in row.iter().enumerate() {
+                let entry = || format!("fractions[{server}][{computer}]");
+                if !(0.0..=1.0).contains(&fraction) {
+                    return Err(Error::range(entry(), fraction, "from 0 to 1"));
+                }
+                if fraction > 0.0 && self.price(server, computer).is_none() {
+                    return Err(Error::range(entry(), fraction, "0, as the pair has no price"));
+                }
+            }
+            let sum: f64 = row.iter().sum();
+            if (sum - 1.0).abs() > 1e-9 && (sum > 0.0 || self.arrivals()[server] > 0.0) {
+                return Err(Error::range(format!("the sum of fractions[{server}]"), sum, "1"));
+            }
+            rows.push(row.iter().copied().enumerate().filter(|&(_, part)| part > 0.0).collect());
+        }
+        Allocation::new(self, rows)
     }
 }

@@ -1,7 +1,7 @@
 //! The problem: servers with jobs, computers with capacity, and the prices between them.
 
+use crate::Error;
 use crate::error::{length, none_negative, not_negative, positive};
-use crate::{Allocation, Error};
 
 /// Servers that each split a Poisson stream of jobs among M/M/1 computers, at agreed prices.
 ///
@@ -110,35 +110,6 @@ impl Market {
     /// The total arrival rate over the total processing rate (ρ).
     pub fn utilization(&self) -> f64 {
         self.total_arrivals() / self.rates.iter().sum::<f64>()
-    }
-
-    /// The costs of any split, given as one row of fractions per server. The row of a server with no
-    /// arrivals may be all zeros.
-    ///
-    /// # Errors
-    ///
-    /// A split that breaks equations 2.5 to 2.7, or uses a pair that has no deal.
-    pub fn evaluate(&self, fractions: &[impl AsRef<[f64]>]) -> Result<Allocation, Error> {
-        length(fractions.len(), self.servers(), "server", || "fractions".into())?;
-        let mut rows = Vec::new();
-        for (server, row) in fractions.iter().map(AsRef::as_ref).enumerate() {
-            length(row.len(), self.computers(), "computer", || format!("fractions[{server}]"))?;
-            for (computer, &fraction) in row.iter().enumerate() {
-                let entry = || format!("fractions[{server}][{computer}]");
-                if !(0.0..=1.0).contains(&fraction) {
-                    return Err(Error::range(entry(), fraction, "from 0 to 1"));
-                }
-                if fraction > 0.0 && self.price(server, computer).is_none() {
-                    return Err(Error::range(entry(), fraction, "0, as the pair has no price"));
-                }
-            }
-            let sum: f64 = row.iter().sum();
-            if (sum - 1.0).abs() > 1e-9 && (sum > 0.0 || self.arrivals[server] > 0.0) {
-                return Err(Error::range(format!("the sum of fractions[{server}]"), sum, "1"));
-            }
-            rows.push(row.iter().copied().enumerate().filter(|&(_, part)| part > 0.0).collect());
-        }
-        Allocation::new(self, rows)
     }
 
     /// Whether a rate, an arrival rate or a price is 0.

@@ -1,30 +1,14 @@
 //! Decision diagrams, which answer exact questions about all the subsets of the nodes at once.
 
 mod table;
+mod vertex;
 
 pub(crate) use table::Table;
+pub(crate) use vertex::FALSE;
+use vertex::{TRUE, Vertex, VertexId};
 
 use crate::circuit::{Builder, Circuit};
 use crate::{Error, Nodes};
-
-pub(crate) type VertexId = u32;
-pub(crate) const FALSE: VertexId = 0;
-const TRUE: VertexId = 1;
-
-/// Goes to `high` if the node of its level is in the set, and else to `low`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-struct Vertex {
-    level: u32,
-    low: VertexId,
-    high: VertexId,
-}
-
-impl Vertex {
-    const TERMINALS: [Self; 2] = [
-        Self { level: u32::MAX, low: FALSE, high: FALSE },
-        Self { level: u32::MAX, low: TRUE, high: TRUE },
-    ];
-}
 
 /// One finished diagram. Each vertex comes after those that it leads to.
 pub(crate) struct Diagram {
@@ -127,5 +111,33 @@ impl Diagram {
             });
             output.expect("a coterie's function is not constant")
         })
+    }
+}
+
+impl Table {
+    /// A copy of the vertices that `root` leads to.
+    pub(crate) fn extract(&self, root: VertexId) -> Diagram {
+        let count = (root as usize + 1).max(2);
+        let mut used = vec![false; count];
+        used[root as usize] = true;
+        for id in (2..count).rev() {
+            if used[id] {
+                used[self.vertices[id].low as usize] = true;
+                used[self.vertices[id].high as usize] = true;
+            }
+        }
+        let mut vertices = Vertex::TERMINALS.to_vec();
+        let mut new_ids = vec![FALSE; count];
+        new_ids[TRUE as usize] = TRUE;
+        for id in (2..count).filter(|&id| used[id]) {
+            let Vertex { level, low, high } = self.vertices[id];
+            new_ids[id] = vertices.len() as VertexId;
+            vertices.push(Vertex {
+                level,
+                low: new_ids[low as usize],
+                high: new_ids[high as usize],
+            });
+        }
+        Diagram { vertices, root: new_ids[root as usize], nodes: self.nodes.clone() }
     }
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Diagram, FALSE, TRUE, Vertex, VertexId};
+use super::vertex::{FALSE, TRUE, Vertex, VertexId};
 use crate::Error;
 use crate::circuit::{Circuit, Gate};
 use crate::error::within;
@@ -17,10 +17,10 @@ const MAX_NODES: usize = 4096;
 
 /// Reduced, ordered diagrams that share their vertices: equal functions have equal ids.
 pub(crate) struct Table {
-    vertices: Vec<Vertex>,
+    pub(super) vertices: Vec<Vertex>,
     ids: FxHashMap<Vertex, VertexId>,
     /// The node that each level tests.
-    nodes: Vec<usize>,
+    pub(super) nodes: Vec<usize>,
     levels: FxHashMap<usize, u32>,
     choices: FxHashMap<[VertexId; 3], VertexId>,
     minimal_sets: FxHashMap<VertexId, VertexId>,
@@ -186,32 +186,6 @@ impl Table {
         };
         self.rejected_sets.insert([sets, function], result);
         Ok(result)
-    }
-
-    /// A copy of the vertices that `root` leads to.
-    pub(crate) fn extract(&self, root: VertexId) -> Diagram {
-        let count = (root as usize + 1).max(2);
-        let mut used = vec![false; count];
-        used[root as usize] = true;
-        for id in (2..count).rev() {
-            if used[id] {
-                used[self.vertices[id].low as usize] = true;
-                used[self.vertices[id].high as usize] = true;
-            }
-        }
-        let mut vertices = Vertex::TERMINALS.to_vec();
-        let mut new_ids = vec![FALSE; count];
-        new_ids[TRUE as usize] = TRUE;
-        for id in (2..count).filter(|&id| used[id]) {
-            let Vertex { level, low, high } = self.vertices[id];
-            new_ids[id] = vertices.len() as VertexId;
-            vertices.push(Vertex {
-                level,
-                low: new_ids[low as usize],
-                high: new_ids[high as usize],
-            });
-        }
-        Diagram { vertices, root: new_ids[root as usize], nodes: self.nodes.clone() }
     }
 
     fn at(&self, id: VertexId) -> Vertex {

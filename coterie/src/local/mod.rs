@@ -1,6 +1,6 @@
 //! One coterie for each process, such that rivals for a resource always share an arbiter.
 
-mod constructions;
+pub(crate) mod constructions;
 mod membership;
 mod repair;
 
@@ -9,7 +9,6 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-pub use self::constructions::Construction;
 use crate::diagram::Diagram;
 use crate::domination::Cover;
 use crate::error::require;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::message::{Bid, Body, Claimant, Ledger, Ticket};
+use super::message::{Bid, Body, Claimant, Ledger, Party, Ticket};
 use super::peer::Peer;
 use super::request::Answer;
 use super::state::{Claim, Voting};
@@ -39,6 +39,19 @@ impl Peer {
         if let Some(claim) = self.claim(Claimant { ticket: bid.ticket, node }) {
             self.on_bid(node, bid, claim.process, Answer::Failed);
         }
+    }
+
+    pub(super) fn on_sit(&mut self, node: usize, bid: Bid, party: Party) {
+        let claimant = Claimant { ticket: bid.ticket, node };
+        if self.claim(claimant).is_some_and(|c| c.round == bid.round && c.answer.is_vote()) {
+            self.state.extras.parties.entry(node).or_default().insert(bid.ticket, party);
+            self.set_aside(claimant, Answer::Seated);
+        }
+    }
+
+    pub(super) fn on_stamp(&mut self, node: usize, bid: Bid, token: u64) {
+        self.state.extras.fence = self.state.extras.fence.max(token);
+        self.repeat_answer(Claimant { ticket: bid.ticket, node });
     }
 
     pub(super) fn on_release(&mut self, claimant: Claimant) {
@@ -199,6 +212,26 @@ impl Peer {
             let line = self.lines.entry(vote).or_default();
             line.waiting.remove(&claimant);
             line.holder.take_if(|holder| *holder == claimant);
+        }
+    }
+
+    fn seat(&mut self, holder: Claimant, process: usize) {
+        let parties = self.state.extras.parties.get(&holder.node);
+        let party = parties.and_then(|parties| parties.get(&holder.ticket));
+        for &resource in self.local.graph().resources_of(process) {
+            let seats = party.map_or(1, |party| party.seats(resource));
+            self.seating.0.entry(resource).or_default().insert(holder, seats);
+        }
+    }
+
+    fn unseat(&mut self, holder: Claimant, process: usize) {
+        for &resource in self.local.graph().resources_of(process) {
+            self.seating.0.entry(resource).or_default().remove(&holder);
+        }
+        let parties = self.state.extras.parties.entry(holder.node).or_default();
+        parties.remove(&holder.ticket);
+        if parties.is_empty() {
+            self.state.extras.parties.remove(&holder.node);
         }
     }
 

@@ -4,7 +4,7 @@
 //! and enters once each of them has noted it. The next rival shares one of those arbiters, so its
 //! token is higher even if the first is never heard from again.
 
-use super::message::{Bid, Claimant, Ticket};
+use super::message::Ticket;
 use super::peer::Peer;
 use super::request::{Admission, Answer};
 use crate::Error;
@@ -50,10 +50,5 @@ impl Peer {
     /// Whether this peer has heard that a request which entered was evicted. Stop, and release it.
     pub fn is_evicted(&self, ticket: Ticket) -> bool {
         self.state.requests.get(&ticket).is_some_and(|request| request.is_evicted())
-    }
-
-    pub(super) fn on_stamp(&mut self, node: usize, bid: Bid, token: u64) {
-        self.state.extras.fence = self.state.extras.fence.max(token);
-        self.repeat_answer(Claimant { ticket: bid.ticket, node });
     }
 }

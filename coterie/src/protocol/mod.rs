@@ -44,6 +44,7 @@ mod peer;
 mod request;
 mod requester;
 mod roll_call;
+mod seating;
 mod seats;
 mod state;
 
@@ -53,8 +54,8 @@ use std::sync::Arc;
 pub use self::message::{Action, Message, Ticket};
 use self::message::{Body, Claimant, Ledger};
 pub use self::peer::Peer;
-use self::peer::Seating;
 use self::request::{Admission, Answer, Request};
+use self::seating::Seating;
 pub use self::state::{State, Voting};
 use crate::error::require;
 use crate::{Error, LocalCoterie};

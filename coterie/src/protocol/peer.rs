@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::message::{Action, Bid, Body, Claimant, Message, Ticket};
+use super::seating::Seating;
 use super::state::State;
 use crate::{LocalCoterie, Nodes};
 
@@ -28,11 +29,6 @@ pub(super) struct Line {
     pub(super) holder: Option<Claimant>,
     pub(super) waiting: BTreeSet<Claimant>,
 }
-
-/// For each resource, the holders that one arbiter has noted and their seats. It follows from the
-/// saved state.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Seating(pub(super) BTreeMap<usize, BTreeMap<Claimant, usize>>);
 
 impl Peer {
     pub(super) fn bid(&self, ticket: Ticket, round: u64) -> Bid {

@@ -5,44 +5,11 @@
 //! noted. The quorums of rivals meet, so a request with all its votes knows of every holder. If too
 //! few seats are free it keeps the votes, and hears of each release.
 
-use super::message::{Bid, Claimant, Ledger, Party, Ticket};
-use super::peer::{Peer, Seating};
-use super::request::{Admission, Answer};
+use super::message::{Party, Ticket};
+use super::peer::Peer;
+use super::request::Admission;
+use crate::Error;
 use crate::error::require;
-use crate::{Error, ResourceGraph};
-
-impl Party {
-    fn seats(&self, resource: usize) -> usize {
-        self.0.get(&resource).copied().unwrap_or(1)
-    }
-
-    /// Whether each resource in these ledgers has enough free seats.
-    pub(super) fn has_room<'a>(
-        &self,
-        graph: &ResourceGraph,
-        ledgers: impl Iterator<Item = &'a Ledger>,
-    ) -> bool {
-        let mut known = Seating::default();
-        for &(resource, holder, seats) in ledgers.flat_map(|ledger| &ledger.seated) {
-            known.0.entry(resource).or_default().insert(holder, seats);
-        }
-        known.0.iter().all(|(&resource, holders)| {
-            let wanted =
-                holders.values().fold(self.seats(resource), |sum, &n| sum.saturating_add(n));
-            wanted <= graph.seats(resource)
-        })
-    }
-}
-
-impl Seating {
-    pub(super) fn taken(&self, resources: &[usize]) -> Vec<(usize, Claimant, usize)> {
-        let holders = |&resource: &usize| {
-            let holders = self.0.get(&resource).into_iter().flatten();
-            holders.map(move |(&holder, &seats)| (resource, holder, seats))
-        };
-        resources.iter().flat_map(holders).collect()
-    }
-}
 
 impl Peer {
     /// Like [`request`](Self::request), for a request that takes several
@@ -68,33 +35,5 @@ impl Peer {
             party.0.extend((seats > 1).then_some((resource, seats)));
         }
         self.begin_request(process, Admission::for_party(party))
-    }
-
-    pub(super) fn on_sit(&mut self, node: usize, bid: Bid, party: Party) {
-        let claimant = Claimant { ticket: bid.ticket, node };
-        if self.claim(claimant).is_some_and(|c| c.round == bid.round && c.answer.is_vote()) {
-            self.state.extras.parties.entry(node).or_default().insert(bid.ticket, party);
-            self.set_aside(claimant, Answer::Seated);
-        }
-    }
-
-    pub(super) fn seat(&mut self, holder: Claimant, process: usize) {
-        let parties = self.state.extras.parties.get(&holder.node);
-        let party = parties.and_then(|parties| parties.get(&holder.ticket));
-        for &resource in self.local.graph().resources_of(process) {
-            let seats = party.map_or(1, |party| party.seats(resource));
-            self.seating.0.entry(resource).or_default().insert(holder, seats);
-        }
-    }
-
-    pub(super) fn unseat(&mut self, holder: Claimant, process: usize) {
-        for &resource in self.local.graph().resources_of(process) {
-            self.seating.0.entry(resource).or_default().remove(&holder);
-        }
-        let parties = self.state.extras.parties.entry(holder.node).or_default();
-        parties.remove(&holder.ticket);
-        if parties.is_empty() {
-            self.state.extras.parties.remove(&holder.node);
-        }
     }
 }

@@ -7,15 +7,8 @@ use std::collections::BTreeMap;
 
 use gridweave_core::{SiteId, Span, Time};
 
-use super::message::{Seller, nominal_price};
+use super::message::{Demand, Seller, nominal_price};
 use crate::{Market, Optimal};
-
-/// A buyer's arrival rate, and the sites that it may use.
-#[derive(Debug)]
-pub(super) struct Demand {
-    pub(super) arrivals: f64,
-    pub(super) sellers: Vec<Seller>,
-}
 
 /// Each buyer's `(site, fraction)` pairs.
 pub(super) type Splits = Vec<(SiteId, Vec<(SiteId, f64)>)>;

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use gridweave_core::SiteId;
 
 use super::ledger::{Claims, Ledger};
-use super::message::{Message, Quote};
+use super::message::{Cx, Message, Quote};
 use super::meter::Accuracy;
-use super::parameters::Settings;
-use super::scheduler::Cx;
+use super::settings::Settings;
 use super::talks;
 use crate::bargaining::{Answer, Bargainer, Offer, Rules};
 

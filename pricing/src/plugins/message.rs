@@ -1,9 +1,10 @@
 //! What the schedulers say to each other.
 
-use gridweave_core::SiteId;
+use gridweave_core::{Context, Scheduling, SiteId};
 
-use super::coordinator::Demand;
 use crate::bargaining::{Answer, Offer, Rules};
+
+pub(super) type Cx<'a> = Context<'a, Scheduling, Message, ()>;
 
 /// `round` numbers the buyer's solves, so that it can tell a late answer from a current one.
 #[derive(Debug)]
@@ -28,6 +29,13 @@ pub(super) enum Message {
     Demand(Demand),
     /// From the coordinator: the fraction of its jobs that the buyer should send to each site.
     Split(Vec<(SiteId, f64)>),
+}
+
+/// A buyer's arrival rate, and the sites that it may use.
+#[derive(Debug)]
+pub(super) struct Demand {
+    pub(super) arrivals: f64,
+    pub(super) sellers: Vec<Seller>,
 }
 
 /// A site's capacity, as it stands for one buyer.

@@ -16,5 +16,6 @@ mod partners;
 mod plan;
 mod round;
 mod scheduler;
+mod settings;
 mod split;
 mod talks;

@@ -3,8 +3,7 @@
 use gridweave_core::{Job, SiteId, Span, Time};
 use rand::RngExt;
 
-use super::message::{Message, Seller};
-use super::scheduler::Cx;
+use super::message::{Cx, Message, Seller};
 
 /// A split is out of date at once if the arrival rate grows by this factor.
 const SURGE: f64 = 2.0;

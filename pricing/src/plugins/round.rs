@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gridweave_core::SiteId;
 
-use super::message::{Message, Quote, Seller};
-use super::scheduler::Cx;
+use super::message::{Cx, Message, Quote, Seller};
 use super::talks;
 use crate::bargaining::{Answer, Bargainer};
 

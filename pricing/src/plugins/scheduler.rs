@@ -3,22 +3,19 @@
 //! Arriving jobs start the solves, so it sets no timer and an idle site does nothing.
 
 use gridweave_core::{
-    Attempt, Candidate, Ending, Job, JobId, Placement, Reply, Report, Scheduler, SchedulerContext,
-    SiteId, Verdict,
+    Attempt, Candidate, Ending, Job, JobId, Placement, Reply, Report, Scheduler, SiteId, Verdict,
 };
 
-use super::coordinator::{Coordinator, Demand};
+use super::coordinator::Coordinator;
 use super::host::Host;
-use super::message::{Message, Seller};
+use super::message::{Cx, Demand, Message, Seller};
 use super::meter::{Accuracy, Meter};
-use super::parameters::Settings;
 use super::plan::{Plan, draw};
 use super::round::{Deals, Round};
+use super::settings::Settings;
 use super::split::split;
 use super::{partners, talks};
 use crate::Scheme;
-
-pub(super) type Cx<'a> = SchedulerContext<'a, Splitter>;
 
 #[derive(Debug)]
 enum Phase {

@@ -4,7 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::message::{Seller, nominal_price};
-use super::parameters::Settings;
+use super::settings::Settings;
 use crate::Scheme;
 use crate::flows::Aim;
 use crate::water_filling::{Vessel, pour};

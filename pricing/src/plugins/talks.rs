@@ -2,7 +2,7 @@
 
 use gridweave_core::Site;
 
-use super::parameters::Settings;
+use super::settings::Settings;
 use crate::bargaining::{Bargainer, Rules, Side};
 
 /// The least that a site takes from others: its `min_price`, or else its list price.

@@ -79,9 +79,4 @@ impl Experiment {
     pub fn with_phases_back_to_back(self) -> Self {
         Self { back_to_back: true, ..self }
     }
-
-    /// Runs the experiment. The same population and seed always give the same outcome.
-    pub fn run(&self, population: &Population, seed: u64) -> Outcome {
-        world::World::new(self, population, seed).run()
-    }
 }

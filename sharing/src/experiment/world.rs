@@ -23,7 +23,7 @@ enum Phase {
     Both,
 }
 
-pub(super) struct World<'a> {
+struct World<'a> {
     members: &'a [Member],
     rounds: u32,
     /// Steps taken so far.
@@ -45,7 +45,7 @@ pub(super) struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub(super) fn new(experiment: &Experiment, population: &'a Population, seed: u64) -> Self {
+    fn new(experiment: &Experiment, population: &'a Population, seed: u64) -> Self {
         let members = population.members();
         let count = members.len();
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -89,7 +89,7 @@ impl<'a> World<'a> {
         }
     }
 
-    pub(super) fn run(mut self) -> Outcome {
+    fn run(mut self) -> Outcome {
         let timers = self.draw_timers();
         for _ in 0..self.rounds {
             for due in &timers {
@@ -227,4 +227,11 @@ fn demand_chances(member: &Member, step: f64) -> [f64; 2] {
     let remembered = libm::exp(-(member.utilization() + 1.0) * step);
     let afresh = time_in_demand(member) * (1.0 - remembered);
     [afresh, afresh + remembered]
+}
+
+impl Experiment {
+    /// Runs the experiment. The same population and seed always give the same outcome.
+    pub fn run(&self, population: &Population, seed: u64) -> Outcome {
+        World::new(self, population, seed).run()
+    }
 }

@@ -5,17 +5,19 @@
 
 use std::collections::BTreeSet;
 
-use gridweave_core::{Directory, DiscoveryContext, SiteId};
+use gridweave_core::{Context, Directory, Discovering, SiteId};
 use rand::seq::SliceRandom;
 
-use super::Rules;
-use super::finder::Finder;
+use super::parameters::Rules;
 use super::record::Record;
 use crate::availability::availability_gain;
 use crate::score::{
     Extent, Ranked, balanced_merit, crowding, has_room, keep_best, spec_difference,
 };
 use crate::{Method, Score};
+
+/// `buddy` talks only to the directory, so it has no messages of its own.
+pub(super) type Cx<'a> = Context<'a, Discovering, (), ()>;
 
 /// A site that meets the owner's minimum requirements.
 struct Host<'a> {
@@ -49,7 +51,7 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub(super) fn read(
-        cx: &DiscoveryContext<'_, Finder>,
+        cx: &Cx<'_>,
         rules: &'a Rules,
         own: Record<'a>,
         directory: &'a Directory,
@@ -95,11 +97,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds to `buddies` until there are enough, or no host is left.
-    pub(super) fn complete(
-        mut self,
-        cx: &mut DiscoveryContext<'_, Finder>,
-        buddies: &mut Vec<SiteId>,
-    ) {
+    pub(super) fn complete(mut self, cx: &mut Cx<'_>, buddies: &mut Vec<SiteId>) {
         self.hosts.retain(|host| !buddies.contains(&host.site));
         if self.rules.parameters.method == Method::Random {
             self.hosts.shuffle(cx.rng());
@@ -144,12 +142,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Fills the next ranks, each with the best host that has room, or else the least crowded.
-    fn add_balanced(
-        &self,
-        cx: &DiscoveryContext<'_, Finder>,
-        hosts: &[Host<'_>],
-        buddies: &mut Vec<SiteId>,
-    ) {
+    fn add_balanced(&self, cx: &Cx<'_>, hosts: &[Host<'_>], buddies: &mut Vec<SiteId>) {
         let size = cx.site().cores.0;
         let size_of = |site| cx.roster().cores(site).0;
         let rank = |host: &Host<'_>| Ranked {

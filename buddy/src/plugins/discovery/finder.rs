@@ -1,5 +1,6 @@
 //! One site's instance of `buddy`: when it publishes, when it builds, and what it answers.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use gridweave_core::{
@@ -10,8 +11,9 @@ use gridweave_core::{
 use super::builder::{Builder, Misgivings};
 use super::founding::Founding;
 use super::load::Load;
+use super::parameters::Rules;
 use super::record::Record;
-use super::{Rules, wider};
+use super::wider;
 use crate::Method;
 use crate::availability::{DAY_HOURS, to_utc};
 
@@ -20,6 +22,8 @@ const LEAST_TRIES: u32 = 4;
 
 pub(super) struct Finder {
     rules: Rc<Rules>,
+    /// All sites share it, so that it is worked out once.
+    founding: Rc<OnceCell<Founding>>,
     kind: u32,
     attributes: Vec<f64>,
     /// In UTC, as last published.
@@ -46,13 +50,20 @@ struct Trial {
 }
 
 impl Finder {
-    pub(super) fn new(rules: Rc<Rules>, site: &Site, kind: u32, attributes: Vec<f64>) -> Self {
+    pub(super) fn new(
+        rules: Rc<Rules>,
+        founding: Rc<OnceCell<Founding>>,
+        site: &Site,
+        kind: u32,
+        attributes: Vec<f64>,
+    ) -> Self {
         let (availability, load) = match &site.availability[..] {
             [] => (vec![1.0; DAY_HOURS], Some(Load::new(rules.parameters.cycle))),
             given => (to_utc(given, site.utc_offset), None),
         };
         Self {
             rules,
+            founding,
             kind,
             attributes,
             availability,
@@ -84,7 +95,7 @@ impl Finder {
     fn build(&self, cx: &mut DiscoveryContext<'_, Self>, directory: &Directory) -> Vec<SiteId> {
         let (rules, mut buddies) = (&*self.rules, Vec::new());
         if rules.parameters.method == Method::Balanced && self.builds == 0 {
-            let founding = rules.founding.get_or_init(|| Founding::new(rules, directory, cx.now()));
+            let founding = self.founding.get_or_init(|| Founding::new(rules, directory, cx.now()));
             buddies.extend(founding.buddies(cx.here(), cx.now()));
         }
         if buddies.len() < rules.parameters.count {

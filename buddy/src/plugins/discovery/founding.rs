@@ -5,7 +5,7 @@
 
 use gridweave_core::{Directory, Listing, SiteId, Time};
 
-use super::Rules;
+use super::parameters::Rules;
 use super::record::Record;
 use crate::{Pool, Resource, Selection};
 

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use gridweave_core::{Status, Time};
 
-use super::Cycle;
+use super::parameters::Cycle;
 use crate::History;
 
 /// About how many days or weeks of load count.

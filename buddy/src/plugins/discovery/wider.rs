@@ -1,9 +1,9 @@
 //! The search beyond a site's buddies.
 
-use gridweave_core::{Candidate, DiscoveryContext, Query, SiteId};
+use gridweave_core::{Candidate, Query, SiteId};
 use rand::RngExt;
 
-use super::finder::Finder;
+use super::builder::Cx;
 
 /// Each round looks at this many times as many sites as the last.
 const GROWTH: usize = 8;
@@ -14,7 +14,7 @@ const STRIDE: usize = 2_654_435_761;
 
 /// Answers a repeated query with the buddies and then other sites that fit the job, from a random
 /// start.
-pub(super) fn answer(cx: &mut DiscoveryContext<'_, Finder>, query: Query, buddies: &[SiteId]) {
+pub(super) fn answer(cx: &mut Cx<'_>, query: Query, buddies: &[SiteId]) {
     let (roster, here) = (cx.roster(), cx.here());
     let job = query.job().map(|job| cx.job(job));
     let (count, wanted) = (roster.count(), GROWTH.saturating_pow(query.round()));

@@ -2,10 +2,9 @@
 
 use gridweave_core::{Attempt, Candidate, Job, JobId, Placement, SiteId, Span, Time};
 
-use super::Cx;
 use super::backlog::Backlog;
 use super::balance::Balance;
-use super::message::{Grant, Message, Need};
+use super::message::{Cx, Grant, Message, Need};
 
 /// How long Discovery is given to find new lenders after a link breaks or comes back.
 const REGROUPING: Span = Span::from_secs(10);

@@ -3,9 +3,8 @@
 use gridweave_core::{Attempt, Cores, Ending, Job, SiteId};
 use rustc_hash::FxHashMap;
 
-use super::Cx;
 use super::balance::Balance;
-use super::message::{Grant, Message, Need};
+use super::message::{Cx, Grant, Message, Need};
 use crate::{Claim, Lender, Strategy};
 
 /// One borrower's jobs that were admitted here and have not ended.

@@ -4,7 +4,10 @@
 //! nothing is sent when demand ends: the next grant finds that out. Jobs wait in their home queue
 //! all the while, so a lost message delays a loan but never a job.
 
-use gridweave_core::Cores;
+use gridweave_core::{Context, Cores, Scheduling, Time};
+
+/// A timer holds the time for which it was set.
+pub(super) type Cx<'a> = Context<'a, Scheduling, Message, Time>;
 
 /// The waiting jobs of a borrower that fit one lender.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,8 +7,7 @@ mod host;
 mod message;
 
 use gridweave_core::{
-    Attempt, Candidate, Job, ParameterError, Placement, Reply, Scheduler, SchedulerContext, Setup,
-    SiteId, Span, Time,
+    Attempt, Candidate, Job, ParameterError, Placement, Reply, Scheduler, Setup, SiteId, Span, Time,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,7 +16,7 @@ use crate::{Lender, Strategy};
 use balance::Balance;
 use borrower::Borrower;
 use host::Host;
-use message::Message;
+use message::{Cx, Message};
 
 /// Serves its own jobs first, borrows while they wait, and divides its idle cores among the
 /// neighbors in demand.
@@ -58,7 +57,7 @@ gridweave_core::register!(
 
 impl Lending {
     fn build(&self, setup: &mut Setup) -> Result<Vec<Site>, ParameterError> {
-        super::require_a_second("refresh", self.refresh)?;
+        super::period::require_a_second("refresh", self.refresh)?;
         let roster = setup.roster();
         let site = |site| {
             let mut accounts = Lender::new(self.strategy);
@@ -74,8 +73,6 @@ impl Lending {
         Ok(setup.each_site(site))
     }
 }
-
-type Cx<'a> = SchedulerContext<'a, Site>;
 
 /// One site's instance of the policy.
 #[derive(Debug)]

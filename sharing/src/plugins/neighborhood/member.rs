@@ -7,7 +7,6 @@ use gridweave_core::{
 use rand::RngExt;
 use rand::seq::index;
 
-use super::Neighborhood;
 use super::loans::Loans;
 use crate::{Criterion, Organization, Rules};
 
@@ -52,12 +51,12 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub(super) fn new(site: SiteId, rules: Rules, parameters: &Neighborhood) -> Self {
+    pub(super) fn new(site: SiteId, rules: Rules, contacts: usize, period: Span) -> Self {
         Self {
             organization: Organization::new(site, rules),
             rules,
-            contacts: parameters.contacts as usize,
-            period: parameters.period,
+            contacts,
+            period,
             lenders: Vec::new(),
             invited: None,
             early: Some(Vec::new()),

@@ -61,14 +61,14 @@ gridweave_core::register!(
 
 impl Neighborhood {
     fn build(&self, setup: &mut Setup) -> Result<Vec<Member>, ParameterError> {
-        super::require_a_second("period", self.period)?;
+        super::period::require_a_second("period", self.period)?;
         let rules = self.rules().map_err(|error| match error {
             Error::OutOfRange { name, value, range } => {
                 ParameterError::new(name, format!("must be {range}, not {value}"))
             }
             other => ParameterError::new("neighbors", other.to_string()),
         })?;
-        Ok(setup.each_site(|site| Member::new(site, rules, self)))
+        Ok(setup.each_site(|site| Member::new(site, rules, self.contacts as usize, self.period)))
     }
 
     fn rules(&self) -> Result<Rules, Error> {

@@ -1,106 +1,39 @@
 //! The `casp` Scheduler: the community-aware scheduling protocol.
 
 mod choice;
+mod message;
 mod parameters;
 mod promises;
 mod rescheduling;
+mod site;
 mod submission;
 
-use std::rc::Rc;
-
 use gridweave_core::{
-    Attempt, Candidate, Cores, Ending, Job, JobId, Placement, Reply, Report, Scheduler,
-    SchedulerContext, SiteId, Span, Status, Time,
+    Attempt, Candidate, Ending, Job, ParameterError, Placement, Reply, Report, Scheduler, Setup,
+    SiteId, Span, Time,
 };
-use rustc_hash::FxHashMap;
 
-use choice::{Forecast, Offer};
+use message::{Context, Message, Timer};
 use parameters::Parameters;
-use promises::Promises;
-use rescheduling::Rescheduling;
-use submission::Submission;
+use site::{Casp, Submission};
 
 gridweave_core::register!(
     scheduler,
     "casp",
     Parameters,
-    build = Parameters::build,
+    build = build,
     partner = "critical-friends"
 );
 
-type Context<'a> = SchedulerContext<'a, Casp>;
-
-enum Message {
-    /// The terms of an ASSIGN: the job is to be refused if it would wait longer.
-    Assign { longest_wait: Span },
-    /// Waiting jobs, each with how it is expected to fare where it is.
-    Inform(Rc<[(JobId, Forecast)]>),
-    /// The load of a site at which one of them would fare better.
-    Accept(Status),
-}
-
-enum Timer {
-    /// The INFORM that was set for that time.
-    Inform(Time),
-    /// The ACCEPTs that answer an INFORM are in.
-    Reassign,
-}
-
-#[derive(Default)]
-struct Counts {
-    requests: u64,
-    accepts: u64,
-    assigns: u64,
-    informs: u64,
-    rescheduled: u64,
-    /// This site's jobs, each as often as it was submitted.
-    submitted: u64,
-    resubmitted: u64,
-    /// The jobs that completed here, and the core-seconds that they used.
-    completed: u64,
-    core_seconds: f64,
-}
-
-struct Casp {
-    parameters: Parameters,
-    cores: Cores,
-    submissions: FxHashMap<JobId, Submission>,
-    promises: Promises,
-    next_widening: Time,
-    rescheduling: Rescheduling,
-    counts: Counts,
+fn build(parameters: &Parameters, setup: &mut Setup) -> Result<Vec<Casp>, ParameterError> {
+    if parameters.inform_every < Span::from_secs(1) {
+        let problem = format!("must be at least 1s, not {}", parameters.inform_every);
+        return Err(ParameterError::new("inform_every", problem));
+    }
+    Ok(setup.sites().iter().map(|site| Casp::new(*parameters, site.cores)).collect())
 }
 
 impl Casp {
-    fn new(parameters: Parameters, cores: Cores) -> Self {
-        Self {
-            parameters,
-            cores,
-            submissions: FxHashMap::default(),
-            promises: Promises::default(),
-            next_widening: Time::ZERO,
-            rescheduling: Rescheduling::default(),
-            counts: Counts::default(),
-        }
-    }
-
-    /// An ACCEPT reserves nothing, so the ASSIGN says what the job was promised.
-    fn assign(
-        &mut self,
-        cx: &mut Context<'_>,
-        job: Job<'_>,
-        to: Offer,
-        longest_wait: Span,
-    ) -> Placement {
-        let (name, trust) = (cx.roster().name(to.site), to.trust);
-        cx.note(job.id(), format_args!("ASSIGN to {name}, trusted at {trust:.2}"));
-        cx.attach(job.id(), Message::Assign { longest_wait });
-        let arrival = cx.now() + cx.roster().latency(cx.here(), to.site);
-        self.promises.add(to, job, cx.now(), arrival);
-        self.counts.assigns += 1;
-        Placement::Offer(to.site)
-    }
-
     /// Passes a placement on, and starts the rescheduling phase if it leaves the job waiting here.
     fn watch(&mut self, cx: &mut Context<'_>, job: Job<'_>, placement: Placement) -> Placement {
         if placement == Placement::Here && job.fits(cx.site()) {

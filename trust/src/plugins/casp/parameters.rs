@@ -1,10 +1,8 @@
 //! What a scenario may say about `casp`.
 
-use gridweave_core::{ParameterError, Setup, Span};
+use gridweave_core::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use super::Casp;
 
 /// Assigns a job to the most suitable trusted site that accepts it, and moves jobs that wait.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -35,15 +33,5 @@ impl Default for Parameters {
             reschedule: true,
             inform_every: Span::from_mins(5),
         }
-    }
-}
-
-impl Parameters {
-    pub(super) fn build(&self, setup: &mut Setup) -> Result<Vec<Casp>, ParameterError> {
-        if self.inform_every < Span::from_secs(1) {
-            let problem = format!("must be at least 1s, not {}", self.inform_every);
-            return Err(ParameterError::new("inform_every", problem));
-        }
-        Ok(setup.sites().iter().map(|site| Casp::new(*self, site.cores)).collect())
     }
 }

@@ -6,7 +6,8 @@ use gridweave_core::{Candidate, JobId, SiteId, Span, Status, Time};
 use rand::RngExt;
 
 use super::choice::{self, Forecast, Offer};
-use super::{Casp, Context, Message, Timer};
+use super::message::{Context, Message, Timer};
+use super::site::{Casp, Rescheduling};
 use crate::Trust;
 
 /// The most jobs that one INFORM describes: the oldest in the queue.
@@ -17,16 +18,6 @@ const BACKOFF: u64 = 8;
 
 /// After a job has moved, the next INFORM comes this many times sooner.
 const HASTE: u64 = 10;
-
-#[derive(Default)]
-pub(super) struct Rescheduling {
-    /// When the next INFORM is due. A timer for any other time is stale.
-    due: Option<Time>,
-    /// When a job last joined this site's queue or was moved out of it.
-    last_movement: Option<Time>,
-    informed: Vec<Candidate>,
-    accepts: Vec<Offer>,
-}
 
 impl Casp {
     pub(super) fn on_queued(&mut self, cx: &mut Context<'_>) {

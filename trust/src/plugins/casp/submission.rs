@@ -3,21 +3,13 @@
 use gridweave_core::{Candidate, Job, Placement, Reply, Span, Time, Verdict};
 
 use super::choice::{self, Forecast, Offer};
-use super::{Casp, Context};
+use super::message::Context;
+use super::site::{Casp, Submission};
 use crate::Trust;
 
 /// After widening a search in vain, a site widens no other for this long unless a job's fate
 /// hangs on it. In a full grid every search would otherwise be a wide one.
 const WIDENING_PAUSE: Span = Span::from_mins(10);
-
-/// A job for which a site is being chosen.
-pub(super) struct Submission {
-    /// When its present search began. A load that is older is no answer to a REQUEST.
-    asked_at: Time,
-    has_sent_requests: bool,
-    has_widened: bool,
-    offers: Vec<Offer>,
-}
 
 impl Submission {
     pub(super) fn new(now: Time) -> Self {

@@ -2,15 +2,13 @@
 
 use std::rc::Rc;
 
-use gridweave_core::{ServiceId, SiteId, Time};
+use gridweave_core::{SiteId, Time};
 use rustc_hash::FxHashSet;
 
+use super::message::Service;
 use super::parameters::{Organizations, Parameters};
 use crate::plugins::stamp;
 use crate::{Dispatch, Growth, Opinion, Outcome, Trust, TrustBook};
-
-/// Jobs that name no service are one service of their own.
-pub(super) type Service = Option<ServiceId>;
 
 /// The interactions that a colluder claims to have had with its fellows.
 const BOASTED_INTERACTIONS: u64 = 1_000_000;

@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use gridweave_core::{Candidate, SiteId, Time};
 
-use super::community::Service;
-use super::message::Message;
+use super::message::{Context, Message, Service};
 use super::sample::scattered;
-use super::{Context, CriticalFriends};
+use super::site::CriticalFriends;
 use crate::Opinion;
 
 impl CriticalFriends {

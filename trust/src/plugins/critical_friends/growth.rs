@@ -4,8 +4,8 @@ use gridweave_core::{Attempt, Ending, Job, SiteId};
 use rand::RngExt;
 use rustc_hash::FxHashSet;
 
-use super::message::Message;
-use super::{Context, CriticalFriends};
+use super::message::{Context, Message};
+use super::site::CriticalFriends;
 use crate::{Growth, Outcome};
 
 impl CriticalFriends {

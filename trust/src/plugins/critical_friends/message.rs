@@ -2,10 +2,14 @@
 
 use std::rc::Rc;
 
-use gridweave_core::{JobId, SiteId, Status};
+use gridweave_core::{Discovering, JobId, ServiceId, SiteId, Status};
 
-use super::community::Service;
 use crate::Opinion;
+
+pub(super) type Context<'a> = gridweave_core::Context<'a, Discovering, Message, ()>;
+
+/// Jobs that name no service are one service of their own.
+pub(super) type Service = Option<ServiceId>;
 
 pub(super) enum Message {
     /// REQUEST, from the initiator or relayed.

@@ -12,72 +12,42 @@ mod relay;
 mod sample;
 mod search;
 mod seen;
+mod site;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use gridweave_core::{
-    Attempt, Candidate, Discovery, DiscoveryContext, Ending, Job, Query, Report, SiteId, Time,
+    Attempt, Candidate, Discovery, Ending, Job, ParameterError, Query, Report, Setup, SiteId, Time,
 };
-use rustc_hash::FxHashSet;
 
-use community::{Community, Service};
-use message::Message;
+use crate::TrustBook;
+use community::Community;
+use message::{Context, Message};
 use parameters::Parameters;
-use search::Search;
-use seen::Seen;
+use site::CriticalFriends;
 
-gridweave_core::register!(discovery, "critical-friends", Parameters, build = Parameters::build);
+gridweave_core::register!(discovery, "critical-friends", Parameters, build = build);
 
-type Context<'a> = DiscoveryContext<'a, CriticalFriends>;
-
-struct CriticalFriends {
-    parameters: Rc<Parameters>,
-    community: Community,
-    /// By number, so the oldest is first.
-    searches: BTreeMap<u64, Search>,
-    searches_begun: u64,
-    is_timer_set: bool,
-    seen: Seen,
-    /// The sites that friends have been asked about, or need not be.
-    vetted: FxHashSet<(SiteId, Service)>,
-    /// The best of the sites that accepted in the last search.
-    accepted_last: Vec<SiteId>,
-    /// The receivers of the request being sent. It is kept for its memory.
-    chosen: Vec<SiteId>,
-    /// When each site last crashed with a job of this one.
-    crashes: BTreeMap<SiteId, Time>,
-    site_count: usize,
-    requests: u64,
-    relays: u64,
-}
-
-impl CriticalFriends {
-    fn new(parameters: Rc<Parameters>, community: Community) -> Self {
-        Self {
-            parameters,
-            community,
-            searches: BTreeMap::new(),
-            searches_begun: 0,
-            is_timer_set: false,
-            seen: Seen::default(),
-            vetted: FxHashSet::default(),
-            accepted_last: Vec::new(),
-            chosen: Vec::new(),
-            crashes: BTreeMap::new(),
-            site_count: 0,
-            requests: 0,
-            relays: 0,
-        }
-    }
-
-    /// Weights the candidates by trust, and puts the most trusted first.
-    fn rank(&self, candidates: &mut [Candidate], service: Service, now: Time) {
-        for candidate in candidates.iter_mut() {
-            candidate.weight = self.community.weight(candidate.site, service, now);
-        }
-        candidates.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    }
+fn build(
+    parameters: &Parameters,
+    setup: &mut Setup,
+) -> Result<Vec<CriticalFriends>, ParameterError> {
+    let roster = setup.roster();
+    let mut numbers = BTreeMap::new();
+    let organizations: Rc<[usize]> = roster
+        .sites()
+        .map(|site| *numbers.entry(roster.organization(site)).or_insert(site.index()))
+        .collect();
+    let settings = parameters.settings(&numbers)?;
+    let colluders = parameters.colluders(roster)?;
+    let parameters = Rc::new(parameters.clone());
+    let instance = |here| {
+        let book = TrustBook::new(settings.clone());
+        let community = Community::new(here, &parameters, &organizations, &colluders, book);
+        CriticalFriends::new(Rc::clone(&parameters), community)
+    };
+    Ok(roster.sites().map(instance).collect())
 }
 
 impl Discovery for CriticalFriends {

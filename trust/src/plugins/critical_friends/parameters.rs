@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use gridweave_core::{ParameterError, Roster, Setup, SiteId, Span};
+use gridweave_core::{ParameterError, Roster, SiteId, Span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::CriticalFriends;
-use super::community::{Community, Service};
-use crate::{Decay, Dispatch, Growth, HalfLife, Settings, Trust, TrustBook};
+use super::message::Service;
+use crate::{Decay, Dispatch, Growth, HalfLife, Settings, Trust};
 
 /// The most that `max_hops` may be.
 pub(super) const MAX_HOPS: usize = 8;
@@ -110,25 +109,7 @@ impl Default for Parameters {
 }
 
 impl Parameters {
-    pub(super) fn build(&self, setup: &mut Setup) -> Result<Vec<CriticalFriends>, ParameterError> {
-        let roster = setup.roster();
-        let mut numbers = BTreeMap::new();
-        let organizations: Rc<[usize]> = roster
-            .sites()
-            .map(|site| *numbers.entry(roster.organization(site)).or_insert(site.index()))
-            .collect();
-        let settings = self.settings(&numbers)?;
-        let colluders = self.colluders(roster)?;
-        let parameters = Rc::new(self.clone());
-        let instance = |here| {
-            let book = TrustBook::new(settings.clone());
-            let community = Community::new(here, &parameters, &organizations, &colluders, book);
-            CriticalFriends::new(Rc::clone(&parameters), community)
-        };
-        Ok(roster.sites().map(instance).collect())
-    }
-
-    fn settings(
+    pub(super) fn settings(
         &self,
         organizations: &BTreeMap<&str, usize>,
     ) -> Result<Settings<Service, usize>, ParameterError> {
@@ -158,7 +139,7 @@ impl Parameters {
     }
 
     /// In order of id.
-    fn colluders(&self, roster: Roster<'_>) -> Result<Rc<[SiteId]>, ParameterError> {
+    pub(super) fn colluders(&self, roster: Roster<'_>) -> Result<Rc<[SiteId]>, ParameterError> {
         let find = |name: &String| {
             roster.sites().find(|&site| roster.name(site) == name).ok_or_else(|| {
                 ParameterError::new("colluders", format!("names {name:?}, which is not a site"))

@@ -2,10 +2,10 @@
 
 use gridweave_core::{Job, SiteId};
 
-use super::message::{Message, Reach, Request, Response};
+use super::message::{Context, Message, Reach, Request, Response};
 use super::sample::scattered;
 use super::search::patience;
-use super::{Context, CriticalFriends};
+use super::site::CriticalFriends;
 
 impl CriticalFriends {
     pub(super) fn on_request(&mut self, cx: &mut Context<'_>, from: SiteId, request: Request) {

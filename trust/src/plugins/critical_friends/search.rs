@@ -2,23 +2,12 @@
 
 use std::collections::btree_map::Entry;
 
-use gridweave_core::{Candidate, Job, Query, SiteId, Span, Time};
+use gridweave_core::{Candidate, Job, Query, SiteId, Span};
 
-use super::message::{Message, Reach, Request, Response};
+use super::message::{Context, Message, Reach, Request, Response};
 use super::parameters::MAX_HOPS;
 use super::sample::scattered;
-use super::{Context, CriticalFriends};
-
-/// A search that awaits responses.
-pub(super) struct Search {
-    query: Query,
-    deadline: Time,
-    /// Requests sent less responses received, by depth. A response can overtake that of the site
-    /// that relayed to it, so one total could pass through zero too early.
-    awaited: [i32; MAX_HOPS],
-    awaited_opinions: usize,
-    found: Vec<Candidate>,
-}
+use super::site::{CriticalFriends, Search};
 
 /// How long to wait for a response that a fault may have lost, over a link of that latency.
 pub(super) fn patience(latency: Span) -> Span {
