@@ -2,8 +2,7 @@
 
 use gridweave_core::{Role, catalog};
 
-use crate::Result;
-use crate::measure::gridweave;
+use crate::measure::{Result, gridweave};
 
 /// These ask every site about every job or lock, so they get a tenth of the sites.
 const QUADRATIC: [&str; 4] = ["cohort", "earliest-start", "pilots", "ricart-agrawala"];

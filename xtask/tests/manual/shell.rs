@@ -19,9 +19,12 @@ cargo() {
     esac
 }"#;
 
-/// Makes the program read a command line, and do nothing.
+/// Makes the program read a command line up to any `--`, and do nothing.
 pub(crate) const PARSED: &str = r#"
-gridweave() { "$XTASK" "$@" --help; }
+gridweave() {
+    local words="$*"
+    "$XTASK" ${words%% -- *} --help
+}
 cargo() { [ "$1" = xtask ] && gridweave "${@:2}"; }"#;
 
 /// The real cargo. Unoptimized builds show the same, and reuse the crates that the tests were built from.
