@@ -12,18 +12,18 @@ trap 'rm -rf "$lab"' EXIT
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$root/target}"
 
 # The plugins share the workspace's build of other crates. Ours are built anew, and quickest so.
-unoptimized=()
+mkdir "$lab/.cargo"
 for crate in core coterie pricing sharing trust buddy; do
-    unoptimized+=(--config "profile.dev.package.gridweave-$crate.opt-level=0")
-done
+    echo "profile.dev.package.gridweave-$crate.opt-level = 0"
+done >"$lab/.cargo/config.toml"
 
 plugin() {
     local role=$1 name=my-$1
     shift
     "$CARGO_TARGET_DIR/debug/xtask" new-plugin "$name" --role "$role" --path "$lab/$name"
     cd "$lab/$name"
-    cargo test --quiet "${unoptimized[@]}"
-    cargo run --quiet "${unoptimized[@]}" -- compare "$@" | tee table
+    cargo test --quiet
+    cargo run --quiet -- compare "$@" | tee table
     grep -q "$name" table
 }
 
@@ -46,7 +46,7 @@ END
 }
 
 examples() {
-    cargo test --quiet --workspace --test manual -- --ignored "$1"
+    TMPDIR=$lab cargo test --quiet --workspace --test manual -- --ignored "$1"
 }
 
 install_and_compare() {

@@ -8,7 +8,8 @@ use crate::availability::{DAY_HOURS, WEEK_HOURS, availability_gain, to_utc};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
     name: String,
-    kind: String,
+    /// None for the empty name, which the matching then compares without a call.
+    kind: Option<String>,
     attributes: Vec<f64>,
     weights: Vec<f64>,
     minimum: Vec<f64>,
@@ -40,7 +41,7 @@ impl Resource {
 
     /// Its kind. Only resources of one kind can be buddies.
     pub fn kind(&self) -> &str {
-        &self.kind
+        self.kind.as_deref().unwrap_or_default()
     }
 
     /// Its specification, *S*.
@@ -85,7 +86,7 @@ impl Resource {
     /// All that matters of it as a host.
     pub(crate) fn likeness(&self) -> (&str, u32, [Vec<u64>; 2]) {
         let bits = |values: &Vec<f64>| values.iter().map(|value| value.to_bits()).collect();
-        (&self.kind, self.size, [&self.attributes, &self.utc_availability].map(bits))
+        (self.kind(), self.size, [&self.attributes, &self.utc_availability].map(bits))
     }
 
     pub(crate) fn weights(&self) -> &[f64] {
@@ -167,7 +168,7 @@ impl ResourceBuilder {
             utc_availability: to_utc(&self.availability, self.utc_offset_hours),
             local_availability: self.availability,
             name: self.name,
-            kind: self.kind,
+            kind: Some(self.kind).filter(|kind| !kind.is_empty()),
             attributes: self.attributes,
             size: self.size,
             utc_offset_hours: self.utc_offset_hours,
