@@ -14,10 +14,13 @@ fn it_is_safe_through_crashes_and_partitions_and_repeats_with_its_seed() {
 
 /// After a change, run with `INSTA_UPDATE=always` and read what moved in `tests/snapshots`.
 #[test]
-fn it_serves_a_busy_site_beside_one_that_helps_and_one_that_fails_its_guests() {
+fn it_serves_a_busy_site_beside_two_idle_ones() {
     let mut world = World::builder();
-    let [busy, liar, _] = ["busy", "liar", "helper"].map(|name| world.site(Site::new(name, 4)));
-    world.fault(Fault::dishonest(liar, true, 1.0));
+    let [busy, east, _] = ["busy", "east", "west"].map(|name| world.site(Site::new(name, 4)));
+    // A filter is best seen beside a site that fails its guests.
+    if policy().role() == Role::Filter {
+        world.fault(Fault::dishonest(east, true, 1.0));
+    }
     for (number, minutes) in (0..).zip([30, 10, 20, 5, 10, 2]) {
         let submit = Time::from_secs(300 * number);
         let mut job = JobSpec::new(busy, submit, Span::from_mins(minutes), 4);
@@ -26,8 +29,8 @@ fn it_serves_a_busy_site_beside_one_that_helps_and_one_that_fails_its_guests() {
     }
     let world = world.build().unwrap();
 
-    // A queue order is best seen where every job stays at home.
-    let scheduler = if policy().role() == Role::Priority { "local" } else { "least-wait" };
+    // What a site's own queue decides is best seen where every job stays at home.
+    let scheduler = if policy().role().info().is_key_of_sites { "local" } else { "least-wait" };
     let policies = Policies::named(scheduler, "directory", "central").unwrap().with(policy());
     let mut options = Options::default();
     options.record_jobs = true;
