@@ -9,8 +9,8 @@ use serde_json::json;
 use super::context::{Context, Note};
 use super::request::{Command, Outcome};
 use crate::Error;
-use crate::output::{self, OutputFile, Table, row};
-use crate::papers::{Claim, Findings, Settings, buddy, coterie, pricing, sharing, trust};
+use crate::output::{self, OutputFile, Table};
+use crate::papers::{Findings, Settings, buddy, coterie, pricing, sharing, trust};
 use crate::render::report::Report;
 
 /// Repeat a paper's experiments and test its claims
@@ -136,24 +136,18 @@ impl Report for Reproduction {
 
     /// A row for each claim.
     fn table(&self) -> Option<Table> {
-        let mut table = Table::new([
-            "name", "claim", "paper", "measured", "holds", "source", "fitted", "quick",
-        ]);
-        for (name, findings) in &self.0 {
-            for Claim { claim, source, paper, measured, holds, fit } in &findings.claims {
-                let (source, quick) = (source.name(), findings.is_quick);
-                table.push(row![
-                    *name,
-                    claim,
-                    paper,
-                    measured,
-                    *holds,
-                    source,
-                    fit.as_ref(),
-                    quick
-                ]);
-            }
-        }
-        Some(table)
+        let claims = self.0.iter().flat_map(|(name, findings)| {
+            findings.claims.iter().map(|claim| (*name, claim, findings.is_quick))
+        });
+        let table = Table::of(claims)
+            .column("name", |(name, ..)| name)
+            .column("claim", |(_, claim, _)| &claim.claim)
+            .column("paper", |(_, claim, _)| &claim.paper)
+            .column("measured", |(_, claim, _)| &claim.measured)
+            .column("holds", |(_, claim, _)| claim.holds)
+            .column("source", |(_, claim, _)| claim.source.name())
+            .column("fitted", |(_, claim, _)| claim.fit.as_ref())
+            .column("quick", |(.., is_quick)| is_quick);
+        Some(table.finish())
     }
 }

@@ -6,7 +6,7 @@ mod table;
 mod text;
 
 pub(crate) use file::{OutputFile, create_folder};
-pub(crate) use table::{Cell, Table, row};
+pub(crate) use table::{Cell, Columns, Table, row};
 pub(crate) use text::{
     count, csv_text, duration, plural, printable, printable_json, printable_lines,
 };

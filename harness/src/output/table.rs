@@ -3,8 +3,8 @@
 use std::fmt;
 
 use comfy_table::{CellAlignment, presets};
-use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::Value;
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
 
 use super::text;
 use crate::stats::Estimate;
@@ -50,6 +50,11 @@ impl Cell {
     /// Seconds, shown in the unit that reads best.
     pub(crate) fn duration(seconds: f64) -> Self {
         Self::number(seconds, text::duration(seconds))
+    }
+
+    /// Core-seconds, as whole core-hours.
+    pub(crate) fn core_hours(core_seconds: f64) -> Self {
+        Self::fixed(core_seconds / 3600.0, 0)
     }
 
     /// A mean, shown with its confidence interval.
@@ -147,6 +152,12 @@ impl Table {
         Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
     }
 
+    /// Starts a table that has a row for each item.
+    pub(crate) fn of<T: Copy>(items: impl IntoIterator<Item = T>) -> Columns<T> {
+        let items = Vec::from_iter(items);
+        Columns { table: Self { header: Vec::new(), rows: vec![Vec::new(); items.len()] }, items }
+    }
+
     /// Adds a row. A short one is filled with empty cells.
     pub(crate) fn push(&mut self, mut row: Vec<Cell>) {
         assert!(row.len() <= self.header.len(), "a row is wider than {:?}", self.header);
@@ -174,6 +185,36 @@ impl Table {
     }
 }
 
+/// A table that is made column by column, so that each heading stands beside its value.
+#[must_use]
+pub(crate) struct Columns<T> {
+    items: Vec<T>,
+    table: Table,
+}
+
+impl<T: Copy> Columns<T> {
+    pub(crate) fn column<C: Into<Cell>>(mut self, heading: &str, cell: impl Fn(T) -> C) -> Self {
+        self.table.header.push(heading.into());
+        for (row, &item) in self.table.rows.iter_mut().zip(&self.items) {
+            row.push(cell(item).into());
+        }
+        self
+    }
+
+    pub(crate) fn column_if<C: Into<Cell>>(
+        self,
+        is_shown: bool,
+        heading: &str,
+        cell: impl Fn(T) -> C,
+    ) -> Self {
+        if is_shown { self.column(heading, cell) } else { self }
+    }
+
+    pub(crate) fn finish(self) -> Table {
+        self.table
+    }
+}
+
 impl fmt::Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut table = comfy_table::Table::new();
@@ -192,22 +233,10 @@ impl fmt::Display for Table {
 
 impl Serialize for Table {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.rows.iter().map(|cells| Record { header: &self.header, cells }))
-    }
-}
-
-struct Record<'a> {
-    header: &'a [String],
-    cells: &'a [Cell],
-}
-
-impl Serialize for Record<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(self.header.len()))?;
-        for (name, cell) in self.header.iter().zip(self.cells) {
-            map.serialize_entry(name, &cell.exact)?;
-        }
-        map.end()
+        serializer.collect_seq(self.rows.iter().map(|cells| {
+            let values = cells.iter().map(|cell| cell.exact.clone());
+            Map::from_iter(self.header.iter().cloned().zip(values))
+        }))
     }
 }
 

@@ -37,18 +37,11 @@ pub(crate) fn printable_lines(text: &str) -> String {
 /// Escapes the control codes that JSON allows as they are. They can only be inside strings.
 pub(crate) fn printable_json(json: String) -> String {
     let is_escaped = |character| character >= '\u{7f}' && is_command(character);
-    if json.is_ascii() && !json.contains('\u{7f}') {
-        return json;
-    }
-    let mut escaped = String::with_capacity(json.len());
-    for character in json.chars() {
-        if is_escaped(character) {
-            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
+    let spell = |character: char| match is_escaped(character) {
+        true => format!("\\u{:04x}", u32::from(character)),
+        false => character.into(),
+    };
+    if json.contains(is_escaped) { json.chars().map(spell).collect() } else { json }
 }
 
 /// The text as a CSV field that no spreadsheet takes for a formula. The CSV writer adds the quotes.

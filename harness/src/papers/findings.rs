@@ -8,7 +8,7 @@ use crate::output::Table;
 use crate::plot::{self, Chart};
 
 /// The result of one paper's experiments.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Findings {
     /// The paper, by author and title.
     title: String,
@@ -63,14 +63,7 @@ const QUICK_WARNING: &str = "This was a quick run, on smaller worlds and fewer s
 impl Findings {
     /// `title` cites the paper by author and title.
     pub(super) fn new(title: impl Into<String>, settings: &Settings) -> Self {
-        Self {
-            title: title.into(),
-            is_quick: settings.quick,
-            claims: Vec::new(),
-            tables: Vec::new(),
-            figures: Vec::new(),
-            notes: Vec::new(),
-        }
+        Self { title: title.into(), is_quick: settings.quick, ..Self::default() }
     }
 
     /// Records a claim of the paper, what it reports for it, what we measured, and whether it holds.

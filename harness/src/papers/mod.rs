@@ -11,5 +11,5 @@ mod settings;
 pub(crate) mod sharing;
 pub(crate) mod trust;
 
-pub(crate) use findings::{Claim, Findings};
+pub(crate) use findings::Findings;
 pub(crate) use settings::Settings;

@@ -25,16 +25,6 @@ impl Settings {
         if self.quick { quick } else { full }
     }
 
-    /// Applies `work` to every item in parallel, and keeps their order.
-    pub(super) fn map<T: Sync, R: Send>(
-        &self,
-        label: &str,
-        items: &[T],
-        work: impl Fn(&T) -> R + Sync,
-    ) -> Vec<R> {
-        self.pool.map(label, items, work)
-    }
-
     /// Runs every case with every seed in parallel. The result has a list for each case, by seed.
     pub(super) fn replicate<T: Sync, R: Send>(
         &self,
@@ -45,7 +35,7 @@ impl Settings {
     ) -> Result<Vec<Vec<R>>, Error> {
         let runs: Vec<_> =
             cases.iter().flat_map(|case| seeds.iter().map(move |&seed| (case, seed))).collect();
-        let mut results = self.map(label, &runs, |&(case, seed)| work(case, seed)).into_iter();
+        let mut results = self.pool.map(label, &runs, |&(case, seed)| work(case, seed)).into_iter();
         cases.iter().map(|_| results.by_ref().take(seeds.len()).collect()).collect()
     }
 }

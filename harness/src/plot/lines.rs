@@ -26,9 +26,11 @@ struct Series {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Style {
+pub(crate) enum Style {
     Solid,
+    /// Without markers, for a bound, a formula or a paper's own figure.
     Dashed,
+    /// A cloud of small dots, without a line.
     Dots,
 }
 
@@ -47,34 +49,21 @@ impl LineChart {
 
     /// Adds a line. Each y is an [`Estimate`] or a plain number.
     pub(crate) fn series(
+        self,
+        name: &str,
+        points: impl IntoIterator<Item = (f64, impl Into<Estimate>)>,
+    ) -> Self {
+        self.add(Style::Solid, name, points)
+    }
+
+    pub(crate) fn add(
         mut self,
-        name: impl Into<String>,
+        style: Style,
+        name: &str,
         points: impl IntoIterator<Item = (f64, impl Into<Estimate>)>,
     ) -> Self {
         let points = points.into_iter().map(|(x, y)| (x, y.into())).collect();
-        self.series.push(Series { name: name.into(), points, style: Style::Solid });
-        self
-    }
-
-    /// Adds a dashed line without markers, for a bound, a formula or a paper's own figure.
-    pub(crate) fn reference(
-        mut self,
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, f64)>,
-    ) -> Self {
-        let points = points.into_iter().map(|(x, y)| (x, y.into())).collect();
-        self.series.push(Series { name: name.into(), points, style: Style::Dashed });
-        self
-    }
-
-    /// Adds a cloud of small dots, without a line.
-    pub(crate) fn scatter(
-        mut self,
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, f64)>,
-    ) -> Self {
-        let points = points.into_iter().map(|(x, y)| (x, y.into())).collect();
-        self.series.push(Series { name: name.into(), points, style: Style::Dots });
+        self.series.push(Series { name: name.into(), points, style });
         self
     }
 

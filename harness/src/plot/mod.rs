@@ -8,7 +8,7 @@ mod lines;
 pub(crate) use bars::BarChart;
 pub(crate) use chart::Chart;
 pub(crate) use figure::figure;
-pub(crate) use lines::LineChart;
+pub(crate) use lines::{LineChart, Style};
 
 #[cfg(test)]
 mod tests {

@@ -60,9 +60,9 @@ fn classes(mut rows: Vec<Row>) -> Vec<Vec<Row>> {
     let mut classes = Vec::new();
     let undone = |row: &Row| row.mean(Measure::Undone);
     while let Some(leader) = rows.iter().min_by(|a, b| undone(a).total_cmp(&undone(b))).cloned() {
-        let (class, rest) = rows.into_iter().partition(|row| {
-            row.rejected() <= leader.rejected() && row.ties(&leader, Measure::Undone)
-        });
+        let (class, rest) = rows
+            .into_iter()
+            .partition(|row| row.rejected <= leader.rejected && row.ties(&leader, Measure::Undone));
         classes.push(class);
         rows = rest;
     }
@@ -80,7 +80,7 @@ fn beats(other: &[f64; 4], point: &[f64; 4]) -> bool {
 fn mark_pareto(classes: &mut [Vec<Row>], measure: Measure, alone: Option<&Row>) {
     let first = classes.iter().take(1).flatten();
     let best = first.min_by(|a, b| a.badness(measure).total_cmp(&b.badness(measure)));
-    let allowed = best.into_iter().chain(alone).map(Row::rejected).max();
+    let allowed = best.into_iter().chain(alone).map(|row| row.rejected).max();
     let mut points = Vec::new();
     for class in classes {
         let better = points.len();
@@ -88,7 +88,7 @@ fn mark_pareto(classes: &mut [Vec<Row>], measure: Measure, alone: Option<&Row>) 
         for (row, point) in class.iter_mut().zip(&points[better..]) {
             let is_beaten =
                 points[..better].contains(point) || points.iter().any(|other| beats(other, point));
-            row.pareto = !is_beaten && Some(row.rejected()) <= allowed;
+            row.pareto = !is_beaten && Some(row.rejected) <= allowed;
         }
     }
 }

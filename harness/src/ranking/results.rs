@@ -40,7 +40,7 @@ impl Results {
 
     /// Every run of a combination that finished, by ranking, then seed, then combination.
     pub fn runs(&self) -> impl Iterator<Item = &Metrics> {
-        self.runs_where(|entry| entry >= Entry::FIRST_COMBINATION).map(|run| &run.metrics)
+        self.placed_runs(|entry| entry >= Entry::FIRST_COMBINATION).map(|(_, run)| &run.metrics)
     }
 
     /// Every run that did not finish.
@@ -51,14 +51,7 @@ impl Results {
             .collect()
     }
 
-    pub(crate) fn runs_where(
-        &self,
-        wanted: impl Fn(usize) -> bool,
-    ) -> impl Iterator<Item = &RunResults> {
-        self.placed_runs(wanted).map(|(_, results)| results)
-    }
-
-    /// The same, each with the index of its setting.
+    /// The finished runs of the `wanted` entries, each with the index of its setting.
     pub(crate) fn placed_runs(
         &self,
         wanted: impl Fn(usize) -> bool,

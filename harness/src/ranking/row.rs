@@ -12,7 +12,7 @@ use crate::stats::Estimate;
 type Samples = [Vec<f64>; Measure::COUNT];
 
 /// A combination of policies, or a reference, with its measures over all seeds.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Row {
     /// Its index in the design.
     pub(crate) entry: usize,
@@ -32,7 +32,8 @@ pub struct Row {
     /// The same over the jobs that their home could run, which are those that going alone runs.
     home_samples: Samples,
     estimates: [Estimate; Measure::COUNT],
-    rejected: u64,
+    /// Jobs that were rejected, in all seeds together.
+    pub(super) rejected: u64,
     pub(crate) extra: ExtraJobs,
     /// Empty for the pooled machine, and if the sites could not be run alone.
     pub(crate) sites: Vec<SiteVerdict>,
@@ -106,21 +107,11 @@ impl Row {
         Self {
             entry,
             name,
-            rank: None,
-            tied: false,
-            demoted: false,
-            drops_jobs: false,
-            pareto: false,
-            front: false,
-            draws: Draws::default(),
             estimates: samples.each_ref().map(|samples| Estimate::of(samples.iter().copied())),
             home_samples: samples.clone(),
             samples,
             rejected,
-            extra: ExtraJobs::default(),
-            sites: Vec::new(),
-            periods: Vec::new(),
-            over_periods: None,
+            ..Self::default()
         }
     }
 
@@ -195,10 +186,5 @@ impl Row {
             mean if measure.more_is_better() => -mean,
             mean => mean,
         }
-    }
-
-    /// Jobs that were rejected, in all seeds together.
-    pub(super) fn rejected(&self) -> u64 {
-        self.rejected
     }
 }

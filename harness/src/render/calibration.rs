@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::report::{Report, versioned};
 use crate::Error;
-use crate::output::{Cell, Table, plural, row};
-use crate::study::calibration::{Calibration, FittedSite};
+use crate::output::{Cell, Table, plural};
+use crate::study::calibration::Calibration;
+use crate::study::validation::Figures;
 
 const PREAMBLE: &str = "\
 # A Gridweave scenario whose sites `gridweave calibrate` has fitted to their recorded waits.
@@ -51,33 +52,18 @@ impl Report for CalibrationReport {
 impl Calibration {
     /// Each site's errors on the jobs that were held out.
     fn errors(&self) -> Table {
-        let mut table = Table::new([
-            "site",
-            "jobs held out",
-            "recorded wait",
-            "unfitted",
-            "fitted",
-            "job error",
-            "what was fitted",
-        ]);
-        for FittedSite { name, fitted, held_out, .. } in &self.sites {
-            let waits = [
-                held_out.fitted.recorded_wait_s,
-                held_out.unfitted.simulated_wait_s,
-                held_out.fitted.simulated_wait_s,
-            ];
-            let [recorded, before, after] = waits.map(|wait| wait.map(Cell::duration));
-            table.push(row![
-                name,
-                held_out.fitted.jobs,
-                recorded,
-                before,
-                after,
-                held_out.fitted.job_error.map(Cell::percent),
-                describe(fitted)
-            ]);
-        }
-        table
+        let wait = |figures: Figures| figures.simulated_wait_s.map(Cell::duration);
+        Table::of(&self.sites)
+            .column("site", |site| &site.name)
+            .column("jobs held out", |site| site.held_out.fitted.jobs)
+            .column("recorded wait", |site| {
+                site.held_out.fitted.recorded_wait_s.map(Cell::duration)
+            })
+            .column("unfitted", |site| wait(site.held_out.unfitted))
+            .column("fitted", |site| wait(site.held_out.fitted))
+            .column("job error", |site| site.held_out.fitted.job_error.map(Cell::percent))
+            .column("what was fitted", |site| describe(&site.fitted))
+            .finish()
     }
 
     fn verdict(&self) -> String {
@@ -110,15 +96,10 @@ fn describe(keys: &Map<String, Value>) -> String {
         }
         "queue" if value == "fcfs" => "no backfilling".into(),
         "passes" => format!("backfill depth {}", value["bf_max_job_test"]),
-        "outage" => plural(
-            value
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|outage| outage["every"].is_null())
-                .count(),
-            "outage",
-        ),
+        "outage" => {
+            let outages = value.as_array().into_iter().flatten();
+            plural(outages.filter(|outage| outage["every"].is_null()).count(), "outage")
+        }
         _ => String::new(),
     };
     let phrases = Vec::from_iter(keys.iter().map(phrase).filter(|phrase| !phrase.is_empty()));

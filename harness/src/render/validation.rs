@@ -42,19 +42,14 @@ impl Figures {
 impl Report for Validation {
     /// The verdict comes last, where a terminal shows it.
     fn text(&self) -> String {
-        let parts = self.parts().into_iter().filter(|(_, groups)| !groups.is_empty()).map(
-            |(kind, groups)| {
-                let more = groups.len().checked_sub(SHOWN + 1).map(|more| {
-                    format!("\nand {} more, which --out DIR and --format csv show", more + 1)
-                });
-                format!(
-                    "{}{}",
-                    table(kind, &groups[..groups.len().min(SHOWN)]),
-                    more.unwrap_or_default()
-                )
-            },
-        );
-        Vec::from_iter(parts.chain([self.verdict().join("\n")])).join("\n\n")
+        let part = |(kind, groups): (&str, &[Group])| {
+            let shown = table(kind, &groups[..groups.len().min(SHOWN)]);
+            match groups.len().saturating_sub(SHOWN) {
+                0 => shown.to_string(),
+                more => format!("{shown}\nand {more} more, which --out DIR and --format csv show"),
+            }
+        };
+        Vec::from_iter(self.parts().map(part).chain([self.verdict().join("\n")])).join("\n\n")
     }
 
     fn document(&self) -> impl Serialize {
@@ -115,24 +110,18 @@ impl Validation {
         sentences
     }
 
-    fn parts(&self) -> [(&'static str, &[Group]); 4] {
-        [
-            ("site", &self.sites),
-            ("width", &self.widths),
-            ("user", &self.users),
-            ("week", &self.weeks),
-        ]
+    /// Those that have any groups.
+    fn parts(&self) -> impl Iterator<Item = (&'static str, &[Group])> {
+        let groups = [&self.sites[..], &self.widths, &self.users, &self.weeks];
+        ["site", "width", "user", "week"].into_iter().zip(groups).filter(|part| !part.1.is_empty())
     }
 
     fn page(&self, scenario: &str) -> Result<String, Error> {
         let part = |(kind, groups): (&str, &[Group])| {
-            let chart = chart(kind, groups)?;
-            Ok(
-                context! { title => format!("By {kind}"), chart, table => html::table(&table(kind, groups)) },
-            )
+            let (chart, table) = (chart(kind, groups)?, html::table(&table(kind, groups)));
+            Ok(context! { title => format!("By {kind}"), chart, table })
         };
-        let parts = self.parts().into_iter().filter(|(_, groups)| !groups.is_empty()).map(part);
-        let parts = parts.collect::<Result<Value, Error>>()?;
+        let parts = self.parts().map(part).collect::<Result<Value, Error>>()?;
         html::render(
             include_str!("html/validation.html"),
             context! { scenario, verdict => self.verdict(), parts },
@@ -161,31 +150,23 @@ pub(super) fn table(kind: &str, groups: &[Group]) -> Table {
 
 fn chart(kind: &str, groups: &[Group]) -> Result<String, Error> {
     const HOURS: &str = "mean wait (h)";
-    let waits = |group: &Group| {
-        [group.sums.recorded_wait_s, group.sums.simulated_wait_s]
-            .map(|wait| wait.map_or(f64::NAN, |s| s / 3600.0))
-    };
-    let series = ["recorded", "simulated"].into_iter().enumerate();
+    let hours = |wait_s: Option<f64>| wait_s.map_or(f64::NAN, |wait_s| wait_s / 3600.0);
+    let recorded = groups.iter().map(|group| hours(group.sums.recorded_wait_s));
+    let simulated = groups.iter().map(|group| hours(group.sums.simulated_wait_s));
     if kind == "week" {
-        let points = |index: usize| {
-            groups.iter().map(move |group| (group.name.parse().unwrap_or(0.0), waits(group)[index]))
-        };
-        return series
-            .fold(LineChart::new("Week by week", kind, HOURS), |chart, (index, name)| {
-                chart.series(name, points(index))
-            })
+        let weeks = groups.iter().map(|group| group.name.parse().unwrap_or(0.0));
+        return LineChart::new("Week by week", kind, HOURS)
+            .series("recorded", weeks.clone().zip(recorded))
+            .series("simulated", weeks.zip(simulated))
             .to_svg();
     }
-    let shown = &groups[..groups.len().min(SHOWN)];
-    let title = if shown.len() < groups.len() {
+    let title = if groups.len() > SHOWN {
         format!("The first {SHOWN} {kind}s of the table")
     } else {
         format!("Each {kind}")
     };
-    let chart = BarChart::new(title, HOURS, shown.iter().map(|group| &group.name));
-    series
-        .fold(chart, |chart, (index, name)| {
-            chart.series(name, shown.iter().map(|group| waits(group)[index]))
-        })
+    BarChart::new(title, HOURS, groups.iter().take(SHOWN).map(|group| &group.name))
+        .series("recorded", recorded.take(SHOWN))
+        .series("simulated", simulated.take(SHOWN))
         .to_svg()
 }

@@ -26,19 +26,6 @@ impl Agreement {
         (record.ending == Ending::Completed && submit >= world.warm_up()).then_some(one)
     }
 
-    pub(crate) fn recorded_wait_s(self) -> Option<f64> {
-        (self.jobs > 0).then(|| self.recorded_s / self.jobs as f64)
-    }
-
-    pub(crate) fn simulated_wait_s(self) -> Option<f64> {
-        (self.jobs > 0).then(|| self.simulated_s / self.jobs as f64)
-    }
-
-    /// The mean absolute error of a job's wait, over the mean recorded wait.
-    pub(crate) fn job_error(self) -> Option<f64> {
-        (self.recorded_s > 0.0).then(|| self.error_s / self.recorded_s)
-    }
-
     /// The simulated mean wait over the recorded one. A second is added to each, so that neither is zero.
     pub(crate) fn ratio(self) -> f64 {
         let jobs = self.jobs.max(1) as f64;

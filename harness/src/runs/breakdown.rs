@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agreement::{self, Agreement};
 use crate::scenario::measure::Measure;
+use crate::stats::percentiles;
 
 /// Shorter jobs count as this long in the bounded slowdown, as in the engine's own.
 const SLOWDOWN_BOUND_S: f64 = 10.0;
@@ -184,10 +185,7 @@ impl Slice {
         if !waits.is_empty() {
             slice.wait_s = micros as f64 / 1e6 / waits.len() as f64;
             slice.slowdown /= waits.len() as f64;
-            slice.percentiles_s = [50, 95, 99, 100].map(|percent| {
-                let index = (waits.len() * percent).div_ceil(100) - 1;
-                waits.select_nth_unstable(index).1.as_secs_f64()
-            });
+            slice.percentiles_s = percentiles(&mut waits).map(Span::as_secs_f64);
         }
         slice
     }

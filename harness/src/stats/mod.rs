@@ -4,13 +4,13 @@ mod ranks;
 
 use std::fmt;
 
-pub(crate) use ranks::rank_correlation;
+pub(crate) use ranks::{correlation, rank_correlation};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The mean of independent samples, with Student's 95% confidence interval.
 ///
 /// It displays as `12.3 ± 0.4`, with the precision that the format asks for.
-#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize)]
 pub(crate) struct Estimate {
     /// Not a number if there were no samples.
     pub(crate) mean: f64,
@@ -90,6 +90,18 @@ impl fmt::Display for Estimate {
 fn critical_value(freedom: f64) -> f64 {
     let student = StudentsT::new(0.0, 1.0, freedom).expect("there are two samples or more");
     (student.inverse_cdf(0.975) * 1e4).round() / 1e4
+}
+
+/// The 50th, 95th, 99th and 100th by nearest rank, of one value or more.
+pub(crate) fn percentiles<T: Ord + Copy>(values: &mut [T]) -> [T; 4] {
+    // Each selection leaves the larger values above it, so the next looks only at those.
+    let mut placed = 0;
+    [50, 95, 99, 100].map(|percent| {
+        let index = (values.len() * percent).div_ceil(100) - 1;
+        let value = *values[placed..].select_nth_unstable(index - placed).1;
+        placed = index;
+        value
+    })
 }
 
 /// The mean of the values between the quartiles.

@@ -1,11 +1,18 @@
-//! Spearman's rank correlation.
+//! Pearson's and Spearman's correlations.
+
+/// Not a number if either list has only one value.
+pub(crate) fn correlation(first: &[f64], second: &[f64]) -> f64 {
+    let [x, y] = [first, second].map(|values| {
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        Vec::from_iter(values.iter().map(|value| value - mean))
+    });
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    dot(&x, &y) / (dot(&x, &x) * dot(&y, &y)).sqrt()
+}
 
 /// None if either list has only one value. Equal values share their mean rank.
 pub(crate) fn rank_correlation(first: &[f64], second: &[f64]) -> Option<f64> {
-    let (first, second) = (centered_ranks(first), centered_ranks(second));
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    Some(dot(&first, &second) / (dot(&first, &first) * dot(&second, &second)).sqrt())
-        .filter(|r| r.is_finite())
+    Some(correlation(&centered_ranks(first), &centered_ranks(second))).filter(|r| r.is_finite())
 }
 
 fn centered_ranks(values: &[f64]) -> Vec<f64> {

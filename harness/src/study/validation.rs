@@ -61,6 +61,7 @@ pub(crate) struct Figures {
     pub(crate) jobs: u64,
     pub(crate) recorded_wait_s: Option<f64>,
     pub(crate) simulated_wait_s: Option<f64>,
+    /// The mean absolute error of a job's wait, over the mean recorded wait.
     pub(crate) job_error: Option<f64>,
     #[serde(skip)]
     pub(crate) ratio: f64,
@@ -68,11 +69,12 @@ pub(crate) struct Figures {
 
 impl From<Agreement> for Figures {
     fn from(sums: Agreement) -> Self {
+        let mean = |total_s: f64| (sums.jobs > 0).then(|| total_s / sums.jobs as f64);
         Self {
             jobs: sums.jobs,
-            recorded_wait_s: sums.recorded_wait_s(),
-            simulated_wait_s: sums.simulated_wait_s(),
-            job_error: sums.job_error(),
+            recorded_wait_s: mean(sums.recorded_s),
+            simulated_wait_s: mean(sums.simulated_s),
+            job_error: (sums.recorded_s > 0.0).then(|| sums.error_s / sums.recorded_s),
             ratio: sums.ratio(),
         }
     }
@@ -164,13 +166,9 @@ impl Validation {
 }
 
 fn trust(all: Figures) -> Trust {
+    let are_jobs_close = all.job_error.is_none_or(|error| error <= GOOD_JOB_ERROR);
     match all.factor() {
-        factor
-            if factor <= FACTORS[0]
-                && all.job_error.is_none_or(|error| error <= GOOD_JOB_ERROR) =>
-        {
-            Trust::Good
-        }
+        factor if factor <= FACTORS[0] && are_jobs_close => Trust::Good,
         factor if factor <= FACTORS[1] => Trust::Fair,
         _ => Trust::Poor,
     }

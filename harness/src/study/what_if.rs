@@ -192,37 +192,37 @@ pub(super) fn ask(
         }
     }
     let runs = evaluator.runs("asking what if", &batch)?;
-    let step =
-        |((question, factor, name, _), runs): (&(Question, f64, String, Scenario), &[Run])| {
-            let mean = |runs: &[Run], measure: Measure| {
-                Estimate::of(runs.iter().map(|run| measure.of(&run.results.metrics, None))).mean
-            };
-            let (alone, others) = runs.split_at(seeds.len());
-            let contender = |(&(name, _), runs): (&(&str, &Policies), &[Run])| Contender {
-                name: name.into(),
-                wait_s: mean(runs, Measure::Wait),
-                drops_jobs: mean(runs, Measure::Undone) > mean(alone, Measure::Undone) + 1e-9,
-            };
-            let contenders =
-                Vec::from_iter(contenders.iter().zip(others.chunks(seeds.len())).map(contender));
-            let alone_wait_s = mean(alone, Measure::Wait);
-            let sound =
-                contenders.iter().filter(|own| !own.drops_jobs).map(|own| (&*own.name, own.wait_s));
-            let best = sound
-                .fold(("local", alone_wait_s), |best, own| if own.1 < best.1 { own } else { best });
-            let stands = !contenders[0].drops_jobs && contenders[0].wait_s <= TOLERANCE * best.1;
-            let best = best.0.to_owned();
-            WhatIf {
-                question: *question,
-                name: name.clone(),
-                factor: *factor,
-                alone_wait_s,
-                contenders,
-                best,
-                changes_recommendation: !stands,
-            }
+    let mean = |runs: &[Run], measure: Measure| {
+        Estimate::of(runs.iter().map(|run| measure.of(&run.results.metrics, None))).mean
+    };
+    let mut answers = Vec::new();
+    let of_steps = runs.chunks(seeds.len() * (1 + contenders.len()));
+    for ((question, factor, name, _), runs) in steps.into_iter().zip(of_steps) {
+        let (alone, others) = runs.split_at(seeds.len());
+        let contender = |(&(name, _), runs): (&(&str, &Policies), &[Run])| Contender {
+            name: name.into(),
+            wait_s: mean(runs, Measure::Wait),
+            drops_jobs: mean(runs, Measure::Undone) > mean(alone, Measure::Undone) + 1e-9,
         };
-    Ok(steps.iter().zip(runs.chunks(seeds.len() * (1 + contenders.len()))).map(step).collect())
+        let contenders =
+            Vec::from_iter(contenders.iter().zip(others.chunks(seeds.len())).map(contender));
+        let alone_wait_s = mean(alone, Measure::Wait);
+        let sound =
+            contenders.iter().filter(|own| !own.drops_jobs).map(|own| (&*own.name, own.wait_s));
+        let best = sound
+            .fold(("local", alone_wait_s), |best, own| if own.1 < best.1 { own } else { best });
+        let stands = !contenders[0].drops_jobs && contenders[0].wait_s <= TOLERANCE * best.1;
+        answers.push(WhatIf {
+            question,
+            name,
+            factor,
+            alone_wait_s,
+            best: best.0.to_owned(),
+            contenders,
+            changes_recommendation: !stands,
+        });
+    }
+    Ok(answers)
 }
 
 #[cfg(test)]

@@ -82,29 +82,17 @@ fn facts(log: &Summary) -> String {
 
 fn period(log: &Summary) -> String {
     let span = duration(log.span_s);
-    match log.first_submit.zip(log.last_submit) {
-        Some((first, last)) => {
-            format!(
-                "over {span}, from {} to {} UTC",
-                first.strftime("%F %T"),
-                last.strftime("%F %T")
-            )
-        }
-        None => format!("over {span}"),
+    match [log.first_submit, log.last_submit].map(|date| Some(date?.strftime("%F %T"))) {
+        [Some(first), Some(last)] => format!("over {span}, from {first} to {last} UTC"),
+        _ => format!("over {span}"),
     }
 }
 
 fn offered_load(log: &Summary) -> String {
-    match (log.offered_load, log.cores_from) {
-        (Some(load), Some(source)) => {
-            format!(
-                "{} of {} ({})",
-                Cell::percent(load),
-                plural(log.cores as usize, "core"),
-                words(source)
-            )
-        }
-        _ => "unknown, as all jobs are submitted at once".into(),
+    let cores = plural(log.cores as usize, "core");
+    match log.offered_load.map(Cell::percent).zip(log.cores_from) {
+        Some((load, source)) => format!("{load} of {cores} ({})", words(source)),
+        None => "unknown, as all jobs are submitted at once".into(),
     }
 }
 
@@ -153,20 +141,15 @@ fn sites(log: &Summary) -> String {
         let all = count(sites.len() as u64);
         remark = format!("\nThese are the {SHOWN} busiest of {all} sites; `--format csv` has all.");
     }
-    let mut table =
-        Table::new(["site", "jobs", "widest", "load", "recorded wait", "cores", "sized by"]);
-    for site in sites.into_iter().take(SHOWN) {
-        table.push(row![
-            &site.name,
-            site.jobs,
-            site.widest,
-            site.offered_load.map(Cell::percent),
-            site.mean_recorded_wait_s.map(Cell::duration),
-            site.cores,
-            words(site.cores_from),
-        ]);
-    }
-    format!("{table}{remark}")
+    let table = Table::of(sites.into_iter().take(SHOWN))
+        .column("site", |site| &site.name)
+        .column("jobs", |site| site.jobs)
+        .column("widest", |site| site.widest)
+        .column("load", |site| site.offered_load.map(Cell::percent))
+        .column("recorded wait", |site| site.mean_recorded_wait_s.map(Cell::duration))
+        .column("cores", |site| site.cores)
+        .column("sized by", |site| words(site.cores_from));
+    format!("{}{remark}", table.finish())
 }
 
 fn skipped(log: &Summary) -> Table {
@@ -179,27 +162,15 @@ fn skipped(log: &Summary) -> Table {
 
 /// Every site, under the names that JSON has.
 fn site_records(log: &Summary) -> Table {
-    let mut table = Table::new([
-        "site",
-        "jobs",
-        "core_seconds",
-        "widest",
-        "cores",
-        "offered_load",
-        "mean_recorded_wait_s",
-    ]);
-    for site in &log.sites {
-        table.push(row![
-            &site.name,
-            site.jobs,
-            Cell::fixed(site.core_seconds, 0),
-            site.widest,
-            site.cores,
-            site.offered_load.map(Cell::percent),
-            site.mean_recorded_wait_s.map(Cell::duration),
-        ]);
-    }
-    table
+    Table::of(&log.sites)
+        .column("site", |site| &site.name)
+        .column("jobs", |site| site.jobs)
+        .column("core_seconds", |site| Cell::fixed(site.core_seconds, 0))
+        .column("widest", |site| site.widest)
+        .column("cores", |site| site.cores)
+        .column("offered_load", |site| site.offered_load.map(Cell::percent))
+        .column("mean_recorded_wait_s", |site| site.mean_recorded_wait_s.map(Cell::duration))
+        .finish()
 }
 
 fn words(source: Source) -> &'static str {

@@ -10,6 +10,7 @@ use super::requests::Requests;
 use crate::Error;
 use crate::logs::{Kind, Log, LogJob, LogSite};
 use crate::scenario::{Basis, choose_sizes};
+use crate::stats::percentiles;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Summary {
@@ -203,22 +204,10 @@ impl Distribution {
     fn of(mut values: Vec<u64>, per_unit: f64) -> Option<Self> {
         let count = Some(values.len()).filter(|&count| count > 0)?;
         let total: u128 = values.iter().map(|&value| u128::from(value)).sum();
-        // Each selection leaves the larger values above it, so the next looks only at those.
-        let mut placed = 0;
-        let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| {
-            let index = nearest_rank(count, percent);
-            let value = *values[placed..].select_nth_unstable(index - placed).1;
-            placed = index;
-            value as f64 / per_unit
-        });
+        let [p50, p95, p99, max] = percentiles(&mut values).map(|value| value as f64 / per_unit);
         let mean = total as f64 / per_unit / count as f64;
         Some(Self { jobs: count as u64, mean, p50, p95, p99, max })
     }
-}
-
-/// The place of a percentile among `count` sorted values.
-fn nearest_rank(count: usize, percent: u64) -> usize {
-    (count as u64 * percent).div_ceil(100) as usize - 1
 }
 
 impl Estimates {
@@ -232,7 +221,7 @@ impl Estimates {
             jobs: count as u64,
             exceeded: shares.iter().filter(|&&share| share > 1.0).count() as u64,
             median_share_used: (count > 0)
-                .then(|| *shares.select_nth_unstable_by(nearest_rank(count, 50), f64::total_cmp).1),
+                .then(|| *shares.select_nth_unstable_by((count - 1) / 2, f64::total_cmp).1),
         }
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, json};
 
 use super::analysis::{Analysis, Figures, Verdict};
-use crate::output::{Cell, Table, printable, row};
+use crate::output::{Cell, Table, printable};
 use crate::render::report::Report;
 
 pub(crate) struct QuorumReport {
@@ -104,30 +104,17 @@ impl Report for QuorumReport {
 
 fn processes(analysis: &Analysis) -> Table {
     let system = &analysis.system;
-    let mut table = Table::new([
-        "process",
-        "resources",
-        "quorums",
-        "smallest",
-        "largest",
-        "resilience",
-        "availability",
-        "load",
-    ]);
-    let fixed = |value: Option<f64>, decimals| value.map(|value| Cell::fixed(value, decimals));
-    for (process, figures) in analysis.figures.iter().enumerate() {
-        table.push(row![
-            &system.processes.list[process],
-            system.resources.of(system.local.graph().resources_of(process)).join(" "),
-            figures.quorums.as_ref().map(Vec::len),
-            figures.sizes.as_ref().map(|sizes| *sizes.start()),
-            figures.sizes.as_ref().map(|sizes| *sizes.end()),
-            figures.resilience,
-            fixed(figures.availability, 6),
-            fixed(figures.load, 4),
-        ]);
-    }
-    table
+    let resources = |process| system.resources.of(system.local.graph().resources_of(process));
+    Table::of(analysis.figures.iter().enumerate())
+        .column("process", |(process, _)| &system.processes.list[process])
+        .column("resources", |(process, _)| resources(process).join(" "))
+        .column("quorums", |(_, own)| own.quorums.as_ref().map(Vec::len))
+        .column("smallest", |(_, own)| own.sizes.as_ref().map(|sizes| *sizes.start()))
+        .column("largest", |(_, own)| own.sizes.as_ref().map(|sizes| *sizes.end()))
+        .column("resilience", |(_, own)| own.resilience)
+        .column("availability", |(_, own)| own.availability.map(|share| Cell::fixed(share, 6)))
+        .column("load", |(_, own)| own.load.map(|load| Cell::fixed(load, 4)))
+        .finish()
 }
 
 fn listed(figures: &Figures, max_quorums: usize) -> Option<&[Nodes]> {

@@ -4,7 +4,7 @@ use gridweave_core::{JobCounts, Metrics, Policies, Role, SiteMetrics, Waits, Wor
 use serde::Serialize;
 
 use super::story::Story;
-use crate::output::{Cell, Table, count, duration, plural, printable, row};
+use crate::output::{Cell, Table, count, duration, plural, printable};
 use crate::render::report::Report;
 use crate::runs::jobs_file::{self, Jobs};
 use crate::scenario::{RunResults, Scenario};
@@ -187,67 +187,44 @@ fn sites(results: &RunResults) -> String {
         );
         shown.truncate(SHOWN_SITES);
     }
+    let Metrics { gpu_utilization: gpus, memory_utilization: memory, .. } = results.metrics;
     let has_recorded = results.recorded_wait_s.is_some();
-    let header = ["site", "cores", "jobs", "mean wait"]
-        .into_iter()
-        .chain(has_recorded.then_some("recorded"));
-    let has_gpus = results.metrics.gpu_utilization.is_some();
-    let has_memory = results.metrics.memory_utilization.is_some();
-    let header = header.chain(["utilization"]).chain(has_gpus.then_some("GPU use"));
-    let header = header.chain(has_memory.then_some("memory use"));
-    let mut table = Table::new(header.chain(["lent core-h", "borrowed core-h"]));
-    for (site, recorded) in shown {
-        let wait = (site.jobs.measured > 0).then(|| Cell::duration(site.wait_s.mean));
-        let [lent, borrowed] =
-            [site.lent_core_s, site.borrowed_core_s].map(|s| Cell::fixed(s / 3600.0, 0));
-        let mut cells = row![&site.name, site.cores, site.jobs.submitted, wait];
-        cells.extend(has_recorded.then(|| recorded.map(Cell::duration).into()));
-        cells.push(Cell::percent(site.utilization));
-        cells.extend(has_gpus.then(|| site.gpu_utilization.map(Cell::percent).into()));
-        cells.extend(has_memory.then(|| site.memory_utilization.map(Cell::percent).into()));
-        cells.extend([lent, borrowed]);
-        table.push(cells);
-    }
-    format!("{table}{footer}")
+    let wait = |site: &SiteMetrics| (site.jobs.measured > 0).then_some(site.wait_s.mean);
+    let table = Table::of(shown)
+        .column("site", |(site, _)| &site.name)
+        .column("cores", |(site, _)| site.cores)
+        .column("jobs", |(site, _)| site.jobs.submitted)
+        .column("mean wait", |(site, _)| wait(site).map(Cell::duration))
+        .column_if(has_recorded, "recorded", |(_, wait)| wait.map(Cell::duration))
+        .column("utilization", |(site, _)| Cell::percent(site.utilization))
+        .column_if(gpus.is_some(), "GPU use", |(site, _)| site.gpu_utilization.map(Cell::percent))
+        .column_if(memory.is_some(), "memory use", |(site, _)| {
+            site.memory_utilization.map(Cell::percent)
+        })
+        .column("lent core-h", |(site, _)| Cell::core_hours(site.lent_core_s))
+        .column("borrowed core-h", |(site, _)| Cell::core_hours(site.borrowed_core_s));
+    format!("{}{footer}", table.finish())
 }
 
 /// A row for each site, with exact numbers.
 fn rows(results: &RunResults) -> Table {
     let Metrics { gpu_utilization, memory_utilization, .. } = results.metrics;
     let has_nodes = gpu_utilization.or(memory_utilization).is_some();
-    let of_nodes = ["gpu_utilization", "memory_utilization"].into_iter().filter(|_| has_nodes);
-    let header = [
-        "site",
-        "cores",
-        "submitted",
-        "completed",
-        "rejected",
-        "failed",
-        "mean_wait_s",
-        "bounded_slowdown",
-        "utilization",
-        "cost",
-        "lent_core_s",
-        "borrowed_core_s",
-        "recorded_wait_s",
-    ];
-    let mut table = Table::new(header.into_iter().chain(of_nodes));
-    for (site, recorded) in recorded_sites(results) {
-        let JobCounts { submitted, completed, rejected, failed, .. } = site.jobs;
-        let mut cells = row![&site.name, site.cores, submitted, completed, rejected, failed];
-        let figures = [
-            site.wait_s.mean,
-            site.bounded_slowdown.mean,
-            site.utilization,
-            site.cost,
-            site.lent_core_s,
-            site.borrowed_core_s,
-        ];
-        cells.extend(figures.map(figure));
-        let of_nodes =
-            [site.gpu_utilization, site.memory_utilization].into_iter().filter(|_| has_nodes);
-        cells.extend([recorded].into_iter().chain(of_nodes).map(|value| value.map(figure).into()));
-        table.push(cells);
-    }
-    table
+    Table::of(recorded_sites(results))
+        .column("site", |(site, _)| &site.name)
+        .column("cores", |(site, _)| site.cores)
+        .column("submitted", |(site, _)| site.jobs.submitted)
+        .column("completed", |(site, _)| site.jobs.completed)
+        .column("rejected", |(site, _)| site.jobs.rejected)
+        .column("failed", |(site, _)| site.jobs.failed)
+        .column("mean_wait_s", |(site, _)| figure(site.wait_s.mean))
+        .column("bounded_slowdown", |(site, _)| figure(site.bounded_slowdown.mean))
+        .column("utilization", |(site, _)| figure(site.utilization))
+        .column("cost", |(site, _)| figure(site.cost))
+        .column("lent_core_s", |(site, _)| figure(site.lent_core_s))
+        .column("borrowed_core_s", |(site, _)| figure(site.borrowed_core_s))
+        .column("recorded_wait_s", |(_, wait)| wait.map(figure))
+        .column_if(has_nodes, "gpu_utilization", |(site, _)| site.gpu_utilization.map(figure))
+        .column_if(has_nodes, "memory_utilization", |(site, _)| site.memory_utilization.map(figure))
+        .finish()
 }

@@ -4,7 +4,7 @@ use gridweave_core::{Policies, Policy, Role};
 
 use super::runs::{Measure, Runner, Runs, buddies, chain_over};
 use crate::Error;
-use crate::output::{Cell, Table, row};
+use crate::output::{Cell, Table};
 use crate::papers::Findings;
 
 const MESSAGES: Measure = |run| run.messages_per_task;
@@ -26,15 +26,11 @@ pub(super) fn add(runner: &Runner<'_>, findings: &mut Findings) -> Result<(), Er
     let cases = searches.clone().map(|(_, policies)| (runner.at_rate(0.04), policies));
     let runs = runner.run("Blind search", &cases)?;
 
-    let mut table = Table::new(["search", "messages a task", "% rejected or late"]);
-    for ((name, _), runs) in searches.iter().zip(&runs) {
-        table.push(row![
-            name,
-            Cell::estimate(runs.mean(MESSAGES), 2),
-            Cell::estimate(runs.mean(MISSED), 1)
-        ]);
-    }
-    findings.table("Buddies and blind search at rate 0.04", table);
+    let table = Table::of(searches.iter().zip(&runs))
+        .column("search", |((name, _), _)| name)
+        .column("messages a task", |(_, runs)| Cell::estimate(runs.mean(MESSAGES), 2))
+        .column("% rejected or late", |(_, runs)| Cell::estimate(runs.mean(MISSED), 1));
+    findings.table("Buddies and blind search at rate 0.04", table.finish());
 
     let describe = |runs: &Runs| {
         format!("{:.2} a task with {:.1}% missed", runs.mean(MESSAGES).mean, runs.mean(MISSED).mean)

@@ -80,19 +80,14 @@ impl Figure {
         let (name, unit) = axis.label();
         let deadlines = if deadline_factor > 1.0 { ", double deadlines" } else { "" };
         let title = format!("Figure {number}: % of tasks by {name}{deadlines}");
-        let mut table = Table::new([name].into_iter().chain(LINES.map(|(line, _)| line)));
-        for (value, runs) in &points {
-            let shares = LINES.map(|(_, measure)| Cell::estimate(runs.mean(measure), 1));
-            table.push(
-                [Cell::number(*value, value.to_string())].into_iter().chain(shares).collect(),
-            );
-        }
+        let mut table = Table::of(&points).column(name, |&(x, _)| Cell::number(x, x.to_string()));
         let mut chart = LineChart::new(&title, &format!("{name} ({unit})"), "% of tasks");
         for (line, measure) in LINES {
+            table = table.column(line, |(_, runs)| Cell::estimate(runs.mean(measure), 1));
             chart = chart.series(line, points.iter().map(|(x, runs)| (*x, runs.mean(measure))));
         }
         findings.figure(&format!("figure-{number}"), &chart.y_range(0.0, 100.0))?;
-        findings.table(title, table);
+        findings.table(title, table.finish());
         Ok(Self(points))
     }
 

@@ -34,16 +34,13 @@ pub(super) fn add(runner: &Runner<'_>, findings: &mut Findings) -> Result<(), Er
     let names = worlds.map(|(name, _)| name);
 
     let title = "% of tasks rejected, by how buddies are chosen";
-    let mut table = Table::new(["world"].into_iter().chain(METHODS));
-    for (name, runs) in names.into_iter().zip(by_world) {
-        let rejected = runs.iter().map(|runs| Cell::estimate(runs.mean(REJECTED), 1));
-        table.push([name.into()].into_iter().chain(rejected).collect());
-    }
-    findings.table(title, table);
+    let mut table = Table::of(names.into_iter().zip(by_world)).column("world", |(name, _)| name);
     let mut chart = BarChart::new(title, "% of tasks rejected", names);
     for (index, method) in METHODS.into_iter().enumerate() {
+        table = table.column(method, |(_, runs)| Cell::estimate(runs[index].mean(REJECTED), 1));
         chart = chart.series(method, by_world.iter().map(|runs| runs[index].mean(REJECTED)));
     }
+    findings.table(title, table.finish());
     findings.figure("methods", &chart)?;
     claim(&by_world[1], findings);
     Ok(())

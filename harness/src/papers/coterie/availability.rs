@@ -36,7 +36,7 @@ fn constructions(findings: &mut Findings) -> Result<(), Error> {
         let shown = at(&SHOWN_CHANCES)?.into_iter().map(|value| Cell::fixed(value, 4));
         table.push(row![construction.to_string()].into_iter().chain(shown).collect());
         let curve = at(&chances)?;
-        chart = chart.series(construction.to_string(), chances.iter().copied().zip(curve.clone()));
+        chart = chart.series(&construction.to_string(), chances.iter().copied().zip(curve.clone()));
         curves.push(curve);
         at_nine_tenths.push(format!("{construction} {:.3}", mean_availability(&local, 0.9)?));
     }

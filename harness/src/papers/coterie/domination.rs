@@ -125,10 +125,8 @@ fn constructions(findings: &mut Findings, settings: &Settings) -> Result<(), Err
             |code: usize| (0..processes).map(move |p| members(code / choices.pow(p) % choices + 1));
         let graphs: Vec<_> =
             (0..choices.pow(processes)).map(|code| ResourceGraph::new(uses(code))).collect();
-        let trials = settings
-            .map("graphs", &graphs, Trial::of)
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()?;
+        let trials = settings.pool.map("graphs", &graphs, Trial::of);
+        let trials = trials.into_iter().collect::<Result<Vec<_>, _>>()?;
         let mut cells = row![processes, trials.len()];
         cells.extend(
             Construction::ALL

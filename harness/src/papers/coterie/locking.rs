@@ -37,7 +37,7 @@ const END_S: u64 = 3600;
 const STEP_S: u64 = 600;
 
 /// Sites whose jobs each need one lock.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Case {
     policy: usize,
     sites: usize,
@@ -67,15 +67,7 @@ fn messages(findings: &mut Findings, settings: &Settings) -> Result<(), Error> {
     for (is_local, users, name) in
         [(false, "all", "messages"), (true, "3 neighbors", "messages-local")]
     {
-        let case = |sites| {
-            (0..POLICIES.len()).map(move |policy| Case {
-                policy,
-                sites,
-                is_local,
-                crashed: 0,
-                are_drained: false,
-            })
-        };
+        let case = |sites| Case { sites, is_local, ..Case::default() }.under_each_policy();
         let cases: Vec<_> = sizes.iter().copied().flat_map(case).collect();
         let samples = settings.replicate("messages", &cases, &seeds, |case, seed| {
             let (world, outcome) = case.simulate(seed)?;
@@ -84,12 +76,8 @@ fn messages(findings: &mut Findings, settings: &Settings) -> Result<(), Error> {
         let means: Vec<_> = samples.into_iter().map(Estimate::of).collect();
         let rows: Vec<_> = means.chunks(POLICIES.len()).collect();
         for (&sites, means) in sizes.iter().zip(&rows) {
-            table.push(
-                row![sites, users]
-                    .into_iter()
-                    .chain(means.iter().map(|&m| Cell::estimate(m, 1)))
-                    .collect(),
-            );
+            let cells = means.iter().map(|&mean| Cell::estimate(mean, 1));
+            table.push(row![sites, users].into_iter().chain(cells).collect());
         }
         let title = format!("Messages per entry when a lock is used by {users}");
         let groups = sizes.iter().map(|sites| format!("{sites} sites"));
@@ -128,13 +116,7 @@ fn crashes(findings: &mut Findings, settings: &Settings) -> Result<(), Error> {
     let seeds = settings.seeds(100, 4);
     let outages = [(1, true), (2, true), (4, true), (5, true), (1, false), (2, false), (4, false)];
     let case = |(crashed, are_drained)| {
-        (0..POLICIES.len()).map(move |policy| Case {
-            policy,
-            sites: CRASH_SITES,
-            is_local: false,
-            crashed,
-            are_drained,
-        })
+        Case { sites: CRASH_SITES, crashed, are_drained, ..Case::default() }.under_each_policy()
     };
     let cases: Vec<_> = outages.into_iter().flat_map(case).collect();
     let samples = settings.replicate("crashes", &cases, &seeds, Case::share_served)?;
@@ -182,6 +164,10 @@ fn crashes(findings: &mut Findings, settings: &Settings) -> Result<(), Error> {
 }
 
 impl Case {
+    fn under_each_policy(self) -> impl Iterator<Item = Self> {
+        (0..POLICIES.len()).map(move |policy| Self { policy, ..self })
+    }
+
     fn simulate(&self, seed: u64) -> Result<(World, Outcome), Error> {
         let (name, family) = POLICIES[self.policy];
         let mut policy = Policy::new(Role::Mutex, name).map_err(Error::failure)?;
@@ -191,9 +177,7 @@ impl Case {
         }
         if let Some(family) = family {
             // With one lock a job, only the grid could be repaired, and it is here as the baseline.
-            let shaped =
-                policy.with("family", family).and_then(|p| p.with("construction", "jiang"));
-            policy = shaped.map_err(Error::failure)?;
+            policy = policy.with("family", family)?.with("construction", "jiang")?;
         }
         let world = self.world(seed)?;
         let mut options = Options::seeded(seed);

@@ -6,7 +6,7 @@ use gridweave_sharing::experiment::{Outcome, Standing};
 use super::study::{FITTED_SPREAD, Runs, Study};
 use crate::Error;
 use crate::papers::Findings;
-use crate::plot::LineChart;
+use crate::plot::{LineChart, Style};
 
 pub(super) const PAPER_IMBALANCE: f64 = 16.0;
 pub(super) const PAPER_CONTRIBUTING: f64 = 7.9;
@@ -72,7 +72,7 @@ fn figure_2(outcome: &Outcome, seed: u64) -> LineChart {
     let standings = by_contribution(outcome);
     let title = format!("Figure 2: consumption and contribution (seed {seed})");
     LineChart::new(title, "organizations, by contribution", "capacity, averaged over time")
-        .scatter("consumed", ranked(standings.iter().map(|standing| standing.consumed)))
+        .add(Style::Dots, "consumed", ranked(standings.iter().map(|standing| standing.consumed)))
         .series("contributed", ranked(standings.iter().map(|standing| standing.contributed)))
 }
 
@@ -82,6 +82,10 @@ fn figure_3(outcome: &Outcome, seed: u64) -> LineChart {
     let title = format!("Figure 3: neighbors that lend in return (seed {seed})");
     LineChart::new(title, "organizations, by contributing neighbors", "contributing neighbors")
         .series("measured", ranked(counts.iter().map(|&count| count as f64)))
-        .reference("the paper's mean", [1.0, counts.len() as f64].map(|x| (x, PAPER_CONTRIBUTING)))
+        .add(
+            Style::Dashed,
+            "the paper's mean",
+            [1.0, counts.len() as f64].map(|x| (x, PAPER_CONTRIBUTING)),
+        )
         .y_range(0.0, Rules::default().neighbors() as f64 + 0.5)
 }

@@ -7,7 +7,7 @@ use super::study::{Runs, Study};
 use crate::Error;
 use crate::output::{Cell, Table};
 use crate::papers::Findings;
-use crate::plot::LineChart;
+use crate::plot::{LineChart, Style};
 
 /// How far, in points, a utilization may lie outside what equation 2 gives for n − r to n.
 const TOLERANCE: f64 = 1.0;
@@ -67,7 +67,7 @@ pub(super) fn report(
     findings.figure("figure-4", &imbalance)?;
     let utilization = LineChart::new("Equation 2: the use of idle capacity", x, "utilization, %")
         .series("measured", curve(Outcome::utilization))
-        .reference("equation 2", (2..=30).map(|n| (n as f64, predicted(n))));
+        .add(Style::Dashed, "equation 2", (2..=30).map(|n| (n as f64, predicted(n))));
     findings.figure("equation-2", &utilization)
 }
 

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::fairness::{PAPER_CONTRIBUTING, PAPER_IMBALANCE};
 use crate::Error;
-use crate::output::{Cell, Table, row};
+use crate::output::{Cell, Table};
 use crate::papers::{Findings, Settings};
 use crate::scenario::as_published;
 use crate::stats::Estimate;
@@ -57,16 +57,12 @@ pub(super) fn report(settings: &Settings, findings: &mut Findings) -> Result<(),
     let contributing = |metrics: &Metrics| metrics.policy_metrics["contributing_neighbors"];
     let wait = |metrics: &Metrics| metrics.wait_s.mean;
 
-    let mut table = Table::new(["sites", "imbalance %", "contributing neighbors", "mean wait (s)"]);
-    for (at, case) in CASES.iter().enumerate() {
-        table.push(row![
-            case.name,
-            Cell::estimate(mean(at, imbalance_percent), 1),
-            Cell::estimate(mean(at, contributing), 1),
-            Cell::estimate(mean(at, wait), 0),
-        ]);
-    }
-    findings.table("The plugins as published, in a simulation of whole jobs", table);
+    let table = Table::of(0..CASES.len())
+        .column("sites", |case| CASES[case].name)
+        .column("imbalance %", |case| Cell::estimate(mean(case, imbalance_percent), 1))
+        .column("contributing neighbors", |case| Cell::estimate(mean(case, contributing), 1))
+        .column("mean wait (s)", |case| Cell::estimate(mean(case, wait), 0));
+    findings.table("The plugins as published, in a simulation of whole jobs", table.finish());
 
     for (case, loads) in [(0, "equally busy"), (2, "unequally busy")] {
         let imbalance = mean(case, imbalance_percent);

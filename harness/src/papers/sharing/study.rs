@@ -112,7 +112,12 @@ impl<'a> Study<'a> {
         population: impl Fn(u64) -> Result<Population, Error> + Sync,
     ) -> Result<Runs, Error> {
         let run = |&seed: &u64| Ok(experiment.run(&population(seed)?, seed));
-        self.settings.map(label, &self.seeds, run).into_iter().collect::<Result<_, _>>().map(Runs)
+        self.settings
+            .pool
+            .map(label, &self.seeds, run)
+            .into_iter()
+            .collect::<Result<_, _>>()
+            .map(Runs)
     }
 }
 

@@ -1,8 +1,9 @@
 //! What the paper's section 4 says, against what the scenarios gave.
 
-use super::runs::{Runs, Study};
+use super::runs::Study;
 use super::scenarios::{Scenarios, Seven};
 use crate::papers::Findings;
+use crate::stats;
 
 /// How many points of RJC from the paper's figure still count as agreement. The paper averaged
 /// two runs, and single runs differ by more than this.
@@ -157,12 +158,6 @@ fn greatest(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// Pearson's, between two metrics' means over the scenarios.
 fn correlation(seven: &Seven, first: &str, second: &str) -> f64 {
-    let centered = |metric| {
-        let means = seven.each_ref().map(|runs: &Runs| runs.total(metric).mean);
-        let center = means.iter().sum::<f64>() / means.len() as f64;
-        means.map(|mean| mean - center)
-    };
-    let dot = |a: [f64; 7], b: [f64; 7]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    let (x, y) = (centered(first), centered(second));
-    dot(x, y) / (dot(x, x) * dot(y, y)).sqrt()
+    let means = |metric| seven.each_ref().map(|runs| runs.total(metric).mean);
+    stats::correlation(&means(first), &means(second))
 }

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use super::grid::{self, DAY, Grid, NODES};
 use super::runs::{Runs, Study, default_discovery};
 use crate::Error;
-use crate::output::{Cell, Table, row};
+use crate::output::{Cell, Table};
 use crate::papers::Findings;
 use crate::plot::BarChart;
 
@@ -53,21 +53,18 @@ pub(super) fn run(study: &Study<'_>, findings: &mut Findings) -> Result<(), Erro
     })?;
     let rows: Vec<&[Runs]> = runs.chunks(DEFENSES.len()).collect();
 
-    let mut table = Table::new(["sites"].into_iter().chain(DEFENSES.map(|(name, _)| name)));
-    for (conduct, row) in CONDUCTS.iter().zip(&rows) {
-        let cells = row.iter().map(|runs| Cell::estimate(runs.rjc(), 1));
-        table.push(row![conduct.name].into_iter().chain(cells).collect());
-    }
-    let title = "Ours: RJC % when a quarter of the sites overstate and fail 80% of their jobs";
-    findings.table(format!("{title}, by what decays and its half-life"), table);
+    let mut table = Table::of(CONDUCTS.iter().zip(&rows)).column("sites", |(own, _)| own.name);
     let mut chart = BarChart::new(
         "Our experiment: a quarter of the sites are dishonest",
         "jobs completed, %",
         CONDUCTS.map(|conduct| conduct.name),
     );
     for (index, (name, _)) in DEFENSES.into_iter().enumerate() {
+        table = table.column(name, |(_, row)| Cell::estimate(row[index].rjc(), 1));
         chart = chart.series(name, rows.iter().map(|row| row[index].rjc()));
     }
+    let title = "Ours: RJC % when a quarter of the sites overstate and fail 80% of their jobs";
+    findings.table(format!("{title}, by what decays and its half-life"), table.finish());
     findings.figure("dishonest", &chart.y_range(0.0, 105.0))?;
 
     for (conduct, row) in CONDUCTS.iter().zip(rows) {

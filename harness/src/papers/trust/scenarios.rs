@@ -2,7 +2,7 @@
 
 use super::runs::{Runs, Study, papers_discovery};
 use crate::Error;
-use crate::output::{Cell, Table, row};
+use crate::output::{Cell, Table};
 use crate::papers::Findings;
 
 /// Each scenario's name, growth rule and dispatch rule.
@@ -40,34 +40,20 @@ impl Scenarios {
     }
 
     pub(super) fn tabulate(&self, study: &Study<'_>, findings: &mut Findings) {
-        let mut table = Table::new([
-            "VOs",
-            "scenario",
-            "RJC %",
-            "CE %",
-            "network %",
-            "CFC %",
-            "REQUEST",
-            "ACCEPT",
-            "ASSIGN",
-        ]);
-        for (grid, seven) in self.grids() {
-            for ((name, ..), runs) in TABLE_2.iter().zip(seven) {
-                let share = |metric| Cell::estimate(runs.percent(metric), 1);
-                let count = |metric| Cell::estimate(runs.per_job(metric), 2);
-                table.push(row![
-                    grid,
-                    *name,
-                    share("rjc"),
-                    share("ce"),
-                    share("network_coverage"),
-                    share("cfc_coverage"),
-                    count("requests"),
-                    count("accepts"),
-                    count("assigns"),
-                ]);
-            }
-        }
+        let rows = self.grids().into_iter().flat_map(|(grid, seven)| {
+            TABLE_2.iter().zip(seven).map(move |(scenario, runs)| (grid, scenario.0, runs))
+        });
+        let table = Table::of(rows)
+            .column("VOs", |(grid, ..)| grid)
+            .column("scenario", |(_, name, _)| name)
+            .column("RJC %", |(.., runs)| Cell::estimate(runs.rjc(), 1))
+            .column("CE %", |(.., runs)| Cell::estimate(runs.percent("ce"), 1))
+            .column("network %", |(.., runs)| Cell::estimate(runs.percent("network_coverage"), 1))
+            .column("CFC %", |(.., runs)| Cell::estimate(runs.percent("cfc_coverage"), 1))
+            .column("REQUEST", |(.., runs)| Cell::estimate(runs.per_job("requests"), 2))
+            .column("ACCEPT", |(.., runs)| Cell::estimate(runs.per_job("accepts"), 2))
+            .column("ASSIGN", |(.., runs)| Cell::estimate(runs.per_job("assigns"), 2))
+            .finish();
         let (jobs, seeds) = (5 * study.jobs_per_node, study.seeds.len());
         let title = format!(
             "The 14 scenarios: {jobs} jobs, {seeds} seeds, 95% intervals. Messages are per job"

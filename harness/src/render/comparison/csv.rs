@@ -1,10 +1,12 @@
 //! Results for spreadsheets: `results.csv`, and a row for each site.
 
+use gridweave_core::Role;
 use serde_json::json;
 
 use super::json::Line;
-use crate::output::{Cell, Table, row};
+use crate::output::{Cell, Columns, Table};
 use crate::ranking::results::Results;
+use crate::ranking::row::Row;
 use crate::runs::FORMAT;
 use crate::scenario::measure::Measure;
 use crate::stats::Estimate;
@@ -13,96 +15,66 @@ use crate::stats::Estimate;
 /// column moves.
 const EARLY_MEASURES: usize = 14;
 
+type Lines<'l> = Columns<&'l Line<'l>>;
+
 impl Results {
     /// The references and the ranking, with a column for each swept parameter and each measure.
     pub(crate) fn table(&self) -> Table {
-        let mut swept = self.design.swept();
-        swept.extend(
-            self.standings().iter().take(1).flat_map(|at| at.swept.keys()).map(String::as_str),
-        );
+        let (design, lines) = (&self.design, Vec::from_iter(self.lines()));
+        let mut table =
+            Table::of(&lines).column("rank", |line| line.rank).column("name", |line| line.name);
+        for (index, role) in Role::MESSAGING.into_iter().enumerate() {
+            table =
+                table.column(role.name(), |line| &design.entries[line.row.entry].policies[index]);
+        }
+        table = table.column("load_factor", |line| exact(line.load_factor));
+        for name in
+            design.swept().into_iter().chain(design.swept_keys(0).keys().map(String::as_str))
+        {
+            table = table.column(name, |line| line.swept.get(name).map(Cell::json));
+        }
         let (early, late) = Measure::ALL.split_at(EARLY_MEASURES);
-        let mut header: Vec<String> =
-            ["rank", "name", "scheduler", "discovery", "mutex", "load_factor"]
-                .into_iter()
-                .chain(swept.iter().copied())
-                .map(String::from)
-                .collect();
-        for key in early.iter().map(|measure| measure.key()).chain(["difference"]) {
-            header.extend([key.to_owned(), format!("{key}_ci95")]);
+        table = with_margin(with_measures(table, early), "difference", |line| line.difference)
+            .column("versus_baseline", |line| line.versus_baseline)
+            .column("share_of_pooling", |line| line.share_of_pooling.map(exact))
+            .column("pareto", |line| line.row.pareto)
+            .column("format", |_| FORMAT);
+        table = with_measures(table, late)
+            .column("front", |line| line.row.front)
+            .column("same_jobs_wait_s", |line| exact(line.row.at_home(Measure::Wait).mean))
+            .column("extra_jobs", |line| exact(line.row.extra.completed))
+            .column_if(design.metric.is_some(), "reported", |line| {
+                exact(line.row.mean(design.rank_by))
+            });
+        if design.periods > 0 {
+            let change = |row: &Row| row.over_periods.as_ref()?.change;
+            table = table
+                .column("periods_won", |line| line.over_periods.map(|over| over.won))
+                .column("periods_better", |line| line.over_periods.map(|over| over.better))
+                .column("periods_change", |line| Some(exact(change(line.row)?.mean)))
+                .column("periods_change_low", |line| Some(exact(change(line.row)?.interval?[0])))
+                .column("periods_change_high", |line| Some(exact(change(line.row)?.interval?[1])));
         }
-        header
-            .extend(["versus_baseline", "share_of_pooling", "pareto", "format"].map(String::from));
-        for key in late.iter().map(|measure| measure.key()) {
-            header.extend([key.to_owned(), format!("{key}_ci95")]);
-        }
-        header.extend(["front", "same_jobs_wait_s", "extra_jobs"].map(String::from));
-        header.extend(self.design.metric.as_ref().map(|_| "reported".to_owned()));
-        if self.design.periods > 0 {
-            let keys = ["won", "better", "change", "change_low", "change_high"];
-            header.extend(keys.map(|key| format!("periods_{key}")));
-        }
-        let mut table = Table::new(header);
-        for (standings, row) in self.rows() {
-            let (line, entry) = (Line::new(self, standings, row), &self.design.entries[row.entry]);
-            let mut cells = row![line.rank, line.name];
-            cells.extend(entry.policies.iter().map(Cell::from));
-            cells.push(exact(line.load_factor));
-            cells
-                .extend(swept.iter().map(|&name| Cell::from(line.swept.get(name).map(Cell::json))));
-            cells.extend(early.iter().flat_map(|&m| with_margin(Some(row.estimate(m)))));
-            cells.extend(with_margin(line.difference));
-            let share = line.share_of_pooling.map(exact);
-            cells.extend(row![line.versus_baseline, share, line.pareto, FORMAT]);
-            cells.extend(late.iter().flat_map(|&m| with_margin(Some(row.estimate(m)))));
-            cells.extend(row![
-                row.front,
-                exact(row.at_home(Measure::Wait).mean),
-                exact(row.extra.completed)
-            ]);
-            cells.extend(self.design.metric.as_ref().map(|_| exact(row.mean(standings.measure))));
-            if let Some(over) = &row.over_periods {
-                cells.extend(row![over.won, over.better, over.change.map(|c| exact(c.mean))]);
-                let interval = over.change.and_then(|change| change.interval);
-                cells.extend([0, 1].map(|end| Cell::from(interval.map(|ends| exact(ends[end])))));
-            }
-            table.push(cells);
-        }
-        table
+        table.finish()
     }
 
     /// A row for each site under each combination.
     pub(crate) fn table_of_sites(&self) -> Table {
-        let mut table = Table::new([
-            "rank",
-            "name",
-            "load_factor",
-            "site",
-            "cores",
-            "wait_alone_s",
-            "wait_s",
-            "lent_core_s",
-            "borrowed_core_s",
-            "verdict",
-            "swept",
-        ]);
-        for (standings, row) in self.rows() {
-            for site in &row.sites {
-                table.push(row![
-                    row.rank(),
-                    row.name(),
-                    exact(standings.load_factor()),
-                    &site.name,
-                    site.cores,
-                    site.wait_alone_s.map(exact),
-                    site.wait_s.map(exact),
-                    exact(site.lent_core_s),
-                    exact(site.borrowed_core_s),
-                    Cell::json(&json!(site.verdict)),
-                    standings.setting(false),
-                ]);
-            }
-        }
-        table
+        Table::of(
+            self.rows().flat_map(|(at, row)| row.sites.iter().map(move |site| (at, row, site))),
+        )
+        .column("rank", |(_, row, _)| row.rank())
+        .column("name", |(_, row, _)| row.name())
+        .column("load_factor", |(at, ..)| exact(at.load_factor()))
+        .column("site", |(.., site)| &site.name)
+        .column("cores", |(.., site)| site.cores)
+        .column("wait_alone_s", |(.., site)| site.wait_alone_s.map(exact))
+        .column("wait_s", |(.., site)| site.wait_s.map(exact))
+        .column("lent_core_s", |(.., site)| exact(site.lent_core_s))
+        .column("borrowed_core_s", |(.., site)| exact(site.borrowed_core_s))
+        .column("verdict", |(.., site)| Cell::json(&json!(site.verdict)))
+        .column("swept", |(at, ..)| at.setting(false))
+        .finish()
     }
 }
 
@@ -110,6 +82,18 @@ fn exact(value: f64) -> Cell {
     Cell::number(value, "")
 }
 
-fn with_margin(estimate: Option<Estimate>) -> Vec<Cell> {
-    row![estimate.map(|e| exact(e.mean)), estimate.and_then(|e| e.margin).map(exact)]
+fn with_measures<'l>(table: Lines<'l>, measures: &[Measure]) -> Lines<'l> {
+    measures.iter().fold(table, |table, &measure| {
+        with_margin(table, measure.key(), |line| Some(line.row.estimate(measure)))
+    })
+}
+
+fn with_margin<'l>(
+    table: Lines<'l>,
+    key: &str,
+    of: impl Fn(&Line<'_>) -> Option<Estimate>,
+) -> Lines<'l> {
+    table
+        .column(key, |line| Some(exact(of(line)?.mean)))
+        .column(&format!("{key}_ci95"), |line| of(line)?.margin.map(exact))
 }

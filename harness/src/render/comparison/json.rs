@@ -1,5 +1,7 @@
 //! Results for scripts: `results.json`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -32,13 +34,7 @@ struct Document<'a> {
     ranking: Vec<Line<'a>>,
     failures: Vec<Failure>,
     runs: Vec<PlacedRun<'a>>,
-    reference_runs: ReferenceRuns<'a>,
-}
-
-#[derive(Serialize)]
-struct ReferenceRuns<'a> {
-    alone: Vec<PlacedRun<'a>>,
-    pooled: Vec<PlacedRun<'a>>,
+    reference_runs: BTreeMap<&'a str, Vec<PlacedRun<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -51,6 +47,8 @@ struct PlacedRun<'a> {
 
 #[derive(Serialize)]
 pub(crate) struct Line<'a> {
+    #[serde(skip)]
+    pub(super) row: &'a Row,
     pub(super) load_factor: f64,
     pub(super) rank: Option<usize>,
     tied: bool,
@@ -63,7 +61,7 @@ pub(crate) struct Line<'a> {
     pub(super) versus_baseline: Option<&'static str>,
     pub(super) share_of_pooling: Option<f64>,
     demoted: bool,
-    pub(super) pareto: bool,
+    pareto: bool,
     front: bool,
     seed_decides: Draws,
     same_jobs: Map<String, Value>,
@@ -71,7 +69,7 @@ pub(crate) struct Line<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     periods: &'a [InPeriod],
     #[serde(skip_serializing_if = "Option::is_none")]
-    over_periods: Option<&'a OverPeriods>,
+    pub(super) over_periods: Option<&'a OverPeriods>,
     sites: &'a [SiteVerdict],
 }
 
@@ -86,6 +84,7 @@ impl<'a> Line<'a> {
             .map(|m| (m.key().to_owned(), json!(row.estimate(m))));
         let difference = standings.difference(row);
         Self {
+            row,
             load_factor: standings.load_factor(),
             rank: row.rank(),
             tied: row.tied,
@@ -136,10 +135,11 @@ impl Serialize for Results {
             ranking,
             failures: self.failures(),
             runs: self.placed_runs(|entry| entry >= Entry::FIRST_COMBINATION).map(placed).collect(),
-            reference_runs: ReferenceRuns {
-                alone: of_entry(Entry::ALONE),
-                pooled: of_entry(Entry::POOLED),
-            },
+            reference_runs: [
+                ("alone", of_entry(Entry::ALONE)),
+                ("pooled", of_entry(Entry::POOLED)),
+            ]
+            .into(),
         };
         document.serialize(serializer)
     }
@@ -152,7 +152,7 @@ impl Results {
             .flat_map(|standings| standings.rows().map(move |row| (standings, row)))
     }
 
-    fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+    pub(super) fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         self.rows().map(|(standings, row)| Line::new(self, standings, row))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Error;
-use crate::plot::{Chart, LineChart};
+use crate::plot::{Chart, LineChart, Style};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
 use crate::runs::grid::design::spell;
@@ -67,7 +67,7 @@ fn across_settings(results: &Results, key: Option<&String>) -> Vec<LineChart> {
             [("alone", Standings::alone as fn(_) -> _), ("pooled", Standings::pooled)]
         {
             let points = all.iter().filter_map(|&(x, at)| Some((x, reference(at)?.mean(measure))));
-            chart = chart.reference(name, points.collect::<Vec<_>>());
+            chart = chart.add(Style::Dashed, name, points);
         }
         chart
     };
@@ -102,5 +102,5 @@ fn chart(subject: &str, measure: Measure, lines: Vec<Line>, suffix: &str) -> Lin
     lines
         .into_iter()
         .take(MOST_LINES)
-        .fold(chart, |chart, (name, points)| chart.series(name, points))
+        .fold(chart, |chart, (name, points)| chart.series(&name, points))
 }

@@ -13,28 +13,23 @@ use crate::stats::Estimate;
 impl Standings {
     /// A line for each of [`rows`](Self::rows): the measure that ranks, then the `others`.
     pub(crate) fn table(&self, others: &[Measure]) -> Table {
-        let is_shown = |&&measure: &&Measure| {
-            measure != self.measure && self.rows().any(|row| row.mean(measure) != 0.0)
-        };
-        let others: Vec<_> =
-            others.iter().filter(is_shown).map(|&m| (m, self.decimals(m))).collect();
-        let has_extra = self.has_extra_jobs();
-        let versus = self.versus_heading();
-        let header = ["rank", "policies", self.measure.heading(), &versus].into_iter();
-        let header = header.chain(["same jobs"].into_iter().filter(|_| has_extra));
-        let mut table =
-            Table::new(header.chain(others.iter().map(|(m, _)| m.heading())).chain(["front"]));
         // A replay with one seed is exact, and is shown closely enough to check against a peer's.
         let decimals = if self.seeds == 1 { 2 } else { 0 }.max(self.decimals(self.measure));
-        for row in self.rows() {
-            let ranked = Cell::estimate(drawn(row.estimate(self.measure), [row]), decimals);
-            let mut cells = row![rank(row), row.name(), ranked, self.versus(row)];
-            cells.extend(has_extra.then(|| Cell::fixed(row.at_home(self.measure).mean, decimals)));
-            cells.extend(others.iter().map(|&(m, decimals)| Cell::fixed(row.mean(m), decimals)));
-            cells.push(if row.front { "*" } else { "" }.into());
-            table.push(cells);
+        let ranked = |row: &Row| Cell::estimate(drawn(row.estimate(self.measure), [row]), decimals);
+        let at_home = |row: &Row| Cell::fixed(row.at_home(self.measure).mean, decimals);
+        let mut table = Table::of(self.rows())
+            .column("rank", rank)
+            .column("policies", Row::name)
+            .column(self.measure.heading(), ranked)
+            .column(&self.versus_heading(), |row| self.versus(row))
+            .column_if(self.has_extra_jobs(), "same jobs", at_home);
+        for &other in others {
+            if other != self.measure && self.rows().any(|row| row.mean(other) != 0.0) {
+                let decimals = self.decimals(other);
+                table = table.column(other.heading(), |row| Cell::fixed(row.mean(other), decimals));
+            }
         }
-        table
+        table.column("front", |row| if row.front { "*" } else { "" }).finish()
     }
 
     /// Whether some row's figure is over jobs that going alone does not run.
@@ -154,26 +149,14 @@ fn rank(row: &Row) -> Cell {
 impl Row {
     /// How each site fares, as a table under its title.
     pub(crate) fn verdicts(&self) -> String {
-        let mut table = Table::new([
-            "site",
-            "cores",
-            "wait alone",
-            "wait federated",
-            "lent core-h",
-            "borrowed core-h",
-            "verdict",
-        ]);
-        for site in &self.sites {
-            table.push(row![
-                &site.name,
-                site.cores,
-                site.wait_alone_s.map(Cell::duration),
-                site.wait_s.map(Cell::duration),
-                Cell::fixed(site.lent_core_s / 3600.0, 0),
-                Cell::fixed(site.borrowed_core_s / 3600.0, 0),
-                site.to_string(),
-            ]);
-        }
-        format!("Each site under {}:\n{table}", self.name())
+        let table = Table::of(&self.sites)
+            .column("site", |site| &site.name)
+            .column("cores", |site| site.cores)
+            .column("wait alone", |site| site.wait_alone_s.map(Cell::duration))
+            .column("wait federated", |site| site.wait_s.map(Cell::duration))
+            .column("lent core-h", |site| Cell::core_hours(site.lent_core_s))
+            .column("borrowed core-h", |site| Cell::core_hours(site.borrowed_core_s))
+            .column("verdict", |site| site.to_string());
+        format!("Each site under {}:\n{}", self.name(), table.finish())
     }
 }

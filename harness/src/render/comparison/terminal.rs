@@ -12,7 +12,8 @@ impl Results {
     /// What was compared, in a line: `default: 12 sites, 3,105 jobs, 17 combinations, 5 seeds`.
     pub(crate) fn scope(&self) -> String {
         let Design { sites, entries, seeds, .. } = &self.design;
-        let mut counts = self.runs_where(|_| true).map(|run| run.metrics.jobs.submitted).peekable();
+        let mut counts =
+            self.placed_runs(|_| true).map(|(_, run)| run.metrics.jobs.submitted).peekable();
         let first = counts.peek().copied().unwrap_or(0);
         let about = if counts.all(|count| count == first) { "" } else { "about " };
         format!(

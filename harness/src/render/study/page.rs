@@ -4,8 +4,7 @@ use minijinja::{Value, context};
 
 use super::sentences::wait;
 use crate::Error;
-use crate::output::{self, Cell, Table, count, row};
-use crate::ranking::row::Row;
+use crate::output::{self, Cell, Table, count};
 use crate::render::comparison::conclusion::signed;
 use crate::render::{html, validation};
 use crate::scenario::measure::Measure;
@@ -61,50 +60,32 @@ impl Study {
     }
 
     pub(super) fn ranking(&self) -> Table {
-        let mut table = Table::new(["policies", "mean wait", "vs alone", "p99", "undone"]);
-        let push = |row: &Row| {
-            let [wait, p99] =
-                [Measure::Wait, Measure::P99].map(|measure| Cell::duration(row.mean(measure)));
-            let name = format!(
-                "{}{}",
-                row.name(),
-                if self.deployment(row).is_some() { " (deployable)" } else { "" }
-            );
-            table.push(row![
-                name,
-                wait,
-                Cell::number(-self.cut(row), signed(-self.cut(row))),
-                p99,
-                Cell::fixed(row.mean(Measure::Undone), 0)
-            ]);
-        };
-        self.standings().ranking().iter().for_each(push);
-        table
+        let mark = |row| if self.deployment(row).is_some() { " (deployable)" } else { "" };
+        Table::of(self.standings().ranking())
+            .column("policies", |row| format!("{}{}", row.name(), mark(row)))
+            .column("mean wait", |row| Cell::duration(row.mean(Measure::Wait)))
+            .column("vs alone", |row| Cell::number(-self.cut(row), signed(-self.cut(row))))
+            .column("p99", |row| Cell::duration(row.mean(Measure::P99)))
+            .column("undone", |row| Cell::fixed(row.mean(Measure::Undone), 0))
+            .finish()
     }
 
     fn tables(&self) -> Vec<(&'static str, Table)> {
-        let mut sites =
-            Table::new(["site", "cores", "wait alone", "wait shared", "net core-h lent"]);
-        for site in self.recommendation().sites.iter().filter(|_| self.shares()) {
-            let net = Cell::fixed((site.lent_core_s - site.borrowed_core_s) / 3600.0, 0);
-            sites.push(row![
-                &site.name,
-                site.cores,
-                site.wait_alone_s.map(Cell::duration),
-                site.wait_s.map(Cell::duration),
-                net
-            ]);
-        }
+        let sites = Table::of(self.recommendation().sites.iter().filter(|_| self.shares()))
+            .column("site", |site| &site.name)
+            .column("cores", |site| site.cores)
+            .column("wait alone", |site| site.wait_alone_s.map(Cell::duration))
+            .column("wait shared", |site| site.wait_s.map(Cell::duration))
+            .column("net core-h lent", |site| {
+                Cell::core_hours(site.lent_core_s - site.borrowed_core_s)
+            })
+            .finish();
         let losers = |noun, losers: &[Loser]| {
-            let mut table = Table::new([noun, "wait alone", "wait shared"]);
-            losers.iter().for_each(|own| {
-                table.push(row![
-                    &own.name,
-                    Cell::duration(own.wait_alone_s),
-                    Cell::duration(own.wait_s)
-                ])
-            });
-            table
+            Table::of(losers)
+                .column(noun, |loser| &loser.name)
+                .column("wait alone", |loser| Cell::duration(loser.wait_alone_s))
+                .column("wait shared", |loser| Cell::duration(loser.wait_s))
+                .finish()
         };
         let validated = self.model.validation.as_ref().map_or(&[][..], |found| &found.sites);
         vec![
@@ -120,24 +101,13 @@ impl Study {
 /// All steps of a question share one scale.
 fn question(steps: &[WhatIf]) -> Value {
     let rows = |step: &WhatIf| {
-        let shared = step.contenders.iter().enumerate().filter(|(_, own)| own.name != "local").map(
-            |(place, own)| {
-                (
-                    format!(
-                        "{}{}",
-                        own.name,
-                        if own.drops_jobs { ", which drops jobs" } else { "" }
-                    ),
-                    own.wait_s,
-                    place == 0,
-                )
-            },
-        );
-        Vec::from_iter(
-            [(ALONE.to_owned(), step.alone_wait_s, step.contenders[0].name == "local")]
-                .into_iter()
-                .chain(shared),
-        )
+        let chosen = &step.contenders[0].name;
+        let mut rows = vec![(ALONE.to_owned(), step.alone_wait_s, chosen == "local")];
+        for own in step.contenders.iter().filter(|own| own.name != "local") {
+            let remark = if own.drops_jobs { ", which drops jobs" } else { "" };
+            rows.push((format!("{}{remark}", own.name), own.wait_s, own.name == *chosen));
+        }
+        rows
     };
     let longest = steps.iter().flat_map(rows).map(|row| row.1).fold(0.0, f64::max);
     let step = |step: &WhatIf| {
