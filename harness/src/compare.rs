@@ -61,8 +61,7 @@ impl<'a> Comparison<'a> {
         role: Role,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        let GridOptions { scheduler, discovery, mutex, .. } = &mut self.options;
-        *[scheduler, discovery, mutex][role as usize] = names.into_iter().map(Into::into).collect();
+        self.options.policies.by_role.insert(role, names.into_iter().map(Into::into).collect());
         self
     }
 

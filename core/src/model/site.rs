@@ -11,6 +11,7 @@ use super::choice::Choice;
 use super::error::WorldError;
 use super::ids::{Cores, SiteId, UserId};
 use super::layout::Layout;
+use super::role::Role;
 use super::terms::Terms;
 use super::time::{Span, Time};
 use crate::model::cluster::{Cluster, Node};
@@ -147,6 +148,24 @@ impl Site {
             leaves: None,
             scheduler: None,
             derived: Derived::default(),
+        }
+    }
+
+    /// The policy that it names for a role that is [a key of sites](crate::RoleInfo::is_key_of_sites).
+    pub fn own_policy(&self, role: Role) -> Option<&Choice> {
+        match role {
+            Role::Scheduler => self.scheduler.as_ref(),
+            Role::Priority => self.priority.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Names its policy for such a role. Any other role is left to the run.
+    pub fn set_own_policy(&mut self, role: Role, policy: Option<Choice>) {
+        match role {
+            Role::Scheduler => self.scheduler = policy,
+            Role::Priority => self.priority = policy,
+            _ => {}
         }
     }
 

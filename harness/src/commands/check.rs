@@ -15,7 +15,7 @@ use crate::Error;
 use crate::output::{self, OutputFile, Table, row};
 use crate::render::report::Report;
 use crate::runs::message_trace::MessageTrace;
-use crate::scenario::{Assignment, Chooser, PolicyNames, ScenarioRequest};
+use crate::scenario::{Assignment, Chooser, PolicyNames, Purpose, ScenarioRequest};
 
 /// Seeds in one piece of work.
 const BATCH: u64 = 25;
@@ -31,7 +31,7 @@ pub struct Request {
     #[arg(conflicts_with_all = Role::ALL.map(Role::name), conflicts_with_all = ["seeds", "out"])]
     scenario: Option<PathBuf>,
     #[command(flatten)]
-    policies: PolicyNames,
+    policies: PolicyNames<ToCheck>,
     /// Set a parameter of a policy, named or by its role, such as random-k.k=5; may be repeated
     #[arg(long, value_name = "POLICY.KEY=VALUE")]
     set: Vec<Assignment>,
@@ -71,6 +71,15 @@ struct Finding {
 
 /// How each policy fared.
 pub struct Verdicts(Vec<Verdict>);
+
+#[derive(Debug)]
+struct ToCheck;
+
+impl Purpose for ToCheck {
+    fn help(role: Role) -> Option<String> {
+        Some(format!("The {} to check, or `all`", role.info().plural))
+    }
+}
 
 impl Command for Request {
     const NAME: &str = "check";
@@ -151,7 +160,7 @@ fn explore(args: &Request, cx: &Context) -> Result<Vec<Verdict>, Error> {
     for role in Role::ALL {
         let names = args.policies.of(role);
         let policies = policies_named(&chooser, role, names)?;
-        if !names.is_empty() || args.policies.is_empty() {
+        if !names.is_empty() || args.policies.by_role.is_empty() {
             subjects.extend(policies.iter().cloned());
         }
         partners.extend(policies.into_iter().filter(|_| Role::MESSAGING.contains(&role)));

@@ -116,5 +116,5 @@ impl Context {
 /// then told apart, and how that program enters a thread that it did not start.
 pub fn run_inside(library: PathBuf, enter: fn(&mut (dyn FnMut() + Send))) {
     pool::HOST.get_or_init(|| enter);
-    cache::LIBRARY.get_or_init(|| library);
+    cache::set_library(library);
 }

@@ -3,6 +3,8 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use gridweave_core::Role;
+
 use super::command_line::repeat_command;
 use super::context::{Context, Note};
 use super::execution::{Batch, Execution, shard_is_saved};
@@ -51,7 +53,8 @@ impl Command for Request {
         let (scenario, out) = (cx.load(&scenario)?, out.as_deref());
         let folder = out.map(|out| Folder::new(out, FILES, scenario.inputs())).transpose()?;
         let workers = execution.workers(out, cx)?;
-        let options = GridOptions { scheduler, seeds, periods, ..GridOptions::default() };
+        let mut options = GridOptions { seeds, periods, ..GridOptions::default() };
+        options.policies.by_role.insert(Role::Scheduler, scheduler);
         // A mistake in the options is found before the sites are fitted.
         let runs = Model::grid(&scenario, options.clone(), String::new())?.run_count();
         if let Some(out) = out.filter(|_| execution.slurm) {

@@ -52,12 +52,17 @@ impl Cache {
     }
 }
 
-/// The library that holds this code, if another program has loaded it.
-pub(crate) static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
+/// The library that holds this code, if another program has loaded it. It is opened at once, since a new
+/// build may take its name while that program still runs the old one.
+static LIBRARY: OnceLock<(PathBuf, io::Result<fs::File>)> = OnceLock::new();
+
+pub(crate) fn set_library(path: PathBuf) {
+    LIBRARY.get_or_init(|| (path.clone(), fs::File::open(path)));
+}
 
 /// The file that this process runs from, even if a new build has since taken its name.
 pub(crate) fn program_file() -> io::Result<PathBuf> {
-    if let Some(library) = LIBRARY.get() {
+    if let Some((library, _)) = LIBRARY.get() {
         return Ok(library.clone());
     }
     let own = Path::new("/proc/self/exe");
@@ -67,7 +72,11 @@ pub(crate) fn program_file() -> io::Result<PathBuf> {
 /// A digest of the running program. An edited plugin changes it, though no version does.
 pub(super) fn program_digest() -> Result<&'static str, Error> {
     static DIGEST: OnceLock<io::Result<String>> = OnceLock::new();
-    DIGEST.get_or_init(|| digest_of(fs::File::open(program_file()?)?)).as_deref().map_err(|error| {
+    let read = || match LIBRARY.get() {
+        Some((_, Ok(file))) => digest_of(file),
+        _ => digest_of(fs::File::open(program_file()?)?),
+    };
+    DIGEST.get_or_init(read).as_deref().map_err(|error| {
         Error::failure(format!("cannot read this program, to tell its runs by: {error}"))
     })
 }
@@ -91,7 +100,7 @@ pub(super) fn policies_digest<'p>(policies: impl Iterator<Item = &'p Policy>) ->
     Some(text)
 }
 
-fn digest_of(mut file: fs::File) -> io::Result<String> {
+fn digest_of(mut file: impl Read) -> io::Result<String> {
     let (mut digest, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut buffer)? {

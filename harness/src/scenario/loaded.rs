@@ -1,10 +1,11 @@
 //! A scenario that is ready to run.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use gridweave_core::{JobId, Network, Site, Span, Time, World, catalog};
+use gridweave_core::{JobId, Network, Role, Site, Span, Time, World, catalog};
 
 use super::policies::Chooser;
 use super::resolve::{Inputs, Plan, resolve};
@@ -35,15 +36,15 @@ pub(super) struct Sources {
     pub(super) origin: Origin,
     pub(super) inputs: Inputs,
     pub(super) chooser: Chooser,
-    /// What `--priority` names.
-    pub(super) orders: Vec<String>,
+    /// What flags such as `--priority` name: one policy for every run, or several to compare.
+    pub(super) asked: BTreeMap<Role, Vec<String>>,
 }
 
 impl Sources {
     /// With no flags.
     fn new(origin: Origin) -> Result<Self, Error> {
         let chooser = Chooser::new(catalog()?, &[], false)?;
-        Ok(Self { origin, inputs: Inputs::default(), chooser, orders: Vec::new() })
+        Ok(Self { origin, inputs: Inputs::default(), chooser, asked: BTreeMap::new() })
     }
 }
 

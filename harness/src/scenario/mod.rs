@@ -28,7 +28,8 @@ mod workload;
 
 pub use builder::ScenarioBuilder;
 pub use loaded::Scenario;
-pub(crate) use policies::{Assignment, Chooser, PolicyNames, as_published, with_parameter};
+pub(crate) use own_policies::sole;
+pub(crate) use policies::{Assignment, Chooser, Parameter, PolicyNames, Purpose, as_published};
 pub(crate) use request::ScenarioRequest;
 pub(crate) use resolve::{Basis, choose_sizes, spread};
 pub(crate) use results::RunResults;

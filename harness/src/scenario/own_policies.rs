@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use gridweave_core::{
-    Catalog, Metrics, Options, Policies, Policy, PolicyError, Role, RunError, Site, Takes, World,
+    Catalog, Choice, Metrics, Options, Policies, Policy, PolicyError, Role, RunError, Takes, World,
     simulate,
 };
 
 use super::loaded::Scenario;
 use super::policies::Assignment;
+use super::spec::roles::{self, is_inherited};
 use crate::Error;
 use crate::input::KeyPath;
 
@@ -42,19 +43,22 @@ impl Scenario {
             let partner = policies.get(Role::Scheduler).info().partner;
             let usual = partner.filter(|_| role == Role::Discovery).or(role.info().usual);
             let chosen = match asked.or(usual.filter(|_| self.named(role).is_none())) {
-                Some(names) => self.chain(role, names)?,
+                Some(names) => self.policy_chain(role, names)?,
                 None => self.at_top(role)?,
             };
             policies.set_all(chosen);
         }
-        policies.set_all(self.at_top(Role::Filter)?);
-        policies
-            .set_all(self.sole_order().map(|name| self.policy(Role::Priority, name)).transpose()?);
+        for role in Role::ALL.into_iter().filter(|role| !Role::MESSAGING.contains(role)) {
+            match sole(self.asked(role)) {
+                Some(name) => policies.set(self.policy(role, name)?),
+                None => policies.set_all(self.at_top(role)?),
+            }
+        }
         Ok(policies)
     }
 
     /// The policy of that name or, in a role that takes a chain, those of `A+B`.
-    pub(crate) fn chain(&self, role: Role, names: &str) -> Result<Vec<Policy>, Error> {
+    pub(crate) fn policy_chain(&self, role: Role, names: &str) -> Result<Vec<Policy>, Error> {
         links(role, names).map(|name| self.policy(role, name)).collect()
     }
 
@@ -66,8 +70,7 @@ impl Scenario {
     /// The policy with the parameters that the file and `--set` give it. A queue order has those of the
     /// sites that have it, if they agree.
     pub(crate) fn policy(&self, role: Role, name: &str) -> Result<Policy, Error> {
-        let orders = self.sites().iter().filter_map(|site| site.priority.as_ref());
-        let mut own = orders.filter(|order| role == Role::Priority && order.name == name);
+        let mut own = self.inherited(role).filter(|own| own.name == name);
         match own.next().filter(|&first| own.all(|other| other == first)) {
             Some(choice) => Ok(self.catalog().chosen(role, choice)?),
             None => {
@@ -95,14 +98,15 @@ impl Scenario {
         own.map(|policy| self.sources.chooser.assigned(policy.clone())).collect()
     }
 
-    /// What `--priority` names.
-    pub(crate) fn asked_orders(&self) -> &[String] {
-        &self.sources.orders
+    /// What a flag such as `--priority` names.
+    pub(crate) fn asked(&self, role: Role) -> &[String] {
+        self.sources.asked.get(&role).map_or(&[], Vec::as_slice)
     }
 
-    /// The queue order that `--priority` gives every site, unless it names several to compare.
-    pub(crate) fn sole_order(&self) -> Option<&str> {
-        sole(self.asked_orders())
+    /// Its sites' policies in a role that they inherit from the top of the scenario.
+    pub(crate) fn inherited(&self, role: Role) -> impl Iterator<Item = &Choice> + Clone {
+        let sites = if is_inherited(role) { self.sites() } else { &[] };
+        sites.iter().filter_map(move |site| site.own_policy(role))
     }
 
     /// The first name that the top of the file gives for `role`.
@@ -110,29 +114,32 @@ impl Scenario {
         self.plan.policies.iter().find(|own| own.role() == role).map(Policy::name)
     }
 
-    /// The queue orders and the schedulers that its sites have of their own.
+    /// The policies that its sites have of their own.
     pub(crate) fn sites_own_policies(&self) -> Result<Vec<Policy>, Error> {
-        let is_alike =
-            |a: &Site, b: &Site| (&a.priority, &a.scheduler) == (&b.priority, &b.scheduler);
-        let own = self.sites().chunk_by(is_alike).flat_map(|alike| {
-            [(Role::Priority, &alike[0].priority), (Role::Scheduler, &alike[0].scheduler)]
+        let own = roles::of_sites().flat_map(|role| {
+            let alike = self.sites().chunk_by(move |a, b| a.own_policy(role) == b.own_policy(role));
+            alike.filter_map(move |alike| {
+                Some(self.catalog().chosen(role, alike[0].own_policy(role)?))
+            })
         });
-        let own =
-            own.filter_map(|(role, choice)| Some(self.catalog().chosen(role, choice.as_ref()?)));
         Ok(own.collect::<Result<_, _>>()?)
     }
 
-    /// Those of `policies` that take part in a run on `world`, and the sites' queue orders.
+    /// Those of `policies` that take part in a run on `world`, and those that its sites inherit.
     pub(crate) fn policies_in_words(policies: &Policies, world: &World) -> Vec<String> {
         let used = Role::MESSAGING.into_iter().filter(|&role| policies.uses(role, world));
         let mut words = Vec::from_iter(used.map(|role| format!("{:?}", policies.get(role))));
-        let orders = world.sites().iter().filter_map(|site| Some(&*site.priority.as_ref()?.name));
-        let orders = BTreeSet::from_iter(
-            orders.chain(policies.of(Role::Priority).iter().map(|own| own.name())),
-        );
-        words.extend(orders.iter().map(|order| format!("priority {order}")));
+        for role in Role::ALL.into_iter().filter(|&role| is_inherited(role)) {
+            let own = world.sites().iter().filter_map(|site| Some(&*site.own_policy(role)?.name));
+            let names =
+                BTreeSet::from_iter(own.chain(policies.of(role).iter().map(|own| own.name())));
+            words.extend(names.iter().map(|name| format!("{role} {name}")));
+        }
         words.extend(policies.of(Role::Discovery)[1..].iter().map(|own| format!("then {own:?}")));
-        let others = policies.all().iter().filter(|own| own.role() > Role::Priority);
+        let others = policies
+            .all()
+            .iter()
+            .filter(|own| !Role::MESSAGING.contains(&own.role()) && !is_inherited(own.role()));
         words.extend(others.map(|own| format!("{own:?}")));
         words
     }
@@ -158,7 +165,7 @@ impl Scenario {
         };
         let info = self.catalog().of(*role).find(|info| info.name == *name);
         let is_set = |set: &&Assignment| {
-            set.key == cause.key && info.is_some_and(|info| set.applies_to(info))
+            set.parameter.key == cause.key && info.is_some_and(|info| set.parameter.is_of(info))
         };
         match self.assignments().iter().rfind(is_set) {
             Some(assignment) => assignment.error(&error),
@@ -171,7 +178,7 @@ impl Scenario {
 }
 
 /// The name, if a list has only one and that is not `all`.
-pub(super) fn sole(names: &[String]) -> Option<&str> {
+pub(crate) fn sole(names: &[String]) -> Option<&str> {
     match names {
         [only] if only != "all" => Some(only),
         _ => None,

@@ -30,8 +30,8 @@ impl Scenario {
     /// This scenario with a table and a size for every site, so that a patch can change any of them. It
     /// has the same worlds.
     pub(crate) fn with_all_sites(&self) -> Result<Self, Error> {
-        // The sites' tables say what `--priority` did.
-        let sources = Sources { orders: Vec::new(), ..self.sources.clone() };
+        // The tables say what flags such as `--priority` did.
+        let sources = Sources { asked: Default::default(), ..self.sources.clone() };
         self.reload(self.spec_with_all_sites(), sources)
     }
 

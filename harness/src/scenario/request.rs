@@ -7,9 +7,10 @@ use gridweave_core::{Catalog, Discipline, Role, Site, Span};
 
 use super::loaded::{Scenario, Sources};
 use super::own_policies::sole;
-use super::policies::{Assignment, Chooser};
+use super::policies::{Assignment, Chooser, PolicyNames, Purpose, flag};
 use super::resolve::{InMemory, Inputs};
 use super::site_flags;
+use super::spec::roles::is_compared;
 use super::spec::{Clock, Origin, PolicyKey, Spec, Workload, check_load_factor, parse_span};
 use crate::Error;
 use crate::input::{KeyPath, OneOrMore};
@@ -34,12 +35,8 @@ pub(crate) struct ScenarioRequest {
     /// How every site serves its queue [default: easy, or slurm with --cluster]
     #[arg(long, value_parser = discipline())]
     pub(crate) queue: Option<Discipline>,
-    /// The order of every queue, such as shortest-first; `compare` takes several, or `all`
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(crate) priority: Vec<String>,
-    /// Stack these filters on the scheduler, in place of the scenario's; `none` for no filter
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    pub(crate) filter: Vec<String>,
+    #[command(flatten)]
+    pub(crate) policies: PolicyNames<ForEveryRun>,
     /// Decides generated jobs and every random choice [default: 1]
     #[arg(long, value_name = "N")]
     pub(crate) seed: Option<u64>,
@@ -62,18 +59,36 @@ pub(crate) struct ScenarioRequest {
     pub(crate) read: ReadOptions,
 }
 
+/// The flags of the roles that send no messages. Each command has its own for the others.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct ForEveryRun;
+
+impl Purpose for ForEveryRun {
+    fn help(role: Role) -> Option<String> {
+        let more = match is_compared(role) {
+            true => "`compare` takes several, or `all`",
+            false => "`none` for none",
+        };
+        let help = format!("{}, whatever the scenario says; {more}", role.info().purpose);
+        (!Role::MESSAGING.contains(&role)).then_some(help)
+    }
+}
+
 impl ScenarioRequest {
     /// Reads the scenario and its logs. Its [notes](Scenario::notes) are for the caller to show.
     pub(crate) fn load(&self, catalog: &Catalog, in_memory: &InMemory) -> Result<Scenario, Error> {
-        if self.priority.len() > 1 || self.priority == ["all"] {
-            return Err(Error::input(
-                "--priority takes one queue order here; `compare` takes several",
-            ));
+        let is_list =
+            |role: &&Role| is_compared(**role) && sole(self.policies.of(**role)).is_none();
+        if let Some(role) = self.policies.by_role.keys().find(is_list) {
+            return Err(Error::input(format!(
+                "--{} takes one name here; `compare` takes several",
+                flag(*role)
+            )));
         }
         self.load_to_compare(catalog, in_memory)
     }
 
-    /// As [`load`](Self::load), but `priority` may name several orders.
+    /// As [`load`](Self::load), but a flag such as `--priority` may name several policies.
     pub(crate) fn load_to_compare(
         &self,
         catalog: &Catalog,
@@ -90,7 +105,9 @@ impl ScenarioRequest {
         let mut inputs = Inputs::new(in_memory.clone(), self.read.encoding.clone());
         // A mistake in a folder that a flag names is on no line of the scenario.
         self.cluster.iter().try_for_each(|folder| inputs.cluster(folder).map(drop))?;
-        let sources = Sources { origin, inputs, chooser, orders: self.priority.clone() };
+        let mut asked = self.policies.by_role.clone();
+        asked.retain(|&role, _| is_compared(role));
+        let sources = Sources { origin, inputs, chooser, asked };
         let mut scenario = Scenario::load(spec, sources)?;
         scenario.plan.notes.extend(self.merged_sites(&scenario));
         Ok(scenario)
@@ -132,24 +149,26 @@ impl ScenarioRequest {
                 site.queue = site.cluster.is_some().then(|| OneOrMore::one(queue));
             }
         }
-        if let Some(order) = sole(&self.priority) {
-            chooser.named(Role::Priority, order)?;
-            spec.priority = Some(PolicyKey::keeping(&spec.priority, order));
-            for site in
-                spec.site.iter_mut().filter(|own| own.priority.is_some() || own.cluster.is_some())
-            {
-                site.priority = Some(PolicyKey::keeping(&site.priority, order));
+        for (&role, names) in &self.policies.by_role {
+            if !is_compared(role) {
+                let names = names.iter().map(|name| name.trim()).filter(|&name| name != "none");
+                let known = |name| chooser.named(role, name).map(drop);
+                names
+                    .clone()
+                    .try_for_each(known)
+                    .map_err(|e| Error::input(format!("--{}: {e}", flag(role))))?;
+                let stack = names.map(|name| PolicyKey::keeping(spec.policies.get(&role), name));
+                spec.policies.insert(role, PolicyKey::List(stack.collect()));
+            } else if let Some(name) = sole(names) {
+                chooser.named(role, name)?;
+                let sites = spec.site.iter_mut().filter(|site| {
+                    site.policies.contains_key(&role)
+                        || role == Role::Priority && site.cluster.is_some()
+                });
+                for keys in sites.map(|site| &mut site.policies).chain([&mut spec.policies]) {
+                    keys.insert(role, PolicyKey::keeping(keys.get(&role), name));
+                }
             }
-        }
-        if !self.filter.is_empty() {
-            let names = self.filter.iter().map(|name| name.trim()).filter(|&name| name != "none");
-            let known = |name| chooser.named(Role::Filter, name).map(drop);
-            names
-                .clone()
-                .try_for_each(known)
-                .map_err(|e| Error::input(format!("--filter: {e}")))?;
-            let filters = names.map(|name| PolicyKey::keeping(&spec.filter, name));
-            spec.filter = Some(PolicyKey::List(filters.collect()));
         }
         Ok(())
     }

@@ -111,14 +111,15 @@ impl Model {
         mut options: GridOptions,
         command: String,
     ) -> Result<Grid<'_>, Error> {
-        let is_open = options.scheduler.is_empty();
+        let names = options.policies.by_role.entry(Role::Scheduler).or_default();
+        let is_open = names.is_empty();
         let schedulers = scenario.catalog().of(Role::Scheduler);
         let added = schedulers.filter(|info| {
             info.deployment().is_some()
                 || info.name == "local"
                 || is_open && !BLIND.contains(&info.name)
         });
-        options.scheduler.extend(added.map(|info| info.name.to_owned()));
+        names.extend(added.map(|info| info.name.to_owned()));
         options.periods = options
             .periods
             .or(scenario.spec().compare.as_ref().and_then(|table| table.periods))

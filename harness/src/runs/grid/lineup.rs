@@ -7,11 +7,11 @@ use serde_json::{Map, Value};
 
 use super::design::Entry;
 use super::request::{Located, Request};
-use super::sweep::{Subject, Sweep};
+use super::sweep::Sweep;
 use crate::Error;
-use crate::input::{did_you_mean, quoted};
+use crate::input::quoted;
 use crate::runs::trial::recipe;
-use crate::scenario::{Scenario, with_parameter};
+use crate::scenario::Scenario;
 
 /// The scheduler beside which the other two roles are compared, unless another is named. It asks
 /// discovery about every job.
@@ -28,12 +28,8 @@ pub(super) struct Contender {
 pub(super) fn count(combinations: &[Policies], request: &Request) -> usize {
     let successors = |policies: &Policies| {
         let sweeps = request.sweeps.iter().map(|sweep| &sweep.value);
-        let own = sweeps.filter(|sweep| match &sweep.subject {
-            Subject::Parameter { owner, key } => policies
-                .called(owner)
-                .is_some_and(|(_, policy)| policy.parameters().contains_key(key)),
-            Subject::Load | Subject::Key(_) => false,
-        });
+        let own =
+            sweeps.filter(|sweep| sweep.parameter().and_then(|own| own.find(policies)).is_some());
         own.map(|sweep| sweep.values.len()).fold(1, usize::saturating_mul)
     };
     combinations.iter().map(successors).fold(Entry::FIRST_COMBINATION, usize::saturating_add)
@@ -150,8 +146,10 @@ pub(super) fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec
         None => vec![scenario.policies(is_federal.then_some(usual), None, None)?],
     };
     for (role, names) in lists {
-        let chains =
-            names.iter().map(|name| scenario.chain(role, name)).collect::<Result<Vec<_>, _>>()?;
+        let chains = names
+            .iter()
+            .map(|name| scenario.policy_chain(role, name))
+            .collect::<Result<Vec<_>, _>>()?;
         let with_each = |policies: &Policies| {
             Vec::from_iter(chains.iter().map(|chain| {
                 let mut policies = policies.clone();
@@ -199,13 +197,11 @@ fn names<'r>(
         }
     }
     if names.is_empty() {
-        let orders = scenario.sites().iter().filter_map(|site| site.priority.as_ref());
-        for owner in request.sweeps.iter().filter_map(|sweep| sweep.value.owner()) {
-            let is_sites = |name| {
-                role == Role::Priority
-                    && owner == role.name()
-                    && orders.clone().any(|own| own.name == name)
-            };
+        for owner in
+            request.sweeps.iter().filter_map(|sweep| Some(&*sweep.value.parameter()?.owner))
+        {
+            let is_sites =
+                |name| owner == role.name() && scenario.inherited(role).any(|own| own.name == name);
             names.extend(all().filter(|&name| name == owner || is_sites(name)));
         }
     }
@@ -220,51 +216,31 @@ fn apply(
     sweep: &Located<Sweep>,
     contenders: Vec<Contender>,
 ) -> Result<Vec<Contender>, Error> {
-    let Sweep { subject: Subject::Parameter { owner, key }, values } = &sweep.value else {
-        return Ok(contenders);
-    };
-    let (mut swept, mut keys, mut is_used) = (Vec::new(), Vec::new(), false);
-    let mut owners = Vec::new();
+    let Some(parameter) = sweep.value.parameter() else { return Ok(contenders) };
+    if contenders.iter().all(|contender| parameter.find(&contender.policies).is_none()) {
+        let cause = parameter.why_unused(contenders.iter().flat_map(|own| own.policies.all()));
+        let is_policy = scenario.catalog().iter().any(|info| info.is_called(&parameter.owner));
+        let hint = if is_policy { "" } else { ". A site's key is site.NAME.KEY" };
+        return Err(sweep.error(scenario, cause + hint));
+    }
+    let mut swept = Vec::new();
     for contender in contenders {
-        let all = contender.policies.all().iter();
-        owners.extend(all.flat_map(|own| [own.name(), own.role().name()]).map(str::to_owned));
-        let called = contender.policies.called(owner);
-        keys.extend(called.iter().flat_map(|(_, policy)| policy.parameters().keys().cloned()));
-        let Some((place, policy)) = called.filter(|(_, own)| own.parameters().contains_key(key))
-        else {
+        let Some((place, policy)) = parameter.find(&contender.policies) else {
             swept.push(contender);
             continue;
         };
-        is_used = true;
-        let name = format!("{}.{key}", policy.name());
+        let name = format!("{}.{}", policy.name(), parameter.key);
         if contender.swept.contains_key(&name) {
             return Err(sweep.error(scenario, format!("{} is swept twice", quoted(&name))));
         }
-        for value in values {
+        for value in &sweep.value.values {
+            let changed =
+                parameter.set(policy, value).map_err(|cause| sweep.error(scenario, cause))?;
             let mut successor = contender.clone();
-            let changed = with_parameter(policy, key, value);
-            successor
-                .policies
-                .replace(place, changed.map_err(|error| sweep.error(scenario, error))?);
+            successor.policies.replace(place, changed);
             successor.swept.insert(name.clone(), value.clone());
             swept.push(successor);
         }
     }
-    if is_used {
-        return Ok(swept);
-    }
-    for names in [&mut keys, &mut owners] {
-        names.sort_unstable();
-        names.dedup();
-    }
-    let cause = if owners.contains(owner) {
-        format!("{} has no parameter {}: {}", quoted(owner), quoted(key), did_you_mean(key, keys))
-    } else {
-        let advice = did_you_mean(owner, owners);
-        format!(
-            "{} is not among those compared: {advice}. A site's key is site.NAME.KEY",
-            quoted(owner)
-        )
-    };
-    Err(sweep.error(scenario, cause))
+    Ok(swept)
 }

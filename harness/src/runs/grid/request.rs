@@ -5,14 +5,15 @@ use std::fmt::Display;
 use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 
-use gridweave_core::{Role, Span};
+use gridweave_core::{Role, Span, Takes};
 use serde_json::Value;
 
 use super::sweep::Sweep;
 use crate::Error;
 use crate::input::KeyPath;
 use crate::scenario::measure::Measure;
-use crate::scenario::{Scenario, key_path, parse_span};
+use crate::scenario::spec::roles::is_compared;
+use crate::scenario::{PolicyNames, Purpose, Scenario, key_path, parse_span, sole};
 
 pub(crate) const DEFAULT_TIMEOUT: Span = Span::from_hours(1);
 
@@ -24,15 +25,8 @@ pub(super) const MOST: &str = "max:";
 /// What takes the place of the `[compare]` table's values.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct GridOptions {
-    /// The schedulers to compare, or `all` [default: each one, with its own discovery policy]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    pub(crate) scheduler: Vec<String>,
-    /// The discovery policies to compare, or `all`; A+B asks B when A finds nobody
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    pub(crate) discovery: Vec<String>,
-    /// The mutex policies to compare, or `all`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    pub(crate) mutex: Vec<String>,
+    #[command(flatten)]
+    pub(crate) policies: PolicyNames<ToCompare>,
     /// Run this many seeds, counting up from --seed; two or more give intervals
     #[arg(long, value_name = "N", value_parser = seed_count)]
     pub(crate) seeds: Option<NonZeroU32>,
@@ -56,6 +50,22 @@ pub(crate) struct GridOptions {
     /// Give up a run that takes longer than this by the wall clock [default: 1h]
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     pub(crate) timeout: Option<Span>,
+}
+
+/// The flags of the roles that send messages. Those of the others are the scenario's.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct ToCompare;
+
+impl Purpose for ToCompare {
+    fn help(role: Role) -> Option<String> {
+        let more = match role {
+            Role::Scheduler => " [default: each one, with its own discovery policy]",
+            _ if role.info().takes == Takes::Chain => "; A+B asks B when A finds nobody",
+            _ => "",
+        };
+        let help = format!("The {} to compare, or `all`{more}", role.info().plural);
+        Role::MESSAGING.contains(&role).then_some(help)
+    }
 }
 
 pub(crate) fn seed_count(text: &str) -> Result<NonZeroU32, &'static str> {
@@ -85,7 +95,7 @@ impl<T> Located<T> {
 
     pub(super) fn error(&self, scenario: &Scenario, cause: impl Display) -> Error {
         match &self.source {
-            Source::Flag(name) => Error::input(format!("--{name}: {cause}")),
+            Source::Flag(name) => Error::input(format!("--{}: {cause}", name.replace('_', "-"))),
             Source::Key(path) => scenario.error_at(path, cause),
         }
     }
@@ -112,12 +122,19 @@ pub(super) struct Request {
 impl Request {
     pub(super) fn new(scenario: &Scenario, flags: &GridOptions) -> Result<Self, Error> {
         let file = scenario.spec().compare.clone().unwrap_or_default();
-        let list = |role: Role, flag: &[String], in_file: &Vec<String>| {
-            let is_imposed = role == Role::Priority && scenario.sole_order().is_some();
-            let flag =
-                (!flag.is_empty()).then(|| if is_imposed { Vec::new() } else { flag.to_vec() });
-            (role, Located::either(role.name(), flag, in_file.clone()))
+        let list = |role: Role| {
+            let flag = match (flags.policies.of(role), scenario.asked(role)) {
+                ([], []) => None,
+                ([], names) if sole(names).is_some() => Some(Vec::new()),
+                ([], names) | (names, _) => Some(names.to_vec()),
+            };
+            let in_file = file.policies.get(&role).cloned().unwrap_or_default();
+            (role, Located::either(role.name(), flag, in_file))
         };
+        if let Some(role) = flags.policies.by_role.keys().find(|&&role| !is_compared(role)) {
+            let cause = "are stacked on every combination: name them in the scenario";
+            return Err(Error::input(format!("{} {cause}", role.info().plural)));
+        }
         let timeout =
             Located::either("timeout", flags.timeout, file.timeout.unwrap_or(DEFAULT_TIMEOUT));
         if timeout.value.is_zero() {
@@ -129,12 +146,7 @@ impl Request {
         }
         let baseline = file.baseline.clone().unwrap_or_else(|| "alone".into());
         Ok(Self {
-            policies: BTreeMap::from([
-                list(Role::Scheduler, &flags.scheduler, &file.scheduler),
-                list(Role::Discovery, &flags.discovery, &file.discovery),
-                list(Role::Mutex, &flags.mutex, &file.mutex),
-                list(Role::Priority, scenario.asked_orders(), &file.priority),
-            ]),
+            policies: Role::ALL.into_iter().filter(|&role| is_compared(role)).map(list).collect(),
             seeds: Located::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
             periods: periods.value.unwrap_or(0),
             sweeps: sweeps(scenario, &flags.sweep)?,

@@ -36,7 +36,7 @@ impl Setting {
 
 /// How many settings [`swept`] gives.
 pub(super) fn count(request: &Request) -> usize {
-    let sweeps = request.sweeps.iter().filter(|sweep| sweep.value.owner().is_none());
+    let sweeps = request.sweeps.iter().filter(|sweep| sweep.value.parameter().is_none());
     sweeps.map(|sweep| sweep.value.values.len()).fold(1, usize::saturating_mul)
 }
 
@@ -47,7 +47,7 @@ pub(super) fn swept(scenario: &Scenario, request: &Request) -> Result<Vec<Settin
     for sweep in &request.sweeps {
         let values = &sweep.value.values;
         let name = match &sweep.value.subject {
-            Subject::Parameter { .. } => continue,
+            Subject::Parameter(_) => continue,
             Subject::Load => {
                 loads = Some(values.iter().filter_map(Value::as_f64).collect());
                 "load"

@@ -138,3 +138,45 @@ fn check_none_is_missing(count: usize, seen: &BTreeMap<usize, &PathBuf>) -> Resu
         all => Err(Error::input(format!("shards {listed} and {} more are missing", all - LISTED))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gridweave_core::{Filter, Plugin, Role, catalog, roles};
+
+    use super::*;
+    use crate::runs::evaluate::Evaluator;
+    use crate::runs::grid::Grid;
+    use crate::runs::grid::request::{DEFAULT_TIMEOUT, GridOptions};
+    use crate::runs::pool::Pool;
+    use crate::scenario::ScenarioRequest;
+
+    struct Open;
+
+    impl Filter for Open {}
+
+    #[test]
+    fn shards_of_two_versions_of_a_script_are_not_merged() {
+        let (folder, pool) = (tempfile::tempdir().unwrap(), Pool::new(None));
+        let run = |shard: &str, version: &str| {
+            let script = Plugin::new("open", "Lets all pass.").mark("x-version", version);
+            let script = script.build(roles::filter, |_, setup| Ok(setup.each_site(|_| Open)));
+            let catalog = catalog().unwrap().with(&script.unwrap()).unwrap();
+            let mut request =
+                ScenarioRequest { scenario: Some("arbiter-down".into()), ..Default::default() };
+            request.policies.by_role.insert(Role::Filter, vec!["open".into()]);
+            let scenario = request.load(&catalog, &Default::default()).unwrap();
+            let mut options = GridOptions { seeds: 1.try_into().ok(), ..GridOptions::default() };
+            options.policies.by_role.insert(Role::Mutex, vec!["central".into()]);
+            let (grid, shard) =
+                (Grid::new(&scenario, &options, String::new()), shard.parse().unwrap());
+            let evaluator = Evaluator { pool: &pool, cache: None, timeout: DEFAULT_TIMEOUT };
+            let part = grid.unwrap().run_shard(shard, &evaluator).unwrap();
+            let file = OutputFile::new(folder.path().join(shard.file_name()), &[]).unwrap();
+            write(&file, shard, part).unwrap();
+            merge(&[folder.path().into()]).map(drop).map_err(|error| error.to_string())
+        };
+        assert!(run("0/2", "1").unwrap_err().contains("missing"));
+        assert!(run("1/2", "2").unwrap_err().contains("versions or files of policies"));
+        assert_eq!(run("1/2", "1"), Ok(()));
+    }
+}

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::design::Design;
 use crate::input::{did_you_mean, quoted};
-use crate::scenario::{key_path, top_keys};
+use crate::scenario::{Parameter, key_path, top_keys};
 
 /// The most values that a range may give.
 const MAX_VALUES: f64 = 10_000.0;
@@ -19,11 +19,8 @@ pub(super) enum Subject {
     Load,
     /// A key of the scenario, by its whole path.
     Key(String),
-    /// `owner` is a policy's name, or a role for each of its policies that has the parameter.
-    Parameter {
-        owner: String,
-        key: String,
-    },
+    /// With a role for its owner, that of each policy of the role that has it.
+    Parameter(Parameter),
 }
 
 /// One subject and its values, written `load=0.8,1,1.2` or `random-k.k=2..8:2`.
@@ -63,15 +60,14 @@ impl Subject {
         if ["load", "load_factor", "load-factor"].contains(&name) {
             return Ok(Self::Load);
         }
-        let parts =
-            name.split_once('.').filter(|(owner, key)| !owner.is_empty() && !key.is_empty());
-        let is_policy =
-            |owner| catalog().is_ok_and(|all| all.iter().any(|own| own.is_called(owner)));
-        match (key_path(name), parts) {
-            (Some(path), parts) if !parts.is_some_and(|(owner, _)| is_policy(owner)) => {
+        let is_of_policy = |parameter: &Parameter| {
+            catalog().is_ok_and(|all| all.iter().any(|own| own.is_called(&parameter.owner)))
+        };
+        match (key_path(name), Parameter::parse(name)) {
+            (Some(path), parameter) if !parameter.as_ref().is_some_and(is_of_policy) => {
                 Ok(Self::Key(path))
             }
-            (_, Some((owner, key))) => Ok(Self::Parameter { owner: owner.into(), key: key.into() }),
+            (_, Some(parameter)) => Ok(Self::Parameter(parameter)),
             _ => Err(SweepError::UnknownSubject(name.into())),
         }
     }
@@ -102,10 +98,10 @@ impl Sweep {
         Ok(Self { subject, values })
     }
 
-    pub(super) fn owner(&self) -> Option<&str> {
+    pub(super) fn parameter(&self) -> Option<&Parameter> {
         match &self.subject {
             Subject::Load | Subject::Key(_) => None,
-            Subject::Parameter { owner, .. } => Some(owner),
+            Subject::Parameter(parameter) => Some(parameter),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! One policy as a file or a flag writes it: a name, or a table with a `type`.
 
 use gridweave_core::{Catalog, Choice, Policy, PolicyError, Role, Takes};
-use serde_json::{Value, json};
 
-use super::assignment::Assignment;
+use super::parameter::Assignment;
 use super::published::{NOTE, as_published};
 use crate::Error;
 use crate::input::{KeyPath, did_you_mean, in_plain_words, quoted};
-use crate::scenario::spec::{Invalid, PolicyKey, Spec, respell, schema};
+use crate::scenario::spec::roles::is_inherited;
+use crate::scenario::spec::{Invalid, PolicyKey, Spec};
 
 /// What decides the policy that a name stands for, beside a scenario's own tables.
 #[derive(Debug, Clone)]
@@ -19,13 +19,25 @@ pub(crate) struct Chooser {
 }
 
 impl Chooser {
-    /// Refuses an assignment whose target is neither a policy nor a role.
+    /// Refuses an assignment whose owner is neither a policy nor a role.
     pub(crate) fn new(
         catalog: &Catalog,
         assignments: &[Assignment],
         is_as_published: bool,
     ) -> Result<Self, Error> {
-        assignments.iter().try_for_each(|set| set.check_target(catalog))?;
+        for set in assignments {
+            let owner = &set.parameter.owner;
+            if !catalog.iter().any(|policy| policy.is_called(owner)) {
+                let tunable = catalog.iter().filter(|policy| !policy.parameters.is_empty());
+                let names =
+                    Role::ALL.map(Role::name).into_iter().chain(tunable.map(|own| own.name));
+                return Err(set.error(format!(
+                    "unknown policy {}: {}",
+                    quoted(owner),
+                    did_you_mean(owner, names)
+                )));
+            }
+        }
         Ok(Self { catalog: catalog.clone(), assignments: assignments.to_vec(), is_as_published })
     }
 
@@ -54,9 +66,9 @@ impl Chooser {
     /// The policy with the parameters that `--set` gives it.
     pub(crate) fn assigned(&self, mut policy: Policy) -> Result<Policy, Error> {
         for set in &self.assignments {
-            if set.applies_to(policy.info()) {
-                policy = with_parameter(&policy, &set.key, &set.value)
-                    .map_err(|error| set.error(in_plain_words(&error.to_string())))?;
+            if set.parameter.is_of(policy.info()) {
+                policy =
+                    set.parameter.set(&policy, &set.value).map_err(|cause| set.error(cause))?;
             }
         }
         Ok(policy)
@@ -96,40 +108,20 @@ impl Chooser {
         })
     }
 
-    /// The policies at the top of a scenario, before `--set`. Its queue order belongs to its sites.
+    /// The policies at the top of a scenario, before `--set`, but for those that its sites inherit.
     pub(crate) fn read_top(&self, spec: &Spec) -> Result<Vec<Policy>, Invalid> {
         let mut policies = Vec::new();
-        for (role, key) in [
-            (Role::Scheduler, &spec.scheduler),
-            (Role::Discovery, &spec.discovery),
-            (Role::Mutex, &spec.mutex),
-            (Role::Filter, &spec.filter),
-        ] {
+        for (&role, key) in spec.policies.iter().filter(|&(&role, _)| !is_inherited(role)) {
             let path = KeyPath::root().key(role.name());
             match key {
-                Some(PolicyKey::List(keys)) if role.info().takes != Takes::One => {
+                PolicyKey::List(keys) if role.info().takes != Takes::One => {
                     for (index, key) in keys.iter().enumerate() {
                         policies.push(self.read(role, key, &path.index(index), None)?);
                     }
                 }
-                Some(key) => policies.push(self.read(role, key, &path, None)?),
-                None => {}
+                key => policies.push(self.read(role, key, &path, None)?),
             }
         }
         Ok(policies)
     }
-}
-
-/// The policy with one parameter changed. The value may be spelled in any way that a file takes.
-pub(crate) fn with_parameter(
-    policy: &Policy,
-    key: &str,
-    value: &Value,
-) -> Result<Policy, PolicyError> {
-    let respelled = || {
-        let role = policy.role().name();
-        let table = json!({role: {"type": policy.name(), key: value}});
-        Some(respell(&table, schema().ok()?).ok()?[role].get(key)?.clone())
-    };
-    policy.with(key, value.clone()).or_else(|error| policy.with(key, respelled().ok_or(error)?))
 }

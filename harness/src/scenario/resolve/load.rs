@@ -14,7 +14,9 @@ use crate::Error;
 use crate::input::{KeyPath, OneOrMore};
 use crate::logs::Log;
 use crate::scenario::policies::Chooser;
-use crate::scenario::spec::{Generator, Invalid, Origin, SiteTable, Spec, Workload, site_ranges};
+use crate::scenario::spec::{
+    Generator, Invalid, Origin, SiteTable, Spec, Workload, roles, site_ranges,
+};
 use crate::scenario::workload::{InlineJob, Source, Workloads, dates_at};
 
 /// The sites of a scenario that has only generators: how many, and their cores.
@@ -66,7 +68,9 @@ pub(crate) fn resolve(
         let dates = dates_at(&replays, ids.start);
         give_cluster(&mut roster.sites[ids], (table, &path), export.as_deref(), dates, &mut notes)?;
     }
-    sites::give_policies(&mut roster.sites, (spec, &tables), &exports, chooser)?;
+    for role in roles::of_sites() {
+        sites::give_policies(role, &mut roster.sites, (spec, &tables), &exports, chooser)?;
+    }
     let licenses = licenses::add_licenses(&spec.license, &mut roster)?;
     notes.extend(licenses::warnings(spec, &licenses));
     sites::give_terms(&mut roster.sites, (spec, &tables), &replays)?;

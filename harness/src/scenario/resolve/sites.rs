@@ -7,6 +7,7 @@ use gridweave_core::{Choice, GuestPriority, Policy, Role, Site, Terms};
 use crate::Error;
 use crate::input::KeyPath;
 use crate::scenario::policies::Chooser;
+use crate::scenario::spec::roles::is_inherited;
 use crate::scenario::spec::{Hold, Invalid, PolicyKey, SiteTable, Spec, site_ranges};
 use crate::scenario::workload::{Replay, dates_at};
 use crate::slurm_conf::Export;
@@ -14,41 +15,36 @@ use crate::slurm_conf::Export;
 /// The order that a queue has with no policy at all.
 const SUBMIT_ORDER: &str = "submit-order";
 
-/// Gives the sites their own schedulers and queue orders, with the parameters of `--set`. `exports` has
-/// an entry for each table.
+/// Gives the sites their own policies of a role, with the parameters of `--set`. `exports` has an entry
+/// for each table.
 pub(super) fn give_policies(
+    role: Role,
     sites: &mut [Site],
     (spec, tables): (&Spec, &[SiteTable]),
     exports: &[Option<Arc<Export>>],
     chooser: &Chooser,
 ) -> Result<(), Invalid> {
-    let read =
-        |role: Role, key: &Option<PolicyKey>, path: &KeyPath, base: Option<&Choice>| match key {
-            Some(key) => chooser.read(role, key, &path.key(role.name()), base).map(Some),
-            None => base
-                .map(|base| chooser.catalog.chosen(role, base))
-                .transpose()
-                .map_err(|error| Error::from(error).into()),
-        };
-    let assigned = |policy: Option<Policy>| -> Result<_, Error> {
-        let policy =
-            policy.filter(|own| (own.role(), own.name()) != (Role::Priority, SUBMIT_ORDER));
-        policy.map(|own| Ok(chooser.assigned(own)?.choice())).transpose()
+    let read = |key: Option<&PolicyKey>, path: &KeyPath, base: Option<&Choice>| {
+        let inherited = base.cloned().map(PolicyKey::Table);
+        let key = key.or(inherited.as_ref());
+        key.map(|key| chooser.read(role, key, &path.key(role.name()), base)).transpose()
     };
-    let usual = read(Role::Priority, &spec.priority, &KeyPath::root(), None)?;
+    let give = |policy: Option<Policy>, sites: &mut [Site]| -> Result<(), Error> {
+        let policy = policy.filter(|own| (role, own.name()) != (Role::Priority, SUBMIT_ORDER));
+        let choice = policy.map(|own| chooser.assigned(own)).transpose()?.map(|own| own.choice());
+        sites.iter_mut().for_each(|site| site.set_own_policy(role, choice.clone()));
+        Ok(())
+    };
+    let top = spec.policies.get(&role).filter(|_| is_inherited(role));
+    let usual = read(top, &KeyPath::root(), None)?;
     let (inherited, mut declared) = (usual.as_ref().map(Policy::choice), 0);
     for ((table, path, ids), export) in site_ranges(tables).zip(exports) {
-        let base = export.as_ref().map_or(&inherited, |export| &export.priority);
-        let order = assigned(read(Role::Priority, &table.priority, &path, base.as_ref())?)?;
-        let scheduler = assigned(read(Role::Scheduler, &table.scheduler, &path, None)?)?;
+        let folder = export.as_ref().filter(|_| role == Role::Priority);
+        let base = folder.map_or(&inherited, |export| &export.priority);
         declared = ids.end;
-        for site in &mut sites[ids] {
-            (site.priority, site.scheduler) = (order.clone(), scheduler.clone());
-        }
+        give(read(table.policies.get(&role), &path, base.as_ref())?, &mut sites[ids])?;
     }
-    let order = assigned(usual)?;
-    sites[declared..].iter_mut().for_each(|site| site.priority.clone_from(&order));
-    Ok(())
+    Ok(give(usual, &mut sites[declared..])?)
 }
 
 /// Gives the sites, which have their clusters, their terms and their dates of membership.

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use gridweave_core::Span;
+use gridweave_core::{Role, Span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::values::is_default;
-use crate::input::{OneOrMore, one_or_many};
 use crate::scenario::measure::Measure;
 
 /// What `compare` runs on this scenario. Its flags of the same names override these.
@@ -17,22 +16,10 @@ use crate::scenario::measure::Measure;
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Compare")]
 pub(crate) struct CompareTable {
-    /// The schedulers to compare, or "all".
-    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
-    #[schemars(with = "OneOrMore<String>")]
-    pub(crate) scheduler: Vec<String>,
-    /// The discovery policies to compare, or "all".
-    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
-    #[schemars(with = "OneOrMore<String>")]
-    pub(crate) discovery: Vec<String>,
-    /// The mutex policies to compare, or "all".
-    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
-    #[schemars(with = "OneOrMore<String>")]
-    pub(crate) mutex: Vec<String>,
-    /// The queue orders to compare, or "all".
-    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "is_default")]
-    #[schemars(with = "OneOrMore<String>")]
-    pub(crate) priority: Vec<String>,
+    /// The names to compare, under a key for each role.
+    #[serde(flatten, skip_deserializing)]
+    #[schemars(skip)]
+    pub(crate) policies: BTreeMap<Role, Vec<String>>,
     /// How many seeds to run, counting up from the scenario's.
     pub(crate) seeds: Option<NonZeroU32>,
     /// Into how many spans of time the jobs are split, to rank within each.

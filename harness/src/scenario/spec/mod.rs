@@ -17,6 +17,7 @@ mod origin;
 mod partial;
 mod path;
 mod read;
+pub(crate) mod roles;
 mod schema;
 mod sharing;
 mod site;

@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::origin::Origin;
 use super::partial::without_nulls;
-use super::schema::schema;
-use super::spelling;
+use super::roles::is_inherited;
+use super::schema::keys_of;
 use super::top::Spec;
 use crate::Error;
 use crate::input::{did_you_mean, quoted};
@@ -17,13 +17,9 @@ use crate::logs::ReadOptions;
 /// The tables whose keys may be named without them, in the order in which they are tried.
 const IMPLIED: [&str; 4] = ["sharing", "network", "site", "workload"];
 
-fn keys_of(table: Option<&str>) -> Vec<&'static str> {
-    schema().map(|schema| spelling::keys_of(table, schema)).unwrap_or_default()
-}
-
 /// The keys at the top that describe the world, and not the file, the seed or the policies.
 pub(crate) fn top_keys() -> Vec<&'static str> {
-    let roles = Role::ALL.into_iter().filter(|&role| role != Role::Priority).map(Role::name);
+    let roles = Role::ALL.into_iter().filter(|&role| !is_inherited(role)).map(Role::name);
     let others = ["format", "seed", "compare"].into_iter().chain(roles);
     let others: Vec<_> = others.collect();
     keys_of(None).into_iter().filter(|key| !others.contains(key)).collect()

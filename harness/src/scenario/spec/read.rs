@@ -1,16 +1,19 @@
 //! The one reader of scenarios.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use gridweave_core::World;
+use gridweave_core::{Role, World};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::schema::schema;
+use super::schema::{keys_of, schema};
 use super::spelling::respell;
 use super::top::{FORMAT, Spec};
 use super::workload::Workload;
 use crate::Error;
-use crate::input::{Document, KeyPath};
+use crate::input::{Document, KeyPath, one_or_many, quoted};
 
 impl Spec {
     /// `value` is the document's own, or an edited copy. The paths in it are relative to `folder`.
@@ -31,7 +34,25 @@ impl Spec {
                 *nodes = vec![nodes.take()].into();
             }
         }
-        let mut spec: Self = document.deserialize_at(&KeyPath::root(), &value)?;
+        let top = take_roles(document, &mut value, &keys_of(None), KeyPath::root())?;
+        let compared = value.get_mut("compare").map(|table| {
+            take_roles::<Names>(
+                document,
+                table,
+                &keys_of(Some("compare")),
+                KeyPath::root().key("compare"),
+            )
+        });
+        let of_sites = keys_of(Some("site"));
+        let own = tables(&mut value, "site").enumerate().map(|(index, table)| {
+            take_roles(document, table, &of_sites, KeyPath::root().key("site").index(index))
+        });
+        let own = own.collect::<Result<Vec<_>, _>>()?;
+        let mut spec = Self { policies: top, ..document.deserialize_at(&KeyPath::root(), &value)? };
+        spec.site.iter_mut().zip(own).for_each(|(table, own)| table.policies = own);
+        if let Some((table, lists)) = spec.compare.as_mut().zip(compared.transpose()?) {
+            table.policies = lists.into_iter().map(|(role, Names(names))| (role, names)).collect();
+        }
         if let Some(Err(cause)) = spec.load_factor.map(check_load_factor) {
             return fail("load_factor", &cause);
         }
@@ -45,6 +66,30 @@ impl Spec {
         spec.change_paths(|path| folder.join(path));
         Ok(spec)
     }
+}
+
+#[derive(Deserialize)]
+struct Names(#[serde(deserialize_with = "one_or_many")] Vec<String>);
+
+/// Takes the keys of roles out of a table, which may have the `known` keys and stands at `path`. Serde knows
+/// only the others, so it is here that an unknown key is told which there are.
+fn take_roles<T: DeserializeOwned>(
+    document: &Document,
+    table: &mut Value,
+    known: &[&str],
+    path: KeyPath,
+) -> Result<BTreeMap<Role, T>, Error> {
+    let Some(table) = table.as_object_mut() else { return Ok(BTreeMap::new()) };
+    if let Some(key) = table.keys().find(|key| !known.contains(&key.as_str())) {
+        let known = Vec::from_iter(known.iter().map(|key| quoted(key))).join(", ");
+        let cause = format!("unknown key {}, expected one of {known}", quoted(key));
+        return Err(document.error_at(&path.key(key), cause));
+    }
+    let take = |role: Role| {
+        let value = table.shift_remove(role.name()).filter(|value| !value.is_null())?;
+        Some(document.deserialize_at(&path.key(role.name()), &value).map(|key| (role, key)))
+    };
+    Role::ALL.into_iter().filter_map(take).collect()
 }
 
 fn tables<'v>(value: &'v mut Value, key: &str) -> impl Iterator<Item = &'v mut Value> + use<'v> {

@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
-use gridweave_core::{Catalog, PolicyInfo, Role, Takes, catalog};
+use gridweave_core::{Catalog, PolicyInfo, Role, RoleInfo, Takes, catalog};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::partial::without_nulls;
+use super::roles::{is_compared, is_inherited};
+use super::spelling;
 use super::top::{FORMAT, Spec};
 use crate::Error;
 use crate::input::OneOrMore;
@@ -18,16 +20,21 @@ pub(crate) fn schema() -> Result<&'static Value, Error> {
     SCHEMA.as_ref().map_err(Clone::clone)
 }
 
+/// The keys at the top of a scenario, or those of one of its tables or lists of tables.
+pub(super) fn keys_of(table: Option<&str>) -> Vec<&'static str> {
+    schema().map(|schema| spelling::keys_of(table, schema)).unwrap_or_default()
+}
+
 /// The schema, with the parameters of every policy of `catalog`.
 pub(crate) fn schema_of(catalog: &Catalog) -> Value {
     // Draft 7 is the latest that the common TOML editors read.
     let mut generator = SchemaSettings::draft07().into_generator();
-    let mut node_lists = OneOrMore::<String>::json_schema(&mut generator).to_value();
-    node_lists["description"] = "Its nodes, such as `n[1-4]`; all by default.".into();
+    let mut names = OneOrMore::<String>::json_schema(&mut generator).to_value();
     let mut schema = generator.into_root_schema_for::<Spec>().to_value();
     schema["properties"]["format"]["enum"] = json!([FORMAT]);
     schema["definitions"]["Generator"]["required"] = json!(["generator"]);
-    schema["definitions"]["Partition"]["properties"]["nodes"] = node_lists;
+    names["description"] = "Its nodes, such as `n[1-4]`; all by default.".into();
+    schema["definitions"]["Partition"]["properties"]["nodes"] = names.clone();
     for role in Role::ALL {
         let of_role = catalog.of(role);
         let mut choices = vec![json!({ "enum": Vec::from_iter(of_role.clone().map(|p| p.name)) })];
@@ -40,10 +47,25 @@ pub(crate) fn schema_of(catalog: &Catalog) -> Value {
         if role.info().takes != Takes::One {
             choices.push(json!({ "type": "array", "items": { "oneOf": choices } }));
         }
-        for table in ["/properties", "/definitions/SiteTable/properties"] {
-            if let Some(key) = schema.pointer_mut(&format!("{table}/{role}")) {
-                key["oneOf"] = choices.clone().into();
+        let RoleInfo { name, plural, purpose, usual, takes, is_key_of_sites, .. } = *role.info();
+        let more = match (takes, usual) {
+            (Takes::Chain, _) => {
+                ". Of a list, each is asked if those before it find nothing".into()
             }
+            (Takes::Stack, _) => ". Of a list, all must agree".into(),
+            _ if is_inherited(role) => ", where a site does not say".into(),
+            (_, usual) => usual.map_or(String::new(), |name| format!("; {name} by default")),
+        };
+        schema["properties"][name] =
+            json!({ "description": format!("{purpose}{more}."), "oneOf": choices });
+        if is_key_of_sites {
+            let description = format!("Its own policy, in place of the scenario's `{name}`.");
+            schema["definitions"]["SiteTable"]["properties"][name] =
+                json!({ "description": description, "oneOf": choices });
+        }
+        if is_compared(role) {
+            names["description"] = format!("The {plural} to compare, or \"all\".").into();
+            schema["definitions"]["Compare"]["properties"][name] = names.clone();
         }
     }
     without_nulls(schema)

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use gridweave_core::{
-    Association, Discipline, GuestPriority, Limits, Partition, Passes, Preemption, Qos, Site, Span,
-    Time,
+    Association, Discipline, GuestPriority, Limits, Partition, Passes, Preemption, Qos, Role, Site,
+    Span, Time,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ use super::dates::{Dates, clamped};
 use super::invalid::Invalid;
 use super::nodes::{NodeGroup, NodeNames};
 use super::partial::Partial;
+use super::roles;
 use super::sharing::SharingTable;
 use super::values::{Name, PolicyKey, is_default};
 use crate::input::{KeyPath, OneOrMore, Word, word};
@@ -43,8 +44,10 @@ pub(crate) struct SiteTable {
     pub(crate) utc_offset: Option<OneOrMore<f64>>,
     /// How its queue is served; as the scenario says by default.
     pub(crate) queue: Option<OneOrMore<Discipline>>,
-    /// The order of its queue; as the scenario says by default.
-    pub(crate) priority: Option<PolicyKey>,
+    /// A key for each role that is a key of sites.
+    #[serde(flatten, skip_deserializing)]
+    #[schemars(skip)]
+    pub(crate) policies: BTreeMap<Role, PolicyKey>,
     /// What it offers. A job runs only where all its tags are.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) tags: BTreeSet<String>,
@@ -69,8 +72,6 @@ pub(crate) struct SiteTable {
     #[serde(default, deserialize_with = "word")]
     #[schemars(with = "Option<Word>")]
     pub(crate) leaves: Option<String>,
-    /// The scheduler that it runs, whichever the others do.
-    pub(crate) scheduler: Option<PolicyKey>,
     /// The intervals and depths of the queue `slurm`.
     #[schemars(with = "Option<Passes>")]
     pub(crate) passes: Option<Partial<Passes>>,
@@ -163,6 +164,7 @@ impl SiteTable {
         if dates.is_some() {
             passes.unix_zero = Span::ZERO;
         }
+        let own = |role| Some((role, PolicyKey::Table(site.own_policy(role)?.clone())));
         let partitions = cluster.partitions.iter().cloned().map(|mut partition| {
             partition.nodes = NodeNames::folded(&partition.nodes);
             partition
@@ -175,7 +177,7 @@ impl SiteTable {
             organization: unless(site.organization.as_str().into(), "".into()),
             utc_offset: unless(site.utc_offset, usual.utc_offset),
             queue: unless(site.queue, usual.queue),
-            priority: site.priority.clone().map(PolicyKey::Table),
+            policies: roles::of_sites().filter_map(own).collect(),
             tags: site.tags.clone(),
             availability: site.availability.clone(),
             free_rider: site.free_rider,
@@ -184,7 +186,6 @@ impl SiteTable {
             member: unless(site.member, true),
             joins: site.joins.map(|time| Dates::show(dates, time - Time::ZERO)),
             leaves: site.leaves.map(|time| Dates::show(dates, time - Time::ZERO)),
-            scheduler: site.scheduler.clone().map(PolicyKey::Table),
             passes: if_set(passes).map(|passes| Partial::between(&Passes::default(), &passes)),
             per_user: if_set(cluster.per_user),
             preemption: if_set(cluster.preemption),

@@ -1,8 +1,9 @@
 //! The keys at the top of a scenario.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gridweave_core::{Discipline, Span};
+use gridweave_core::{Discipline, Role, Span};
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -36,18 +37,12 @@ pub(crate) struct Spec {
     pub(crate) clock: Option<Clock>,
     /// How queues are served where a site does not say; easy by default.
     pub(crate) queue: Option<Discipline>,
-    /// The order of queues where a site does not say; submit-order by default.
-    pub(crate) priority: Option<PolicyKey>,
     /// How often a job that was killed or failed is submitted again; 3 by default.
     pub(crate) resubmit_limit: Option<u32>,
-    /// Decides where jobs run.
-    pub(crate) scheduler: Option<PolicyKey>,
-    /// Finds the sites that could take a job. Of a list, each is asked if those before it find none.
-    pub(crate) discovery: Option<PolicyKey>,
-    /// Grants locks.
-    pub(crate) mutex: Option<PolicyKey>,
-    /// Gate whom sites deal with, under any scheduler.
-    pub(crate) filter: Option<PolicyKey>,
+    /// A key for each role.
+    #[serde(flatten, skip_deserializing)]
+    #[schemars(skip)]
+    pub(crate) policies: BTreeMap<Role, PolicyKey>,
     /// The terms on which every site shares. A site's own table overrides their keys.
     pub(crate) sharing: Option<SharingTable>,
     /// So many more cores, spread over the sites in proportion to their size. The jobs stay the same.

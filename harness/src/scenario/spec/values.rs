@@ -17,9 +17,8 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// A policy: its name, or a table with its `type` and parameters. Some keys take a list.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
-#[schemars(with = "Value", inline)]
 pub(crate) enum PolicyKey {
     Name(String),
     Table(Choice),
@@ -40,10 +39,10 @@ impl<'de> Deserialize<'de> for PolicyKey {
 
 impl PolicyKey {
     /// The policy of that name, with the parameters that `key` gives it if that has it.
-    pub(crate) fn keeping(key: &Option<Self>, name: &str) -> Self {
+    pub(crate) fn keeping(key: Option<&Self>, name: &str) -> Self {
         let all = match key {
             Some(Self::List(keys)) => keys,
-            key => key.as_slice(),
+            key => key.map(std::slice::from_ref).unwrap_or_default(),
         };
         let own = all.iter().find(|own| matches!(own, Self::Table(table) if table.name == name));
         own.cloned().unwrap_or_else(|| Self::Name(name.into()))

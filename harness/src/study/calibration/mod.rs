@@ -11,7 +11,7 @@ mod search;
 
 use std::num::NonZeroU32;
 
-use gridweave_core::{Policies, Site, Span, Time};
+use gridweave_core::{Policies, Role, Site, Span, Time};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -177,7 +177,7 @@ fn knobs(table: &SiteTable, history: &History) -> impl Iterator<Item = Knob> {
         Knob::Outages => !has_folder && table.outage.is_none() && !history.outages.is_empty(),
         Knob::UserCores | Knob::UserJobs => table.per_user.is_none(),
         Knob::Capacity => true,
-        Knob::Order => !has_folder && table.priority.is_none(),
+        Knob::Order => !has_folder && !table.policies.contains_key(&Role::Priority),
         Knob::Backfill => !has_folder && table.queue.is_none() && table.passes.is_none(),
     };
     Knob::ALL.into_iter().filter(|_| history.jobs.len() >= FEWEST_JOBS).filter(is_open)

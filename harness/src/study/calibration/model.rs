@@ -1,6 +1,6 @@
 //! The models among which a site's is chosen.
 
-use gridweave_core::{Choice, Cores, Discipline, Limits, Passes, Site, Span};
+use gridweave_core::{Choice, Cores, Discipline, Limits, Passes, Role, Site, Span};
 use serde_json::{Map, Value};
 
 use super::evidence::Evidence;
@@ -104,8 +104,8 @@ impl Model {
             keys.extend(table.change_because(FITTED, |table| table.per_user = Some(limits)));
         }
         if let Some(rung) = self.rung(Knob::Order) {
-            let order = Some(PolicyKey::Table(multifactor(WEIGHTS[rung])));
-            keys.extend(table.change_because(FITTED, |table| table.priority = order));
+            let order = [(Role::Priority, PolicyKey::Table(multifactor(WEIGHTS[rung])))];
+            keys.extend(table.change_because(FITTED, |table| table.policies.extend(order)));
         }
         if let Some(rung) = self.rung(Knob::Backfill) {
             let passes = DEPTHS.get(rung).map(|&depths| passes(depths));

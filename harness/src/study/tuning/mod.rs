@@ -9,14 +9,13 @@ use serde_json::{Map, Value};
 pub(crate) use self::range::Vary;
 use self::range::halton;
 use crate::Error;
-use crate::input::{did_you_mean, in_plain_words, quoted};
 use crate::runs::breakdown::{Extras, Period, Slice};
 use crate::runs::evaluate::Evaluator;
 use crate::runs::run::Run;
 use crate::runs::shard::Shard;
 use crate::runs::trial::Trial;
+use crate::scenario::Scenario;
 use crate::scenario::measure::Measure;
-use crate::scenario::{Scenario, with_parameter};
 use crate::stats::Estimate;
 
 /// The second stage searches a box of this width about the best point of the first.
@@ -81,7 +80,8 @@ pub(crate) fn starting_point(
     mut asked: [Option<String>; 3],
     varied: &[Vary],
 ) -> Result<Policies, Error> {
-    let is_varied = |info: &&PolicyInfo| varied.iter().any(|vary| vary.owner == info.name);
+    let is_varied =
+        |info: &&PolicyInfo| varied.iter().any(|vary| vary.parameter.owner == info.name);
     let owners = scenario.catalog().iter().filter(is_varied);
     for (role, name) in Role::MESSAGING.into_iter().zip(&mut asked) {
         let owner = owners.clone().find(|info| info.role == role);
@@ -156,19 +156,11 @@ impl Search<'_> {
         self.periods.div_ceil(2) as usize
     }
 
-    /// The policy that has the varied parameter, and its place among `policies`.
-    fn owner<'p>(&self, policies: &'p Policies, vary: &Vary) -> Result<(usize, &'p Policy), Error> {
-        let fail = |cause: String| Error::input(format!("--vary {}: {cause}", vary.name()));
-        let (place, policy) = policies.called(&vary.owner).ok_or_else(|| {
-            let advice = did_you_mean(&vary.owner, policies.all().iter().map(Policy::name));
-            fail(format!("{} is not among the policies that run: {advice}", quoted(&vary.owner)))
-        })?;
-        let keys = || policy.info().parameters.iter().map(|known| &known.name);
-        if keys().any(|key| *key == vary.key) {
-            return Ok((place, policy));
-        }
-        let advice = did_you_mean(&vary.key, keys());
-        Err(fail(format!("{} is no parameter of `{}`: {advice}", quoted(&vary.key), policy.name())))
+    /// The policy that has a varied parameter, with its place among `policies`.
+    fn owner<'p>(policies: &'p Policies, vary: &Vary) -> Result<(usize, &'p Policy), Error> {
+        vary.parameter
+            .find(policies)
+            .ok_or_else(|| vary.error(vary.parameter.why_unused(policies.all())))
     }
 
     /// How many runs there are for shards to make.
@@ -179,15 +171,8 @@ impl Search<'_> {
     /// The starting point, and two thirds of the trials spread over the whole box.
     fn first_stage(&self) -> Result<Vec<Candidate>, Error> {
         let own = |vary: &Vary| {
-            Ok((
-                vary.name(),
-                self.owner(&self.start, vary)?
-                    .1
-                    .parameters()
-                    .get(&vary.key)
-                    .cloned()
-                    .unwrap_or_default(),
-            ))
+            let value = Self::owner(&self.start, vary)?.1.parameters().get(&vary.parameter.key);
+            Ok((vary.parameter.to_string(), value.cloned().unwrap_or_default()))
         };
         let parameters = self.varied.iter().map(own).collect::<Result<Map<_, _>, Error>>()?;
         if parameters.len() < self.varied.len() {
@@ -213,23 +198,16 @@ impl Search<'_> {
             let point = place(halton(number, self.varied.len()));
             let (mut policies, mut parameters) = (self.start.clone(), Map::new());
             for (vary, &share) in self.varied.iter().zip(&point) {
-                let before = policies.clone();
-                let (place, policy) = self.owner(&before, vary)?;
-                let kind = &policy.info().schema["properties"][&vary.key]["type"];
+                let ((place, policy), key) = (Self::owner(&policies, vary)?, &vary.parameter.key);
+                let kind = &policy.info().schema["properties"][key]["type"];
                 let is_whole = kind == "integer"
                     || kind[0] == "integer"
-                    || kind.is_null() && policy.parameters()[&vary.key].is_i64();
+                    || kind.is_null() && policy.parameters()[key].is_i64();
                 let value = vary.at(share, is_whole);
-                let refuse = |error: &dyn ToString| {
-                    Error::input(format!(
-                        "--vary {}: {}",
-                        vary.name(),
-                        in_plain_words(&error.to_string())
-                    ))
-                };
-                let changed = with_parameter(policy, &vary.key, &value);
-                policies.replace(place, changed.map_err(|error| refuse(&error))?);
-                parameters.insert(vary.name(), value);
+                let changed =
+                    vary.parameter.set(policy, &value).map_err(|cause| vary.error(cause))?;
+                policies.replace(place, changed);
+                parameters.insert(vary.parameter.to_string(), value);
             }
             if candidates.iter().all(|known| known.policies != policies) {
                 candidates.push(Candidate { point, parameters, policies });

@@ -1,20 +1,20 @@
 //! The values that `--vary` allows a parameter.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use gridweave_core::Span;
 use serde_json::Value;
 
+use crate::Error;
 use crate::input::quoted;
 use crate::runs::grid::sweep::parse_values;
-use crate::scenario::parse_span;
+use crate::scenario::{Parameter, parse_span};
 
 /// A parameter and its range, written `random-k.k=1..8`, `casp.inform_every=10s..1h` or `lending.strategy=equal,proportional`.
 #[derive(Debug, Clone)]
 pub(crate) struct Vary {
-    /// A policy's name or its role.
-    pub(super) owner: String,
-    pub(super) key: String,
+    pub(super) parameter: Parameter,
     range: Range,
 }
 
@@ -32,7 +32,7 @@ impl FromStr for Vary {
     fn from_str(text: &str) -> Result<Self, String> {
         const SHAPE: &str = "must look like random-k.k=1..8";
         let (name, values) = text.split_once('=').ok_or(SHAPE)?;
-        let (owner, key) = name.trim().split_once('.').ok_or(SHAPE)?;
+        let parameter = Parameter::parse(name).ok_or(SHAPE)?;
         let range =
             match values.split_once("..").filter(|_| !values.contains([',', ':', '[', '{', '"'])) {
                 None => Range::List(parse_values(values).map_err(|error| error.to_string())?),
@@ -51,14 +51,14 @@ impl FromStr for Vary {
             {
                 Err(format!("{} must rise from one finite value to another", quoted(values)))
             }
-            range => Ok(Self { owner: owner.into(), key: key.into(), range }),
+            range => Ok(Self { parameter, range }),
         }
     }
 }
 
 impl Vary {
-    pub(super) fn name(&self) -> String {
-        format!("{}.{}", self.owner, self.key)
+    pub(super) fn error(&self, cause: impl Display) -> Error {
+        Error::input(format!("--vary {}: {cause}", self.parameter))
     }
 
     /// The value that is `share` of the way through the range. A range over more than a factor of ten is

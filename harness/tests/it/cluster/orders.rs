@@ -1,5 +1,9 @@
 //! Queue orders on the command line.
 
+use gridweave_core::Role;
+use gridweave_harness::compare::{Comparison, Measure};
+use gridweave_harness::scenario::Scenario;
+
 use crate::support::{Folder, gridweave};
 
 /// While the first job runs, a long one and then a short one wait. In that order they wait 99 s and
@@ -70,5 +74,30 @@ fn orders_are_listed_and_in_the_schema() {
     for name in ["submit-order", "shortest-first", "smallest-area", "wfp", "multifactor"] {
         assert!(list["priority"].as_array().unwrap().iter().any(|entry| entry["name"] == name));
         assert!(schema["definitions"][format!("priority.{name}")].is_object());
+    }
+}
+
+#[test]
+fn the_library_compares_queue_orders() {
+    let scenario = Scenario::parse(JOBS).unwrap();
+    let orders = ["submit-order", "shortest-first"];
+    let results = Comparison::new(&scenario).policies(Role::Priority, orders).run().unwrap();
+    let waits = results.standings()[0].ranking().iter().map(|row| row.mean(Measure::Wait));
+    assert!(waits.eq([SHORT_FIRST, LONG_FIRST]));
+}
+
+#[test]
+fn every_role_has_a_key_and_a_flag() {
+    for role in Role::ALL {
+        let name = gridweave_core::catalog().unwrap().of(role).last().unwrap().name;
+        let folder =
+            Folder::with(&[("a.toml", JOBS), ("b.toml", &format!("{role} = '{name}'\n{JOBS}"))]);
+        for line in
+            [format!("run a.toml --{} {name}", role.name().replace('_', "-")), "run b.toml".into()]
+        {
+            let told = folder.gridweave(&format!("{line} --format json")).success()
+                + &folder.gridweave(&line).success();
+            assert!(told.contains(name), "{line}: {told}");
+        }
     }
 }

@@ -43,11 +43,14 @@ fn a_mistake_in_a_flag_is_named_before_anything_runs() {
     let cases = [
         ("--scheduler local,least-wiat", "did you mean `least-wait`?"),
         ("--mutex local", "`ricart-agrawala`"),
-        ("--sweep random-k.kay=1", "`random-k` has no parameter `kay`"),
+        ("--sweep random-k.kay=1", "`kay` is no parameter of `random-k`"),
         ("--sweep random-k.k=2,0", "`k` must be at least 1"),
         ("--sweep random-k.k=many", "`k`"),
         ("--sweep random-k.k=1 --sweep discovery.k=2", "`random-k.k` is swept twice"),
-        ("--discovery directory --sweep random-k.k=1", "`random-k` is not among those compared"),
+        (
+            "--discovery directory --sweep random-k.k=1",
+            "`random-k` is not among the policies that run",
+        ),
         ("--sweep load=-1", "from 0.001 to 1000"),
         ("--rank-by speed", "slowdown"),
         ("--scheduler random --baseline nash", "`random + directory`"),

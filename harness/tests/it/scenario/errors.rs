@@ -80,7 +80,7 @@ fn a_mistake_in_the_flags_exits_2_with_its_cause() {
         ("jobs.csv", "pass it with `--trace`"),
         ("s.toml --scheduler directory", "`directory` has the role discovery, not scheduler"),
         ("s.toml --scheduler local,random", "`compare` takes several"),
-        ("s.toml --set random-k.k=2", "random-k is not among the policies that run"),
+        ("s.toml --set random-k.k=2", "`random-k` is not among the policies that run"),
         ("s.toml --discovery random-k --set discovery.n=2", "`n` is no parameter of `random-k`"),
         ("s.toml --discovery random-k --set random-k.k=0", "--set random-k.k: "),
         ("s.toml --load-factor 0", "must be from 0.001 to 1000"),
