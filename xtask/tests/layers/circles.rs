@@ -213,7 +213,6 @@ fn circles_of(folder: &str) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "some circles remain"]
 fn no_files_import_each_other() {
     let crates = ["core", "harness", "coterie", "pricing", "sharing", "trust", "buddy"];
     let named = |folder| circles_of(folder).into_iter().map(move |own| format!("{folder}: {own}"));
