@@ -13,7 +13,7 @@ use crate::error::require;
 
 impl Peer {
     /// Like [`request`](Self::request), for a request that takes several
-    /// [seats](ResourceGraph::with_seats) of some resources, given as (resource, seats). It takes one
+    /// [seats](crate::ResourceGraph::with_seats) of some resources, given as (resource, seats). It takes one
     /// of each other resource of its process.
     ///
     /// Younger requests wait behind it even if they would fit, so it does not starve.
