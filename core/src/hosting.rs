@@ -166,8 +166,7 @@ impl Hosts {
             fed.agenda.add(time, site, Event::Pass);
         }
         self.carry_out(fed, site, &decisions);
-        decisions.started.clear();
-        decisions.stopped.clear();
+        decisions.clear();
         self.buffer = decisions;
         // A job may be overdue as it comes, and only a pass lets it into the queue.
         if self.admission.has_guests(site) {
@@ -220,6 +219,9 @@ impl Hosts {
                 self.evict(fed, job, why);
             }
         }
+        if !decisions.resumed.is_empty() || !decisions.suspended.is_empty() {
+            self.pause(fed, site, decisions);
+        }
         fed.jobs.prefetch(decisions.started.iter().map(|waiting| waiting.job));
         for &Waiting { job, cores, duration } in &decisions.started {
             let hold = Hold { cores, start: fed.now(), expected_end: fed.now() + duration };
@@ -229,6 +231,22 @@ impl Hosts {
                 self.pilots.start(fed, site, job, hold);
             } else {
                 self.start(fed, site, job, hold);
+            }
+        }
+    }
+
+    /// Lets suspended jobs go on, and suspends others. A stand-in has no progress to keep.
+    #[cold]
+    fn pause(&mut self, fed: &mut Federation, site: SiteId, decisions: &Decisions) {
+        let now = fed.now();
+        for &job in &decisions.resumed {
+            if !self.is_stand_in(fed, site, job) {
+                fed.jobs.resume(job, now);
+            }
+        }
+        for &job in &decisions.suspended {
+            if !self.is_stand_in(fed, site, job) {
+                fed.jobs.suspend(job, now);
             }
         }
     }

@@ -34,9 +34,10 @@ pub use metrics::{
 pub use model::{
     Allocation, Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline,
     Ending, Fault, FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId, Memory,
-    Milestone, Network, Node, Outage, Partition, Passes, Plays, PreemptMode, Preemption, Qos,
-    Request, Reservation, Role, RoleInfo, RoleType, ServiceId, Site, SiteId, Span, SpanError,
-    Takes, Terms, Time, UserId, World, WorldBuilder, WorldError, roles,
+    Milestone, Network, Node, Outage, Oversubscribe, Partition, Passes, Plays, PreemptMode,
+    Preemption, Qos, Request, Reservation, Resources, Role, RoleInfo, RoleType, RunningMinutes,
+    ServiceId, Site, SiteId, Span, SpanError, Takes, Terms, Time, UserId, Waiver, Weights, World,
+    WorldBuilder, WorldError, roles,
 };
 pub use network::{Directory, Listing, TraceEvent, TraceKind};
 pub use placing::{Candidate, Placement, Query, Reply, Verdict};

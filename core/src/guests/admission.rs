@@ -140,7 +140,7 @@ impl Admission {
         match visit {
             Some(Visit { phase: Phase::Staging, who, .. }) => self.cancel_input(fed, site, id, who),
             Some(Visit { phase: Phase::Lobby, .. }) => {}
-            _ => fed.sites.queue(site).withdraw(id),
+            _ => fed.sites.queue(site).withdraw(id, fed.agenda.now()),
         }
         if visit.is_some() {
             self.admit(fed, site);

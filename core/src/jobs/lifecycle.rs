@@ -10,7 +10,7 @@
 //!    | enqueue
 //!   Queued     withdraw: Held
 //!    | start
-//!   Running
+//!   Running    suspend and resume: still Running, with another end
 //!    | stop    reject and send_home come here too, from the stages in which a job waits
 //!   Returning  resubmit: Held again, at home
 //! retire
@@ -166,7 +166,7 @@ impl Jobs {
         assert!(live.stage() == Stage::Queued && live.at == site, "a job started twice");
         let ticket = live.enter(Stage::Running);
         (live.cores, live.start, live.expected_end) = (hold.cores, now, hold.expected_end);
-        live.ending = ending;
+        (live.end, live.ending) = (end, ending);
         self.ends.add(end, id, ticket);
         self.waiting[site.index()] -= 1;
         self.busy_cores += u64::from(hold.cores.0);
@@ -174,6 +174,30 @@ impl Jobs {
         self.open_gates(id, None, agenda);
         agenda.add_step(Step::Started(id, site));
         self.story.tell(id, site, now, || format!("started after {}", now - job.submit()));
+    }
+
+    /// Stops a running job's clock, and with it the end that was due.
+    pub(crate) fn suspend(&mut self, job: JobId, now: Time) {
+        let live = &mut self[job];
+        live.enter(Stage::Running);
+        live.history_mut().suspended_at = Some(now);
+        self.busy_cores -= u64::from(self[job].cores.0);
+        self.story.tell(job, self[job].at, now, || "suspended for another job".into());
+    }
+
+    /// Lets a job go on, if it is suspended.
+    #[cold]
+    pub(crate) fn resume(&mut self, job: JobId, now: Time) {
+        let live = &mut self[job];
+        let Some(pause) = live.history_mut().suspended_at.take().map(|since| now - since) else {
+            return;
+        };
+        live.history_mut().paused += pause;
+        live.end += pause;
+        let (end, ticket, site) = (live.end, live.ticket(), live.at);
+        self.ends.add(end, job, ticket);
+        self.busy_cores += u64::from(self[job].cores.0);
+        self.story.tell(job, site, now, || format!("no longer suspended, after {pause}"));
     }
 
     /// Ends a running job's attempt: at its time or, for the reason given, before.
@@ -185,6 +209,9 @@ impl Jobs {
         why: Option<Stop>,
         now: Time,
     ) -> Attempt {
+        if why.is_some() {
+            self.resume(id, now);
+        }
         let live = &mut self[id];
         live.enter(Stage::Returning);
         live.end = now;
@@ -237,6 +264,7 @@ impl Jobs {
     pub(crate) fn resubmit(&mut self, job: Job<'_>, now: Time) {
         let live = &mut self[job.id()];
         live.history_mut().resubmissions += u32::from(live.ending != Ending::Evicted);
+        live.history_mut().paused = Span::ZERO;
         (live.at, live.retries) = (job.home(), 0);
         live.forget_search();
         self.waiting[job.home().index()] += 1;

@@ -65,6 +65,9 @@ pub(super) struct History {
     pub(super) input_at: Option<SiteId>,
     /// When it passed its gate, if it has one.
     pub(super) passed_gate: Option<Time>,
+    /// Since when it is suspended, and how long its attempt has been before that.
+    pub(super) suspended_at: Option<Time>,
+    pub(super) paused: Span,
 }
 
 static NO_HISTORY: History = History {
@@ -76,6 +79,8 @@ static NO_HISTORY: History = History {
     transfer_wait: Span::ZERO,
     input_at: None,
     passed_gate: None,
+    suspended_at: None,
+    paused: Span::ZERO,
 };
 
 impl Live {
@@ -189,7 +194,7 @@ impl Live {
             Ending::Completed | Ending::Rejected => true,
         };
         let Self { at: site, ending, start, end, .. } = *self;
-        let core_seconds = self.cores.core_seconds(end - start);
+        let core_seconds = self.cores.core_seconds(end - start - self.history().paused);
         Attempt { site, ending, start, end, core_seconds, is_last }
     }
 

@@ -15,6 +15,7 @@ pub(crate) enum Stage {
     Offered,
     /// In a queue or, as a guest, on its way into one.
     Queued,
+    /// It may be suspended for a while.
     Running,
     /// News of its end is on the way home.
     Returning,
@@ -31,7 +32,7 @@ impl Stage {
                 matches!(next, Held | Searching | Offered | Queued | Returning)
             }
             Queued => matches!(next, Held | Running | Returning),
-            Running => next == Returning,
+            Running => matches!(next, Running | Returning),
             Returning => next == Held,
         }
     }

@@ -110,7 +110,8 @@ impl Tally {
         self.last_end = attempt.end;
         let host = &mut self.sites[attempt.site.index()];
         if job.submit() < self.from {
-            host.busy += cores.core_seconds(attempt.end - attempt.start.max(self.from));
+            let since = attempt.start.max(self.from);
+            host.busy += cores.core_seconds(attempt.end - since).min(attempt.core_seconds);
             return;
         }
         host.busy += attempt.core_seconds;

@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 use super::ids::UserId;
 use super::job::Job;
 use super::time::Span;
-use crate::model::cluster::{Cluster, Limits, Partition};
+use crate::model::cluster::{Cluster, Limits, Measure, Partition, Qos, Resource};
 
-/// A cluster's accounts and qualities of service, indexed.
+/// A cluster's associations, indexed.
 #[derive(Debug)]
 pub(crate) struct Accounts {
     accounts: FxHashMap<String, usize>,
@@ -36,11 +36,34 @@ pub(crate) enum Scope {
     User,
 }
 
+/// One limit that a job counts against.
+#[derive(Debug, Clone)]
+pub(crate) struct Bound {
+    pub(crate) scope: Scope,
+    pub(crate) measure: Measure,
+    /// [`Bound::LIFTED`] if it does not hold this job, which other jobs must still count.
+    pub(crate) most: u64,
+    pub(crate) spares_one: bool,
+}
+
+impl Bound {
+    pub(crate) const LIFTED: u64 = u64::MAX;
+}
+
+/// Limits of one level take each other's place.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Total,
+    PerAccount,
+    PerUser,
+    PerJob,
+}
+
 impl Accounts {
-    pub(crate) fn new(cluster: &Cluster, user_id: impl Fn(&str) -> Option<UserId>) -> Self {
+    pub(crate) fn new(cluster: &Cluster, user_id: &dyn Fn(&str) -> Option<UserId>) -> Self {
         let mut indexed = Self { accounts: FxHashMap::default(), users: FxHashMap::default() };
         for (index, association) in cluster.associations.iter().enumerate() {
-            match association.user.as_deref().map(&user_id) {
+            match association.user.as_deref().map(user_id) {
                 None => _ = indexed.accounts.insert(association.account.clone(), index),
                 Some(Some(user)) => indexed.users.entry(user).or_default().push(index),
                 Some(None) => {}
@@ -68,54 +91,90 @@ impl Accounts {
 }
 
 impl Membership {
-    /// Its QOS in a partition: the partition's first, since that one's limits win.
-    fn all_qos(
-        &self,
-        cluster: &Cluster,
-        partition: Option<&Partition>,
-    ) -> impl Iterator<Item = usize> + Clone {
-        let name = partition.and_then(|partition| partition.qos.as_ref());
-        let imposed = cluster.qos.iter().position(|qos| Some(&qos.name) == name);
-        imposed.into_iter().chain(self.qos.filter(|&own| Some(own) != imposed))
+    pub(crate) fn own_qos<'a>(&self, cluster: &'a Cluster) -> Option<&'a Qos> {
+        self.qos.map(|index| &cluster.qos[index])
     }
 
-    /// Every scope in which the job counts, with the limits that hold for it there.
-    pub(crate) fn limits(
+    /// Its own QOS and its partition's. The one whose limits win comes first.
+    pub(crate) fn all_qos(
         &self,
         cluster: &Cluster,
         partition: Option<&Partition>,
-    ) -> Vec<(Scope, Limits)> {
-        let mut all = Vec::new();
-        let [mut total, mut per_account, mut per_user, mut per_job] = [Limits::default(); 4];
-        for index in self.all_qos(cluster, partition) {
-            let qos = &cluster.qos[index];
-            for (scope, own, set) in [
-                (Scope::Qos(index), qos.total, &mut total),
-                (Scope::AccountInQos(index), qos.per_account, &mut per_account),
-                (Scope::UserInQos(index), qos.per_user, &mut per_user),
-            ] {
-                if own != Limits::default() {
-                    all.push((scope, own.unless_set_by(*set)));
-                    *set = set.or(own);
+    ) -> impl Iterator<Item = usize> + Clone + use<> {
+        let name = partition.and_then(|partition| partition.qos.as_ref());
+        let imposed = cluster.qos.iter().position(|qos| Some(&qos.name) == name);
+        let mut both = [imposed, self.qos.filter(|&own| Some(own) != imposed)];
+        if self.own_qos(cluster).is_some_and(|own| own.over_partition_qos) {
+            both.reverse();
+        }
+        both.into_iter().flatten()
+    }
+
+    /// Whether a partition's lists let in a job of this account and QOS.
+    pub(crate) fn is_admitted(
+        &self,
+        cluster: &Cluster,
+        partition: &Partition,
+        job: Job<'_>,
+        is_guest: bool,
+    ) -> bool {
+        let listed = self.associations.iter().map(|&index| &cluster.associations[index].account);
+        let accounts = listed.chain(&job.request().account);
+        let asked = job.request().qos.as_ref().filter(|_| !is_guest);
+        let qos = self.own_qos(cluster).map(|qos| &qos.name).or(asked);
+        let has_account = |names: &[String]| accounts.clone().any(|own| names.contains(own));
+        let has_qos =
+            |names: &[String]| names.iter().any(|name| name == qos.map_or("normal", |own| own));
+        let passes = |has: &dyn Fn(&[String]) -> bool, allowed: &[String], denied: &[String]| {
+            if allowed.is_empty() { !has(denied) } else { has(allowed) }
+        };
+        // A log that shows no account or QOS is no reason to think that the job lacked the right one.
+        let is_unknown = |is_none: bool| is_none && !is_guest;
+        (is_unknown(accounts.clone().next().is_none())
+            || passes(&has_account, &partition.allow_accounts, &partition.deny_accounts))
+            && (is_unknown(qos.is_none())
+                || passes(&has_qos, &partition.allow_qos, &partition.deny_qos))
+    }
+
+    /// Every limit that it counts against in a partition. Of those that take each other's place, the first
+    /// that is set holds it: a QOS's before an association's, and a lower association's before a higher one's.
+    pub(crate) fn bounds(&self, cluster: &Cluster, partition: Option<&Partition>) -> Vec<Bound> {
+        let (mut bounds, mut set) = (Vec::new(), Vec::new());
+        let mut add = |scope, level: Option<Level>, limits: &Limits, factor: Option<f64>| {
+            if *limits == Limits::default() {
+                return;
+            }
+            for (measure, most) in limits.each() {
+                let key = level.map(|level| (level, measure.clone()));
+                let most = match (&measure, factor) {
+                    _ if key.as_ref().is_some_and(|key| set.contains(key)) => Bound::LIFTED,
+                    (Measure::Accruing | Measure::Held(Resource::Jobs), _) | (_, None) => most,
+                    (_, Some(factor)) => (most as f64 * factor) as u64,
+                };
+                // The totals of accounts within accounts all hold.
+                set.extend(key.filter(|_| !matches!(scope, Scope::Association(_))));
+                if !bounds.iter().any(|own: &Bound| own.scope == scope && own.measure == measure) {
+                    bounds.push(Bound { scope, measure, most, spares_one: limits.spares_one });
                 }
             }
-            per_job = per_job.or(qos.per_job);
+        };
+        for index in self.all_qos(cluster, partition) {
+            let qos = &cluster.qos[index];
+            add(Scope::Qos(index), Some(Level::Total), &qos.total, None);
+            add(Scope::AccountInQos(index), Some(Level::PerAccount), &qos.per_account, None);
+            add(Scope::UserInQos(index), Some(Level::PerUser), &qos.per_user, None);
+            add(Scope::Job, Some(Level::PerJob), &qos.per_job, None);
         }
-        let mut inherited = Limits::default();
+        let factor =
+            self.all_qos(cluster, partition).find_map(|index| cluster.qos[index].limit_factor);
         for &index in &self.associations {
             let association = &cluster.associations[index];
-            if association.total != Limits::default() {
-                all.push((Scope::Association(index), association.total.unless_set_by(total)));
-            }
-            inherited = inherited.or(association.per_user);
-            per_job = per_job.or(association.per_job);
+            add(Scope::Association(index), Some(Level::Total), &association.total, factor);
+            add(Scope::UserInAccount, Some(Level::PerUser), &association.per_user, factor);
+            add(Scope::Job, Some(Level::PerJob), &association.per_job, factor);
         }
-        if inherited != Limits::default() {
-            all.push((Scope::UserInAccount, inherited.unless_set_by(per_user)));
-        }
-        let rest = [(Scope::User, cluster.per_user), (Scope::Job, per_job)];
-        all.extend(rest.into_iter().filter(|(_, limits)| *limits != Limits::default()));
-        all
+        add(Scope::User, None, &cluster.per_user, None);
+        bounds
     }
 
     /// The longest estimate that it may have in a partition.
@@ -124,9 +183,9 @@ impl Membership {
         let inherited =
             self.associations.iter().map(|&index| cluster.associations[index].time_limit);
         let own = of_qos.chain(inherited).flatten().next();
-        own.into_iter()
-            .chain(partition.and_then(|partition| partition.time_limit))
-            .min()
-            .unwrap_or(Span::LIMIT)
+        let is_lifted = self.own_qos(cluster).is_some_and(|qos| qos.lifts_time_limit);
+        let of_partition =
+            partition.and_then(|partition| partition.time_limit).filter(|_| !is_lifted);
+        own.into_iter().chain(of_partition).min().unwrap_or(Span::LIMIT)
     }
 }

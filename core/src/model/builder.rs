@@ -25,8 +25,9 @@ pub struct WorldBuilder {
     jobs: Vec<StoredJob>,
     needs: Vec<Needs>,
     needs_by_value: FxHashMap<Needs, u32>,
-    /// The last request of a job that needed nothing else, and its needs. Most jobs of a log repeat it.
-    last_request: Option<(Arc<Request>, u32)>,
+    /// The last request of a job that needed nothing else, whether it has run, and its needs. Most jobs of a
+    /// log repeat it.
+    last_request: Option<(Arc<Request>, bool, u32)>,
     /// By the positions of their jobs.
     gates: Vec<(usize, Gate)>,
     locks: Names,
@@ -115,11 +116,16 @@ impl WorldBuilder {
             && job.gate.is_none();
         let needs = match (&job.request, &self.last_request) {
             _ if !is_plain => self.intern_needs(&job),
-            (None, _) => 0,
-            (Some(request), Some((last, needs))) if Arc::ptr_eq(request, last) => *needs,
+            (None, _) if !job.has_run => 0,
+            (None, _) => self.intern_needs(&job),
+            (Some(request), Some((last, has_run, needs)))
+                if Arc::ptr_eq(request, last) && *has_run == job.has_run =>
+            {
+                *needs
+            }
             (Some(request), _) => {
                 let needs = self.intern_needs(&job);
-                self.last_request = Some((request.clone(), needs));
+                self.last_request = Some((request.clone(), job.has_run, needs));
                 needs
             }
         };
@@ -147,6 +153,7 @@ impl WorldBuilder {
             locks: job.locks.iter().map(|name| LockId::new(self.locks.index_of(name))).collect(),
             request: job.request.clone(),
             has_gate: job.gate.is_some(),
+            has_run: job.has_run,
             ..Needs::default()
         };
         needs.tags.sort_unstable();
@@ -249,8 +256,9 @@ impl WorldBuilder {
     /// Notes what each request means in this world, which depends on the sites.
     fn bind_requests(&mut self) {
         let clusters = || self.sites.iter().filter_map(|site| site.cluster.as_ref());
-        let licenses: FxHashSet<String> =
-            clusters().flat_map(|cluster| cluster.licenses.keys().cloned()).collect();
+        let licenses: FxHashSet<String> = clusters()
+            .flat_map(|cluster| cluster.licenses.keys().map(|name| name.to_ascii_lowercase()))
+            .collect();
         if clusters().next().is_none() {
             return;
         }
@@ -266,7 +274,7 @@ impl WorldBuilder {
                     .licenses
                     .clone()
                     .into_iter()
-                    .filter(|(name, _)| licenses.contains(name))
+                    .filter(|(name, _)| licenses.contains(&name.to_ascii_lowercase()))
                     .collect();
                 self.intern(own)
             });

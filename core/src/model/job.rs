@@ -39,6 +39,8 @@ pub struct JobSpec<'a> {
     pub request: Option<Arc<Request>>,
     /// What it waits for before it is placed.
     pub gate: Option<Box<Gate>>,
+    /// Whether it really ran on its home's cluster. If so it fits there, by [waivers](crate::Waiver) if need be.
+    pub has_run: bool,
 }
 
 impl JobSpec<'_> {
@@ -58,6 +60,7 @@ impl JobSpec<'_> {
             locks: Vec::new(),
             request: None,
             gate: None,
+            has_run: false,
         }
     }
 }
@@ -89,6 +92,7 @@ pub(crate) struct Needs {
     pub(crate) locks: Vec<LockId>,
     pub(crate) request: Option<Arc<Request>>,
     pub(crate) has_gate: bool,
+    pub(crate) has_run: bool,
     /// The seats that it takes of the licenses that some site has.
     pub(crate) site_licenses: Vec<(String, u32)>,
     /// Whether it uses GPUs or features of its home's nodes, and so cannot run on bare cores.

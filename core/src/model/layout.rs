@@ -1,87 +1,111 @@
 //! A cluster, indexed to tell where a job could run in it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::accounting::{Accounts, Membership, Scope};
+use super::accounting::{Accounts, Membership};
+use super::bytes::Bytes;
 use super::ids::{Cores, SiteId, UserId};
 use super::job::Job;
-use super::shape::{Room, Shape};
-use super::time::Span;
-use crate::model::cluster::accounts::Usage;
-use crate::model::cluster::{Cluster, Limits, Node, Partition};
+use super::room::{Gpus, Room};
+use crate::model::cluster::{Cluster, Node, Partition, Resources};
 
 #[derive(Debug)]
 pub(crate) struct Layout {
     pub(crate) cluster: Arc<Cluster>,
     site: SiteId,
-    cores: Cores,
-    tags: BTreeSet<String>,
+    pub(super) cores: Cores,
+    pub(super) tags: BTreeSet<String>,
     pub(crate) kinds: Vec<Kind>,
-    by_name: FxHashMap<String, usize>,
+    /// The kind of each node.
+    pub(crate) kind_of: Vec<usize>,
+    pub(super) by_name: FxHashMap<String, usize>,
+    /// The lane of each type of GPU, in lower case. Those that have no type have the empty name.
+    lanes: FxHashMap<String, usize>,
     accounts: Accounts,
+    /// That of [`Cluster::recorded`].
+    pub(super) recorded: Option<Box<Layout>>,
 }
 
 /// The nodes that are alike, and in the same partitions.
 #[derive(Debug)]
 pub(crate) struct Kind {
     pub(crate) nodes: Vec<usize>,
-    partitions: Vec<usize>,
-}
-
-/// One way in which a job could run at a cluster, were it empty.
-#[derive(Debug, Clone)]
-pub(crate) struct Route {
-    pub(crate) partition: Option<usize>,
-    pub(crate) shape: Shape,
-    /// The kinds of node that suit it.
-    pub(crate) kinds: Vec<usize>,
-    pub(crate) time_limit: Span,
-    pub(crate) limits: Vec<(Scope, Limits)>,
+    pub(super) partitions: Vec<usize>,
+    /// All that each of them has.
+    pub(crate) all: Room,
 }
 
 impl Layout {
     pub(crate) fn new(
         cluster: Arc<Cluster>,
         (site, cores, tags): (SiteId, Cores, &BTreeSet<String>),
-        user_id: impl Fn(&str) -> Option<UserId>,
+        user_id: &dyn Fn(&str) -> Option<UserId>,
     ) -> Self {
-        let by_name = cluster.nodes.iter().map(|node| node.name.clone()).zip(0..).collect();
-        let accounts = Accounts::new(&cluster, user_id);
-        let mut layout =
-            Self { cluster, site, cores, tags: tags.clone(), kinds: Vec::new(), by_name, accounts };
-        let mut memberships = vec![Vec::new(); layout.cluster.nodes.len()];
-        for (index, partition) in layout.cluster.partitions.iter().enumerate() {
+        let recorded = cluster.recorded.as_deref().map(|own| {
+            let used = own.without_unused_nodes().unwrap_or_else(|| own.clone());
+            let cores = if used.nodes.is_empty() { cores } else { used.cores() };
+            Box::new(Self::new(Arc::new(used), (site, cores, tags), user_id))
+        });
+        let mut layout = Self {
+            by_name: cluster.nodes.iter().map(|node| node.name.clone()).zip(0..).collect(),
+            accounts: Accounts::new(&cluster, user_id),
+            lanes: lanes(&cluster.nodes),
+            tags: tags.clone(),
+            kinds: Vec::new(),
+            kind_of: Vec::new(),
+            cluster: cluster.clone(),
+            site,
+            cores,
+            recorded,
+        };
+        let mut memberships = vec![Vec::new(); cluster.nodes.len()];
+        for (index, partition) in cluster.partitions.iter().enumerate() {
             layout
                 .nodes_named(&partition.nodes)
                 .into_iter()
                 .for_each(|node| memberships[node].push(index));
         }
         let mut known = FxHashMap::default();
-        for ((index, node), partitions) in layout.cluster.nodes.iter().enumerate().zip(memberships)
-        {
-            let key = (
-                node.cores,
-                node.memory,
-                node.gpus,
-                &node.gpu_type,
-                &node.tags,
-                partitions.clone(),
-            );
-            let kind = *known.entry(key).or_insert_with(|| {
-                layout.kinds.push(Kind { nodes: Vec::new(), partitions });
-                layout.kinds.len() - 1
-            });
+        for ((index, node), partitions) in cluster.nodes.iter().enumerate().zip(memberships) {
+            let size = (node.cores, node.core_step(), node.memory, node.gpus);
+            let kind = *known
+                .entry((size, &node.gpu_types, &node.tags, partitions.clone()))
+                .or_insert_with(|| {
+                    layout.kinds.push(Kind {
+                        nodes: Vec::new(),
+                        partitions,
+                        all: layout.room_of(node),
+                    });
+                    layout.kinds.len() - 1
+                });
             layout.kinds[kind].nodes.push(index);
+            layout.kind_of.push(kind);
         }
-        drop(known);
         layout
+    }
+
+    fn room_of(&self, node: &Node) -> Room {
+        let mut gpus = Gpus::default();
+        gpus_by_type(node).for_each(|(name, count)| gpus.0[self.lanes[&name]] += count as u16);
+        Room {
+            cores: node.cores.0,
+            gpus,
+            memory: node.memory.map_or(Room::UNCOUNTED, |memory| memory.0),
+        }
     }
 
     pub(crate) fn has_nodes(&self) -> bool {
         !self.kinds.is_empty()
+    }
+
+    /// All that each node has. A site without nodes is one.
+    pub(crate) fn rooms(&self) -> Vec<Room> {
+        let pool = Room { memory: Room::UNCOUNTED, ..Room::of_cores(self.cores.0) };
+        let nodes = self.kind_of.iter().map(|&kind| self.kinds[kind].all);
+        nodes.chain((!self.has_nodes()).then_some(pool)).collect()
     }
 
     /// The nodes of these names; all if there are no names.
@@ -100,119 +124,87 @@ impl Layout {
         self.accounts.membership(&self.cluster, job, self.is_guest(job))
     }
 
-    pub(crate) fn fits(&self, job: Job<'_>) -> bool {
-        self.routes(job, &self.membership(job)).any(|route| job.estimate() <= route.time_limit)
-    }
-
-    /// Whether a job queues in each of its [routes](Self::routes), and not just in the first that takes it.
-    pub(crate) fn chose_partitions(&self, job: Job<'_>) -> bool {
-        let named = &job.request().partitions;
-        !self.is_guest(job)
-            && self.cluster.partitions.iter().any(|partition| named.contains(&partition.name))
-    }
-
-    /// The ways in which a job could run here, whatever its estimate: in the partitions that it chose,
-    /// or else in any, the default first.
-    pub(crate) fn routes<'a>(
-        &'a self,
-        job: Job<'a>,
-        membership: &'a Membership,
-    ) -> impl Iterator<Item = Route> + 'a {
-        let (all, chose) = (&self.cluster.partitions, self.chose_partitions(job));
-        let by_default =
-            |is_default| (0..all.len()).filter(move |&index| all[index].default == is_default);
-        let partitions = by_default(true).chain(by_default(false));
-        let partitions = partitions
-            .filter(move |&index| !chose || job.request().partitions.contains(&all[index].name));
-        let seats = |name: &String| self.cluster.licenses.get(name).copied().unwrap_or(0);
-        let has_licenses =
-            job.needs.site_licenses.iter().all(|(name, count)| *count <= seats(name));
-        let partitions = partitions.map(Some).chain(all.is_empty().then_some(None));
-        partitions
-            .filter(move |_| has_licenses)
-            .filter_map(move |index| self.route(job, membership, index))
-    }
-
-    fn route(&self, job: Job<'_>, membership: &Membership, index: Option<usize>) -> Option<Route> {
-        let partition = index.map(|index| &self.cluster.partitions[index]);
-        let (shape, kinds) = if self.has_nodes() {
-            let kinds = self.kinds_for(job, index);
-            (self.shape_on(job, partition, &kinds)?, kinds)
-        } else if job.cores() <= self.cores && job.needs.are_met_by_cores_with(&self.tags) {
-            (Shape::new(job.cores().0, 0, 0, None, false), Vec::new())
-        } else {
-            return None;
-        };
-        let limits = membership.limits(&self.cluster, partition);
-        let usage = self.least_usage(&shape, &kinds);
-        let is_allowed = limits.iter().all(|(_, limits)| limits.passed_by(usage).is_none())
-            && partition
-                .and_then(|partition| partition.max_nodes)
-                .is_none_or(|most| usage.nodes <= most.into());
-        let time_limit = membership.time_limit(&self.cluster, partition);
-        is_allowed.then_some(Route { partition: index, shape, kinds, time_limit, limits })
-    }
-
-    /// What limits count a job as. They go by what it asked for, so that it does not matter which
-    /// nodes it gets.
-    pub(crate) fn least_usage(&self, shape: &Shape, kinds: &[usize]) -> Usage {
-        let mut usage = shape.usage();
-        let sizes = kinds.iter().map(|&kind| u64::from(self.sample(kind).cores.0));
-        if let Some(largest) = sizes.clone().max() {
-            usage.nodes = usage.nodes.max(usage.cores.div_ceil(largest));
-        }
-        if let Some(smallest) = sizes.min().filter(|_| shape.is_exclusive) {
-            usage.cores = usage.cores.max(usage.nodes * smallest);
-        }
-        usage
-    }
-
-    pub(crate) fn sample(&self, kind: usize) -> &Node {
+    pub(super) fn sample(&self, kind: usize) -> &Node {
         &self.cluster.nodes[self.kinds[kind].nodes[0]]
     }
 
-    fn kinds_for(&self, job: Job<'_>, partition: Option<usize>) -> Vec<usize> {
-        let request = job.request();
-        let suits = |&kind: &usize| {
-            let node = self.sample(kind);
-            let has = |tag: &String| node.tags.contains(tag) || self.tags.contains(tag);
-            partition.is_none_or(|index| self.kinds[kind].partitions.contains(&index))
-                && job.tags().iter().all(has)
-                && request.features.iter().all(|any| any.iter().any(has))
-                && (request.gpus == 0
-                    || request.gpu_type.is_none()
-                    || request.gpu_type == node.gpu_type)
-        };
-        (0..self.kinds.len()).filter(suits).collect()
+    /// What these parts of nodes add up to. Memory that is not counted is left out.
+    pub(crate) fn resources(&self, parts: impl Iterator<Item = (usize, Room)>) -> Resources {
+        let mut sum = Resources::default();
+        for (node, part) in parts {
+            sum.cores += u64::from(part.cores);
+            sum.nodes += 1;
+            sum.gpus += u64::from(part.gpus.total());
+            if part.memory != Room::UNCOUNTED {
+                sum.memory = Bytes(sum.memory.0.saturating_add(part.memory));
+            }
+            let types = self
+                .cluster
+                .nodes
+                .get(node)
+                .into_iter()
+                .flat_map(|node| node.gpu_types.keys())
+                .map(|name| name.to_ascii_lowercase());
+            for name in types.filter(|_| part.gpus != Gpus::default()) {
+                let count = part.gpus.0[self.lanes[&name]];
+                *sum.gpu_types.entry(name).or_default() += u64::from(count);
+            }
+        }
+        sum
     }
 
-    /// The job's shape, if these kinds of node can hold it.
-    fn shape_on(
+    /// A job's resources, with what a partition charges for them.
+    pub(crate) fn billed(
         &self,
-        job: Job<'_>,
+        mut resources: Resources,
         partition: Option<&Partition>,
-        kinds: &[usize],
-    ) -> Option<Shape> {
-        let request = job.request();
-        let cores = request.cores.unwrap_or(job.cores()).0;
-        let memory = request.memory.or(partition.and_then(|partition| partition.default_memory));
-        let is_exclusive =
-            request.exclusive || partition.is_some_and(|partition| partition.exclusive);
-        let over = |nodes| Shape::new(cores, nodes, request.gpus, memory, is_exclusive);
-        let holds = |shape: &Shape| {
-            let gains = kinds.iter().map(|&kind| {
-                let all = Room::of(self.sample(kind));
-                u64::from(shape.gain(all, all.cores)) * self.kinds[kind].nodes.len() as u64
-            });
-            gains.sum::<u64>() >= shape.need().into()
+    ) -> Resources {
+        resources.billing = match partition.and_then(|partition| partition.billing.as_ref()) {
+            Some(weights) => weights.billing(&resources, self.cluster.bills_greatest),
+            None => resources.cores as f64,
         };
-        let count: u32 = kinds.iter().map(|&kind| self.kinds[kind].nodes.len() as u32).sum();
-        match request.nodes {
-            Some(nodes) if holds(&over(nodes)) => Some(over(nodes)),
-            // A job of one node is taken to share memory. A wider one is spread as the nodes allow.
-            Some(nodes) if nodes == 1 || nodes > count && !self.is_guest(job) => None,
-            _ if request.gpus == 0 => Some(over(0)).filter(holds),
-            _ => (1..=count.min(request.gpus.max(cores))).map(over).find(holds),
-        }
+        resources
     }
+
+    pub(super) fn lane(&self, gpu_type: &str) -> Option<usize> {
+        self.lanes.get(&gpu_type.to_ascii_lowercase()).copied()
+    }
+
+    /// All the seats of a license.
+    pub(super) fn seats_of(&self, license: &str) -> Option<u32> {
+        let mut all = self.cluster.licenses.iter();
+        all.find(|own| own.0.eq_ignore_ascii_case(license)).map(|own| *own.1)
+    }
+
+    /// The seats that a job takes of the site's licenses: no more than there are.
+    pub(super) fn seats(&self, job: Job<'_>) -> BTreeMap<String, u64> {
+        let taken = |(name, count): &(String, u32)| {
+            Some((name.to_ascii_lowercase(), u64::from(self.seats_of(name)?.min(*count))))
+        };
+        job.needs.site_licenses.iter().filter_map(taken).collect()
+    }
+}
+
+fn gpus_by_type(node: &Node) -> impl Iterator<Item = (String, u32)> {
+    let untyped = node.gpus - node.gpu_types.values().sum::<u32>();
+    let typed = node.gpu_types.iter().map(|(name, &count)| (name.to_ascii_lowercase(), count));
+    typed.chain((untyped > 0).then_some((String::new(), untyped)))
+}
+
+/// Gives each type of GPU the first lane that no type beside it on some node has.
+fn lanes(nodes: &[Node]) -> FxHashMap<String, usize> {
+    let mixes: FxHashSet<Vec<String>> =
+        nodes.iter().map(|node| gpus_by_type(node).map(|own| own.0).collect()).collect();
+    let mut neighbors = BTreeMap::<&str, Vec<&[String]>>::new();
+    for mix in &mixes {
+        mix.iter().for_each(|name| neighbors.entry(name).or_default().push(mix));
+    }
+    let mut lanes = FxHashMap::<String, usize>::default();
+    for (name, mixes) in neighbors {
+        let taken: FxHashSet<usize> =
+            mixes.into_iter().flatten().filter_map(|other| lanes.get(other).copied()).collect();
+        let lane = (0..Gpus::LANES).find(|lane| !taken.contains(lane));
+        lanes.insert(name.to_owned(), lane.unwrap_or(Gpus::LANES - 1));
+    }
+    lanes
 }

@@ -18,14 +18,19 @@ pub(crate) mod layout;
 mod licenses;
 mod network;
 mod pilots;
+pub(crate) mod placement;
 mod pooled;
 mod request;
 mod role;
+pub(crate) mod room;
+pub(crate) mod route;
 pub(crate) mod shape;
 mod site;
+pub(crate) mod spread;
 mod terms;
 mod time;
 mod travel;
+mod waiver;
 mod world;
 
 pub use allocation::Allocation;
@@ -34,8 +39,8 @@ pub use builder::WorldBuilder;
 pub use bytes::{Bytes, BytesError};
 pub use choice::Choice;
 pub use cluster::{
-    Association, Cluster, GuestPriority, Limits, Node, Outage, Partition, Passes, PreemptMode,
-    Preemption, Qos, Reservation,
+    Association, Cluster, GuestPriority, Limits, Node, Outage, Oversubscribe, Partition, Passes,
+    PreemptMode, Preemption, Qos, Reservation, Resources, RunningMinutes, Weights,
 };
 pub use error::WorldError;
 pub use fault::{Fault, FaultKind};
@@ -48,4 +53,5 @@ pub use role::{Plays, Role, RoleInfo, RoleType, Takes, roles};
 pub use site::{Discipline, Site};
 pub use terms::Terms;
 pub use time::{Span, SpanError, Time};
+pub use waiver::Waiver;
 pub use world::World;

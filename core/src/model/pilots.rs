@@ -30,7 +30,7 @@ impl Job<'_> {
                 || has_memory
                     && own.gpus <= given.gpus
                     && (own.nodes, own.exclusive) == (given.nodes, given.exclusive)
-                    && (&own.gpu_type, &own.features) == (&given.gpu_type, &given.features)
+                    && (&own.gpu_types, &own.features) == (&given.gpu_types, &given.features)
                     && (&own.licenses, self.tags()) == (&given.licenses, other.tags()))
     }
 }

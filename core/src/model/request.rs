@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::bytes::Bytes;
 use super::defaults::is_default;
 use super::ids::Cores;
+use super::time::Span;
 
 /// What a job asks for besides cores and time. Start from the default, and set the fields that differ.
 ///
@@ -18,6 +19,10 @@ pub struct Request {
     /// The nodes over which its cores and GPUs are spread evenly. With none, its cores may be anywhere.
     #[serde(skip_serializing_if = "is_default")]
     pub nodes: Option<u32>,
+    /// Whether they may be spread unevenly, as with Slurm's `--ntasks` and `--gpus`: each of its `nodes`
+    /// then needs only one core and, if it has as many GPUs as nodes, one GPU.
+    #[serde(skip_serializing_if = "is_default")]
+    pub uneven: bool,
     /// The cores that it asked for, where a log gives it more because it took whole nodes.
     #[serde(skip_serializing_if = "is_default")]
     pub cores: Option<Cores>,
@@ -27,12 +32,25 @@ pub struct Request {
     /// Its GPUs, on all its nodes together.
     #[serde(skip_serializing_if = "is_default")]
     pub gpus: u32,
-    /// The type that those must have.
+    /// How many of those must be of each type. The others may be of any.
     #[serde(skip_serializing_if = "is_default")]
-    pub gpu_type: Option<String>,
+    pub gpu_types: BTreeMap<String, u32>,
     /// Whether it shares its nodes with no other job.
     #[serde(skip_serializing_if = "is_default")]
     pub exclusive: bool,
+    /// Whether it shares them only with its user's jobs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exclusive_user: bool,
+    /// Whether it may share its cores, in a partition that leaves that to its jobs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub oversubscribe: bool,
+    /// Nodes of its home that it must have. If it needs no more nodes than these, it runs on some of them.
+    /// A name that the site lacks is ignored.
+    #[serde(skip_serializing_if = "is_default")]
+    pub named_nodes: Vec<String>,
+    /// Nodes of its home that it must not have.
+    #[serde(skip_serializing_if = "is_default")]
+    pub excluded_nodes: Vec<String>,
     /// Each of its nodes must have one tag from each of these lists. Slurm's `(a|b)&c` is
     /// `[[a, b], [c]]`.
     #[serde(skip_serializing_if = "is_default")]
@@ -52,6 +70,25 @@ pub struct Request {
     /// The seats that it takes of each license. A license that the world does not have is ignored.
     #[serde(skip_serializing_if = "is_default")]
     pub licenses: BTreeMap<String, u32>,
+    /// What `multifactor` takes off its priority.
+    #[serde(skip_serializing_if = "is_default")]
+    pub nice: i32,
+    /// Whether it has no time limit of its own. The discipline `slurm` then plans it for its partition's
+    /// limit, or for a year, whatever its estimate.
+    #[serde(skip_serializing_if = "is_default")]
+    pub no_time_limit: bool,
+    /// The shortest time limit that it accepts. The discipline `slurm` starts it in a gap of that length.
+    #[serde(skip_serializing_if = "is_default")]
+    pub min_time: Option<Span>,
+    /// Whether it ends, and does not start again, when it is preempted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub no_requeue: bool,
+    /// A number that the tasks of one array share. Slurm's passes take them as one entry of the queue.
+    #[serde(skip_serializing_if = "is_default")]
+    pub array: Option<u64>,
+    /// A number that the parts of one heterogeneous job share. Those that wait in one queue start together.
+    #[serde(skip_serializing_if = "is_default")]
+    pub heterogeneous: Option<u64>,
     /// Whether it may leave home. With none, its home's terms of sharing decide.
     #[serde(skip_serializing_if = "is_default")]
     pub movable: Option<bool>,
@@ -71,6 +108,8 @@ pub enum Memory {
     PerNode(Bytes),
     /// This much for each of its cores.
     PerCore(Bytes),
+    /// All that each of its nodes has.
+    All,
 }
 
 impl Request {
@@ -82,12 +121,16 @@ impl Request {
 
     /// The key whose value is out of range, and the range.
     pub(super) fn fault(&self) -> Option<(&'static str, &'static str)> {
-        let (Memory::PerJob(memory) | Memory::PerNode(memory) | Memory::PerCore(memory)) =
-            self.memory.unwrap_or(Memory::PerJob(Bytes(0)));
+        let memory = match self.memory {
+            Some(Memory::PerJob(size) | Memory::PerNode(size) | Memory::PerCore(size)) => size,
+            Some(Memory::All) | None => Bytes(0),
+        };
+        let typed: u64 = self.gpu_types.values().copied().map(u64::from).sum();
         let checks = [
             (self.nodes == Some(0), ("nodes", "must be at least 1")),
             (self.cores == Some(Cores(0)), ("cores", "must be at least 1")),
             (memory > Bytes::LIMIT, ("memory", "must be at most 1024P")),
+            (typed > self.gpus.into(), ("gpu_type", "must name no more GPUs than `gpus`")),
             (self.data > Bytes::LIMIT, ("data", "must be at most 1024P")),
             (
                 self.licenses.values().any(|&seats| seats == 0),

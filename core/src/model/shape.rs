@@ -1,103 +1,92 @@
 //! What a job needs of each of its nodes.
 
 use super::request::Memory;
-use crate::model::cluster::Node;
-use crate::model::cluster::accounts::Usage;
-
-/// The resources of one node: all of them, those that are free, or those that a job holds.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Room {
-    pub(crate) cores: u32,
-    pub(crate) gpus: u32,
-    pub(crate) memory: u64,
-}
-
-impl Room {
-    /// The memory of a node that does not count it. Jobs take none of it.
-    pub(crate) const UNCOUNTED: u64 = u64::MAX;
-
-    pub(crate) fn of(node: &Node) -> Self {
-        let memory = node.memory.map_or(Self::UNCOUNTED, |memory| memory.0);
-        Self { cores: node.cores.0, gpus: node.gpus, memory }
-    }
-
-    #[inline]
-    pub(crate) fn plus(self, other: Self) -> Self {
-        Self {
-            cores: self.cores + other.cores,
-            gpus: self.gpus + other.gpus,
-            memory: self.memory + other.memory,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn minus(self, other: Self) -> Self {
-        Self {
-            cores: self.cores.saturating_sub(other.cores),
-            gpus: self.gpus.saturating_sub(other.gpus),
-            memory: self.memory.saturating_sub(other.memory),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn least(self, other: Self) -> Self {
-        Self {
-            cores: self.cores.min(other.cores),
-            gpus: self.gpus.min(other.gpus),
-            memory: self.memory.min(other.memory),
-        }
-    }
-}
+use super::room::{Gpus, Room};
 
 /// A job's request, in the terms in which nodes are chosen.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Shape {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Ask {
     pub(crate) cores: u32,
-    /// The nodes that it is spread over evenly; 0 if its cores may be anywhere.
+    /// The nodes that it is spread over; 0 if its cores may be anywhere.
     pub(crate) nodes: u32,
+    /// The most nodes that such a job may get, unless that binds nothing.
+    pub(crate) max_nodes: Option<u32>,
     pub(crate) gpus: u32,
+    /// Those of them that must be of one type.
+    pub(crate) typed_gpus: [u32; Gpus::LANES],
+    pub(crate) memory: Option<Memory>,
     pub(crate) is_exclusive: bool,
-    /// The least that it needs of a node.
-    least_cores: u32,
-    least_gpus: u32,
-    memory_per_node: u64,
-    memory_per_core: u64,
+    pub(crate) is_uneven: bool,
 }
 
-impl Shape {
-    pub(crate) fn new(
-        cores: u32,
-        nodes: u32,
-        gpus: u32,
-        memory: Option<Memory>,
-        is_exclusive: bool,
-    ) -> Self {
-        let cores = cores.max(nodes);
-        let (memory_per_node, memory_per_core) = match memory {
-            None => (0, 0),
-            Some(Memory::PerJob(all)) if nodes > 0 => (all.0 / u64::from(nodes), 0),
-            Some(Memory::PerJob(all)) => (0, all.0 / u64::from(cores)),
+/// An [`Ask`], with the least that it needs of any one node.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    ask: Ask,
+    least_cores: u32,
+    least_gpus: u32,
+    least_typed: Gpus,
+    memory_per_node: u64,
+    memory_per_core: u64,
+    takes_all_memory: bool,
+}
+
+impl std::ops::Deref for Shape {
+    type Target = Ask;
+
+    #[inline]
+    fn deref(&self) -> &Ask {
+        &self.ask
+    }
+}
+
+impl Ask {
+    pub(super) fn untyped_gpus(&self) -> u32 {
+        self.gpus - self.typed_gpus.iter().sum::<u32>()
+    }
+
+    pub(crate) fn shape(self) -> Shape {
+        let ask = Self { cores: self.cores.max(self.nodes), ..self };
+        let is_even = ask.nodes > 0 && !ask.is_uneven;
+        let (memory_per_node, memory_per_core) = match ask.memory {
+            None | Some(Memory::All) => (0, 0),
+            Some(Memory::PerJob(all)) if is_even => (all.0 / u64::from(ask.nodes), 0),
+            Some(Memory::PerJob(all)) => (0, all.0 / u64::from(ask.cores)),
             Some(Memory::PerNode(each)) => (each.0, 0),
             Some(Memory::PerCore(each)) => (0, each.0),
         };
-        let (least_cores, least_gpus) =
-            if nodes == 0 { (1, 0) } else { (cores.div_ceil(nodes), gpus.div_ceil(nodes)) };
-        Self {
-            cores,
-            nodes,
-            gpus,
-            is_exclusive,
-            least_cores,
-            least_gpus,
+        let least = |all: u32| match is_even {
+            true => all.div_ceil(ask.nodes),
+            false => u32::from(ask.nodes > 0 && all >= ask.nodes),
+        };
+        let typed = ask.typed_gpus.map(least);
+        Shape {
+            ask,
+            least_cores: least(ask.cores).max(1),
+            least_gpus: match is_even {
+                true => typed.iter().sum::<u32>() + least(ask.untyped_gpus()),
+                false => least(ask.gpus),
+            },
+            least_typed: Gpus(typed.map(|count| count.try_into().unwrap_or(u16::MAX))),
             memory_per_node,
             memory_per_core,
+            takes_all_memory: ask.memory == Some(Memory::All),
         }
     }
+}
 
+impl Shape {
     /// The fewest cores that it takes of a node.
     #[inline]
     pub(crate) fn least_cores(&self) -> u32 {
         self.least_cores
+    }
+
+    /// Whether nodes that [give](Self::gain) what it needs may still not hold it. Only a
+    /// [spread](Self::spread) then tells.
+    #[inline]
+    pub(crate) fn is_irregular(&self) -> bool {
+        self.is_uneven || self.max_nodes.is_some()
     }
 
     /// What the nodes must [give](Self::gain) in all: a number of nodes, or of cores.
@@ -106,13 +95,14 @@ impl Shape {
         if self.nodes == 0 { self.cores } else { self.nodes }
     }
 
-    /// What a node of `cores` cores gives towards the [need](Self::need) while `free` is free.
+    /// What a node that has `all` gives towards the [need](Self::need) while `free` is free.
     #[inline]
-    pub(crate) fn gain(&self, free: Room, cores: u32) -> u32 {
+    pub(crate) fn gain(&self, free: Room, all: Room) -> u32 {
         if free.cores < self.least_cores
-            || free.gpus < self.least_gpus
             || free.memory < self.memory_on(self.least_cores)
-            || self.is_exclusive && free.cores < cores
+            || self.is_exclusive && free.cores < all.cores
+            || self.takes_all_memory && free.memory < all.memory
+            || self.least_gpus > 0 && !self.finds_gpus(free.gpus)
         {
             0
         } else if self.nodes > 0 {
@@ -120,6 +110,11 @@ impl Shape {
         } else {
             self.usable_cores(free)
         }
+    }
+
+    #[inline]
+    fn finds_gpus(&self, free: Gpus) -> bool {
+        self.least_gpus <= free.total() && self.least_typed.zip(free, u16::min) == self.least_typed
     }
 
     /// The free cores that it has the memory for, on a node that could take its part.
@@ -136,22 +131,31 @@ impl Shape {
         self.memory_per_node.saturating_add(self.memory_per_core.saturating_mul(cores.into()))
     }
 
-    /// What it holds of its `index`th node, which has `all` and gives it `gain`.
+    /// What a regular shape holds of its `index`th node, which has `all`, has `free` GPUs, and gives `gain`.
     #[inline]
-    pub(crate) fn share(&self, index: u32, gain: u32, all: Room) -> Room {
+    pub(crate) fn share(&self, index: u32, gain: u32, free: Gpus, all: Room) -> Room {
         let part = |whole: u32| whole / self.nodes + u32::from(index < whole % self.nodes);
-        let (cores, gpus) =
-            if self.nodes == 0 { (gain, 0) } else { (part(self.cores), part(self.gpus)) };
-        let memory = if all.memory == Room::UNCOUNTED { 0 } else { self.memory_on(cores) };
+        let gpus = match self.gpus {
+            0 => Gpus::default(),
+            _ => Gpus(self.typed_gpus.map(|count| part(count) as u16))
+                .with_any(part(self.untyped_gpus()), free),
+        };
+        self.holding(if self.nodes == 0 { gain } else { part(self.cores) }, gpus, all)
+    }
+
+    /// What it holds of a node that has `all`, if it uses these cores and GPUs there.
+    #[inline]
+    pub(super) fn holding(&self, cores: u32, gpus: Gpus, all: Room) -> Room {
+        let memory = match all.memory {
+            Room::UNCOUNTED => 0,
+            all if self.takes_all_memory => all,
+            _ => self.memory_on(cores),
+        };
         Room { cores: if self.is_exclusive { all.cores } else { cores }, gpus, memory }
     }
 
-    /// What limits count it as before its nodes are known.
-    pub(crate) fn usage(&self) -> Usage {
-        let nodes = u64::from(self.nodes.max(1));
-        let memory = self
-            .memory_on(self.cores)
-            .saturating_add(self.memory_per_node.saturating_mul(nodes - 1));
-        Usage { jobs: 1, cores: self.cores.into(), nodes, gpus: self.gpus.into(), memory }
+    /// The memory that it asks for, were it on that many nodes.
+    pub(super) fn memory_over(&self, nodes: u64) -> u64 {
+        self.memory_on(self.cores).saturating_add(self.memory_per_node.saturating_mul(nodes - 1))
     }
 }

@@ -297,8 +297,11 @@ impl Site {
 
     /// Fills in what a world works out, for a site that is valid.
     pub(super) fn derive(&mut self, id: SiteId, user_id: impl Fn(&str) -> Option<UserId>) {
+        if let Some(used) = self.cluster.as_deref().and_then(Cluster::without_unused_nodes) {
+            self.cluster = Some(Arc::new(used));
+        }
         let layout =
-            |cluster| Arc::new(Layout::new(cluster, (id, self.cores, &self.tags), user_id));
+            |cluster| Arc::new(Layout::new(cluster, (id, self.cores, &self.tags), &user_id));
         self.derived = Derived { layout: self.cluster.clone().map(layout), host: None };
     }
 }

@@ -102,6 +102,7 @@ impl World {
             tags: job.tags().iter().map(String::as_str).collect(),
             locks: job.locks().iter().map(|&lock| self.lock_name(lock)).collect(),
             request: job.needs.request.clone(),
+            has_run: job.needs.has_run,
             gate: self.workload.gates.get(&id).cloned().map(Box::new),
             ..JobSpec::new(job.home(), job.submit(), self.runtime(id), job.cores())
         }

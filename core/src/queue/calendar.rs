@@ -1,6 +1,7 @@
 //! Reservations and outages, as time reaches them.
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use crate::model::layout::Layout;
 use crate::model::{Cluster, Span, Time};
@@ -27,8 +28,11 @@ pub(crate) struct OutageChange {
 #[derive(Debug)]
 pub(crate) struct Calendar {
     /// In the cluster's order.
-    pub(crate) reservations: Vec<Period>,
+    reservations: Vec<Period>,
     pub(crate) outages: Vec<Period>,
+    /// The times of each reservation that has a name, in order, and a number for each name.
+    times: Vec<Vec<usize>>,
+    numbers: FxHashMap<String, usize>,
     /// The reservations that have not ended, in order of their starts.
     pending: Vec<usize>,
     /// For each node, its reservations that have not ended, the next one last.
@@ -51,8 +55,10 @@ impl Calendar {
         let Cluster { reservations, outages, nodes, .. } = &*layout.cluster;
         let reservations: Vec<_> =
             reservations.iter().map(|r| period(r.at, r.duration, &r.nodes, r.cores)).collect();
-        let outages: Vec<_> =
+        let mut outages: Vec<_> =
             outages.iter().map(|o| period(o.at, o.duration, &o.nodes, o.cores)).collect();
+        let endless = outages.iter_mut().filter(|own| own.end >= Time::ZERO + Span::LIMIT);
+        endless.for_each(|own| own.end = Time::NEVER);
         let outage_changes = outages.iter().enumerate().flat_map(|(outage, period)| {
             [(period.start, true), (period.end, false)].map(|(at, begins)| OutageChange {
                 at,
@@ -75,10 +81,45 @@ impl Calendar {
         let reserved_from = vec![Time::NEVER; ahead.len()];
         let mut pending: Vec<usize> = (0..reservations.len()).collect();
         pending.sort_by_key(|&index| reservations[index].start);
-        let mut calendar =
-            Self { reservations, outages, pending, ahead, reserved_from, outage_changes, changes };
+        let (mut times, mut numbers) = (Vec::new(), FxHashMap::default());
+        for &index in &pending {
+            let number = *numbers
+                .entry(layout.cluster.reservations[index].name.clone())
+                .or_insert(times.len());
+            times.resize_with(numbers.len(), Vec::new);
+            times[number].push(index);
+        }
+        let mut calendar = Self {
+            reservations,
+            outages,
+            times,
+            numbers,
+            pending,
+            ahead,
+            reserved_from,
+            outage_changes,
+            changes,
+        };
         calendar.forget_ended(Time::ZERO);
         calendar
+    }
+
+    /// The number of the reservation that has this name.
+    pub(crate) fn number_of(&self, name: &str) -> Option<usize> {
+        self.numbers.get(name).copied()
+    }
+
+    /// Each time that the reservation of that number comes.
+    pub(crate) fn times_of(&self, number: usize) -> impl Iterator<Item = &Period> {
+        self.times[number].iter().map(|&index| &self.reservations[index])
+    }
+
+    /// The first of those that has not ended.
+    pub(crate) fn next_time_of(&self, number: usize, now: Time) -> Option<&Period> {
+        let times = &self.times[number];
+        let next =
+            times.get(times.partition_point(|&index| self.reservations[index].end <= now))?;
+        Some(&self.reservations[*next])
     }
 
     /// When anything next begins or ends.

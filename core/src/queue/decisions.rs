@@ -17,6 +17,19 @@ pub(crate) struct Decisions {
     /// Each with the cores that it holds, which on whole nodes are more than it asked for.
     pub(crate) started: Vec<Waiting>,
     pub(crate) stopped: Vec<(JobId, Stop)>,
+    /// Running jobs that go on again, and then those that pause and keep their progress.
+    pub(crate) resumed: Vec<JobId>,
+    pub(crate) suspended: Vec<JobId>,
+}
+
+impl Decisions {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.started.clear();
+        self.stopped.clear();
+        self.resumed.clear();
+        self.suspended.clear();
+    }
 }
 
 /// Why a queue took a running job's cores away.

@@ -39,8 +39,11 @@ impl Queue {
         }
     }
 
-    pub(crate) fn withdraw(&mut self, job: JobId) {
-        for_both!(&mut self.0, queue => queue.withdraw(job))
+    pub(crate) fn withdraw(&mut self, job: JobId, now: Time) {
+        match &mut self.0 {
+            Either::Left(pool) => pool.withdraw(job),
+            Either::Right(cluster) => cluster.withdraw(job, now),
+        }
     }
 
     /// Frees what a running job holds.

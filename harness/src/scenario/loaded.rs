@@ -10,6 +10,7 @@ use gridweave_core::{JobId, Network, Role, Site, Span, Time, World, catalog};
 use super::policies::Chooser;
 use super::resolve::{Inputs, Plan, resolve};
 use super::spec::{Dates, Origin, Spec};
+use super::waivers::{self, Excused};
 use super::workload::{JobLabel, RecordedWaits, dates_at};
 use crate::Error;
 use crate::input::KeyPath;
@@ -28,6 +29,8 @@ pub struct Scenario {
     fingerprint: OnceLock<String>,
     digest_of_labels: OnceLock<String>,
     has_locks: OnceLock<bool>,
+    /// The plan's, and those on the jobs that need waivers.
+    notes: OnceLock<Vec<String>>,
 }
 
 /// What a scenario is made from besides its [`Spec`], and shares with its patched copies.
@@ -105,6 +108,7 @@ impl Scenario {
             fingerprint: OnceLock::new(),
             digest_of_labels: OnceLock::new(),
             has_locks: OnceLock::new(),
+            notes: OnceLock::new(),
             spec,
             sources,
             plan,
@@ -128,7 +132,20 @@ impl Scenario {
 
     /// What its user should hear, one line each: the logs' warnings and the sizes that were chosen.
     pub fn notes(&self) -> &[String] {
-        &self.plan.notes
+        self.notes.get_or_init(|| {
+            let id = |position| self.plan.workloads.label(position).id;
+            let excused = self.excused().into_iter().zip(self.sites());
+            let waivers = excused.filter_map(|(excused, site)| excused.note(&site.name, id));
+            self.plan.notes.iter().cloned().chain(waivers).collect()
+        })
+    }
+
+    /// For each site, the logged jobs that fit it only because they ran there. Empty if no site has a folder.
+    pub(super) fn excused(&self) -> Vec<Excused> {
+        let has_folder =
+            self.sites().iter().flat_map(|site| &site.cluster).any(|own| own.recorded.is_some());
+        let world = has_folder.then(|| self.plan.world(self.seed(), 1.0).ok()).flatten();
+        world.as_ref().map(waivers::excused).unwrap_or_default()
     }
 
     /// Builds its world. The seed decides the generated jobs.

@@ -24,6 +24,7 @@ mod results;
 mod site_flags;
 pub(crate) mod spec;
 mod starter;
+mod waivers;
 mod workload;
 
 pub use builder::ScenarioBuilder;

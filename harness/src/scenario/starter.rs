@@ -50,17 +50,26 @@ const BOTTOM: &str = r#"
 
 impl Scenario {
     /// The text of a scenario that has only logs, for a file at `place`. A site with a cluster is written
-    /// out, so that the text needs no folder.
+    /// out, so that the text needs its folder only if that excuses some job.
     pub(crate) fn starter(&self, place: Option<&Path>) -> Result<String, Error> {
         let mut text = format!("{TOP}{}", if self.logs().len() > 1 { CLOCK } else { "" });
         for (trace, log) in self.spec.traces().zip(self.logs()) {
             let (name, file) = (trace.site.clone(), seen_from(place, &trace.trace));
             text += &workload(&Trace { trace: file, name, ..trace.clone() }, log)?;
         }
-        let (tables, sites) = (self.spec_with_all_sites().site, self.sites());
+        let (tables, sites, excused) =
+            (self.spec_with_all_sites().site, self.sites(), self.excused());
         for (index, (mut table, site)) in tables.into_iter().zip(sites).enumerate() {
             if site.cluster.is_some() {
+                let folder =
+                    table.cluster.filter(|_| excused.get(index).is_some_and(|own| own.is_needed));
                 table = SiteTable::of(site, dates_at(&self.plan.workloads.replays, index));
+                table.change_because(
+                    "some logged jobs break its rules, and run all the same",
+                    |table| {
+                        table.recorded_cluster = folder.map(|folder| seen_from(place, &folder));
+                    },
+                );
             }
             text += &format!("\n[[site]]\n{}", table_text(&table, &table.comments)?);
             if index == 0 && site.cluster.is_none() {

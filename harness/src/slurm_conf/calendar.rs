@@ -22,6 +22,8 @@ pub(crate) struct Closure {
     pub(crate) start: DateTime,
     /// With none, it lasts for ever.
     pub(crate) end: Option<DateTime>,
+    /// It comes again after this long, counted from start to start.
+    pub(crate) every: Option<gridweave_core::Span>,
     pub(crate) nodes: Vec<String>,
 }
 
@@ -54,14 +56,20 @@ pub(super) fn read(
             list => present(list, &known, settings)?,
         };
         let purpose = Purpose::Reserved(record.need("ReservationName")?.value.clone());
-        calendar.push(Closure { purpose, start, end, nodes });
+        calendar.push(Closure { purpose, start, end, every: None, nodes });
     }
     let mut outages = BTreeMap::<_, Vec<String>>::new();
     for row in files.events.iter().filter(|row| settings.is_own(row) && is_outage(row)) {
         let nodes = present(row.get("NodeName"), &known, settings)?;
         outages.entry(period(row, "TimeStart", "TimeEnd")?).or_default().extend(nodes);
     }
-    let outage = |((start, end), nodes)| Closure { purpose: Purpose::Drained, start, end, nodes };
+    let outage = |((start, end), nodes)| Closure {
+        purpose: Purpose::Drained,
+        start,
+        end,
+        every: None,
+        nodes,
+    };
     calendar.extend(outages.into_iter().map(outage));
     calendar.retain(|closure| !closure.nodes.is_empty());
     Ok(calendar)

@@ -46,8 +46,8 @@ pub(super) fn add_types(
         let named = line.get("NodeName").map(Field::hosts).transpose()?.map(FxHashSet::from_iter);
         let is_meant = |node: &&mut Node| named.as_ref().is_none_or(|all| all.contains(&node.name));
         for node in nodes.iter_mut().filter(is_meant) {
-            if node.gpus > 0 && node.gpu_type.is_none() {
-                node.gpu_type = line.text("Type").map(str::to_owned);
+            if node.gpus > 0 && node.gpu_types.is_empty() {
+                node.gpu_types.extend(line.text("Type").map(|name| (name.to_owned(), node.gpus)));
             } else if node.gpus == 0 && named.is_some() {
                 let remark = "GPUs are left out where slurm.conf gives their node no `Gres`";
                 warnings.remark(&line.head().place, remark);

@@ -52,7 +52,8 @@ fn model(record: &Record, settings: &Settings<'_>) -> Result<Node, Error> {
     node.memory =
         memory.filter(|_| settings.counts_memory).map(|all| Bytes(all.0.saturating_sub(kept.0)));
     if let Some(field) = record.get("Gres") {
-        (node.gpus, node.gpu_type) = gres::gpus(field, &settings.warnings)?;
+        let (gpus, name) = gres::gpus(field, &settings.warnings)?;
+        (node.gpus, node.gpu_types) = (gpus, name.into_iter().map(|name| (name, gpus)).collect());
     }
     let features = record.get("Feature Features AvailableFeatures");
     node.tags = features.into_iter().flat_map(Field::items).map(str::to_owned).collect();

@@ -1,103 +1,12 @@
-//! Who may use how much: accounts, qualities of service, and their limits.
+//! Who may use how much: accounts, qualities of service.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::limits::Limits;
 use super::rules::PreemptMode;
-use crate::model::bytes::Bytes;
 use crate::model::defaults::is_default;
 use crate::model::time::Span;
-
-/// The most that some running jobs may hold together. What is not set has no limit.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Limits {
-    /// Running jobs.
-    #[serde(skip_serializing_if = "is_default")]
-    pub jobs: Option<u32>,
-    /// Cores.
-    #[serde(skip_serializing_if = "is_default")]
-    pub cores: Option<u32>,
-    /// Nodes. One that two of the jobs share counts twice.
-    #[serde(skip_serializing_if = "is_default")]
-    pub nodes: Option<u32>,
-    /// GPUs.
-    #[serde(skip_serializing_if = "is_default")]
-    pub gpus: Option<u32>,
-    /// Memory.
-    #[serde(skip_serializing_if = "is_default")]
-    pub memory: Option<Bytes>,
-    /// Whether a job that is over these limits by itself may run alone. If not, it is never started.
-    #[serde(skip_serializing_if = "is_default")]
-    pub spares_one: bool,
-}
-
-impl Limits {
-    /// These limits, and `other`'s where these set none.
-    pub(crate) fn or(self, other: Self) -> Self {
-        Self {
-            jobs: self.jobs.or(other.jobs),
-            cores: self.cores.or(other.cores),
-            nodes: self.nodes.or(other.nodes),
-            gpus: self.gpus.or(other.gpus),
-            memory: self.memory.or(other.memory),
-            spares_one: self.spares_one || other.spares_one,
-        }
-    }
-
-    /// The limits that these set and `other` does not.
-    pub(crate) fn unless_set_by(self, other: Self) -> Self {
-        Self {
-            jobs: self.jobs.filter(|_| other.jobs.is_none()),
-            cores: self.cores.filter(|_| other.cores.is_none()),
-            nodes: self.nodes.filter(|_| other.nodes.is_none()),
-            gpus: self.gpus.filter(|_| other.gpus.is_none()),
-            memory: self.memory.filter(|_| other.memory.is_none()),
-            spares_one: self.spares_one,
-        }
-    }
-
-    /// The name of the first limit that `usage` passes.
-    #[inline]
-    pub(crate) fn passed_by(&self, usage: Usage) -> Option<&'static str> {
-        if self.spares_one && usage.jobs <= 1 {
-            return None;
-        }
-        let passes = |limit: Option<u32>, used| limit.is_some_and(|limit| used > u64::from(limit));
-        let checks = [
-            (passes(self.jobs, usage.jobs), "running jobs"),
-            (passes(self.cores, usage.cores), "cores"),
-            (passes(self.nodes, usage.nodes), "nodes"),
-            (passes(self.gpus, usage.gpus), "GPUs"),
-            (self.memory.is_some_and(|limit| usage.memory > limit.0), "memory"),
-        ];
-        checks.into_iter().find_map(|(is_passed, name)| is_passed.then_some(name))
-    }
-}
-
-/// What some jobs hold, as limits count it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Usage {
-    pub(crate) jobs: u64,
-    pub(crate) cores: u64,
-    pub(crate) nodes: u64,
-    pub(crate) gpus: u64,
-    pub(crate) memory: u64,
-}
-
-impl Usage {
-    #[inline]
-    pub(crate) fn combine(self, other: Self, with: impl Fn(u64, u64) -> u64) -> Self {
-        Self {
-            jobs: with(self.jobs, other.jobs),
-            cores: with(self.cores, other.cores),
-            nodes: with(self.nodes, other.nodes),
-            gpus: with(self.gpus, other.gpus),
-            memory: with(self.memory, other.memory),
-        }
-    }
-}
 
 /// A quality of service. A job that names none, and whose association has no default, has the one
 /// named `normal` if there is one.
@@ -133,6 +42,30 @@ pub struct Qos {
     /// What becomes of its jobs when they are preempted.
     #[serde(skip_serializing_if = "is_default")]
     pub preempt_mode: PreemptMode,
+    /// How long such a job keeps its cores once it has been chosen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub grace_time: Span,
+    /// It takes the place of the cluster's for its jobs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub preempt_exempt_time: Option<Span>,
+    /// Whether its limits win over those of a partition's QOS.
+    #[serde(skip_serializing_if = "is_default")]
+    pub over_partition_qos: bool,
+    /// Whether its jobs may pass their partition's `time_limit`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lifts_time_limit: bool,
+    /// Whether its jobs may pass their partition's `max_nodes`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lifts_max_nodes: bool,
+    /// Whether the backfill pass of `slurm` gives its jobs no reservation.
+    #[serde(skip_serializing_if = "is_default")]
+    pub no_reserve: bool,
+    /// It takes the place of `bf_min_prio_reserve` for its jobs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub min_prio_reserve: Option<u32>,
+    /// For its jobs, an association's limits on resources are this many times as high.
+    #[serde(skip_serializing_if = "is_default")]
+    pub limit_factor: Option<f64>,
 }
 
 impl Default for Qos {
@@ -148,6 +81,14 @@ impl Default for Qos {
             time_limit: None,
             preempts: Vec::new(),
             preempt_mode: PreemptMode::default(),
+            grace_time: Span::ZERO,
+            preempt_exempt_time: None,
+            over_partition_qos: false,
+            lifts_time_limit: false,
+            lifts_max_nodes: false,
+            no_reserve: false,
+            min_prio_reserve: None,
+            limit_factor: None,
         }
     }
 }
@@ -167,6 +108,13 @@ pub struct Association {
     pub parent: Option<String>,
     /// Its claim beside its siblings, in fair share; 1 by default.
     pub shares: u32,
+    /// Slurm's `Fairshare=parent`. Such users tie for first in their account, and what is within such an
+    /// account counts as within its parent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shares_parent: bool,
+    /// Its factor in `multifactor`, relative to the others'. With none, it has that of the account above.
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority: Option<u32>,
     /// The QOS of its jobs that name none.
     #[serde(skip_serializing_if = "is_default")]
     pub default_qos: Option<String>,
@@ -191,6 +139,8 @@ impl Default for Association {
             user: None,
             parent: None,
             shares: 1,
+            shares_parent: false,
+            priority: None,
             default_qos: None,
             total: Limits::default(),
             per_user: Limits::default(),

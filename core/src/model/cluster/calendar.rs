@@ -9,7 +9,8 @@ use crate::model::time::Span;
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Reservation {
-    /// Jobs name it to run in it. One that has not started by its end runs as any other.
+    /// Jobs name it to run in it. One that repeats is listed once for each time, under one name. A job that
+    /// has not started when the last is over runs as any other.
     pub name: String,
     /// When it begins, counted from the clock's zero.
     #[serde(skip_serializing_if = "is_default")]
@@ -26,6 +27,9 @@ pub struct Reservation {
 }
 
 /// Nodes that are down without warning.
+///
+/// One that lasts until [`Span::LIMIT`] has no end. Its nodes come back only while a job waits that
+/// could never start without them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Outage {

@@ -1,15 +1,16 @@
 //! A cluster, and its checks.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::accounts::{Association, Limits, Qos};
+use super::accounts::{Association, Qos};
 use super::calendar::{Outage, Reservation};
+use super::limits::Limits;
 use super::nodes::{Node, Partition};
 use super::rules::{GuestPriority, Passes, Preemption};
-use crate::model::bytes::Bytes;
 use crate::model::defaults::is_default;
 use crate::model::ids::Cores;
 use crate::model::time::Span;
@@ -18,7 +19,8 @@ use crate::model::time::Span;
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Cluster {
-    /// The site's cores are the sum of theirs. With none, its cores are one pool.
+    /// The site's cores are the sum of theirs. With none, its cores are one pool. A world leaves out those
+    /// that are in no partition.
     #[serde(skip_serializing_if = "is_default")]
     pub nodes: Vec<Node>,
     /// With none, every job may use every node.
@@ -48,12 +50,26 @@ pub struct Cluster {
     /// Which jobs may preempt others.
     #[serde(skip_serializing_if = "is_default")]
     pub preemption: Preemption,
+    /// A job cannot be requeued or cancelled for another until it has run for this long.
+    #[serde(skip_serializing_if = "is_default")]
+    pub preempt_exempt_time: Span,
+    /// Whether the newest jobs are preempted first. If not, it is the least important, and of those the ones
+    /// with the fewest nodes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub preempt_youngest_first: bool,
+    /// Whether a job's billing is the greatest of its weighted resources, plus its licenses, and not their sum.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bills_greatest: bool,
     /// Where other sites' jobs stand in the queue.
     #[serde(skip_serializing_if = "is_default")]
     pub guest_priority: GuestPriority,
     /// The QOS of other sites' jobs.
     #[serde(skip_serializing_if = "is_default")]
     pub guest_qos: Option<String>,
+    /// The cluster as its site reports it, if this one is a what-if. A job that [has run](crate::JobSpec::has_run)
+    /// is excused from the rules that it breaks there, but from none that this cluster adds or tightens.
+    #[serde(skip)]
+    pub recorded: Option<Arc<Cluster>>,
 }
 
 /// A key, and what is wrong with its value.
@@ -63,9 +79,37 @@ impl Cluster {
     /// The most nodes that a cluster may have.
     pub const MAX_NODES: usize = 1_000_000;
 
-    /// The cores of all its nodes.
+    /// The cores of all the nodes that jobs can use.
     pub fn cores(&self) -> Cores {
-        self.nodes.iter().fold(Cores(0), |total, node| total + node.cores)
+        let is_used = self.used_nodes();
+        self.nodes
+            .iter()
+            .filter(|node| is_used(&node.name))
+            .fold(Cores(0), |total, node| total + node.cores)
+    }
+
+    /// Tells by its name whether a node is in some partition, if the cluster has any.
+    fn used_nodes(&self) -> impl Fn(&String) -> bool {
+        let lists = self.partitions.iter().map(|partition| &partition.nodes);
+        let are_all = self.partitions.is_empty() || lists.clone().any(Vec::is_empty);
+        let used: FxHashSet<_> = lists.filter(|_| !are_all).flatten().collect();
+        move |name| are_all || used.contains(name)
+    }
+
+    /// The same cluster without the nodes that are in no partition, if it has any.
+    pub(crate) fn without_unused_nodes(&self) -> Option<Self> {
+        let is_used = self.used_nodes();
+        self.nodes.iter().find(|node| !is_used(&node.name))?;
+        let keep = |names: &mut Vec<String>| {
+            let has_all = names.is_empty();
+            names.retain(&is_used);
+            has_all || !names.is_empty()
+        };
+        let mut cluster = self.clone();
+        cluster.nodes.retain(|node| is_used(&node.name));
+        cluster.reservations.retain_mut(|reservation| keep(&mut reservation.nodes));
+        cluster.outages.retain_mut(|outage| keep(&mut outage.nodes));
+        Some(cluster)
     }
 
     pub(crate) fn check(&self) -> Result<(), Problem> {
@@ -75,25 +119,26 @@ impl Cluster {
         let nodes = names("nodes", self.nodes.iter().map(|node| &node.name))?;
         let qos = names("qos", self.qos.iter().map(|qos| &qos.name))?;
         names("partition", self.partitions.iter().map(|partition| &partition.name))?;
-        for Node { name, cores, memory, .. } in &self.nodes {
-            if *cores == Cores(0) || memory.is_some_and(|memory| memory > Bytes::LIMIT) {
-                return Err((
-                    "nodes",
-                    format!("must have a core, and at most 1024P of memory, unlike {name:?}"),
-                ));
-            }
+        for node in &self.nodes {
+            node.check()
+                .map_err(|problem| ("nodes", format!("{problem}, unlike {:?}", node.name)))?;
         }
         for partition in &self.partitions {
             known("partition", "node", &partition.nodes, &nodes)?;
             known("partition", "QOS", &partition.qos, &qos)?;
+            partition
+                .check()
+                .map_err(|problem| ("partition", format!("{:?} {problem}", partition.name)))?;
         }
         for own in &self.qos {
             known("qos", "QOS", &own.preempts, &qos)?;
-            if !(0.0..=1e6).contains(&own.usage_factor) {
-                return Err((
-                    "qos",
-                    format!("{:?} must have a `usage_factor` from 0 to 1e6", own.name),
-                ));
+            let factors = [
+                ("usage_factor", own.usage_factor),
+                ("limit_factor", own.limit_factor.unwrap_or(1.0)),
+            ];
+            if let Some((key, _)) = factors.iter().find(|(_, factor)| !(0.0..=1e6).contains(factor))
+            {
+                return Err(("qos", format!("{:?} must have a `{key}` from 0 to 1e6", own.name)));
             }
         }
         known("guest_qos", "QOS", &self.guest_qos, &qos)?;
@@ -111,17 +156,19 @@ impl Cluster {
                 ));
             }
         }
+        self.recorded.as_deref().map_or(Ok(()), Self::check)?;
         self.check_passes()?;
         self.check_accounts()?;
         self.check_preemption()
     }
 
     fn check_passes(&self) -> Result<(), Problem> {
-        let Passes { sched_interval, bf_interval, bf_resolution, .. } = self.passes;
+        let Passes { sched_interval, bf_interval, bf_resolution, calc_period, .. } = self.passes;
         let spans = [
             ("sched_interval", sched_interval),
             ("bf_interval", bf_interval),
             ("bf_resolution", bf_resolution),
+            ("calc_period", calc_period),
         ];
         match spans
             .into_iter()

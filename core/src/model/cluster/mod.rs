@@ -1,13 +1,18 @@
 //! What a real cluster has: nodes, partitions, accounts, limits and a calendar.
 
-pub(crate) mod accounts;
+mod accounts;
 mod calendar;
 mod config;
+mod limits;
 mod nodes;
+mod resources;
 mod rules;
 
-pub use accounts::{Association, Limits, Qos};
+pub use accounts::{Association, Qos};
 pub use calendar::{Outage, Reservation};
 pub use config::Cluster;
-pub use nodes::{Node, Partition};
+pub use limits::{Limits, RunningMinutes};
+pub(crate) use limits::{Measure, Resource};
+pub use nodes::{Node, Oversubscribe, Partition};
+pub use resources::{Resources, Weights};
 pub use rules::{GuestPriority, Passes, PreemptMode, Preemption};

@@ -32,6 +32,31 @@ pub struct Passes {
     /// How many jobs of one partition it looks at.
     #[serde(skip_serializing_if = "is_default")]
     pub bf_max_job_part: Option<u32>,
+    /// How many jobs of one user in one partition it looks at.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bf_max_job_user_part: Option<u32>,
+    /// How many jobs of one user in one account it looks at. It takes the place of `bf_max_job_user`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bf_max_job_assoc: Option<u32>,
+    /// How many waiting tasks of one array it looks at, besides those that it starts; 20 by default.
+    pub bf_max_job_array_resv: u32,
+    /// How many jobs it starts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bf_max_job_start: Option<u32>,
+    /// A job that has waited less than this gets no reservation, and closes no nodes in the main pass.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bf_min_age_reserve: Span,
+    /// Nor does one whose priority in `multifactor` is below this.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bf_min_prio_reserve: u32,
+    /// Whether a job that a limit holds closes its partition in the main pass.
+    #[serde(skip_serializing_if = "is_default")]
+    pub assoc_limit_stop: bool,
+    /// How long a job that was requeued is held; 2 minutes by default.
+    pub requeue_delay: Span,
+    /// The time between two updates of running minutes, under any discipline: Slurm's
+    /// `PriorityCalcPeriod`. It is 5 minutes by default.
+    pub calc_period: Span,
     /// How many of those get a reservation; all by default. Slurm has no such setting.
     #[serde(skip_serializing_if = "is_default")]
     pub reservations: Option<u32>,
@@ -53,6 +78,15 @@ impl Default for Passes {
             bf_max_job_test: 500,
             bf_max_job_user: None,
             bf_max_job_part: None,
+            bf_max_job_user_part: None,
+            bf_max_job_assoc: None,
+            bf_max_job_array_resv: 20,
+            bf_max_job_start: None,
+            bf_min_age_reserve: Span::ZERO,
+            bf_min_prio_reserve: 0,
+            assoc_limit_stop: false,
+            requeue_delay: Span::from_mins(2),
+            calc_period: Span::from_mins(5),
             reservations: None,
             unix_zero: Span::ZERO,
         }
@@ -83,6 +117,8 @@ pub enum PreemptMode {
     Requeue,
     /// It ends, and counts as failed.
     Cancel,
+    /// It stops, keeps its memory and GPUs, and goes on when its cores are free again. A guest is requeued.
+    Suspend,
     /// It is never preempted.
     Off,
 }

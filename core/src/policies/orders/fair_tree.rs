@@ -28,13 +28,15 @@ struct Branch {
     /// The same with their levels, as they were last ranked. That order seldom changes much.
     ranked: Vec<(f64, usize)>,
     is_user: bool,
+    /// Whether it is a user who has no shares but its account's.
+    shares_parent: bool,
     shares: f64,
-    /// Its decayed core-seconds at the last update.
+    /// Its decayed usage at the last update.
     billed: f64,
     /// A user's, corrected for the jobs that have started or ended since.
     usage: f64,
-    /// The cores of its running jobs, each times its usage factor.
-    cores: f64,
+    /// The billing of its running jobs, each times its usage factor.
+    billing: f64,
     /// The shares of an account's children.
     all_shares: f64,
     /// The users at or below it.
@@ -56,19 +58,36 @@ impl FairTree {
             as_of: Time::ZERO,
             is_stale: true,
         };
+        let accounts = associations.iter().filter(|own| own.user.is_none());
+        let skipped: FxHashMap<&str, &str> = accounts
+            .filter(|own| own.shares_parent && own.account != "root")
+            .map(|own| (own.account.as_str(), own.parent.as_deref().unwrap_or("root")))
+            .collect();
+        // What is within an account that takes its parent's shares is within that parent.
+        let counted = |name| {
+            std::iter::successors(Some(name), |name| skipped.get(name).copied())
+                .last()
+                .unwrap_or(name)
+        };
         for association in associations {
-            let account = tree.account(&association.account);
+            let account = tree.account(counted(association.account.as_str()));
             let node = if association.user.is_some() { tree.add(account, true) } else { account };
+            tree.listed.push(node);
+            if association.shares_parent {
+                if node != account {
+                    (tree.nodes[node].shares, tree.nodes[node].shares_parent) = (0.0, true);
+                }
+                continue;
+            }
             tree.nodes[node].shares = association.shares.into();
             if let Some(parent) =
                 association.parent.as_ref().filter(|_| node == account && node != ROOT)
             {
-                let parent = tree.account(parent);
+                let parent = tree.account(counted(parent));
                 tree.nodes[ROOT].children.retain(|&child| child != node);
                 tree.nodes[parent].children.push(node);
                 tree.nodes[node].parent = parent;
             }
-            tree.listed.push(node);
         }
         tree
     }
@@ -111,13 +130,13 @@ impl FairTree {
         leaf
     }
 
-    /// From `now` on, the job's user holds that many cores more. They are negative when a job ends.
-    pub(super) fn charge(&mut self, job: QueuedJob, cores: f64, now: Time) {
+    /// From `now` on, the job's user is billed that much more. It is negative when a job ends.
+    pub(super) fn charge(&mut self, job: QueuedJob, billing: f64, now: Time) {
         let leaf = self.leaf(job);
         let user = &mut self.nodes[leaf];
-        user.cores += cores;
-        // The next update bills these cores from `as_of` on, which this makes up for.
-        user.usage -= cores * (now - self.as_of).as_secs_f64();
+        user.billing += billing;
+        // The next update bills it from `as_of` on, which this makes up for.
+        user.usage -= billing * (now - self.as_of).as_secs_f64();
     }
 
     /// Bills and decays usage up to `time`, in steps of `period`.
@@ -138,7 +157,7 @@ impl FairTree {
         let held = period.as_secs_f64()
             * if step < 1.0 { step * (1.0 - whole) / (1.0 - step) } else { periods };
         for user in self.nodes.iter_mut().filter(|node| node.is_user) {
-            user.usage = (user.usage * whole + user.cores * held).max(0.0);
+            user.usage = (user.usage * whole + user.billing * held).max(0.0);
             user.billed = user.usage;
         }
         (self.as_of, self.is_stale) = (time, true);
@@ -147,13 +166,48 @@ impl FairTree {
     /// The job's user's rank over the number of users: 1 for the one who is owed the most.
     #[inline]
     pub(super) fn factor(&mut self, job: QueuedJob) -> f64 {
+        let leaf = self.fresh_leaf(job);
+        self.rank_down_to(self.nodes[leaf].parent);
+        self.nodes[leaf].factor
+    }
+
+    /// Slurm's classic factor: 1 for a user who has used nothing, and a half for one who has used its share.
+    pub(super) fn classic_factor(&mut self, job: QueuedJob, dampening: f64) -> f64 {
+        let leaf = self.fresh_leaf(job);
+        match self.shares_and_usage(leaf) {
+            (0.0, _) => 0.0,
+            (shares, usage) => libm::exp2(-usage / shares / dampening),
+        }
+    }
+
+    /// Its part of all shares, and its part of all usage drawn towards its account's by its shares.
+    fn shares_and_usage(&self, node: usize) -> (f64, f64) {
+        if node == ROOT {
+            return (1.0, 1.0);
+        }
+        let (own, all) = (&self.nodes[node], self.nodes[ROOT].billed);
+        let (shares_above, usage_above) = self.shares_and_usage(own.parent);
+        if own.shares_parent {
+            return (shares_above, usage_above);
+        }
+        let share =
+            if own.shares > 0.0 { own.shares / self.nodes[own.parent].all_shares } else { 0.0 };
+        let usage = if all > 0.0 { own.billed / all } else { 0.0 };
+        (
+            shares_above * share,
+            if own.parent == ROOT { usage } else { usage + (usage_above - usage) * share },
+        )
+    }
+
+    /// The job's user, in a tree whose sums are up to date.
+    #[inline]
+    fn fresh_leaf(&mut self, job: QueuedJob) -> usize {
         let leaf = self.leaf(job);
         if std::mem::take(&mut self.is_stale) {
             self.add_up(ROOT);
             self.nodes[ROOT].unranked_from = Some(self.nodes[ROOT].users);
         }
-        self.rank_down_to(self.nodes[leaf].parent);
-        self.nodes[leaf].factor
+        leaf
     }
 
     /// Sums up what is below an account, as of the last update.
@@ -178,6 +232,7 @@ impl FairTree {
     fn level(&self, node: usize) -> f64 {
         let (own, parent) = (&self.nodes[node], &self.nodes[self.nodes[node].parent]);
         match (own.shares, own.billed) {
+            _ if own.shares_parent => f64::INFINITY,
             (0.0, _) => 0.0,
             (_, 0.0) => f64::INFINITY,
             (shares, billed) => shares * parent.billed / (parent.all_shares * billed),

@@ -3,7 +3,8 @@
 use super::profiles::{INSTANT, ProfilePlan};
 use super::snapshot::Snapshot;
 use super::whole_nodes::WholeNodePlan;
-use crate::model::shape::Room;
+use crate::model::layout::Layout;
+use crate::model::room::Room;
 use crate::model::{JobId, Passes, Span, Time};
 use crate::queue::nodes::selection;
 use crate::queue::nodes::selection::Offer;
@@ -27,13 +28,34 @@ pub(crate) struct Plan {
 const UNBOOKED: (Time, JobId) = (Time::NEVER, JobId::new(0));
 
 impl Plan {
-    /// With Slurm's `passes`, jobs reserve whole nodes.
-    pub(crate) fn new(nodes: usize, passes: Option<&Passes>) -> Self {
-        let method = match passes {
+    /// With Slurm's `passes`, jobs reserve whole nodes at a site that has any.
+    pub(crate) fn new(layout: &Layout, passes: Option<&Passes>) -> Self {
+        let nodes = layout.cluster.nodes.len().max(1);
+        let method = match passes.filter(|_| layout.has_nodes()) {
             Some(passes) => Method::WholeNodes(Box::new(WholeNodePlan::new(nodes, passes))),
             None => Method::Profiles(ProfilePlan::new(nodes)),
         };
         Self { method, first: vec![UNBOOKED; nodes], booked: Vec::new(), offers: Vec::new() }
+    }
+
+    /// Whether it reads the running jobs' parts of each node.
+    pub(crate) fn reads_parts(&self) -> bool {
+        matches!(self.method, Method::Profiles(_))
+    }
+
+    /// Running jobs have been moved, so all that was worked out from them is out of date. Only
+    /// reservations of whole nodes outlast that.
+    pub(crate) fn forget_running(&mut self) {
+        match &mut self.method {
+            Method::Profiles(_) => self.clear(),
+            Method::WholeNodes(plan) => plan.note_start(),
+        }
+    }
+
+    /// When the first reservation on any of these nodes begins.
+    pub(crate) fn booked_from(&self, snapshot: Snapshot<'_>, holding: &Holding) -> Time {
+        let from = |node: usize| self.first[node].0.min(snapshot.calendar.reserved_from(node));
+        holding.iter().map(|part| from(part.0 as usize)).min().unwrap_or(Time::NEVER)
     }
 
     /// Drops every reservation, and all that was worked out from the running jobs.
@@ -96,11 +118,11 @@ impl Plan {
         };
         offers.clear();
         offers.extend(snapshot.nodes.likely(demand).filter_map(offer));
-        if offers.iter().map(|offer| offer.gain).sum::<u32>() < demand.shape.need() {
-            return None;
+        if demand.is_irregular() || offers.len() > 1 && booked.is_empty() {
+            return selection::choose(snapshot.nodes, demand, offers);
         }
-        if offers.len() > 1 && booked.is_empty() {
-            return Some(selection::by_runs(snapshot.nodes, demand.shape, offers));
+        if !selection::are_enough(demand.shape, offers) {
+            return None;
         }
         // A short job fills the time before a reservation, and leaves the other nodes to long ones.
         offers.sort_by_key(|offer| first[offer.node as usize].0);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::snapshot::Snapshot;
-use crate::model::shape::Room;
+use crate::model::room::Room;
 use crate::model::{Span, Time};
 use crate::queue::nodes::selection;
 use crate::queue::nodes::selection::Offer;
@@ -13,26 +13,30 @@ use crate::queue::nodes::{Demand, Holding, RunningPart};
 /// The least that any job is planned to last, and how soon one that has outlived its estimate ends.
 pub(crate) const INSTANT: Span = Span::from_micros(1);
 
-/// Cores, GPUs and memory. A reservation of the calendar can take more than is free.
+/// What is free. A reservation of the calendar can take more cores than that.
 #[derive(Debug, Clone, Copy)]
-struct Balance([i64; 3]);
+struct Balance {
+    cores: i64,
+    /// Its GPUs and memory.
+    rest: Room,
+}
 
 impl Balance {
     #[inline]
     fn of(room: Room) -> Self {
-        Self([room.cores.into(), room.gpus.into(), room.memory.min(1 << 62) as i64])
+        Self { cores: room.cores.into(), rest: Room { cores: 0, ..room } }
     }
 
     #[inline]
     fn add(&mut self, room: Room, sign: i64) {
         let other = Self::of(room);
-        self.0 = [0, 1, 2].map(|index| self.0[index] + sign * other.0[index]);
+        self.cores += sign * other.cores;
+        self.rest = if sign > 0 { self.rest.plus(other.rest) } else { self.rest.minus(other.rest) };
     }
 
     #[inline]
     fn room(self) -> Room {
-        let [cores, gpus, memory] = self.0.map(|amount| amount.max(0));
-        Room { cores: cores as u32, gpus: gpus as u32, memory: memory as u64 }
+        Room { cores: self.cores.max(0) as u32, ..self.rest }
     }
 }
 
@@ -160,8 +164,7 @@ impl ProfilePlan {
         let profile = &mut self.profiles[node];
         if profile.steps.is_empty() {
             self.drawn.push(node);
-            let cores =
-                |cores: u32| Room { cores: cores.min(nodes.all(node).cores), ..Room::default() };
+            let cores = |cores: u32| Room::of_cores(cores.min(nodes.all(node).cores));
             let mut balance = Balance::of(nodes.unheld(node));
             balance.add(cores(nodes.lost_cores(node)), -1);
             profile.steps.push((now, balance));
@@ -202,8 +205,13 @@ impl ProfilePlan {
     ) -> Option<(Time, Holding)> {
         let (start, mut offers) = self.earliest(snapshot, demand, duration, horizon)?;
         // The nodes that are free now are the ones that other jobs could use meanwhile.
-        offers.sort_by_key(|offer| snapshot.nodes.free(offer.node as usize).cores);
-        let holding = selection::in_order(snapshot.nodes, demand.shape, &offers);
+        if !demand.is_irregular() {
+            offers.sort_by_key(|offer| snapshot.nodes.free(offer.node as usize).cores);
+        }
+        let holding = match demand.is_irregular() {
+            true => selection::choose(snapshot.nodes, demand, &offers)?,
+            false => selection::in_order(snapshot.nodes, demand.shape, &offers),
+        };
         for &(node, room) in &holding {
             let node = node as usize;
             // With nothing booked after it, the least that is free is at its start.
@@ -225,8 +233,8 @@ impl ProfilePlan {
         let offer = |plan: &mut Self, node, time| {
             Offer::new(nodes, shape, node, plan.least(snapshot, node, time, time + duration))
         };
-        if nodes.count() == 1 {
-            let is_enough = |room| shape.gain(room, nodes.all(0).cores) >= shape.need();
+        if nodes.count() == 1 && !demand.is_irregular() {
+            let is_enough = |room| shape.gain(room, nodes.all(0)) >= shape.need();
             let start =
                 self.profile(snapshot, 0).earliest(duration, horizon, nodes.parts(0), is_enough)?;
             return Some((start, Vec::from_iter(offer(self, 0, start))));
@@ -247,7 +255,10 @@ impl ProfilePlan {
                 gains.fill(0);
                 offers.iter().for_each(|offer| gains[offer.node as usize] = offer.gain);
                 total = gains.iter().sum();
-                if total >= shape.need() {
+                let is_met = || {
+                    !demand.is_irregular() || selection::choose(nodes, demand, &offers).is_some()
+                };
+                if total >= shape.need() && is_met() {
                     return Some((time, offers));
                 }
             }

@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::snapshot::Snapshot;
-use crate::model::shape::Room;
+use crate::model::room::Room;
 use crate::model::{Span, Time};
 use crate::queue::nodes::{Nodes, have_in_common};
 

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::releases::{Releases, Vacancy, expected};
 use super::snapshot::Snapshot;
-use crate::model::shape::Room;
+use crate::model::room::Room;
 use crate::model::{Passes, Span, Time};
 use crate::queue::nodes::selection;
 use crate::queue::nodes::selection::Offer;
@@ -80,14 +80,14 @@ impl WholeNodePlan {
         duration: Span,
     ) -> Option<Holding> {
         let (nodes, shape) = (snapshot.nodes, demand.shape);
-        if shape.nodes == 1 && nodes.weights().is_none() {
+        if shape.nodes == 1 && nodes.weights().is_none() && !demand.is_irregular() {
             self.find_open(snapshot, demand, snapshot.now, duration);
             nodes.keep_ready(demand, &mut self.open);
             self.open.minimum()?;
             let node = selection::tightest(&self.open, |node| {
                 shape.usable_cores(nodes.free(node)) / shape.cores
             });
-            return Some(vec![(node as u32, shape.share(0, 1, nodes.all(node)))]);
+            return Some(vec![nodes.share(shape, (0, node), 1, nodes.free(node).gpus)]);
         }
         if !self.lets_start(snapshot, demand, duration) {
             return None;
@@ -95,8 +95,7 @@ impl WholeNodePlan {
         if !demand.may_share && shape.nodes > 1 && nodes.weights().is_none() {
             self.open.intersect_with(nodes.idle());
             selection::keep_runs(&mut self.open, shape.nodes);
-            let part =
-                |(index, node): (u32, usize)| (node as u32, shape.share(index, 1, nodes.all(node)));
+            let part = |(index, node)| nodes.share(shape, (index, node), 1, nodes.free(node).gpus);
             return Some((0..shape.nodes).zip(self.open.ones()).map(part).collect());
         }
         self.offers.clear();
@@ -105,7 +104,7 @@ impl WholeNodePlan {
                 self.offers.push(offer);
             }
         }
-        Some(selection::by_runs(nodes, shape, &self.offers))
+        selection::choose(nodes, demand, &self.offers)
     }
 
     /// Books the nodes on which a job is expected to start, if that is up to `horizon`. Gives the start
@@ -233,10 +232,15 @@ impl WholeNodePlan {
     fn fits(&mut self, snapshot: Snapshot<'_>, demand: Demand<'_>, time: Time) -> bool {
         let (nodes, shape) = (snapshot.nodes, demand.shape);
         match shape.nodes {
+            _ if demand.is_irregular() => {
+                self.find_ready(snapshot, demand, time);
+                self.holding_at(snapshot, demand, time).is_some()
+            }
             1 if self.releases.has_idle(snapshot, time, &self.open, 1) => true,
             1 if demand.may_share => {
                 let takes_it = |own: &Vacancy| {
-                    self.open[own.node as usize] && shape.gain(own.free, u32::MAX) > 0
+                    self.open[own.node as usize]
+                        && shape.gain(own.free, nodes.all(own.node as usize)) > 0
                 };
                 nodes.has_room(Demand { allowed: &self.open, ..demand })
                     || self.releases.vacancies_until(snapshot, time).iter().rev().any(takes_it)
@@ -265,7 +269,7 @@ impl WholeNodePlan {
                 .map(|own| (own.node as usize, own.free))
                 .filter(|own| self.open[own.0]);
             now.chain(later).for_each(|(node, free)| {
-                if shape.gain(free, nodes.all(node).cores) > 0 {
+                if shape.gain(free, nodes.all(node)) > 0 {
                     self.ready.insert(node);
                     self.free[node] = free;
                 }
@@ -281,8 +285,7 @@ impl WholeNodePlan {
         match shape.nodes {
             0 => {
                 let free = |node: usize| if idle[node] { nodes.all(node) } else { self.free[node] };
-                let gains =
-                    self.ready.ones().map(|node| shape.gain(free(node), nodes.all(node).cores));
+                let gains = self.ready.ones().map(|node| shape.gain(free(node), nodes.all(node)));
                 gains
                     .scan(0, |sum, gain| {
                         *sum += gain;
@@ -298,25 +301,39 @@ impl WholeNodePlan {
     fn choose(&mut self, snapshot: Snapshot<'_>, demand: Demand<'_>, start: Time) {
         let (nodes, shape) = (snapshot.nodes, demand.shape);
         self.find_ready(snapshot, demand, start);
-        if shape.nodes > u32::from(demand.may_share) && nodes.weights().is_none() {
+        let is_simple = nodes.weights().is_none() && !demand.is_irregular();
+        if shape.nodes > u32::from(demand.may_share) && is_simple {
             return selection::keep_runs(&mut self.ready, shape.nodes);
         }
-        let idle = self.releases.idle_at(snapshot, start);
-        let free = |node: usize| if idle[node] { nodes.all(node) } else { self.free[node] };
-        if shape.nodes == 1 && nodes.weights().is_none() {
+        if shape.nodes == 1 && is_simple {
+            let idle = self.releases.idle_at(snapshot, start);
+            let free = |node: usize| if idle[node] { nodes.all(node) } else { self.free[node] };
             let node = selection::tightest(&self.ready, |node| {
                 shape.usable_cores(free(node)) / shape.cores
             });
             self.ready.clear();
             return self.ready.insert(node);
         }
-        let offer = |node: usize| Offer::new(nodes, shape, node, free(node));
+        if let Some(holding) = self.holding_at(snapshot, demand, start) {
+            self.ready.clear();
+            self.ready.extend(holding.iter().map(|part| part.0 as usize));
+        }
+    }
+
+    /// What the job would get of the nodes that were found ready at `time`.
+    fn holding_at(
+        &mut self,
+        snapshot: Snapshot<'_>,
+        demand: Demand<'_>,
+        time: Time,
+    ) -> Option<Holding> {
+        let (nodes, idle) = (snapshot.nodes, self.releases.idle_at(snapshot, time));
+        let free = |node: usize| if idle[node] { nodes.all(node) } else { self.free[node] };
         self.offers.clear();
-        self.offers.extend(self.ready.ones().filter_map(offer));
-        self.ready.clear();
-        self.ready.extend(
-            selection::by_runs(nodes, shape, &self.offers).iter().map(|part| part.0 as usize),
+        self.offers.extend(
+            self.ready.ones().filter_map(|node| Offer::new(nodes, demand.shape, node, free(node))),
         );
+        selection::choose(nodes, demand, &self.offers)
     }
 }
 

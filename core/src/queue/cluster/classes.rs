@@ -5,10 +5,14 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::model::layout::{Layout, Route};
-use crate::model::shape::{Room, Shape};
-use crate::model::{Cluster, Cores, GuestPriority, Job, Preemption, Span, UserId};
+use crate::model::layout::Layout;
+use crate::model::placement::Placement;
+use crate::model::route::{self, Route};
+use crate::model::shape::Shape;
+use crate::model::{Cores, GuestPriority, Job, Oversubscribe, Partition, Resources, Span, UserId};
+use crate::queue::calendar::Calendar;
 use crate::queue::limits::{Claim, Counters};
 use crate::queue::nodes::{Demand, Nodes, node_set};
 use crate::queue::order::Place;
@@ -21,9 +25,22 @@ pub(super) struct Class {
     pub(super) claim: Claim,
     /// The higher goes first, whatever the queue policy says.
     pub(super) precedence: u64,
-    /// The reservation that its jobs run in.
+    /// The reservation that its jobs run in, as the calendar numbers names.
     pub(super) reservation: Option<usize>,
-    time_limit: Span,
+    pub(super) time_limit: Span,
+    takes_overlong: bool,
+    pub(super) is_guest: bool,
+    /// The nodes that its jobs must have, among others.
+    pub(super) required: Vec<usize>,
+    /// Whether its jobs name all the nodes that they may use.
+    pub(super) names_its_nodes: bool,
+    /// The most cores of a node that the jobs of its partition may hold.
+    pub(super) max_cores: Option<u32>,
+    pub(super) is_exclusive_user: bool,
+    /// How many jobs of its partition that share cores may be on one; 1 if its jobs do not.
+    pub(super) jobs_per_core: u32,
+    /// A lower priority than this protects none of its jobs from those that would pass them.
+    pub(super) min_prio_reserve: u32,
 }
 
 /// A shape, and the index of the nodes that it may use.
@@ -41,6 +58,9 @@ struct Need {
 /// A job's needs, cores and user, and whether it is a guest.
 type JobKey = (u32, Cores, UserId, bool);
 
+/// Kinds of node, the only nodes of those if any are named, and the nodes that are excluded.
+type SetKey = [Vec<usize>; 3];
+
 #[derive(Debug)]
 pub(super) struct Classes {
     pub(super) layout: Arc<Layout>,
@@ -50,27 +70,42 @@ pub(super) struct Classes {
     needs: Vec<Need>,
     by_need: FxHashMap<(Shape, usize), u32>,
     node_sets: Vec<FixedBitSet>,
-    by_kinds: FxHashMap<Vec<usize>, usize>,
-    /// The nodes of each partition, or of the whole site if it has none.
+    by_nodes: FxHashMap<SetKey, usize>,
+    /// The nodes of each partition, or of the whole site if it has none, and all that those have.
     partitions: Vec<FixedBitSet>,
+    capacities: Vec<Arc<Resources>>,
     accounts: FxHashMap<Option<String>, usize>,
     users: FxHashMap<Option<UserId>, usize>,
     members: FxHashMap<(usize, Option<UserId>), usize>,
 }
 
 impl Classes {
-    pub(super) fn new(layout: Arc<Layout>) -> Self {
+    pub(super) fn new(layout: Arc<Layout>, nodes: &Nodes) -> Self {
         let names = layout.cluster.partitions.iter().map(|partition| &partition.nodes[..]);
         let names = names.chain(layout.cluster.partitions.is_empty().then_some(&[][..]));
+        let partitions: Vec<_> =
+            names.map(|names| node_set(&layout, layout.nodes_named(names))).collect();
+        let capacity = |set: &FixedBitSet| {
+            let mut all = layout.resources(set.ones().map(|node| (node, nodes.all(node))));
+            all.licenses.extend(
+                layout
+                    .cluster
+                    .licenses
+                    .iter()
+                    .map(|(name, &seats)| (name.to_ascii_lowercase(), seats.into())),
+            );
+            Arc::new(all)
+        };
         Self {
-            partitions: names.map(|names| node_set(&layout, layout.nodes_named(names))).collect(),
+            capacities: partitions.iter().map(capacity).collect(),
+            partitions,
             layout,
             classes: Vec::new(),
             by_job: FxHashMap::default(),
             needs: Vec::new(),
             by_need: FxHashMap::default(),
             node_sets: Vec::new(),
-            by_kinds: FxHashMap::default(),
+            by_nodes: FxHashMap::default(),
             accounts: FxHashMap::default(),
             users: FxHashMap::default(),
             members: FxHashMap::default(),
@@ -84,12 +119,8 @@ impl Classes {
 
     #[inline]
     pub(super) fn demand(&self, need: u32) -> Demand<'_> {
-        let need = &self.needs[need as usize];
-        Demand {
-            shape: &need.shape,
-            allowed: &self.node_sets[need.nodes],
-            may_share: need.may_share,
-        }
+        let Need { shape, nodes, may_share, .. } = &self.needs[need as usize];
+        Demand { shape, allowed: &self.node_sets[*nodes], may_share: *may_share, constraints: None }
     }
 
     pub(super) fn partitions(&self) -> &[FixedBitSet] {
@@ -117,94 +148,121 @@ impl Classes {
         &mut self,
         job: Job<'_>,
         counters: &mut Counters,
-    ) -> smallvec::SmallVec<[u32; 2]> {
+        site: (&Nodes, &Calendar),
+    ) -> SmallVec<[u32; 2]> {
         let key = (job.stored.needs, job.cores(), job.stored.user, self.layout.is_guest(job));
         let (all, takes_all) = self.by_job.get(&key).cloned().unwrap_or_else(|| {
-            let found = (self.add(job, counters), self.layout.chose_partitions(job));
+            let found = (self.add(job, counters, site), self.layout.chose_partitions(job));
             self.by_job.insert(key, found.clone());
             found
         });
-        let taking = all.filter(|&class| job.estimate() <= self.get(class).time_limit);
+        let limits =
+            all.clone().map(|class| (self.get(class).time_limit, self.get(class).takes_overlong));
+        let taking = route::taking(job.estimate(), limits).map(|index| all.start + index as u32);
         taking.take(if takes_all { usize::MAX } else { 1 }).collect()
     }
 
     #[cold]
-    fn add(&mut self, job: Job<'_>, counters: &mut Counters) -> Range<u32> {
-        let (layout, first) = (self.layout.clone(), self.classes.len() as u32);
+    fn add(
+        &mut self,
+        job: Job<'_>,
+        counters: &mut Counters,
+        (nodes, calendar): (&Nodes, &Calendar),
+    ) -> Range<u32> {
+        let (layout, first, request) =
+            (self.layout.clone(), self.classes.len() as u32, job.request());
         let (cluster, membership, is_guest) =
             (&*layout.cluster, layout.membership(job), layout.is_guest(job));
         let association = membership.associations.first().copied();
         let name = association
             .map(|index| &cluster.associations[index].account)
-            .or(job.request().account.as_ref());
+            .or(request.account.as_ref());
         let account = number(&mut self.accounts, name.cloned());
         let member = number(&mut self.members, (account, job.user()));
         let user = number(&mut self.users, job.user());
-        let named = job.request().reservation.as_ref().filter(|_| !is_guest);
-        let reservation = cluster.reservations.iter().position(|own| Some(&own.name) == named);
         let courtesy = match cluster.guest_priority {
             GuestPriority::Equal => false,
             GuestPriority::Last => !is_guest,
             GuestPriority::First => is_guest,
         };
-        let preempts = membership
-            .qos
-            .filter(|_| cluster.preemption == Preemption::Qos)
-            .map_or(0, |qos| depth(cluster, qos));
-        for route in layout.routes(job, &membership) {
-            let tier = route.partition.map_or(0, |index| cluster.partitions[index].tier);
-            let nodes = layout.least_usage(&route.shape, &route.kinds).nodes as u32;
-            let class = Class {
+        for route in layout.routes(job) {
+            let partition = route.partition.map(|index| &cluster.partitions[index]);
+            let need = self.need(&route.placement);
+            let demand = self.demand(need);
+            // A job that its reservation could never hold runs as any other.
+            let named = request.reservation.as_ref().filter(|_| !is_guest);
+            let reservation = named.and_then(|name| calendar.number_of(name)).filter(|&own| {
+                let reserved = calendar.times_of(own).flat_map(|period| period.nodes.ones());
+                let usable = &node_set(&layout, reserved) & demand.allowed;
+                nodes.spread(demand, usable.ones().map(|node| (node, nodes.all(node)))).is_some()
+            });
+            let claim = counters.claim(cluster, &route, (account, job.user()), demand.may_share);
+            let of_qos = membership
+                .all_qos(cluster, partition)
+                .find_map(|qos| cluster.qos[qos].min_prio_reserve);
+            let Route { placement, resources, time_limit, takes_overlong, .. } = route;
+            self.classes.push(Class {
                 place: Place {
-                    cores: Cores(route.shape.cores),
-                    nodes,
+                    cores: Cores(placement.shape.cores),
+                    resources,
+                    capacity: self.capacities[route.partition.unwrap_or(0)].clone(),
                     partition: route.partition,
                     qos: membership.qos,
                     association,
                     member,
                     user,
                 },
-                need: self.need(&route),
-                claim: counters.claim(&layout, job, &route, account),
+                need,
+                claim,
                 precedence: u64::from(reservation.is_some()) << 63
                     | u64::from(courtesy) << 62
-                    | preempts << 32
-                    | u64::from(tier),
+                    | u64::from(partition.map_or(0, |partition| partition.tier)),
                 reservation,
-                time_limit: route.time_limit,
-            };
-            self.classes.push(class);
+                time_limit,
+                takes_overlong,
+                is_guest,
+                names_its_nodes: !placement.only.is_empty(),
+                required: placement.required,
+                max_cores: placement.max_cores,
+                is_exclusive_user: layout.has_nodes()
+                    && (request.exclusive_user || partition.is_some_and(|own| own.exclusive_user)),
+                jobs_per_core: jobs_per_core(partition, job),
+                min_prio_reserve: of_qos.unwrap_or(cluster.passes.bf_min_prio_reserve),
+            });
         }
         first..self.classes.len() as u32
     }
 
-    fn need(&mut self, route: &Route) -> u32 {
-        let all = |kind: usize| Room::of(self.layout.sample(kind));
-        let shape = route.shape;
-        let kinds: Vec<usize> = route
-            .kinds
-            .iter()
-            .copied()
-            .filter(|&kind| shape.gain(all(kind), all(kind).cores) > 0)
-            .collect();
-        let may_share = !shape.is_exclusive
-            && (kinds.is_empty()
-                || kinds.iter().any(|&kind| shape.least_cores() < all(kind).cores));
-        let nodes = *self.by_kinds.entry(kinds).or_insert_with_key(|kinds| {
+    fn need(&mut self, Placement { shape, kinds, only, excluded, .. }: &Placement) -> u32 {
+        let all = |kind: usize| self.layout.kinds[kind].all;
+        let kinds: Vec<usize> =
+            kinds.iter().copied().filter(|&kind| shape.gain(all(kind), all(kind)) > 0).collect();
+        let may_share = shape.is_irregular()
+            || !shape.is_exclusive
+                && (kinds.is_empty()
+                    || kinds.iter().any(|&kind| shape.least_cores() < all(kind).cores));
+        let key = [kinds, only.clone(), excluded.clone()];
+        let nodes = *self.by_nodes.entry(key).or_insert_with_key(|[kinds, only, excluded]| {
             let nodes = kinds.iter().flat_map(|&kind| &self.layout.kinds[kind].nodes);
-            self.node_sets.push(node_set(&self.layout, nodes.copied()));
+            let is_open = |node: &&usize| {
+                (only.is_empty() || only.binary_search(node).is_ok())
+                    && excluded.binary_search(node).is_err()
+            };
+            self.node_sets.push(node_set(&self.layout, nodes.filter(is_open).copied()));
             self.node_sets.len() - 1
         });
-        *self.by_need.entry((route.shape, nodes)).or_insert_with(|| {
-            self.needs.push(Need {
-                shape: route.shape,
-                nodes,
-                may_share,
-                lacked_at: 0,
-                fitted_at: 0,
-            });
+        *self.by_need.entry((*shape, nodes)).or_insert_with(|| {
+            self.needs.push(Need { shape: *shape, nodes, may_share, lacked_at: 0, fitted_at: 0 });
             self.needs.len() as u32 - 1
         })
+    }
+}
+
+fn jobs_per_core(partition: Option<&Partition>, job: Job<'_>) -> u32 {
+    match partition.and_then(|partition| partition.oversubscribe) {
+        Some(Oversubscribe::Force(jobs)) => jobs,
+        Some(Oversubscribe::Yes(jobs)) if job.request().oversubscribe => jobs,
+        _ => 1,
     }
 }
 
@@ -212,16 +270,4 @@ impl Classes {
 fn number<K: Eq + std::hash::Hash>(numbers: &mut FxHashMap<K, usize>, key: K) -> usize {
     let next = numbers.len();
     *numbers.entry(key).or_insert(next)
-}
-
-/// The longest chain of qualities of service that each preempt the next, from this one down.
-fn depth(cluster: &Cluster, qos: usize) -> u64 {
-    let below = |level: &Vec<usize>| {
-        let is_preempted = |other: &usize| {
-            level.iter().any(|&own| cluster.qos[own].preempts.contains(&cluster.qos[*other].name))
-        };
-        Some((0..cluster.qos.len()).filter(is_preempted).collect::<Vec<_>>())
-            .filter(|next| !next.is_empty())
-    };
-    std::iter::successors(Some(vec![qos]), below).count() as u64 - 1
 }

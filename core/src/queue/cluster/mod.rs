@@ -1,11 +1,17 @@
 //! The general queue, for a site that has a cluster, a queue order or Slurm's discipline.
 
+mod backfill_pass;
 mod classes;
-mod passes;
+mod main_pass;
+mod outages;
 mod preemption;
 mod queue;
 mod reasons;
+mod records;
+mod sharing;
+mod starting;
 mod state;
+mod tenancy;
 mod view;
 
 pub(super) use queue::ClusterQueue;

@@ -2,24 +2,25 @@
 
 use std::fmt;
 
-use super::passes::{Depth, Scratch};
+use super::backfill_pass::BackfillPass;
+use super::main_pass::MainPass;
+use super::outages::{self, EndlessOutages};
+use super::preemption::{self, Victim};
+use super::starting::Outcome;
 use super::state::ClusterState;
 use super::view::{self, ClusterView};
-use super::{passes, preemption, reasons};
-use crate::model::{
-    Allocation, Discipline, Job, JobId, Passes, Preemption, Site, Span, Time, World,
-};
+use super::{reasons, sharing};
+use crate::model::{Allocation, Job, JobId, Site, Span, Time, World};
 use crate::queue::decisions::{Decisions, Reason, Stop};
 use crate::queue::forecast::{GuestLoad, Status, View};
 use crate::queue::order::{QueuePolicy, Refresh};
 
 pub(crate) struct ClusterQueue {
     state: ClusterState,
-    scratch: Scratch,
+    main: MainPass,
+    backfill: Option<BackfillPass>,
+    endless: EndlessOutages,
     site: Site,
-    depth: Option<Depth>,
-    /// Slurm's intervals. With none, every pass is a full one.
-    timing: Option<Passes>,
     refresh: Refresh,
     /// When the ranks are next out of date.
     stale_from: Time,
@@ -36,39 +37,14 @@ pub(crate) struct ClusterQueue {
 
 impl ClusterQueue {
     pub(crate) fn new(world: &World, site: &Site, policy: Option<Box<dyn QueuePolicy>>) -> Self {
-        let passes = site.cluster.as_ref().map(|cluster| cluster.passes).unwrap_or_default();
-        let timing = (site.queue == Discipline::Slurm).then_some(passes);
-        let on_nodes = timing.filter(|_| !site.nodes().is_empty());
-        let all = Depth {
-            jobs: u32::MAX,
-            of_a_user: None,
-            of_a_partition: None,
-            reservations: u32::MAX,
-            is_easy: false,
-            window: None,
-            resolution: Span::ZERO,
-        };
-        let depth = match site.queue {
-            Discipline::Fcfs => None,
-            Discipline::Easy => Some(Depth { is_easy: true, window: Some(Span::LIMIT), ..all }),
-            Discipline::Conservative => Some(all),
-            Discipline::Slurm => passes.backfill.then_some(Depth {
-                jobs: passes.bf_max_job_test,
-                of_a_user: passes.bf_max_job_user,
-                of_a_partition: passes.bf_max_job_part,
-                reservations: passes.reservations.unwrap_or(u32::MAX),
-                is_easy: false,
-                window: Some(passes.bf_window),
-                resolution: on_nodes.map_or(Span::ZERO, |passes| passes.bf_resolution),
-            }),
-        };
+        let state = ClusterState::new(world, site, policy);
         Self {
-            refresh: Refresh::Never,
-            state: ClusterState::new(world, site, policy, on_nodes),
-            scratch: Scratch::default(),
+            main: MainPass::new(&state),
+            backfill: BackfillPass::new(site.queue, &state),
+            endless: EndlessOutages::default(),
+            state,
             site: site.clone(),
-            depth,
-            timing,
+            refresh: Refresh::Never,
             stale_from: Time::ZERO,
 
             full_pass_at: Time::NEVER,
@@ -83,8 +59,8 @@ impl ClusterQueue {
         self.state.has_news = true;
     }
 
-    pub(crate) fn withdraw(&mut self, job: JobId) {
-        self.state.withdraw(job);
+    pub(crate) fn withdraw(&mut self, job: JobId, now: Time) {
+        self.state.withdraw(job, now);
         self.state.has_news = true;
     }
 
@@ -105,21 +81,45 @@ impl ClusterQueue {
 
     pub(crate) fn pass(&mut self, now: Time, decisions: &mut Decisions) -> Option<Time> {
         let state = &mut self.state;
-        state.arrived.drain(..).for_each(|slot| state.records[slot as usize].is_seen = true);
         if state.calendar.next_time() <= now {
-            preemption::follow_calendar(state, now, decisions);
-            self.state.has_news = true;
+            outages::follow_calendar(state, &mut self.endless, now, decisions);
+            state.has_news = true;
         }
-        let has_news = std::mem::take(&mut self.state.has_news);
-        if self.state.waiting.entries().is_empty() {
+        self.endless.review(state);
+        state.arrived.drain(..).for_each(|slot| state.records[slot as usize].is_seen = true);
+        preemption::end_grace(state, &mut self.main.signalled, now, decisions);
+        sharing::resume(state, now, decisions);
+        let mut is_due = state.counters.advance(now);
+        while state.alarms.first().is_some_and(|&alarm| alarm <= now) {
+            is_due |= state.alarms.pop_first().is_some();
+        }
+        let has_news = std::mem::take(&mut state.has_news);
+        if state.waiting.entries().is_empty() {
             (self.full_pass_at, self.backfill_at, self.had_candidate) =
                 (Time::NEVER, Time::NEVER, false);
         } else {
-            self.state.correct_predictions(now);
-            let is_reordered = now >= self.stale_from && self.rerank(now);
-            self.serve(has_news, is_reordered, now, decisions);
+            state.correct_predictions(now);
+            is_due |= now >= self.stale_from && self.rerank(now);
+            if has_news || is_due {
+                let ClusterState { waiting, classes, .. } = &mut self.state;
+                waiting.put_preemptors_first(|class| classes.get(class).place.qos);
+            }
+            self.serve(has_news, is_due, now, decisions);
         }
         self.ask_for_pass(now)
+    }
+
+    /// Whether any job could start if it stood first.
+    fn any_has_room(&mut self, now: Time) -> bool {
+        let state = &mut self.state;
+        self.main.may_overcommit
+            || state.nodes.free_cores() > 0
+                && (0..state.waiting.entries().len()).any(|index| {
+                    let entry = &state.waiting.entries()[index];
+                    state.classes.has_room(entry.need, &state.nodes)
+                        && (!state.is_held(entry, now)
+                            || state.reservation_of(entry, now).is_some())
+                })
     }
 
     /// Has the jobs ranked anew, unless no order could start one. Gives whether their order changed.
@@ -137,8 +137,7 @@ impl ClusterQueue {
             }
             Refresh::EveryPass => (now, now),
         };
-        let may_preempt = self.state.cluster().preemption != Preemption::None;
-        self.had_candidate = may_preempt || passes::any_has_room(&mut self.state, now);
+        self.had_candidate = self.any_has_room(now);
         if !self.had_candidate {
             return false;
         }
@@ -147,44 +146,42 @@ impl ClusterQueue {
         self.state.rerank(&status)
     }
 
-    fn serve(&mut self, has_news: bool, is_reordered: bool, now: Time, decisions: &mut Decisions) {
-        let (state, scratch) = (&mut self.state, &mut self.scratch);
-        let Some(timing) = self.timing else {
-            if has_news || is_reordered {
-                passes::main(state, scratch, usize::MAX, now, decisions);
-                self.had_candidate = match self.depth {
-                    Some(depth) => passes::backfill(state, scratch, depth, now, decisions),
+    /// Makes the passes that are due. `is_due` says that time alone may have let a job start.
+    fn serve(&mut self, has_news: bool, is_due: bool, now: Time, decisions: &mut Decisions) {
+        let Self { state, main, backfill, .. } = self;
+        let Some(slurm) = &state.slurm else {
+            if has_news || is_due {
+                main.run(state, usize::MAX, now, decisions);
+                self.had_candidate = match backfill {
+                    Some(backfill) => backfill.run(state, now, decisions),
                     None => matches!(self.refresh, Refresh::Every(_)),
                 };
             }
             return;
         };
-        if has_news || is_reordered {
+        let (sched_interval, bf_interval, depth) =
+            (slurm.sched_interval, slurm.bf_interval, slurm.default_queue_depth);
+        if has_news || is_due {
             self.had_candidate = true;
-            if self.depth.is_some() {
-                self.backfill_at = self.backfill_at.min(next_multiple(now, timing.bf_interval));
+            if backfill.is_some() {
+                self.backfill_at = self.backfill_at.min(next_multiple(now, bf_interval));
             }
         }
-        if is_reordered {
-            self.full_pass_at = self.full_pass_at.min(next_multiple(now, timing.sched_interval));
+        if is_due {
+            self.full_pass_at = self.full_pass_at.min(next_multiple(now, sched_interval));
         }
+        let after_now = |interval| next_multiple(now + Span::from_micros(1), interval);
         if self.full_pass_at <= now {
             self.full_pass_at = Time::NEVER;
-            passes::main(state, scratch, usize::MAX, now, decisions);
-        } else if has_news
-            && passes::main(state, scratch, timing.default_queue_depth as usize, now, decisions)
-        {
-            self.full_pass_at = next_multiple(now + Span::from_micros(1), timing.sched_interval);
+            main.run(state, usize::MAX, now, decisions);
+        } else if has_news && main.run(state, depth as usize, now, decisions) {
+            self.full_pass_at = after_now(sched_interval);
         }
-        if let Some(depth) = self.depth.filter(|_| self.backfill_at <= now) {
+        if let Some(backfill) = backfill.as_mut().filter(|_| self.backfill_at <= now) {
             let started = decisions.started.len();
-            self.had_candidate = passes::backfill(state, scratch, depth, now, decisions);
+            self.had_candidate = backfill.run(state, now, decisions);
             let is_unsettled = decisions.started.len() > started;
-            self.backfill_at = if is_unsettled {
-                next_multiple(now + Span::from_micros(1), timing.bf_interval)
-            } else {
-                Time::NEVER
-            };
+            self.backfill_at = if is_unsettled { after_now(bf_interval) } else { Time::NEVER };
         }
         if state.waiting.entries().is_empty() || state.nodes.free_cores() == 0 {
             self.backfill_at = Time::NEVER;
@@ -196,7 +193,12 @@ impl ClusterQueue {
         let state = &self.state;
         let mut next = self.full_pass_at.min(self.backfill_at);
         if !state.records.is_empty() {
-            next = next.min(state.calendar.next_time());
+            next = next
+                .min(state.calendar.next_time())
+                .min(state.alarms.first().copied().unwrap_or(Time::NEVER));
+        }
+        if !state.waiting.entries().is_empty() {
+            next = next.min(state.counters.next_fall());
         }
         // While nothing runs, only the calendar keeps a job waiting, and no order changes that.
         let is_contested = self.had_candidate
@@ -229,11 +231,15 @@ impl ClusterQueue {
             .iter()
             .filter_map(|&victim| state.slot(victim))
             .filter(|&slot| state.records[slot as usize].run.is_some());
-        let victims: Vec<(u32, Stop)> = running.map(|slot| (slot, Stop::Requeue)).collect();
-        let entry = state.waiting.entries()[index];
-        let allowed = state.classes.demand(entry.need).allowed.clone();
+        let victim = |slot| Victim { slot, stop: Some(Stop::Requeue), grace: Span::ZERO };
+        let (victims, entry): (Vec<_>, _) =
+            (running.map(victim).collect(), state.waiting.entries()[index]);
+        sharing::give_back(state);
+        state.plan.clear();
+        let victims = (&victims[..], &mut self.main.signalled);
         let has_started =
-            preemption::start_by_evicting(state, (index, &allowed), &victims, now, decisions);
+            preemption::start_by_evicting(state, (index, None), victims, now, decisions)
+                == Outcome::Started;
         state.waiting.close_up();
         state.arrived.retain(|&slot| !has_started || slot != entry.slot);
         self.state.has_news |= has_started;

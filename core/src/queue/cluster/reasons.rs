@@ -1,12 +1,14 @@
 //! Why a job waits, in words.
 
+use super::starting::{self, When};
 use super::state::{ClusterState, snapshot};
 use crate::model::accounting::Scope;
-use crate::model::shape::Room;
+use crate::model::room::Room;
 use crate::model::{Cluster, JobId, Time};
 use crate::queue::backfill::Plan;
 use crate::queue::decisions::Reason;
 use crate::queue::limits::Hold;
+use crate::queue::nodes::Constraints;
 
 /// Why a job that the last pass left waiting does.
 pub(super) fn reason(state: &ClusterState, job: JobId, now: Time) -> Option<Reason> {
@@ -14,34 +16,48 @@ pub(super) fn reason(state: &ClusterState, job: JobId, now: Time) -> Option<Reas
     let (cluster, class, nodes) = (state.cluster(), state.classes.get(entry.class), &state.nodes);
     let demand = state.classes.demand(entry.need);
     let alone = |text: String| Some(Reason { text, other: None });
-    match state.counters.hold(&class.claim) {
+    let mut constraints = Constraints::default();
+    starting::constrain(state, entry, When::Now(None), &mut constraints);
+    let holding = starting::on_free_nodes(state, demand.under(&constraints));
+    let on_nodes = || starting::hold_on(state, entry, holding.as_ref()?);
+    match state.counters.hold(&class.claim, entry.duration).or_else(on_nodes) {
         Some(Hold::License(index)) => {
             return alone(format!("a seat of the license {}", cluster.licenses.keys().nth(index)?));
         }
-        Some(Hold::Limit(scope, counted)) => {
-            return alone(format!("room in the limit on {counted} {}", whose(cluster, scope)));
+        Some(Hold::Limit(bound)) => {
+            return alone(format!(
+                "room in the limit on {} {}",
+                bound.measure,
+                whose(cluster, bound.scope)
+            ));
+        }
+        None if state.records[entry.slot as usize].eligible > now => {
+            return alone("the end of the delay that follows its requeueing".into());
         }
         None => {}
     }
-    if let Some(index) = class.reservation.filter(|_| state.reservation_of(entry, now).is_some()) {
-        return alone(format!("room in its reservation {}", cluster.reservations[index].name));
+    if state.reservation_of(entry, now).is_some() {
+        return alone(format!(
+            "room in its reservation {}",
+            state.request(entry.slot).reservation.as_ref()?
+        ));
     }
     let has_room = |ample: Room| {
         let gain = |node| {
             let free = nodes.free(node);
             let room = Room {
                 cores: free.cores,
-                gpus: free.gpus.max(ample.gpus),
+                gpus: free.gpus.zip(ample.gpus, u16::max),
                 memory: free.memory.max(ample.memory),
             };
-            u64::from(demand.shape.gain(room, nodes.all(node).cores))
+            u64::from(demand.shape.gain(room, nodes.all(node)))
         };
         demand.allowed.ones().map(gain).sum::<u64>() >= demand.shape.need().into()
     };
     if !has_room(Room::default()) {
         let lacking = if has_room(Room { memory: u64::MAX, ..Room::default() }) {
             "memory"
-        } else if has_room(Room { memory: u64::MAX, gpus: u32::MAX, cores: 0 }) {
+        } else if has_room(Room::ENDLESS) {
             "GPUs"
         } else if demand.allowed.ones().any(|node| nodes.lost_cores(node) > 0) {
             "cores, of which some are down"
@@ -62,7 +78,10 @@ pub(super) fn reason(state: &ClusterState, job: JobId, now: Time) -> Option<Reas
             None => alone(lacking.into()),
         };
     }
-    if !Plan::new(nodes.count(), state.slurm.as_ref()).lets_start(
+    if holding.is_none() {
+        return alone("nodes that it may have: those that are free are not the ones or the number that it needs".into());
+    }
+    if !Plan::new(&state.classes.layout, state.slurm.as_ref()).lets_start(
         snapshot!(state, now),
         demand,
         entry.duration,

@@ -1,139 +1,106 @@
 //! All that is at a site, and what happens to it when one job comes, starts or ends.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use slab::Slab;
+use smallvec::SmallVec;
 
 use super::classes::Classes;
-use crate::model::job::StoredJob;
+use super::records::{Loads, Record, Run};
+use super::tenancy::Tenancy;
 use crate::model::layout::Layout;
-use crate::model::shape::Room;
+use crate::model::room::Room;
 use crate::model::{
-    Allocation, Bytes, Cluster, Cores, Job, JobId, Passes, Site, SiteId, Span, Time, World,
+    Allocation, Bytes, Cluster, Cores, Discipline, Job, JobId, Passes, Request, Resources, Site,
+    SiteId, Span, Time, World,
 };
 use crate::queue::backfill::Plan;
 use crate::queue::calendar::{Calendar, Period};
 use crate::queue::decisions::{Decisions, Stop, Waiting};
-use crate::queue::forecast::{DEPTH, Load, Status};
+use crate::queue::forecast::{DEPTH, Status};
 use crate::queue::limits::Counters;
-use crate::queue::nodes::{Holding, Nodes};
-use crate::queue::order::{Entry, WaitingList};
-use crate::queue::order::{QueuePolicy, QueuedJob};
+use crate::queue::nodes::{Holding, NodeCounts, Nodes, total};
+use crate::queue::order::{Entry, Order, QueuePolicy, QueuedJob, WaitingList};
 
-/// A job that waits or runs here.
-#[derive(Debug)]
-pub(super) struct Record {
-    pub(super) job: JobId,
-    stored: StoredJob,
-    estimate: Span,
-    eligible: Time,
-    /// How long it would take here by its user's estimate.
-    limit: Span,
-    /// Of its first place in the queue, or of the one from which it started.
-    pub(super) class: u32,
-    has_several_places: bool,
-    /// Whether a pass has seen it.
-    pub(super) is_seen: bool,
-    /// When it started, and when it is expected to end.
-    pub(super) run: Option<(Time, Time)>,
-    duration: Span,
+/// What a plan is drawn from. It borrows fields one by one, so that the plan can be changed beside it.
+macro_rules! snapshot {
+    ($state:expr, $now:expr) => {
+        crate::queue::backfill::Snapshot {
+            nodes: &$state.nodes,
+            calendar: &$state.calendar,
+            now: $now,
+        }
+    };
 }
-
-/// The cores and the GPUs of some jobs.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Loads {
-    pub(super) cores: Load,
-    pub(super) gpus: Load,
-}
-
-impl Loads {
-    fn add(&mut self, cores: u32, gpus: u32, micros: u64) {
-        self.cores.add(Load::of(cores, micros));
-        self.gpus.add(Load::of(gpus, micros));
-    }
-
-    pub(super) fn remove(&mut self, cores: u32, gpus: u32, micros: u64) {
-        self.cores.remove(Load::of(cores, micros));
-        self.gpus.remove(Load::of(gpus, micros));
-    }
-}
-
-/// The site's queue policy, if it has one.
-pub(super) struct Order {
-    policy: Option<Box<dyn QueuePolicy>>,
-    /// Whether its code runs, to blame it for a panic.
-    pub(super) is_active: bool,
-}
-
-impl Order {
-    #[inline]
-    pub(super) fn ask<R>(&mut self, call: impl FnOnce(&mut dyn QueuePolicy) -> R) -> Option<R> {
-        let policy = self.policy.as_deref_mut()?;
-        self.is_active = true;
-        let answer = call(policy);
-        self.is_active = false;
-        Some(answer)
-    }
-}
+pub(super) use snapshot;
 
 pub(super) struct ClusterState {
-    world: World,
+    pub(super) world: World,
     pub(super) order: Order,
     pub(super) classes: Classes,
     pub(super) waiting: WaitingList,
     pub(super) nodes: Nodes,
     pub(super) counters: Counters,
+    pub(super) tenancy: Tenancy,
     pub(super) calendar: Calendar,
     pub(super) plan: Plan,
     pub(super) records: Slab<Record>,
     slots: FxHashMap<JobId, u32>,
     /// The slots of the jobs that have come since the last pass.
     pub(super) arrived: Vec<u32>,
+    /// The slots of the running jobs that hold fewer cores than they were given, oldest first.
+    pub(super) short_of_cores: Vec<u32>,
+    /// The jobs that were requeued and are yet to come back, with the time of that.
+    requeued: FxHashMap<JobId, Time>,
+    /// The times at which a job may start though nothing else has happened.
+    pub(super) alarms: BTreeSet<Time>,
     pub(super) queued: Loads,
     /// Its microseconds are those from the clock's zero to the jobs' expected ends.
     pub(super) running: Loads,
+    /// The running jobs by their expected ends, once a job has come whose planned end is another.
+    expected_ends: Option<Vec<(Time, u32)>>,
     /// What the jobs that have just stopped held, at a site that has a cluster.
     stopped: Option<Vec<(JobId, Allocation)>>,
     has_predictions: bool,
     /// Whether a job has come, gone or ended since the last pass.
     pub(super) has_news: bool,
-    /// Slurm's settings, if waiting jobs reserve whole nodes.
+    /// Slurm's settings, if that is the discipline.
     pub(super) slurm: Option<Passes>,
 }
 
-const NO_NAN: &str = "it gave a job the rank NaN";
+/// How long Slurm plans for a job that nothing limits.
+const YEAR: Span = Span::from_hours(365 * 24);
 
 impl ClusterState {
-    /// With `slurm`, waiting jobs reserve whole nodes.
-    pub(super) fn new(
-        world: &World,
-        site: &Site,
-        policy: Option<Box<dyn QueuePolicy>>,
-        slurm: Option<Passes>,
-    ) -> Self {
+    pub(super) fn new(world: &World, site: &Site, policy: Option<Box<dyn QueuePolicy>>) -> Self {
         // With no cluster, nothing tells guests from the site's own jobs, so any id will do.
-        let bare = || {
-            Arc::new(Layout::new(Arc::default(), (SiteId::new(0), site.cores, &site.tags), |_| {
-                None
-            }))
-        };
-        let layout = site.derived.layout.clone().unwrap_or_else(bare);
-        let nodes = Nodes::new(site, slurm.is_none());
+        let bare =
+            || Layout::new(Arc::default(), (SiteId::new(0), site.cores, &site.tags), &|_| None);
+        let layout = site.derived.layout.clone().unwrap_or_else(|| Arc::new(bare()));
+        let slurm = (site.queue == Discipline::Slurm).then_some(layout.cluster.passes);
+        let plan = Plan::new(&layout, slurm.as_ref());
+        let nodes = Nodes::new(&layout, plan.reads_parts());
         Self {
             world: world.clone(),
-            order: Order { policy, is_active: false },
-            waiting: WaitingList::default(),
+            order: Order::new(policy),
+            waiting: WaitingList::new(&layout.cluster),
             counters: Counters::new(&layout.cluster),
+            tenancy: Tenancy::default(),
             calendar: Calendar::new(&layout),
-            plan: Plan::new(nodes.count(), slurm.as_ref()),
+            plan,
+            classes: Classes::new(layout, &nodes),
             nodes,
-            classes: Classes::new(layout),
             records: Slab::new(),
             slots: FxHashMap::default(),
             arrived: Vec::new(),
+            short_of_cores: Vec::new(),
+            requeued: FxHashMap::default(),
+            alarms: BTreeSet::new(),
             queued: Loads::default(),
             running: Loads::default(),
+            expected_ends: None,
             stopped: site.cluster.is_some().then(Vec::new),
             has_predictions: false,
             has_news: false,
@@ -149,9 +116,19 @@ impl ClusterState {
         self.slots.get(&job).copied()
     }
 
+    #[inline]
+    pub(super) fn request(&self, slot: u32) -> &Request {
+        let record = &self.records[slot as usize];
+        self.world.job_from(record.job, &record.stored).request()
+    }
+
+    pub(super) fn classes_of(&mut self, job: Job<'_>) -> SmallVec<[u32; 2]> {
+        self.classes.of(job, &mut self.counters, (&self.nodes, &self.calendar))
+    }
+
     /// Adds a job to the queue. By its user's estimate it would take `limit`.
-    pub(super) fn push(&mut self, job: Job<'_>, limit: Span, eligible: Time, now: Time) {
-        let classes = self.classes.of(job, &mut self.counters);
+    pub(super) fn push(&mut self, job: Job<'_>, limit: Span, mut eligible: Time, now: Time) {
+        let (classes, request) = (self.classes_of(job), job.request());
         let class = *classes.first().expect("a job was queued at a site that it does not fit");
         let estimate = self
             .order
@@ -163,47 +140,99 @@ impl ClusterState {
             given => limit.mul_f64(estimate.as_secs_f64() / given.as_secs_f64()),
         };
         self.has_predictions |= duration < limit;
-        let has_several_places = classes.len() > 1;
-        let record = Record {
+        let mut seniority = job.id();
+        if let Some((stop, slurm)) = self.requeued.remove(&job.id()).zip(self.slurm) {
+            seniority =
+                JobId::new(self.world.stored_jobs().partition_point(|own| own.submit <= stop));
+            eligible = eligible.max(stop + slurm.requeue_delay);
+            self.alarms.insert(eligible);
+        }
+        let accrues = self.counters.begin_accruing(job.id(), &self.classes.get(class).claim);
+        let slot = self.records.insert(Record {
             job: job.id(),
             stored: *job.stored,
             estimate,
             eligible,
+            accrues_from: if accrues { eligible } else { Time::NEVER },
             limit,
+            duration,
             class,
-            has_several_places,
+            has_several_places: classes.len() > 1,
             is_seen: false,
             run: None,
-            duration,
-        };
-        let slot = self.records.insert(record) as u32;
+        }) as u32;
         self.slots.insert(job.id(), slot);
         self.arrived.push(slot);
-        let (cores, gpus, _) = self.size(slot);
-        self.queued.add(cores, gpus, duration.as_micros());
+        self.queued.add(self.size(slot), duration.as_micros());
         for index in classes {
-            let queued = view(&self.world, &self.classes, &self.records[slot as usize], index);
-            let rank = self.order.ask(|policy| {
-                Some(policy.rank(queued, now)).filter(|rank| !rank.is_nan()).expect(NO_NAN)
-            });
+            let queued = self.records[slot as usize].view(&self.world, &self.classes, index);
+            let rank = self.order.rank(queued, now);
+            let planned = self.planned(slot, index);
+            let least = request.min_time.filter(|_| self.slurm.is_some()).unwrap_or(planned);
+            if self.expected_ends.is_none() && (planned != duration || least < planned) {
+                self.expected_ends = Some(self.nodes.ends().to_vec());
+            }
             let class = self.classes.get(index);
+            if class.is_exclusive_user && !self.tenancy.counts_users() {
+                let of = |slot| {
+                    (self.classes.get(self.records[slot as usize].class), self.nodes.holding(slot))
+                };
+                self.tenancy.count_users(self.nodes.ends().iter().map(|own| of(own.1)));
+            }
             self.waiting.insert(Entry {
                 precedence: class.precedence,
-                rank: rank.unwrap_or(0.0),
-                duration,
+                rank,
+                duration: least.min(planned),
+                seniority,
                 job: job.id(),
                 slot,
                 class: index,
                 need: class.need,
-                is_conditional: !class.claim.is_empty() || class.reservation.is_some(),
+                is_conditional: !class.claim.is_empty()
+                    || class.reservation.is_some()
+                    || eligible > now,
+                is_task: request.array.is_some(),
+                is_part: request.heterogeneous.is_some(),
                 is_gone: false,
             });
         }
     }
 
-    fn dequeue(&mut self, slot: u32) {
-        let (cores, gpus, duration) = self.size(slot);
-        self.queued.remove(cores, gpus, duration.as_micros());
+    /// How long plans take a job to run in one of its classes.
+    #[inline]
+    fn planned(&self, slot: u32, class: u32) -> Span {
+        let duration = self.records[slot as usize].duration;
+        match self.slurm.is_some() && self.request(slot).no_time_limit {
+            true => self.classes.get(class).time_limit.min(YEAR).max(duration),
+            false => duration,
+        }
+    }
+
+    /// A waiting job's cores and GPUs.
+    #[inline]
+    pub(super) fn size(&self, slot: u32) -> (u32, u32) {
+        let shape =
+            self.classes.demand(self.classes.get(self.records[slot as usize].class).need).shape;
+        (shape.cores, shape.gpus)
+    }
+
+    /// A job no longer waits, so another may gain age in its place.
+    fn dequeue(&mut self, slot: u32, now: Time) {
+        let Record { duration, accrues_from, class, .. } = self.records[slot as usize];
+        self.queued.remove(self.size(slot), duration.as_micros());
+        if accrues_from == Time::NEVER {
+            return;
+        }
+        let Self { counters, classes, records, slots, .. } = self;
+        let parked = |job| {
+            let record = &records[*slots.get(&job)? as usize];
+            (record.run.is_none() && record.accrues_from == Time::NEVER)
+                .then(|| &classes.get(record.class).claim)
+        };
+        for job in counters.end_accruing(&classes.get(class).claim, parked) {
+            let record = &mut records[slots[&job] as usize];
+            record.accrues_from = now.max(record.eligible);
+        }
     }
 
     /// The first of the jobs that the last pass left waiting, but for those that something holds.
@@ -220,18 +249,11 @@ impl ClusterState {
         })
     }
 
-    /// A waiting job's cores, GPUs and duration.
-    pub(super) fn size(&self, slot: u32) -> (u32, u32, Span) {
-        let record = &self.records[slot as usize];
-        let shape = self.classes.demand(self.classes.get(record.class).need).shape;
-        (shape.cores, shape.gpus, record.duration)
-    }
-
-    pub(super) fn withdraw(&mut self, job: JobId) {
+    pub(super) fn withdraw(&mut self, job: JobId, now: Time) {
         let Some((slot, index)) = self.slots.remove(&job).zip(self.waiting.find(job)) else {
             return;
         };
-        self.dequeue(slot);
+        self.dequeue(slot, now);
         self.arrived.retain(|&other| other != slot);
         self.waiting.strike_out(index, self.records.remove(slot as usize).has_several_places);
         self.waiting.close_up();
@@ -240,64 +262,148 @@ impl ClusterState {
     /// Has the queue policy rank all waiting jobs anew. Gives whether their order changed.
     pub(super) fn rerank(&mut self, status: &Status) -> bool {
         let queued = |entry: &Entry| {
-            view(&self.world, &self.classes, &self.records[entry.slot as usize], entry.class)
+            self.records[entry.slot as usize].view(&self.world, &self.classes, entry.class)
         };
         let jobs: Vec<QueuedJob<'_>> = self.waiting.entries().iter().map(queued).collect();
-        let mut ranks = vec![0.0; jobs.len()];
-        self.order.ask(|policy| {
-            policy.rank_all(&jobs, status, &mut ranks);
-            assert!(!ranks.iter().any(|rank| rank.is_nan()), "{NO_NAN}");
-        });
+        let ranks = self.order.rank_all(&jobs, status);
         self.waiting.rerank(&ranks)
     }
 
-    /// Whether a limit, a license or its own reservation keeps a job from starting as others do.
+    /// Whether a limit, a license, its requeueing or its own reservation keeps a job from starting as
+    /// others do.
     #[inline]
     pub(super) fn is_held(&self, entry: &Entry, now: Time) -> bool {
         entry.is_conditional
-            && (self.counters.hold(&self.classes.get(entry.class).claim).is_some()
-                || self.reservation_of(entry, now).is_some())
+            && (self.is_barred(entry, now) || self.reservation_of(entry, now).is_some())
     }
 
-    /// The reservation that a job runs in, until that ends.
+    /// Whether it could not start in its own reservation either.
+    pub(super) fn is_barred(&self, entry: &Entry, now: Time) -> bool {
+        self.records[entry.slot as usize].eligible > now
+            || self.counters.hold(&self.classes.get(entry.class).claim, entry.duration).is_some()
+    }
+
+    /// The present or next time of the reservation that a job runs in.
     #[inline]
     pub(super) fn reservation_of(&self, entry: &Entry, now: Time) -> Option<&Period> {
-        let index = self.classes.get(entry.class).reservation?;
-        Some(&self.calendar.reservations[index]).filter(|own| now < own.end)
+        self.calendar.next_time_of(self.classes.get(entry.class).reservation?, now)
     }
 
-    /// Starts the job at that place in the queue.
+    /// What accounting counts a job of a class as, on the nodes of `holding`.
+    pub(super) fn resources(&self, class: u32, holding: &Holding) -> Resources {
+        let (layout, place) = (&self.classes.layout, &self.classes.get(class).place);
+        let mut held = layout.resources(holding.iter().map(|&(node, part)| (node as usize, part)));
+        held.memory = held.memory.max(place.resources.memory);
+        held.licenses.clone_from(&place.resources.licenses);
+        layout.billed(held, place.partition.map(|index| &layout.cluster.partitions[index]))
+    }
+
+    /// Starts the job at that place in the queue. Of the cores in `holding` it takes those that are free,
+    /// and shares the others.
     pub(super) fn start(
         &mut self,
         index: usize,
-        holding: Holding,
+        mut holding: Holding,
         now: Time,
         decisions: &mut Decisions,
     ) {
-        let Entry { job, slot, class, duration, .. } = self.waiting.entries()[index];
-        self.dequeue(slot);
+        let Entry { job, slot, class, duration: least, .. } = self.waiting.entries()[index];
+        self.dequeue(slot, now);
+        let mut end = now + self.planned(slot, class);
+        if now + least < end {
+            end = end.min(self.plan.booked_from(snapshot!(self, now), &holding)).max(now + least);
+        }
+        let (own, cores) = (self.classes.get(class), total(&holding).0);
+        let is_billed =
+            own.place.partition.is_some_and(|own| self.cluster().partitions[own].billing.is_some());
+        let (mut billing, mut charge) = (f64::from(cores), SmallVec::new());
+        if is_billed || !own.claim.is_empty() {
+            let held = self.resources(class, &holding);
+            charge = self.counters.take((job, &own.claim), (&held, &holding), (now, end));
+            billing = held.billing;
+        }
+        self.tenancy.count(own, &holding, NodeCounts::add);
+        let is_short =
+            |&(node, part): &(u32, Room)| part.cores > self.nodes.free(node as usize).cores;
+        let given =
+            (own.jobs_per_core > 1 && holding.iter().any(is_short)).then(|| holding.clone());
+        if given.is_some() {
+            holding.iter_mut().for_each(|(node, part)| {
+                part.cores = part.cores.min(self.nodes.free(*node as usize).cores)
+            });
+            self.short_of_cores.push(slot);
+        }
         let record = &mut self.records[slot as usize];
-        (record.class, record.run) = (class, Some((now, now + duration)));
+        let (duration, expected_end) = (record.duration, end.min(now + record.duration));
+        record.class = class;
+        record.run = Some(Run {
+            start: now,
+            end,
+            expected_end,
+            billing,
+            charge,
+            given,
+            suspended: None,
+            is_signalled: false,
+        });
         self.waiting.strike_out(index, record.has_several_places);
-        self.counters.take(&self.classes.get(class).claim);
-        self.plan.note_start(now, duration, &holding);
-        decisions.started.push(Waiting { job, cores: Cores(total(&holding).cores), duration });
-        self.occupy(slot, now + duration, holding);
-        let queued = view(&self.world, &self.classes, &self.records[slot as usize], class);
-        self.order.ask(|policy| policy.on_started(queued, now));
+        self.plan.note_start(now, end - now, &holding);
+        decisions.started.push(Waiting { job, cores: Cores(cores), duration });
+        self.occupy(slot, holding);
+        self.tell_policy(slot, |policy, job| policy.on_started(job, now));
     }
 
-    pub(super) fn occupy(&mut self, slot: u32, end: Time, holding: Holding) {
-        let Room { cores, gpus, .. } = total(&holding);
-        self.running.add(cores, gpus, end.as_micros());
+    #[inline]
+    pub(super) fn tell_policy(
+        &mut self,
+        slot: u32,
+        tell: impl FnOnce(&mut dyn QueuePolicy, QueuedJob<'_>),
+    ) {
+        let record = &self.records[slot as usize];
+        self.order
+            .ask(|policy| tell(policy, record.view(&self.world, &self.classes, record.class)));
+    }
+
+    /// Puts a running job on its nodes, until the ends that its record has.
+    pub(super) fn occupy(&mut self, slot: u32, holding: Holding) {
+        let Run { end, expected_end, .. } = *self.records[slot as usize].run();
+        self.running.add(total(&holding), expected_end.as_micros());
+        if let Some(ends) = &mut self.expected_ends {
+            ends.insert(
+                ends.partition_point(|&other| other < (expected_end, slot)),
+                (expected_end, slot),
+            );
+        }
         self.nodes.take(slot, end, holding);
     }
 
-    pub(super) fn vacate(&mut self, slot: u32, end: Time) -> Holding {
+    pub(super) fn vacate(&mut self, slot: u32) -> Holding {
+        let Run { end, expected_end, .. } = *self.records[slot as usize].run();
         let holding = self.nodes.release(slot, end);
-        let Room { cores, gpus, .. } = total(&holding);
-        self.running.remove(cores, gpus, end.as_micros());
+        self.running.remove(total(&holding), expected_end.as_micros());
+        if let Some(ends) = &mut self.expected_ends {
+            ends.remove(ends.partition_point(|&other| other < (expected_end, slot)));
+        }
         holding
+    }
+
+    /// Gives a running job another planned and another expected end.
+    pub(super) fn retime(&mut self, slot: u32, ends: (Time, Time)) {
+        let holding = self.vacate(slot);
+        let run = self.records[slot as usize].run_mut();
+        (run.end, run.expected_end) = ends;
+        self.occupy(slot, holding);
+    }
+
+    /// The running jobs' slots, in the order in which forecasts take them to end.
+    #[inline]
+    pub(super) fn expected_ends(&self) -> &[(Time, u32)] {
+        self.expected_ends.as_deref().unwrap_or(self.nodes.ends())
+    }
+
+    /// Whether plans take every job to end when forecasts do.
+    pub(super) fn plans_by_estimates(&self) -> bool {
+        self.expected_ends.is_none()
     }
 
     /// Frees all that a running job holds.
@@ -305,30 +411,46 @@ impl ClusterState {
         let slot = self.slots.remove(&job).expect("a job ended twice");
         let held = self.allocation(slot).map(|held| (job, held));
         self.stopped.iter_mut().zip(held).for_each(|(stopped, held)| stopped.push(held));
-        let record = self.records.remove(slot as usize);
-        let (start, end) = record.run.expect("a job ended before it started");
-        self.vacate(slot, end);
-        self.counters.release(&self.classes.get(record.class).claim);
-        let queued = view(&self.world, &self.classes, &record, record.class);
-        self.order.ask(|policy| policy.on_ended(queued, start, now));
+        let holding = self.vacate(slot);
+        let record = &self.records[slot as usize];
+        let (run, class) = (record.run(), self.classes.get(record.class));
+        let (start, is_suspended, given) =
+            (run.start, run.suspended.is_some(), run.given.as_ref().unwrap_or(&holding));
+        self.counters.release((job, &class.claim), &run.charge, given);
+        self.tenancy.count(class, given, NodeCounts::remove);
+        if run.given.is_some() {
+            self.short_of_cores.retain(|&other| other != slot);
+        }
+        if is_suspended {
+            self.tell_policy(slot, |policy, job| policy.on_resumed(job, now));
+        }
+        self.tell_policy(slot, |policy, job| policy.on_ended(job, start, now));
+        self.records.remove(slot as usize);
     }
 
-    /// Stops a running job by the queue's own decision.
+    /// Stops a running job by the queue's own decision. Slurm takes one that comes back as submitted anew.
     pub(super) fn stop(&mut self, slot: u32, why: Stop, now: Time, decisions: &mut Decisions) {
-        let job = self.records[slot as usize].job;
+        let Record { job, class, .. } = self.records[slot as usize];
+        if self.slurm.is_some() && why != Stop::Cancel && !self.classes.get(class).is_guest {
+            self.requeued.insert(job, now);
+        }
         self.finish(job, now);
         decisions.stopped.push((job, why));
     }
 
-    /// What a running job holds, at a site that has a cluster.
+    /// What a running job was given, at a site that has a cluster.
     pub(super) fn allocation(&self, slot: u32) -> Option<Allocation> {
         let record = &self.records[slot as usize];
-        self.stopped.as_ref().and(record.run)?;
-        let (holding, has_nodes) = (self.nodes.holding(slot), self.classes.layout.has_nodes());
-        let Room { cores, gpus, memory } = total(holding);
-        let nodes = holding.iter().filter(|_| has_nodes).map(|part| part.0 as usize).collect();
-        let partition = self.classes.get(record.class).place.partition;
-        Some(Allocation { partition, nodes, cores: Cores(cores), gpus, memory: Bytes(memory) })
+        let run = self.stopped.as_ref().and(record.run.as_ref())?;
+        let holding = run.given.as_ref().unwrap_or(self.nodes.holding(slot));
+        let ((cores, gpus), has_nodes) = (total(holding), self.classes.layout.has_nodes());
+        Some(Allocation {
+            partition: self.classes.get(record.class).place.partition,
+            nodes: holding.iter().filter(|_| has_nodes).map(|part| part.0 as usize).collect(),
+            cores: Cores(cores),
+            gpus,
+            memory: Bytes(holding.iter().fold(0, |sum, part| part.1.memory.saturating_add(sum))),
+        })
     }
 
     pub(super) fn take_allocation(&mut self, job: JobId) -> Option<Allocation> {
@@ -341,52 +463,13 @@ impl ClusterState {
         if !self.has_predictions {
             return;
         }
-        let overdue = self.nodes.ends().iter().take_while(|own| own.0 <= now).copied();
-        for (end, slot) in overdue.collect::<Vec<_>>() {
-            let record = &mut self.records[slot as usize];
-            if let Some((start, _)) = record.run.filter(|run| run.0 + record.limit > end) {
-                let later = start + record.limit;
-                record.run = Some((start, later));
-                let holding = self.vacate(slot, end);
-                self.occupy(slot, later, holding);
+        let overdue = self.expected_ends().iter().take_while(|own| own.0 <= now).copied();
+        for (expected_end, slot) in overdue.collect::<Vec<_>>() {
+            let record = &self.records[slot as usize];
+            let (run, later) = (record.run(), record.run().start + record.limit);
+            if later > expected_end && !run.is_signalled {
+                self.retime(slot, (later.max(run.end), later));
             }
         }
     }
 }
-
-#[inline]
-fn view<'a>(
-    world: &'a World,
-    classes: &'a Classes,
-    record: &'a Record,
-    class: u32,
-) -> QueuedJob<'a> {
-    QueuedJob {
-        job: world.job_from(record.job, &record.stored),
-        estimate: record.estimate,
-        eligible: record.eligible,
-        place: &classes.get(class).place,
-        cluster: &classes.layout.cluster,
-    }
-}
-
-/// What a job holds on all its nodes together.
-pub(super) fn total(holding: &Holding) -> Room {
-    holding.iter().fold(Room::default(), |sum, part| Room {
-        memory: sum.memory.saturating_add(part.1.memory),
-        cores: sum.cores + part.1.cores,
-        gpus: sum.gpus.saturating_add(part.1.gpus),
-    })
-}
-
-/// What a plan is drawn from. It borrows fields one by one, so that the plan can be changed beside it.
-macro_rules! snapshot {
-    ($state:expr, $now:expr) => {
-        crate::queue::backfill::Snapshot {
-            nodes: &$state.nodes,
-            calendar: &$state.calendar,
-            now: $now,
-        }
-    };
-}
-pub(super) use snapshot;

@@ -1,10 +1,12 @@
 //! What a forecast sees of a cluster: all of it, or the nodes that one job may use and its rivals for them.
 
 use super::classes::Class;
-use super::state::{ClusterState, snapshot, total};
+use super::records::Record;
+use super::state::{ClusterState, snapshot};
 use crate::model::{Cores, Job, JobId, Site, Span, Time};
 use crate::queue::backfill::Plan;
 use crate::queue::forecast::{DEPTH, GuestLoad, Load, NodeLoad, Size, Status, View};
+use crate::queue::nodes::total;
 
 pub(super) struct ClusterView<'a> {
     pub(super) state: &'a ClusterState,
@@ -35,7 +37,8 @@ impl ClusterView<'_> {
             other.precedence >= own.precedence
                 && !demand.allowed.is_disjoint(classes.demand(own.need).allowed)
         });
-        let (cores, gpus, duration) = self.state.size(slot);
+        let ((cores, gpus), duration) =
+            (self.state.size(slot), self.state.records[slot as usize].duration);
         let may_fit = || self.state.has_news && nodes.has_room(demand);
         is_rival.then(|| Size { cores: Cores(cores), gpus, duration, may_fit: may_fit() })
     }
@@ -45,9 +48,8 @@ impl View for ClusterView<'_> {
     fn running(&mut self, site: &Site, now: Time) -> Status {
         let ClusterState { nodes, classes, queued, running, .. } = self.state;
         let mut running = *running;
-        for &(end, slot) in nodes.ends().iter().take_while(|own| own.0 < now) {
-            let held = total(nodes.holding(slot));
-            running.remove(held.cores, held.gpus, end.as_micros());
+        for &(end, slot) in self.state.expected_ends().iter().take_while(|own| own.0 < now) {
+            running.remove(total(nodes.holding(slot)), end.as_micros());
         }
         let mut status = Status::of_idle(site, now);
         status.free = Cores(nodes.free_cores());
@@ -101,14 +103,15 @@ impl View for ClusterView<'_> {
 
     fn arrival(&self, index: usize) -> Option<Size> {
         let slot = self.state.arrived[index];
-        let class = self.state.records[slot as usize].class;
-        let is_held = self.state.counters.hold(&self.state.classes.get(class).claim).is_some();
+        let Record { class, duration, eligible, .. } = self.state.records[slot as usize];
+        let is_held = eligible > self.now
+            || self.state.counters.hold(&self.state.classes.get(class).claim, duration).is_some();
         self.rival(slot, class).filter(|_| !is_held)
     }
 
     fn time_to_free(&mut self, lacking: Cores, now: Time) -> Option<(Time, Cores)> {
         let (nodes, mut freed, mut time) = (&self.state.nodes, Cores(0), now);
-        for &(end, slot) in nodes.ends() {
+        for &(end, slot) in self.state.expected_ends() {
             if freed >= lacking && end > time {
                 break;
             }
@@ -127,16 +130,21 @@ pub(super) fn expected_wait(
     (job, guests): (Job<'_>, GuestLoad),
     now: Time,
 ) -> Span {
-    let classes = state.classes.of(job, &mut state.counters);
+    let classes = state.classes_of(job);
     let waits = classes.into_iter().map(|index| {
         let class = state.classes.get(index);
         let mut view = ClusterView { state, now, class: Some(class) };
-        let until_room = wait_in_class(state, index, site.time_to_run(job.estimate(), now), now);
-        let mut least =
-            if view.lacks_only_cores(class, until_room) { Span::ZERO } else { until_room };
-        if state.counters.hold(&class.claim).is_some() {
+        let duration = site.time_to_run(job.estimate(), now);
+        let mut least = wait_in_class(state, index, duration, now);
+        if view.lacks_only_cores(class, least) {
+            least = Span::ZERO;
+        } else if !state.plans_by_estimates() {
+            // The plan gives a year to a job that has no time limit, so it tells only that there is no room.
+            least = least.min(Span::from_secs(1));
+        }
+        if state.counters.hold(&class.claim, duration).is_some() {
             // A job that a limit holds waits at least for some job to end.
-            let first_end = state.nodes.ends().first().map_or(now, |own| own.0);
+            let first_end = state.expected_ends().first().map_or(now, |own| own.0);
             least = least.max(first_end - now).max(Span::from_secs(1));
         }
         view.expected_wait(site, (job, guests), least, now)
@@ -151,15 +159,14 @@ pub(super) fn wait_for_room(
     job: Job<'_>,
     now: Time,
 ) -> Span {
-    let (duration, classes) =
-        (site.time_to_run(job.estimate(), now), state.classes.of(job, &mut state.counters));
+    let (duration, classes) = (site.time_to_run(job.estimate(), now), state.classes_of(job));
     let waits = classes.into_iter().map(|class| wait_in_class(state, class, duration, now));
     waits.min().unwrap_or(Span::LIMIT)
 }
 
 fn wait_in_class(state: &ClusterState, class: u32, duration: Span, now: Time) -> Span {
     let demand = state.classes.demand(state.classes.get(class).need);
-    let mut plan = Plan::new(state.nodes.count(), state.slurm.as_ref());
+    let mut plan = Plan::new(&state.classes.layout, state.slurm.as_ref());
     if plan.lets_start(snapshot!(state, now), demand, duration) {
         return Span::ZERO;
     }

@@ -1,7 +1,8 @@
 //! What a status says of a site's nodes, in a few bytes.
 
 use crate::model::Job;
-use crate::model::shape::{Room, Shape};
+use crate::model::room::Room;
+use crate::model::shape::Ask;
 
 /// Each number stops at its type's limit, which stands for any more.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -46,7 +47,7 @@ impl NodeLoad {
         rooms.fold(
             Self { has_nodes: true, idle_nodes, gpu_wait_mins, ..Self::none() },
             |load, room| Self {
-                free_gpus: load.free_gpus.saturating_add(clamp(room.gpus.into())),
+                free_gpus: load.free_gpus.saturating_add(clamp(room.gpus.total().into())),
                 most_cores: load.most_cores.max(clamp(room.cores.into())),
                 most_memory_gib: load.most_memory_gib.max(clamp(room.memory.div_ceil(GIB))),
                 ..load
@@ -73,13 +74,15 @@ impl NodeLoad {
     fn may_hold(&self, job: Job<'_>) -> bool {
         let request = job.request();
         let cores = request.cores.unwrap_or(job.cores()).0;
-        let shape = Shape::new(cores, request.nodes.unwrap_or(0), 0, request.memory, false);
+        let (nodes, memory, is_uneven) =
+            (request.nodes.unwrap_or(0), request.memory, request.uneven);
+        let shape = Ask { cores, nodes, memory, is_uneven, ..Ask::default() }.shape();
         let unless_full = |number: u16, unit: u64| {
             if number == u16::MAX { u64::MAX } else { u64::from(number) * unit }
         };
         let cores = unless_full(self.most_cores, 1).min(u32::MAX.into()) as u32;
-        shape.gain(Room { cores, gpus: 0, memory: unless_full(self.most_memory_gib, GIB) }, cores)
-            > 0
+        let most = Room { memory: unless_full(self.most_memory_gib, GIB), ..Room::of_cores(cores) };
+        shape.gain(most, most) > 0
             && clamp(request.gpus.into()) <= self.free_gpus
             && (!request.exclusive || clamp(shape.nodes.max(1).into()) <= self.idle_nodes)
     }

@@ -3,8 +3,10 @@
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
-use super::state::{Holding, Nodes};
-use crate::model::shape::{Room, Shape};
+use super::demand::{Demand, Holding};
+use super::state::Nodes;
+use crate::model::room::Room;
+use crate::model::shape::Shape;
 
 /// A node that could take its part of a job.
 #[derive(Debug, Clone, Copy)]
@@ -12,15 +14,29 @@ pub(crate) struct Offer {
     pub(crate) node: u32,
     /// What it gives towards the job's need.
     pub(crate) gain: u32,
-    /// Its free cores, as far as it has the memory for them.
-    pub(crate) free_cores: u32,
+    pub(crate) free: Room,
 }
 
 impl Offer {
     #[inline]
     pub(crate) fn new(nodes: &Nodes, shape: &Shape, node: usize, free: Room) -> Option<Self> {
-        let gain = shape.gain(free, nodes.all(node).cores);
-        (gain > 0).then(|| Self { node: node as u32, gain, free_cores: shape.usable_cores(free) })
+        let gain = shape.gain(free, nodes.all(node));
+        (gain > 0).then(|| Self { node: node as u32, gain, free })
+    }
+}
+
+/// Whether `offers` give what a regular shape needs.
+#[inline]
+pub(crate) fn are_enough(shape: &Shape, offers: &[Offer]) -> bool {
+    offers.iter().map(|offer| u64::from(offer.gain)).sum::<u64>() >= shape.need().into()
+}
+
+/// What a job gets of `offers`, which are in order of node, if they are enough.
+#[inline]
+pub(crate) fn choose(nodes: &Nodes, demand: Demand<'_>, offers: &[Offer]) -> Option<Holding> {
+    match demand.is_irregular() {
+        true => nodes.spread(demand, offers.iter().map(|offer| (offer.node as usize, offer.free))),
+        false => are_enough(demand.shape, offers).then(|| by_runs(nodes, demand.shape, offers)),
     }
 }
 
@@ -32,7 +48,7 @@ pub(crate) fn by_runs(nodes: &Nodes, shape: &Shape, offers: &[Offer]) -> Holding
     let weight = |offer: &Offer| nodes.weights().map_or(0, |weights| weights[offer.node as usize]);
     let runs = offers.chunk_by(|a, b| a.node + 1 == b.node && weight(a) == weight(b));
     if shape.nodes == 1 {
-        let usable = |offer: &Offer| offer.free_cores / shape.cores;
+        let usable = |offer: &Offer| shape.usable_cores(offer.free) / shape.cores;
         let tightest =
             runs.min_by_key(|run| (weight(&run[0]), run.iter().map(usable).sum::<u32>()));
         let best = tightest.and_then(|run| run.iter().min_by_key(|offer| usable(offer)));
@@ -150,7 +166,7 @@ pub(crate) fn in_order<'a>(
         (Holding::with_capacity(shape.nodes.max(1) as usize), shape.need());
     for (index, offer) in (0..).zip(offers) {
         let gain = offer.gain.min(lacking);
-        holding.push((offer.node, shape.share(index, gain, nodes.all(offer.node as usize))));
+        holding.push(nodes.share(shape, (index, offer.node as usize), gain, offer.free.gpus));
         lacking -= gain;
         if lacking == 0 {
             break;
@@ -166,7 +182,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::{Cluster, Node, Site};
+    use crate::model::layout::Layout;
+    use crate::model::shape::Ask;
+    use crate::model::{Cluster, Node, SiteId};
 
     proptest! {
         #[test]
@@ -180,13 +198,12 @@ mod tests {
             prop_assume!(!nodes.is_clear());
             let all = (0..free.len()).map(|node| Node::new(node.to_string(), 4)).collect();
             let cluster = Cluster { nodes: all, ..Cluster::default() };
-            let mut site = Site::new("a", cluster.cores());
-            site.cluster = Some(cluster.into());
-            let state = Nodes::new(&site, false);
-            let offer = |node: usize| Offer { node: node as u32, gain: 1, free_cores: free[node] };
+            let site = (SiteId::new(0), cluster.cores(), &Default::default());
+            let state = Nodes::new(&Layout::new(cluster.into(), site, &|_| None), false);
+            let offer = |node: usize| Offer { node: node as u32, gain: 1, free: Room::of_cores(free[node]) };
             let offers: Vec<_> = nodes.ones().map(offer).collect();
             let general = |count| {
-                let holding = by_runs(&state, &Shape::new(count, count, 0, None, false), &offers);
+                let holding = by_runs(&state, &Ask { cores: count, nodes: count, ..Ask::default() }.shape(), &offers);
                 holding.iter().map(|part| part.0 as usize).collect::<Vec<_>>()
             };
             prop_assert_eq!(vec![tightest(&nodes, |node| free[node])], general(1));

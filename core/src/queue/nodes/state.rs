@@ -2,22 +2,12 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::demand::{Demand, Holding};
+use crate::model::Time;
 use crate::model::layout::Layout;
-use crate::model::shape::{Room, Shape};
-use crate::model::{Node, Site, Time};
-
-/// What a job holds of each of its nodes, in order of node.
-pub(crate) type Holding = Vec<(u32, Room)>;
-
-/// What a job needs, and the nodes on which it may get it.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Demand<'a> {
-    pub(crate) shape: &'a Shape,
-    /// Each of them could take its part if it were idle.
-    pub(crate) allowed: &'a FixedBitSet,
-    /// False if only an idle node will do.
-    pub(crate) may_share: bool,
-}
+use crate::model::room::{Gpus, Room};
+use crate::model::shape::Shape;
+use crate::model::spread::Vacant;
 
 /// A running job's part of one node.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +22,8 @@ pub(crate) struct Nodes {
     all: Vec<Room>,
     weights: Vec<u32>,
     has_weights: bool,
+    /// How many cores each node gives at a time, unless that is 1 for all.
+    core_steps: Vec<u32>,
     /// What no job holds, whether or not it is down.
     unheld: Vec<Room>,
     /// How many jobs run on each node.
@@ -61,12 +53,12 @@ pub(crate) struct Nodes {
 }
 
 impl Nodes {
-    pub(crate) fn new(site: &Site, keeps_parts: bool) -> Self {
-        let pool = [Node::new("", site.cores)];
-        let nodes = if site.nodes().is_empty() { &pool } else { site.nodes() };
-        let all: Vec<Room> = nodes.iter().map(Room::of).collect();
+    pub(crate) fn new(layout: &Layout, keeps_parts: bool) -> Self {
+        let (nodes, all) = (&layout.cluster.nodes, layout.rooms());
+        let has_threads = nodes.iter().any(|node| node.core_step() > 1);
         let levels = all.iter().map(|room| room.cores.ilog2() as usize + 1).max().unwrap_or(1);
-        let mut nodes = Self {
+        let mut state = Self {
+            core_steps: nodes.iter().filter(|_| has_threads).map(|node| node.core_step()).collect(),
             weights: nodes.iter().map(|node| node.weight).collect(),
             has_weights: nodes.iter().any(|node| node.weight != nodes[0].weight),
             unheld: all.clone(),
@@ -77,7 +69,7 @@ impl Nodes {
             idle: FixedBitSet::with_capacity(all.len()),
             idle_count: 0,
             free_cores: 0,
-            gpus: all.iter().map(|room| u64::from(room.gpus)).sum(),
+            gpus: all.iter().map(|room| u64::from(room.gpus.total())).sum(),
             parts: keeps_parts.then(|| vec![Vec::new(); all.len()]),
             ends: Vec::new(),
             holdings: Vec::new(),
@@ -87,8 +79,8 @@ impl Nodes {
             takes: 0,
             all,
         };
-        (0..nodes.count()).for_each(|node| nodes.refresh(node));
-        nodes
+        (0..state.count()).for_each(|node| state.refresh(node));
+        state
     }
 
     #[inline]
@@ -217,8 +209,7 @@ impl Nodes {
             let mut shared = *block & !idle;
             while shared != 0 {
                 let (bit, first) = (shared.trailing_zeros() as usize, index * usize::BITS as usize);
-                let lacks =
-                    demand.shape.gain(self.free[first + bit], self.all[first + bit].cores) == 0;
+                let lacks = demand.shape.gain(self.free[first + bit], self.all[first + bit]) == 0;
                 *block ^= usize::from(lacks) << bit;
                 shared &= shared - 1;
             }
@@ -238,13 +229,77 @@ impl Nodes {
     /// Whether the demand can be met now, if each node gives what `room` says.
     #[inline]
     pub(crate) fn can_meet(&self, demand: Demand<'_>, mut room: impl FnMut(usize) -> Room) -> bool {
+        if demand.is_irregular() {
+            return self
+                .spread(demand, self.likely(demand).map(|node| (node, room(node))))
+                .is_some();
+        }
         let mut lacking = demand.shape.need();
         demand.shape.cores <= self.free_cores
             && self.likely(demand).any(|node| {
-                lacking =
-                    lacking.saturating_sub(demand.shape.gain(room(node), self.all[node].cores));
+                lacking = lacking.saturating_sub(demand.shape.gain(room(node), self.all[node]));
                 lacking == 0
             })
+    }
+
+    /// What a job would get of nodes that have this room, which are in order. It is the general rule, and
+    /// the only one for an [irregular](Demand::is_irregular) demand.
+    pub(crate) fn spread(
+        &self,
+        demand: Demand<'_>,
+        rooms: impl Iterator<Item = (usize, Room)>,
+    ) -> Option<Holding> {
+        let (required, preferred, caps) = match demand.constraints {
+            Some(own) => (&own.required[..], &own.preferred[..], &own.caps[..]),
+            None => Default::default(),
+        };
+        let vacant = rooms.map(|(node, free)| {
+            let free = caps.get(node).map_or(free, |&cap| free.least(cap));
+            Vacant { node: node as u32, free, all: self.all[node] }
+        });
+        let mut vacant: Vec<_> =
+            vacant.filter(|own| demand.shape.gain(own.free, own.all) > 0).collect();
+        let is_among =
+            |nodes: &[usize], own: &Vacant| nodes.binary_search(&(own.node as usize)).is_ok();
+        vacant.sort_by_key(|own| {
+            let weight = self.weights().map_or(0, |weights| weights[own.node as usize]);
+            let slack = if demand.shape.nodes == 1 { own.free.cores } else { 0 };
+            (!is_among(required, own), !is_among(preferred, own), weight, slack)
+        });
+        if vacant.iter().take_while(|own| is_among(required, own)).count() < required.len() {
+            return None;
+        }
+        let mut holding = demand.shape.spread(&mut vacant, required.len())?;
+        holding
+            .iter_mut()
+            .for_each(|(node, part)| *part = self.in_whole_cores(*node as usize, *part));
+        holding.sort_unstable_by_key(|part| part.0);
+        Some(holding)
+    }
+
+    /// A job's part of a node, with every thread of the physical cores that it touches.
+    #[inline]
+    pub(crate) fn in_whole_cores(&self, node: usize, part: Room) -> Room {
+        self.core_steps
+            .get(node)
+            .map_or(part, |&step| Room { cores: part.cores.next_multiple_of(step), ..part })
+    }
+
+    /// The most of these cores of a node that make up whole physical ones.
+    pub(crate) fn whole_cores_within(&self, node: usize, cores: u32) -> u32 {
+        self.core_steps.get(node).map_or(cores, |&step| cores - cores % step)
+    }
+
+    /// What a job of a regular shape holds of its `index`th node, which gives it `gain` of what is `free`.
+    #[inline]
+    pub(crate) fn share(
+        &self,
+        shape: &Shape,
+        (index, node): (u32, usize),
+        gain: u32,
+        free: Gpus,
+    ) -> (u32, Room) {
+        (node as u32, self.in_whole_cores(node, shape.share(index, gain, free, self.all[node])))
     }
 
     /// Gives the job in `slot` its holding until `end`.
@@ -307,8 +362,7 @@ impl Nodes {
 
     #[inline(always)]
     fn refresh(&mut self, node: usize) {
-        let room =
-            self.unheld[node].minus(Room { cores: self.lost_cores(node), ..Room::default() });
+        let room = self.unheld[node].minus(Room::of_cores(self.lost_cores(node)));
         let before = std::mem::replace(&mut self.free[node], room).cores;
         self.free_cores = self.free_cores - before + room.cores;
         let levels = |cores: u32| (u32::BITS - cores.leading_zeros()) as usize;

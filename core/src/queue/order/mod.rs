@@ -1,8 +1,11 @@
 //! The order in which jobs wait.
 
 mod policy;
+mod preemptors;
+mod ranking;
 mod waiting_list;
 
 pub(super) use policy::Place;
 pub use policy::{QueuePolicy, QueuedJob, Refresh};
+pub(super) use ranking::Order;
 pub(super) use waiting_list::{Entry, WaitingList};

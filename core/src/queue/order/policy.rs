@@ -2,8 +2,9 @@
 
 use std::any::Any;
 use std::ops::Deref;
+use std::sync::Arc;
 
-use crate::model::{Cluster, Cores, Job, Partition, Plays, Qos, Span, Time, roles};
+use crate::model::{Cluster, Cores, Job, Partition, Plays, Qos, Resources, Span, Time, roles};
 use crate::queue::forecast::Status;
 
 /// Says in which order a site's waiting jobs stand. Backfilling protects the first in that order.
@@ -53,6 +54,12 @@ pub trait QueuePolicy: 'static {
     /// A job has started here.
     fn on_started(&mut self, job: QueuedJob<'_>, now: Time) {}
 
+    /// A running job has been suspended for another. It is told to go on before it ends.
+    fn on_suspended(&mut self, job: QueuedJob<'_>, now: Time) {}
+
+    /// A suspended job goes on.
+    fn on_resumed(&mut self, job: QueuedJob<'_>, now: Time) {}
+
     /// A job that began at `start` has stopped running here.
     fn on_ended(&mut self, job: QueuedJob<'_>, start: Time, now: Time) {}
 }
@@ -82,6 +89,8 @@ pub struct QueuedJob<'a> {
     pub(crate) job: Job<'a>,
     pub(crate) estimate: Span,
     pub(crate) eligible: Time,
+    pub(crate) accrues_from: Time,
+    pub(crate) billing: f64,
     pub(crate) place: &'a Place,
     pub(crate) cluster: &'a Cluster,
 }
@@ -90,7 +99,9 @@ pub struct QueuedJob<'a> {
 #[derive(Debug, Clone)]
 pub(crate) struct Place {
     pub(crate) cores: Cores,
-    pub(crate) nodes: u32,
+    pub(crate) resources: Resources,
+    /// All that its partition has.
+    pub(crate) capacity: Arc<Resources>,
     pub(crate) partition: Option<usize>,
     pub(crate) qos: Option<usize>,
     pub(crate) association: Option<usize>,
@@ -106,10 +117,37 @@ impl<'a> QueuedJob<'a> {
         self.estimate
     }
 
-    /// When it was submitted or, if later, when it ceased to wait for other jobs or for a time.
+    /// When it was submitted or, if later, when it ceased to wait for other jobs or for a time. Under the
+    /// discipline `slurm`, a job that is requeued waits for a time.
     #[inline]
     pub fn eligible(self) -> Time {
         self.eligible
+    }
+
+    /// How long it has been eligible, less the time in which a [limit](crate::Limits::accruing) kept it from
+    /// gaining age.
+    #[inline]
+    pub fn age(self, now: Time) -> Span {
+        now - self.accrues_from
+    }
+
+    /// What it is charged in each second: by what it holds once it has started, and before that by what it
+    /// asks for. Unless its partition has [weights](Partition::billing), that is its cores.
+    #[inline]
+    pub fn billing(self) -> f64 {
+        self.billing
+    }
+
+    /// The least that it can come to hold here.
+    #[inline]
+    pub fn resources(self) -> &'a Resources {
+        &self.place.resources
+    }
+
+    /// All that its partition has, or its site if that has no partitions.
+    #[inline]
+    pub fn capacity(self) -> &'a Resources {
+        &self.place.capacity
     }
 
     /// The cores that it asks for here.
@@ -121,7 +159,7 @@ impl<'a> QueuedJob<'a> {
     /// The fewest nodes that it can take here; 1 at a site without nodes.
     #[inline]
     pub fn nodes(self) -> u32 {
-        self.place.nodes
+        self.place.resources.nodes as u32
     }
 
     /// The partition that it stands in. A job that chose several is ranked once for each.

@@ -3,21 +3,27 @@
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 
-use crate::model::{JobId, Span};
+use super::preemptors::Preemptors;
+use crate::model::{Cluster, JobId, Span};
 
 /// A job's place in the queue. One that chose several partitions has a place for each.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Entry {
     pub(crate) precedence: u64,
     pub(crate) rank: f64,
-    /// How long it is expected to run here.
+    /// How long a gap it needs.
     pub(crate) duration: Span,
+    /// Among equal ranks it stands where this job would. It is its own id, unless it was requeued.
+    pub(crate) seniority: JobId,
     pub(crate) job: JobId,
     pub(crate) slot: u32,
     pub(crate) class: u32,
     pub(crate) need: u32,
-    /// Whether a limit, a license or a reservation of its own can hold it.
+    /// Whether a limit, a license, its requeueing or a reservation of its own can hold it.
     pub(crate) is_conditional: bool,
+    /// Whether it is a task of an array, and whether it is a part of a heterogeneous job.
+    pub(crate) is_task: bool,
+    pub(crate) is_part: bool,
     /// Whether it has started in this pass.
     pub(crate) is_gone: bool,
 }
@@ -26,22 +32,45 @@ impl Entry {
     #[inline]
     fn order(&self, other: &Self) -> Ordering {
         let by_rank = self.rank.partial_cmp(&other.rank).unwrap_or(Ordering::Equal);
-        other
-            .precedence
-            .cmp(&self.precedence)
-            .then(by_rank)
-            .then((self.job, self.class).cmp(&(other.job, other.class)))
+        other.precedence.cmp(&self.precedence).then(by_rank).then(
+            (self.seniority, self.job, self.class).cmp(&(other.seniority, other.job, other.class)),
+        )
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct WaitingList {
     entries: VecDeque<Entry>,
     /// The places that have been struck out in this pass.
     gone: Vec<usize>,
+    preemptors: Option<Preemptors>,
+    /// Whether some job has been put behind its preemptors, and so stands out of order.
+    is_rearranged: bool,
 }
 
 impl WaitingList {
+    pub(crate) fn new(cluster: &Cluster) -> Self {
+        let preemptors = Preemptors::new(cluster);
+        Self { entries: VecDeque::new(), gone: Vec::new(), preemptors, is_rearranged: false }
+    }
+
+    /// Moves each job behind those that may preempt it. `qos` gives that of a class.
+    #[inline]
+    pub(crate) fn put_preemptors_first(&mut self, qos: impl Fn(u32) -> Option<usize>) {
+        let Some(preemptors) = &self.preemptors else { return };
+        if self.is_rearranged {
+            self.entries.make_contiguous().sort_by(Entry::order);
+        }
+        let keys =
+            preemptors.keys(&self.entries.iter().map(|entry| qos(entry.class)).collect::<Vec<_>>());
+        self.is_rearranged = !keys.is_sorted();
+        if self.is_rearranged {
+            let mut keyed: Vec<_> = keys.into_iter().zip(self.entries.drain(..)).collect();
+            keyed.sort_by_key(|own| own.0);
+            self.entries.extend(keyed.into_iter().map(|own| own.1));
+        }
+    }
+
     #[inline]
     pub(crate) fn entries(&self) -> &VecDeque<Entry> {
         &self.entries

@@ -72,7 +72,9 @@ impl Submission<'_> {
         request.exclusive =
             self.line.is_exclusive || cpus.is_some_and(|cpus| cores > cpus + nodes.unwrap_or(1));
         request.memory = self.memory();
-        (request.gpu_type, request.gpus) = self.gpus(nodes.unwrap_or(1) as u32).unwrap_or_default();
+        let (kind, gpus) = self.gpus(nodes.unwrap_or(1) as u32).unwrap_or_default();
+        request.gpu_types.extend(kind.filter(|_| gpus > 0).map(|kind| (kind, gpus)));
+        request.gpus = gpus;
         request.features = features(either(self.constraints, self.line.constraint));
         // Accounting keeps only the partition in which the job ran.
         let is_choice = self.line.partitions.split(',').any(|choice| choice == partition);

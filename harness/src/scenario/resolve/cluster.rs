@@ -6,23 +6,26 @@ use gridweave_core::{Cluster, Cores, Discipline, Node, Site, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::input::KeyPath;
-use crate::scenario::spec::{Dates, Invalid, NodeGroup, NodeNames, SiteTable, add_closures};
+use crate::scenario::spec::{
+    Dates, Invalid, Logged, NodeGroup, NodeNames, SiteTable, add_closures,
+};
 use crate::slurm_conf::Export;
 
-/// Gives the sites of one table, which stands at `path`, their cluster if they have one.
+/// Gives the sites of one table, which stands at `path`, their cluster if they have one. Of the
+/// two folders, the first describes it and the second is that of `recorded_cluster`.
 pub(super) fn give_cluster(
     sites: &mut [Site],
     (table, path): (&SiteTable, &KeyPath),
-    export: Option<&Export>,
-    dates: Option<&Dates>,
+    [export, recorded]: [Option<&Export>; 2],
+    (dates, logged): (Option<&Dates>, impl FnOnce() -> Logged),
     notes: &mut Vec<String>,
 ) -> Result<(), Invalid> {
     let mut cluster = export.map_or_else(Cluster::default, |export| export.cluster.clone());
     if let Some(export) = export {
         notes.extend(export.warnings.iter().map(|warning| format!("warning: {warning}")));
         match dates {
-            Some(dates) => add_closures(&mut cluster, &export.calendar, dates),
-            None if export.calendar.is_empty() => {}
+            _ if export.calendar.is_empty() => {}
+Some(dates) => add_closures(&mut cluster, &export.calendar, dates, logged()),
             None => notes.push(format!(
                 "warning: the reservations and outages of site {} are left out, since no log has dates",
                 &*table.name
@@ -35,7 +38,8 @@ pub(super) fn give_cluster(
         None => {}
     }
     override_rules(&mut cluster, table, path, dates)?;
-    if cluster == Cluster::default() && export.is_none() {
+    cluster.recorded = recorded.or(export).map(|own| Arc::new(own.cluster.clone()));
+    if cluster == Cluster::default() {
         return Ok(());
     }
     if let Some(dates) =
@@ -58,7 +62,8 @@ pub(super) fn give_cluster(
         site.cluster = Some(cluster.clone());
     }
     sites[0].validate().map_err(|error| {
-        let is_of_passes = error.key.starts_with("bf_") || error.key.starts_with("sched_");
+        let is_of_passes =
+            ["bf_", "sched_", "calc_"].iter().any(|start| error.key.starts_with(start));
         let table = if is_of_passes { path.key("passes") } else { path.clone() };
         Invalid::at(table.key(error.key), error.problem)
     })
@@ -105,7 +110,13 @@ fn override_rules(
         cluster.passes =
             passes.over(&cluster.passes).map_err(|e| Invalid::at(path.key("passes"), e))?;
     }
-    cluster.per_user = table.per_user.unwrap_or(cluster.per_user);
+    if let Some(limits) = &table.per_user {
+        cluster.per_user.clone_from(limits);
+    }
+    cluster.preempt_exempt_time = table.preempt_exempt_time.unwrap_or(cluster.preempt_exempt_time);
+    cluster.preempt_youngest_first =
+        table.preempt_youngest_first.unwrap_or(cluster.preempt_youngest_first);
+    cluster.bills_greatest = table.bills_greatest.unwrap_or(cluster.bills_greatest);
     cluster.preemption = table.preemption.unwrap_or(cluster.preemption);
     cluster.guest_priority = table.guest_priority.unwrap_or(cluster.guest_priority);
     cluster.guest_qos.clone_from(&table.guest_qos);

@@ -17,7 +17,7 @@ use crate::scenario::policies::Chooser;
 use crate::scenario::spec::{
     Generator, Invalid, Origin, SiteTable, Spec, Workload, roles, site_ranges,
 };
-use crate::scenario::workload::{InlineJob, Source, Workloads, dates_at};
+use crate::scenario::workload::{InlineJob, Source, Workloads, dates_at, logged_at};
 
 /// The sites of a scenario that has only generators: how many, and their cores.
 const USUAL_SITES: (usize, u32) = (4, 64);
@@ -44,11 +44,15 @@ pub(crate) fn resolve(
         tables = vec![SiteTable { count, cores, ..SiteTable::named("site") }].into();
     }
     let mut roster = Roster::declare(&tables, spec.queue.unwrap_or_default())?;
-    let export = |(table, path, _): (&SiteTable, KeyPath, _)| {
-        let export = table.cluster.as_ref().map(|folder| inputs.cluster(folder));
-        export.transpose().map_err(|error| Invalid::at(path.key("cluster"), error))
+    let mut read = |key, folder_of: fn(&SiteTable) -> Option<&Path>| {
+        let export = |(table, path, _): (&SiteTable, KeyPath, _)| {
+            let export = folder_of(table).map(|folder| inputs.cluster(folder));
+            export.transpose().map_err(|error| Invalid::at(path.key(key), error))
+        };
+        site_ranges(&tables).map(export).collect::<Result<Vec<_>, _>>()
     };
-    let exports = site_ranges(&tables).map(export).collect::<Result<Vec<_>, _>>()?;
+    let exports = read("cluster", |table| table.cluster.as_deref())?;
+    let recorded = read("recorded_cluster", |table| table.recorded_cluster.as_deref())?;
 
     let logs = inputs.logs(&traces)?;
     notes.extend(logs.iter().flat_map(Log::warnings).map(|warning| format!("warning: {warning}")));
@@ -64,9 +68,10 @@ pub(crate) fn resolve(
         ));
     }
 
-    for ((table, path, ids), export) in site_ranges(&tables).zip(&exports) {
-        let dates = dates_at(&replays, ids.start);
-        give_cluster(&mut roster.sites[ids], (table, &path), export.as_deref(), dates, &mut notes)?;
+    for (index, (table, path, ids)) in site_ranges(&tables).enumerate() {
+        let (first, folders) = (ids.start, [&exports, &recorded].map(|all| all[index].as_deref()));
+        let clock = (dates_at(&replays, first), || logged_at(&replays, &logs, first));
+        give_cluster(&mut roster.sites[ids], (table, &path), folders, clock, &mut notes)?;
     }
     for role in roles::of_sites() {
         sites::give_policies(role, &mut roster.sites, (spec, &tables), &exports, chooser)?;

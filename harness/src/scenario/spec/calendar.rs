@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use gridweave_core::{Cluster, Outage, Reservation, Span};
 use jiff::SignedDuration;
+use jiff::civil::DateTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,22 +15,66 @@ use super::values::is_default;
 use crate::input::{KeyPath, OneOrMore, Word, one_or_many, word};
 use crate::slurm_conf::{Closure, Purpose};
 
+/// What a site's logged jobs show.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Logged {
+    /// When the last of them ended.
+    pub(crate) until: Span,
+    /// Whether any has no time limit.
+    pub(crate) has_endless_jobs: bool,
+}
+
+/// The most times that one reservation may come.
+const MOST_TIMES: u32 = 10_000;
+
 /// Adds a folder's reservations and outages to its cluster.
-pub(crate) fn add_closures(cluster: &mut Cluster, calendar: &[Closure], dates: &Dates) {
+pub(crate) fn add_closures(
+    cluster: &mut Cluster,
+    calendar: &[Closure],
+    dates: &Dates,
+    logged: Logged,
+) {
     let since_zero = |local| {
         let date = dates.zone.to_timestamp(local);
         date.map_or(SignedDuration::MAX, |date| date.duration_since(dates.zero))
     };
-    for Closure { purpose, start, end, nodes } in calendar {
-        let end = end.map_or(SignedDuration::MAX, since_zero);
-        let Some(period) = after_zero(since_zero(*start), end) else { continue };
-        match purpose {
-            Purpose::Reserved(name) => {
-                cluster.reservations.push(reservation(name, period, nodes.clone(), None));
+    for closure in calendar {
+        for (start, end) in times_of(closure, since_zero(closure.start), logged.until) {
+            let end = end.map_or(SignedDuration::MAX, since_zero);
+            let Some(period) = after_zero(since_zero(start), end) else { continue };
+            let nodes = closure.nodes.clone();
+            match &closure.purpose {
+                // It would have kept every job with no time limit off its nodes, so it was made later.
+                Purpose::Reserved(_) if logged.has_endless_jobs && period.0 >= logged.until => {}
+                Purpose::Reserved(name) => {
+                    cluster.reservations.push(reservation(name, period, nodes, None))
+                }
+                Purpose::Drained => cluster.outages.push(outage(true, period, nodes, None)),
             }
-            Purpose::Drained => cluster.outages.push(outage(true, period, nodes.clone(), None)),
         }
     }
+}
+
+/// Each time that a closure comes, in local time. Slurm shows only the next time of one that repeats,
+/// which is `shown` after time 0, so it is taken to have come all the while from then `until` the log ends.
+fn times_of(
+    closure: &Closure,
+    shown: SignedDuration,
+    until: Span,
+) -> Vec<(DateTime, Option<DateTime>)> {
+    let Some((every, end)) =
+        closure.every.filter(|every| !every.is_zero()).map(signed).zip(closure.end)
+    else {
+        return vec![(closure.start, closure.end)];
+    };
+    let turns_until =
+        |time: SignedDuration| time.saturating_sub(shown).div_duration_f64(every).floor() as i32;
+    let turns = turns_until(SignedDuration::ZERO).saturating_sub(1)..=turns_until(signed(until));
+    let moved = |turn: i32| {
+        let by = every.checked_mul(turn)?;
+        Some((closure.start.checked_add(by).ok()?, Some(end.checked_add(by).ok()?)))
+    };
+    turns.take(MOST_TIMES as usize).filter_map(moved).collect()
 }
 
 /// The beginning and the length of the part of a period that a run can meet.
@@ -171,7 +216,7 @@ fn repeat(
         (Some(step), _) if step <= end - start => {
             return Err(Invalid::at(path.key("every"), "must be longer than it lasts"));
         }
-        (Some(step), count @ ..=10_000) => (step, count as i32),
+        (Some(step), count @ ..=MOST_TIMES) => (step, count as i32),
         _ => return Err(Invalid::at(path.key("times"), "must be at most 10,000")),
     };
     Ok((0..count).filter_map(move |turn| after_zero(start + step * turn, end + step * turn)))

@@ -41,16 +41,32 @@ pub(crate) struct JobTable {
     pub(crate) user: Option<String>,
     /// The nodes over which its cores and GPUs are spread evenly; any number by default.
     pub(crate) nodes: Option<NonZeroU32>,
-    /// Its memory: a size for the whole job, or a table with `per_core` or `per_node`.
+    /// Whether they may be spread unevenly over those.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) uneven: bool,
+    /// Its memory: a size for the whole job, `all` of its nodes', or a table with `per_core` or `per_node`.
     pub(crate) memory: Option<MemoryKey>,
     /// Its GPUs, on all its nodes together.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) gpus: u32,
     /// The type that those must have.
     pub(crate) gpu_type: Option<String>,
+    /// In its place, how many must be of each type.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) gpu_types: BTreeMap<String, u32>,
     /// Whether it shares its nodes with no other job.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) exclusive: bool,
+    /// Whether it shares them only with its user's jobs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) exclusive_user: bool,
+    /// Whether it may share its cores, in a partition that leaves that to its jobs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) oversubscribe: bool,
+    /// Nodes of its home that it must have, such as `n[1-2]`.
+    pub(crate) named_nodes: Option<String>,
+    /// Nodes of its home that it must not have.
+    pub(crate) excluded_nodes: Option<String>,
     /// The tags that each of its nodes must have. Of those in an inner list, one is enough.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) features: Vec<OneOrMore<String>>,
@@ -68,6 +84,17 @@ pub(crate) struct JobTable {
     #[serde(default, deserialize_with = "licenses", skip_serializing_if = "is_default")]
     #[schemars(with = "LicensesKey")]
     pub(crate) licenses: BTreeMap<String, u32>,
+    /// What `multifactor` takes off its priority.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) nice: i32,
+    /// Whether the queue `slurm` plans it for its partition's time limit, or for a year.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) no_time_limit: bool,
+    /// The shortest time limit that it accepts under the queue `slurm`.
+    pub(crate) min_time: Option<Span>,
+    /// Whether it ends when it is preempted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) no_requeue: bool,
     /// Whether it may leave home; as its home's terms of sharing decide by default.
     pub(crate) movable: Option<bool>,
     /// The input that must reach another site before it queues there.
@@ -82,6 +109,8 @@ pub(crate) struct JobTable {
     pub(crate) not_before: Option<Span>,
     /// The array that it is a task of.
     pub(crate) array: Option<Name>,
+    /// The heterogeneous job that it is a part of. The parts start together.
+    pub(crate) heterogeneous: Option<Name>,
     /// How many tasks of its array may be under way at once.
     pub(crate) throttle: Option<NonZeroU32>,
 }

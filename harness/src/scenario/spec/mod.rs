@@ -28,7 +28,7 @@ mod workload;
 mod write;
 
 pub(crate) use calendar::OutageTable;
-pub(super) use calendar::add_closures;
+pub(super) use calendar::{Logged, add_closures};
 pub(crate) use compare::CompareTable;
 pub(super) use dates::Dates;
 pub(super) use fault::FaultTable;
@@ -53,7 +53,7 @@ pub(crate) use site::{Hold, SiteTable, site_ranges};
 pub(crate) use spelling::parse_span;
 pub(super) use spelling::respell;
 pub(crate) use top::Spec;
-pub(crate) use values::{Bandwidth, PolicyKey};
+pub(crate) use values::{Bandwidth, PolicyKey, gpus_by_type};
 pub(super) use values::{Name, is_default};
 pub(super) use workload::{Clock, Trace, Workload, log_names};
 pub(super) use write::{commented, inline, seen_from, table_text};

@@ -1,6 +1,6 @@
 //! A site's `nodes`, and finding nodes by name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 
 use gridweave_core::{Bytes, Cluster, Node};
@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::invalid::Invalid;
-use super::values::is_default;
+use super::values::{gpus_by_type, is_default};
 use crate::input::{KeyPath, quoted};
 use crate::slurm_conf::hostlist;
 
@@ -23,6 +23,9 @@ pub(crate) struct NodeGroup {
     pub(crate) count: Option<NonZeroU32>,
     /// The cores of each.
     pub(crate) cores: NonZeroU32,
+    /// If it is above 1, `cores` are threads, and a job gets this many at a time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) threads: u32,
     /// The memory of each, such as `64G`. With none, jobs get whatever they ask for.
     pub(crate) memory: Option<Bytes>,
     /// The GPUs of each.
@@ -30,6 +33,9 @@ pub(crate) struct NodeGroup {
     pub(crate) gpus: u32,
     /// Their type.
     pub(crate) gpu_type: Option<String>,
+    /// In its place, how many are of each type.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) gpu_types: BTreeMap<String, u32>,
     /// Their features.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) tags: BTreeSet<String>,
@@ -49,24 +55,29 @@ impl NodeGroup {
     }
 
     fn like(node: &Node) -> Self {
+        let only = node.gpu_types.iter().find(|own| *own.1 == node.gpus).map(|own| own.0.clone());
         Self {
+            threads: if node.threads > 1 { node.threads } else { 0 },
             names: None,
             count: None,
             cores: NonZeroU32::new(node.cores.0).unwrap_or(NonZeroU32::MIN),
             memory: node.memory,
             gpus: node.gpus,
-            gpu_type: node.gpu_type.clone(),
+            gpu_types: if only.is_none() { node.gpu_types.clone() } else { BTreeMap::new() },
+            gpu_type: only,
             tags: node.tags.clone(),
             weight: node.weight,
         }
     }
 
-    fn node(&self, name: String) -> Node {
-        let mut node = Node::new(name, self.cores.get());
-        (node.memory, node.gpus, node.weight) = (self.memory, self.gpus, self.weight);
-        node.gpu_type.clone_from(&self.gpu_type);
+    /// One of them, with no name. The group stands at `path`.
+    fn node(&self, path: &KeyPath) -> Result<Node, Invalid> {
+        let mut node = Node::new("", self.cores.get());
+        (node.memory, node.threads, node.weight) = (self.memory, self.threads, self.weight);
+        (node.gpus, node.gpu_types) =
+            gpus_by_type(self.gpus, (&self.gpu_type, &self.gpu_types), path)?;
         node.tags.clone_from(&self.tags);
-        node
+        Ok(node)
     }
 
     /// The nodes of the groups, which stand at `path`.
@@ -88,7 +99,12 @@ impl NodeGroup {
             }
             let numbered = (1..=count).map(|number| format!("n{}", nodes.len() + number));
             let names = names.unwrap_or_else(|| numbered.collect());
-            nodes.extend(names.into_iter().map(|name| group.node(name)));
+            let model = group.node(&path.index(index))?;
+            for name in names {
+                let mut node = model.clone();
+                node.name = name;
+                nodes.push(node);
+            }
         }
         Ok(nodes)
     }

@@ -55,7 +55,8 @@ impl Spec {
     ) -> Result<Self, Error> {
         let mut keys = without_nulls(serde_json::to_value(self).map_err(Error::input)?);
         for (path, value) in values {
-            let is_file = path.ends_with(".trace") || path.ends_with(".cluster");
+            let is_file =
+                [".trace", ".cluster", ".recorded_cluster"].iter().any(|key| path.ends_with(key));
             let file = value.as_str().filter(|_| is_file).map(|file| origin.folder().join(file));
             let value = file.map_or_else(|| value.clone(), |file| file.to_string_lossy().into());
             check_list(&keys, path)

@@ -32,6 +32,9 @@ pub(crate) struct SiteTable {
     pub(crate) count: Option<usize>,
     /// A folder with Slurm's own files, relative to the scenario file. The other keys override them.
     pub(crate) cluster: Option<PathBuf>,
+    /// The folder of the cluster on which its logged jobs ran; `cluster` by default. They are excused from
+    /// the rules that they break there, but from none that other keys add or tighten.
+    pub(crate) recorded_cluster: Option<PathBuf>,
     /// Its cores, as one pool. With no cores and no nodes, they are chosen from the site's jobs.
     pub(crate) cores: Option<OneOrMore<u32>>,
     /// A job's runtime here is its runtime divided by this; 1 by default.
@@ -79,6 +82,12 @@ pub(crate) struct SiteTable {
     pub(crate) per_user: Option<Limits>,
     /// Which jobs may preempt others; none by default.
     pub(crate) preemption: Option<Preemption>,
+    /// A job cannot be requeued or cancelled for another until it has run for this long.
+    pub(crate) preempt_exempt_time: Option<Span>,
+    /// Whether the newest jobs are preempted first.
+    pub(crate) preempt_youngest_first: Option<bool>,
+    /// Whether a job's billing is the greatest of its weighted resources, and not their sum.
+    pub(crate) bills_greatest: Option<bool>,
     /// Where other sites' jobs stand in its queue; as equals by default.
     pub(crate) guest_priority: Option<GuestPriority>,
     /// The QOS of other sites' jobs.
@@ -187,7 +196,10 @@ impl SiteTable {
             joins: site.joins.map(|time| Dates::show(dates, time - Time::ZERO)),
             leaves: site.leaves.map(|time| Dates::show(dates, time - Time::ZERO)),
             passes: if_set(passes).map(|passes| Partial::between(&Passes::default(), &passes)),
-            per_user: if_set(cluster.per_user),
+            per_user: if_set(cluster.per_user.clone()),
+            preempt_exempt_time: if_set(cluster.preempt_exempt_time),
+            preempt_youngest_first: if_set(cluster.preempt_youngest_first),
+            bills_greatest: if_set(cluster.bills_greatest),
             preemption: if_set(cluster.preemption),
             guest_priority: if_set(cluster.guest_priority),
             guest_qos: cluster.guest_qos.clone(),

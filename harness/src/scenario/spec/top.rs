@@ -97,6 +97,7 @@ impl Spec {
         }
         for site in &mut self.site {
             site.cluster = site.cluster.as_deref().map(&change);
+            site.recorded_cluster = site.recorded_cluster.as_deref().map(&change);
         }
     }
 }

@@ -10,7 +10,8 @@ use serde::de::{self, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::input::{OneOrMore, one_or_many, quoted};
+use super::invalid::Invalid;
+use crate::input::{KeyPath, OneOrMore, one_or_many, quoted};
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -141,9 +142,28 @@ impl<'de> Deserialize<'de> for MemoryKey {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let key = match Value::deserialize(deserializer)? {
             table @ Value::Object(_) => Memory::deserialize(table).map(Self::Table),
+            all if all == "all" => Ok(Self::Table(Memory::All)),
             size => Bytes::deserialize(size).map(Self::Whole),
         };
         key.map_err(D::Error::custom)
+    }
+}
+
+/// How many GPUs there are in all and of each type, by the keys `gpus`, `gpu_type` and `gpu_types`.
+pub(crate) fn gpus_by_type(
+    gpus: u32,
+    (only, mixed): (&Option<String>, &BTreeMap<String, u32>),
+    path: &KeyPath,
+) -> Result<(u32, BTreeMap<String, u32>), Invalid> {
+    let typed = mixed.values().fold(0, |sum: u32, &count| sum.saturating_add(count));
+    let fail = |cause: String| Err(Invalid::at(path.key("gpu_types"), cause));
+    match only {
+        Some(_) if !mixed.is_empty() => fail("cannot stand beside `gpu_type`".into()),
+        Some(name) => Ok((gpus, BTreeMap::from_iter((gpus > 0).then(|| (name.clone(), gpus))))),
+        None if (1..typed).contains(&gpus) => {
+            fail(format!("has {typed} GPUs, but `gpus` is {gpus}"))
+        }
+        None => Ok((gpus.max(typed), mixed.clone().into_iter().filter(|own| own.1 > 0).collect())),
     }
 }
 

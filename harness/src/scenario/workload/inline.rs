@@ -7,7 +7,8 @@ use gridweave_core::{Gate, JobSpec, Milestone, Request, Site, SiteId, Time, Worl
 use rustc_hash::FxHashMap;
 
 use crate::input::{KeyPath, quoted};
-use crate::scenario::spec::{Invalid, JobTable, is_default};
+use crate::scenario::spec::{Invalid, JobTable, gpus_by_type, is_default};
+use crate::slurm_conf::hostlist;
 
 /// A table, with what follows from its keys.
 #[derive(Debug)]
@@ -32,16 +33,17 @@ impl InlineJob {
                 positions.entry(id).and_modify(|shared| *shared = None).or_insert(Some(index));
             }
         }
-        let (mut jobs, mut arrays) = (Vec::new(), FxHashMap::default());
+        let (mut jobs, mut numbers) = (Vec::new(), FxHashMap::default());
         for (index, table) in tables.iter().enumerate() {
             let path = KeyPath::root().key("job").index(index);
-            // The logs' arrays have low numbers.
-            let array =
-                table.array.as_deref().map(|name| *arrays.entry(name).or_insert(!index as u64));
+            // The logs' arrays and heterogeneous jobs have low numbers.
+            let [array, whole] = [&table.array, &table.heterogeneous].map(|name| {
+                name.as_deref().map(|name| *numbers.entry(name).or_insert(!index as u64))
+            });
             jobs.push(Self {
                 home: home(table, &path)?,
                 gate: table.gate(&positions, array, &path)?.map(Box::new),
-                request: table.request().map(Arc::new),
+                request: table.request((array, whole), &path)?.map(Arc::new),
                 table: table.clone(),
             });
         }
@@ -85,19 +87,35 @@ fn check(jobs: &[InlineJob]) -> Result<(), Invalid> {
 }
 
 impl JobTable {
-    fn request(&self) -> Option<Request> {
+    /// `numbers` are those of its array and of its heterogeneous job.
+    fn request(
+        &self,
+        numbers: (Option<u64>, Option<u64>),
+        path: &KeyPath,
+    ) -> Result<Option<Request>, Invalid> {
+        let nodes = |list: &Option<String>, key| {
+            let names = list.as_deref().map(hostlist::expand).transpose();
+            names.map(Option::unwrap_or_default).map_err(|cause| Invalid::at(path.key(key), cause))
+        };
         let mut request = Request::default();
         request.nodes = self.nodes.map(NonZeroU32::get);
         request.memory = self.memory.map(Into::into);
-        (request.gpus, request.gpu_type) = (self.gpus, self.gpu_type.clone());
-        request.exclusive = self.exclusive;
+        (request.gpus, request.gpu_types) =
+            gpus_by_type(self.gpus, (&self.gpu_type, &self.gpu_types), path)?;
+        (request.exclusive, request.exclusive_user) = (self.exclusive, self.exclusive_user);
+        (request.uneven, request.oversubscribe) = (self.uneven, self.oversubscribe);
+        request.named_nodes = nodes(&self.named_nodes, "named_nodes")?;
+        request.excluded_nodes = nodes(&self.excluded_nodes, "excluded_nodes")?;
+        (request.nice, request.no_requeue) = (self.nice, self.no_requeue);
+        (request.no_time_limit, request.min_time) = (self.no_time_limit, self.min_time);
+        (request.array, request.heterogeneous) = numbers;
         request.features = self.features.iter().map(|any| any.all().to_vec()).collect();
         request.partitions.clone_from(&self.partition);
         (request.account, request.qos) = (self.account.clone(), self.qos.clone());
         request.reservation.clone_from(&self.reservation);
         request.licenses.clone_from(&self.licenses);
         (request.movable, request.data) = (self.movable, self.data);
-        (!is_default(&request)).then_some(request)
+        Ok((!is_default(&request)).then_some(request))
     }
 
     /// `positions` has no position for an id that several jobs have.

@@ -12,4 +12,4 @@ pub(super) use all::Workloads;
 pub(crate) use all::{JobLabel, RecordedWaits};
 pub(super) use generated::Source;
 pub(super) use inline::InlineJob;
-pub(super) use replay::{Replay, dates_at};
+pub(super) use replay::{Replay, dates_at, logged_at};

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use crate::input::time_zone;
 use crate::logs::{Log, LogJob, is_called};
-use crate::scenario::spec::{Dates, Trace};
+use crate::scenario::spec::{Dates, Logged, Trace};
 
 /// Where and when the jobs of one log are submitted.
 #[derive(Debug)]
@@ -57,6 +57,8 @@ impl Replay {
         let home = self.homes[recorded.site()];
         let is_whole = log.is_job_file() || sites[home.index()].cluster.is_some();
         let mut job = recorded.spec_with(home, is_whole);
+        job.has_run =
+            sites[home.index()].cluster.as_ref().is_some_and(|own| own.recorded.is_some());
         if !licenses.is_empty() {
             claim(licenses, &mut job, recorded);
         }
@@ -72,6 +74,22 @@ impl Replay {
         job.deadline = job.deadline.map(|deadline| self.time(deadline));
         job
     }
+}
+
+/// What the logs show of the jobs of a site.
+pub(crate) fn logged_at(replays: &[Replay], logs: &[Log], site: usize) -> Logged {
+    let (mut logged, home) = (Logged::default(), SiteId::new(site));
+    for (replay, log) in replays.iter().zip(logs).filter(|(replay, _)| replay.homes.contains(&home))
+    {
+        for job in log.jobs().filter(|job| replay.homes[job.site()] == home) {
+            let spec = job.spec(home);
+            let end =
+                replay.time(spec.submit) + job.recorded_wait().unwrap_or_default() + spec.runtime;
+            logged.until = logged.until.max(end - Time::ZERO);
+            logged.has_endless_jobs |= spec.request.is_some_and(|request| request.no_time_limit);
+        }
+    }
+    logged
 }
 
 /// The dates of a site's own log, or else those of the first log that has any.

@@ -39,7 +39,7 @@ fn defaults_includes_continuations_and_sets_are_followed() {
     let expected =
         [("big_9", 8, 7, 2), ("big_10", 8, 7, 2), ("c099", 14, 8, 0), ("c100", 14, 8, 0)];
     assert_eq!(Vec::from_iter(nodes), expected);
-    assert_eq!(cluster.nodes[0].gpu_type.as_deref(), Some("a100"));
+    assert_eq!(Vec::from_iter(cluster.nodes[0].gpu_types.keys()), ["a100"]);
     let [all, quick] = &cluster.partitions[..] else { panic!("{:?}", cluster.partitions) };
     assert_eq!((all.default, all.time_limit), (true, Some(Span::from_hours(36))));
     assert_eq!(all.default_memory, Some(Memory::PerCore(Bytes(512 << 20))));
@@ -62,7 +62,7 @@ fn the_exports_win_and_may_span_lines() {
         ("reservations.txt", "No reservations in the system\n"),
     ]);
     let cluster = cluster(&scenario);
-    let node = json!({ "name": "x1", "cores": 6, "memory": "2G", "gpus": 4, "gpu_type": "v100", "tags": ["a", "b"], "weight": 1 });
+    let node = json!({ "name": "x1", "cores": 6, "memory": "2G", "gpus": 4, "gpu_types": {"v100": 4}, "tags": ["a", "b"], "weight": 1 });
     assert_eq!(json!(cluster.nodes), json!([node]));
     assert_eq!(json!(cluster.licenses), json!({ "new@db": 3 }));
     assert!(!cluster.passes.backfill);

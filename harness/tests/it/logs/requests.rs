@@ -31,7 +31,7 @@ fn sacct_s_columns_show_the_request() {
             "gpu;lab;high;course;x86&(a|b);cpu=8,gres/gpu:a100=4,gres/gpu=4,gres/gpumem=9,license/sim=3,mem=1.50G,node=2"
         ),
         json!({
-            "nodes": 2, "memory": {"per_job": "1536M"}, "gpus": 4, "gpu_type": "a100",
+            "nodes": 2, "memory": {"per_job": "1536M"}, "gpus": 4, "gpu_types": {"a100": 4},
             "features": [["x86"], ["a", "b"]], "partitions": ["gpu"], "account": "lab", "qos": "high",
             "reservation": "course", "licenses": {"sim": 3},
         })
@@ -40,7 +40,11 @@ fn sacct_s_columns_show_the_request() {
         ("ReqMem", "2800Mc", json!({"memory": {"per_core": "2800M"}})),
         ("ReqMem", "4Gn", json!({"memory": {"per_node": "4G"}})),
         ("ReqMem;AllocTRES", "32G;cpu=8", json!(null)),
-        ("NNodes;ReqGRES", "2;gpu:v100:2", json!({"nodes": 2, "gpus": 4, "gpu_type": "v100"})),
+        (
+            "NNodes;ReqGRES",
+            "2;gpu:v100:2",
+            json!({"nodes": 2, "gpus": 4, "gpu_types": {"v100": 4}}),
+        ),
         ("AllocTRES", "gres/gpu:a100=1,gres/gpu=1", json!({"gpus": 1})),
         ("ReqCPUS", "4", json!({"cores": 4, "exclusive": true})),
         ("ReqCPUS", "7", json!({"cores": 7})),
@@ -61,7 +65,7 @@ fn the_submit_line_shows_what_no_column_does() {
         ("sbatch --wrap=ls -d x --gres=gpu", json!({"gpus": 1, "partitions": ["b"]})),
         (
             "srun -L sim:2,cad -G t4:3 --pty bash",
-            json!({"gpus": 3, "gpu_type": "t4", "partitions": ["b"], "licenses": {"cad": 1, "sim": 2}}),
+            json!({"gpus": 3, "gpu_types": {"t4": 3}, "partitions": ["b"], "licenses": {"cad": 1, "sim": 2}}),
         ),
     ] {
         assert_eq!(asked("Partition;SubmitLine", &format!("b;{line}")), expected, "{line}");

@@ -1,0 +1,149 @@
+//! The pass that starts jobs in strict order.
+
+use fixedbitset::FixedBitSet;
+
+use super::preemption::{self, Signalled};
+use super::sharing;
+use super::starting::{self, Outcome};
+use super::state::ClusterState;
+use crate::model::{Preemption, Time};
+use crate::queue::decisions::Decisions;
+use crate::queue::limits::Hold;
+use crate::queue::nodes::Constraints;
+use crate::queue::order::Entry;
+
+#[derive(Debug)]
+pub(super) struct MainPass {
+    /// Whether a job can start though no core is free, by preempting or by oversubscribing.
+    pub(super) may_overcommit: bool,
+    pub(super) signalled: Signalled,
+    /// Buffers, so that a pass seldom allocates.
+    open: FixedBitSet,
+    constraints: Constraints,
+}
+
+/// Whether later jobs must leave room for a job that cannot start. Slurm can be told not to protect young
+/// jobs, or those of a low priority.
+#[inline]
+pub(super) fn is_protected(state: &ClusterState, entry: &Entry, now: Time) -> bool {
+    state.slurm.as_ref().is_none_or(|slurm| {
+        let least = f64::from(state.classes.get(entry.class).min_prio_reserve);
+        // The rank of `multifactor` is the priority, negated.
+        (entry.rank >= 0.0 || -entry.rank >= least)
+            && now - state.records[entry.slot as usize].eligible >= slurm.bf_min_age_reserve
+    })
+}
+
+impl MainPass {
+    pub(super) fn new(state: &ClusterState) -> Self {
+        let cluster = state.cluster();
+        Self {
+            may_overcommit: cluster.preemption != Preemption::None
+                || cluster.partitions.iter().any(|partition| partition.oversubscribe.is_some()),
+            signalled: Signalled::new(),
+            open: FixedBitSet::with_capacity(state.nodes.count()),
+            constraints: Constraints::default(),
+        }
+    }
+
+    /// Starts jobs in order. One that does not fit closes its partition's nodes to all later jobs, and one
+    /// that is held closes nothing. Gives whether it stopped for having looked at `depth` jobs.
+    pub(super) fn run(
+        &mut self,
+        state: &mut ClusterState,
+        depth: usize,
+        now: Time,
+        decisions: &mut Decisions,
+    ) -> bool {
+        state.plan.clear();
+        self.open.insert_range(..);
+        let (mut looked_at, mut is_all_open, mut last_skipped) = (0, true, None);
+        for index in 0..state.waiting.entries().len() {
+            if state.nodes.free_cores() == 0 && !self.may_overcommit {
+                break;
+            }
+            let entry = state.waiting.entries()[index];
+            let partition = state.classes.get(entry.class).place.partition.unwrap_or(0);
+            if entry.is_gone
+                || !is_all_open && self.open.is_disjoint(&state.classes.partitions()[partition])
+            {
+                continue;
+            }
+            // The waiting tasks of an array are one entry.
+            looked_at += usize::from(!entry.is_task || last_skipped != Some(entry.class));
+            if looked_at > depth {
+                break;
+            }
+            let outcome = self.try_to_start(state, (index, is_all_open), now, decisions);
+            last_skipped = (outcome != Outcome::Started).then_some(entry.class);
+            let closes = match outcome {
+                Outcome::Started => false,
+                Outcome::Held => stops_at_limit(state, &entry),
+                Outcome::NoRoom => true,
+            };
+            if closes && is_protected(state, &entry, now) {
+                self.open.difference_with(match state.classes.get(entry.class).names_its_nodes {
+                    true => state.classes.demand(entry.need).allowed,
+                    false => &state.classes.partitions()[partition],
+                });
+                is_all_open = false;
+                if self.open.is_clear()
+                    || !self.may_overcommit && self.open.is_disjoint(state.nodes.with_free_cores())
+                {
+                    break;
+                }
+            }
+        }
+        state.waiting.close_up();
+        looked_at > depth
+    }
+
+    #[inline]
+    fn try_to_start(
+        &mut self,
+        state: &mut ClusterState,
+        (index, is_all_open): (usize, bool),
+        now: Time,
+        decisions: &mut Decisions,
+    ) -> Outcome {
+        let (entry, place) =
+            (state.waiting.entries()[index], (index, (!is_all_open).then_some(&self.open)));
+        if state.is_held(&entry, now) {
+            starting::start_in_reservation(state, index, &mut self.constraints, now, decisions);
+            return if state.waiting.entries()[index].is_gone {
+                Outcome::Started
+            } else {
+                Outcome::Held
+            };
+        }
+        let mut outcome = match state.classes.has_room(entry.need, &state.nodes) {
+            true => starting::start(state, place, &mut self.constraints, now, decisions),
+            false => Outcome::NoRoom,
+        };
+        if outcome == Outcome::NoRoom && self.may_overcommit && !entry.is_part {
+            let victims = preemption::victims(state, index, now);
+            if !victims.is_empty() {
+                outcome = preemption::start_by_evicting(
+                    state,
+                    place,
+                    (&victims, &mut self.signalled),
+                    now,
+                    decisions,
+                );
+            }
+            if outcome == Outcome::NoRoom && state.classes.get(entry.class).jobs_per_core > 1 {
+                outcome =
+                    sharing::oversubscribe(state, place, &mut self.constraints, now, decisions);
+            }
+        }
+        outcome
+    }
+}
+
+fn stops_at_limit(state: &ClusterState, entry: &Entry) -> bool {
+    state.slurm.as_ref().is_some_and(|slurm| slurm.assoc_limit_stop)
+        && matches!(
+            state.counters.hold(&state.classes.get(entry.class).claim, entry.duration),
+            Some(Hold::Limit(_))
+        )
+}

@@ -1,0 +1,192 @@
+//! Trying to start one waiting job, under all that narrows its choice of nodes.
+
+use fixedbitset::FixedBitSet;
+
+use super::state::{ClusterState, snapshot};
+use crate::model::Time;
+use crate::model::room::Room;
+use crate::queue::decisions::Decisions;
+use crate::queue::limits::Hold;
+use crate::queue::nodes::selection::{self, Offer};
+use crate::queue::nodes::{Constraints, Demand, Holding};
+use crate::queue::order::Entry;
+
+/// What came of trying to start a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Started,
+    /// There is room, but a limit holds it off those nodes.
+    Held,
+    NoRoom,
+}
+
+/// When a job is to get its nodes.
+#[derive(Clone, Copy)]
+pub(super) enum When<'a> {
+    /// On these nodes, or on any.
+    Now(Option<&'a FixedBitSet>),
+    Later,
+}
+
+/// Works out what narrows a job's choice of nodes.
+#[inline]
+pub(super) fn constrain(
+    state: &ClusterState,
+    entry: &Entry,
+    when: When<'_>,
+    out: &mut Constraints,
+) {
+    let (class, nodes) = (state.classes.get(entry.class), &state.nodes);
+    let open = if let When::Now(open) = when { open } else { None };
+    out.is_narrowed = open.is_some() || state.tenancy.counts_users();
+    if out.is_narrowed {
+        out.allowed.clone_from(state.classes.demand(entry.need).allowed);
+        open.inspect(|open| out.allowed.intersect_with(open));
+        state.tenancy.close(class, nodes, &mut out.allowed);
+    }
+    out.required.clone_from(&class.required);
+    out.preferred.clear();
+    if entry.is_conditional {
+        out.preferred.extend(state.counters.counted_nodes(&class.claim));
+        out.preferred.sort_unstable();
+    }
+    out.caps.clear();
+    if let Some(most) = class.max_cores {
+        out.caps.extend((0..nodes.count()).map(|node| {
+            let used = if let When::Later = when {
+                0
+            } else {
+                state.tenancy.cores_of_partition(class, node)
+            };
+            Room {
+                cores: nodes.whole_cores_within(node, most.saturating_sub(used)),
+                ..Room::ENDLESS
+            }
+        }));
+    }
+}
+
+/// Starts the job at `index`, if the plan leaves room for it on the `open` nodes.
+#[inline]
+pub(super) fn start(
+    state: &mut ClusterState,
+    (index, open): (usize, Option<&FixedBitSet>),
+    constraints: &mut Constraints,
+    now: Time,
+    decisions: &mut Decisions,
+) -> Outcome {
+    let entry = state.waiting.entries()[index];
+    if entry.is_part {
+        let outcome = start_together(state, (&entry, open), constraints, now, decisions);
+        // Parts that not even an idle site can hold together go one by one.
+        if outcome == Outcome::Started || !state.nodes.ends().is_empty() {
+            return outcome;
+        }
+    }
+    constrain(state, &entry, When::Now(open), constraints);
+    let demand = state.classes.demand(entry.need).under(constraints);
+    let holding = state.plan.place(snapshot!(state, now), demand, entry.duration);
+    start_on(state, index, holding, now, decisions)
+}
+
+/// Starts the job at `index` on the nodes that were found for it, unless a limit forbids those.
+#[inline]
+pub(super) fn start_on(
+    state: &mut ClusterState,
+    index: usize,
+    holding: Option<Holding>,
+    now: Time,
+    decisions: &mut Decisions,
+) -> Outcome {
+    let Some(holding) = holding else { return Outcome::NoRoom };
+    if hold_on(state, &state.waiting.entries()[index], &holding).is_some() {
+        return Outcome::Held;
+    }
+    state.start(index, holding, now, decisions);
+    Outcome::Started
+}
+
+/// The limit that a job would pass on these nodes.
+#[inline]
+pub(super) fn hold_on<'a>(
+    state: &'a ClusterState,
+    entry: &Entry,
+    holding: &Holding,
+) -> Option<Hold<'a>> {
+    let claim = &entry.is_conditional.then(|| state.classes.get(entry.class))?.claim;
+    state.counters.hold_on(claim, (&state.resources(entry.class, holding), holding), entry.duration)
+}
+
+/// Starts all the waiting parts of a heterogeneous job, or none.
+#[cold]
+fn start_together(
+    state: &mut ClusterState,
+    (entry, open): (&Entry, Option<&FixedBitSet>),
+    constraints: &mut Constraints,
+    now: Time,
+    decisions: &mut Decisions,
+) -> Outcome {
+    let whole = state.request(entry.slot).heterogeneous;
+    let is_part = |(_, other): &(usize, &Entry)| {
+        let is_first_place = state.records[other.slot as usize].class == other.class;
+        other.is_part
+            && !other.is_gone
+            && is_first_place
+            && state.request(other.slot).heterogeneous == whole
+    };
+    let parts = state.waiting.entries().iter().enumerate().filter(is_part);
+    let parts: Vec<(usize, Entry)> = parts.map(|(index, part)| (index, *part)).collect();
+    let mut left: Vec<Room> = (0..state.nodes.count()).map(|node| state.nodes.free(node)).collect();
+    let mut holdings = Vec::new();
+    for (_, part) in &parts {
+        if state.is_held(part, now) {
+            return Outcome::Held;
+        }
+        constrain(state, part, When::Now(open), constraints);
+        constraints.caps.resize(left.len(), Room::ENDLESS);
+        constraints.caps.iter_mut().zip(&left).for_each(|(cap, left)| *cap = cap.least(*left));
+        let demand = state.classes.demand(part.need).under(constraints);
+        let Some(holding) = state.plan.place(snapshot!(state, now), demand, part.duration) else {
+            return Outcome::NoRoom;
+        };
+        holding
+            .iter()
+            .for_each(|&(node, room)| left[node as usize] = left[node as usize].minus(room));
+        holdings.push(holding);
+    }
+    let mut outcome = Outcome::Held;
+    for ((index, part), holding) in parts.into_iter().zip(holdings) {
+        // The parts before it may have filled a limit.
+        if !state.is_held(&part, now)
+            && start_on(state, index, Some(holding), now, decisions) == Outcome::Started
+        {
+            outcome = Outcome::Started;
+        }
+    }
+    outcome
+}
+
+/// Starts a job on the nodes of its own reservation, if it has one that has begun and there is room.
+pub(super) fn start_in_reservation(
+    state: &mut ClusterState,
+    index: usize,
+    constraints: &mut Constraints,
+    now: Time,
+    decisions: &mut Decisions,
+) {
+    let entry = &state.waiting.entries()[index];
+    let begun = state.reservation_of(entry, now).filter(|own| own.start <= now);
+    let Some(reservation) = begun.filter(|_| !state.is_barred(entry, now)) else { return };
+    constrain(state, entry, When::Now(Some(&reservation.nodes)), constraints);
+    let holding = on_free_nodes(state, state.classes.demand(entry.need).under(constraints));
+    start_on(state, index, holding, now, decisions);
+}
+
+/// The nodes that a job would get now, if nothing were reserved.
+pub(super) fn on_free_nodes(state: &ClusterState, demand: Demand<'_>) -> Option<Holding> {
+    let nodes = &state.nodes;
+    let offers = nodes
+        .likely(demand)
+        .filter_map(|node| Offer::new(nodes, demand.shape, node, nodes.free(node)));
+    selection::choose(nodes, demand, &offers.collect::<Vec<_>>())
+}
