@@ -1,5 +1,12 @@
 //! Nodes, limits, dependencies and Slurm's passes, on schedules worked by hand.
 
+mod backfill;
+mod limits;
+mod nodes;
+mod preemption;
+mod priorities;
+mod waivers;
+
 use std::sync::Arc;
 
 use gridweave_core::*;
@@ -273,7 +280,8 @@ fn a_long_wait_costs_no_pass_at_each_interval() {
 #[test]
 fn a_preempted_job_starts_again_or_fails_and_no_other_is_stopped() {
     for (mode, ending, start) in [
-        (PreemptMode::Requeue, Ending::Completed, 60.0),
+        // The pass after its delay of two minutes starts it again.
+        (PreemptMode::Requeue, Ending::Completed, 180.0),
         (PreemptMode::Cancel, Ending::Evicted, 10.0),
     ] {
         let mut tiers = cluster(&[(8, 8, 0)]);
@@ -411,3 +419,21 @@ fn a_gpu_job_goes_only_where_gpus_are_and_the_pool_has_all_of_them() {
     assert!(matches!(&outcome.warnings[..], [one] if one.contains("GPUs") && one.contains("bare")));
     assert_eq!(start_s(&run_ordered(&world.pooled(), None)), [0.0, 1.0, 100.0, 3.0]);
 }
+
+fn of(user: &'static str, mut spec: JobSpec<'static>) -> JobSpec<'static> {
+    spec.user = Some(user);
+    spec
+}
+
+fn qos(name: &str, change: impl FnOnce(&mut Qos)) -> Qos {
+    let mut qos = with(change);
+    qos.name = name.into();
+    qos
+}
+
+fn in_qos(name: &str, spec: JobSpec<'static>) -> JobSpec<'static> {
+    asks(spec, |request| request.qos = Some(name.into()))
+}
+
+const BACKFILLING: [Discipline; 3] =
+    [Discipline::Easy, Discipline::Conservative, Discipline::Slurm];
