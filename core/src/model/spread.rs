@@ -17,6 +17,9 @@ impl Shape {
     /// What it would hold of which of these nodes, if they are enough. It gets the first `required` in any
     /// case, and then the first of the others that will do, or else those with the most to give.
     pub(crate) fn spread(&self, nodes: &mut [Vacant], required: usize) -> Option<Vec<(u32, Room)>> {
+        if nodes.len() < required {
+            return None;
+        }
         let cores = |node: &Vacant| self.usable_cores(node.free);
         let gpus = |node: &Vacant| {
             let typed = node.free.gpus.0.iter().zip(self.typed_gpus).filter(|lane| lane.1 > 0);

@@ -7,7 +7,7 @@ use super::decisions::{Decisions, Reason};
 use super::forecast::{GuestLoad, Status, View};
 use super::order::QueuePolicy;
 use super::pool::PoolQueue;
-use crate::model::{Allocation, Discipline, Job, JobId, Site, Span, Time, World};
+use crate::model::{Allocation, Discipline, Job, JobId, Site, SiteId, Span, Time, World};
 
 /// Only a [pass](Self::pass) or an eviction starts a job, so reading a queue changes nothing.
 ///
@@ -17,11 +17,12 @@ pub(crate) struct Queue(Either<Box<PoolQueue>, Box<ClusterQueue>>);
 
 impl Queue {
     /// With no `order`, jobs stand in order of submission.
-    pub(crate) fn new(world: &World, site: &Site, order: Option<Box<dyn QueuePolicy>>) -> Self {
+    pub(crate) fn new(world: &World, id: SiteId, order: Option<Box<dyn QueuePolicy>>) -> Self {
+        let site = world.site(id);
         if site.cluster.is_none() && order.is_none() && site.queue != Discipline::Slurm {
             Self(Either::Left(Box::new(PoolQueue::new(site))))
         } else {
-            Self(Either::Right(Box::new(ClusterQueue::new(world, site, order))))
+            Self(Either::Right(Box::new(ClusterQueue::new(world, id, order))))
         }
     }
 

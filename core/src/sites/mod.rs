@@ -43,8 +43,8 @@ pub(crate) struct Sites {
 
 impl Sites {
     pub(crate) fn new(world: &World, mut orders: Orders) -> Self {
-        let state = |(index, site)| SiteState {
-            queue: Queue::new(world, site, orders.remove(&SiteId::new(index))),
+        let state = |site: SiteId| SiteState {
+            queue: Queue::new(world, site, orders.remove(&site)),
             has_news: false,
             crashes: 0,
             changes: 0,
@@ -53,7 +53,7 @@ impl Sites {
             sleeping: Vec::new(),
             deferred: Deferred::default(),
         };
-        let sites = world.sites().iter().enumerate().map(state).collect();
+        let sites = (0..world.sites().len()).map(SiteId::new).map(state).collect();
         let mut dishonesty = Vec::new();
         for fault in world.faults() {
             if let FaultKind::Dishonest { site, .. } = fault.kind {

@@ -93,6 +93,8 @@ impl Cluster {
         let lists = self.partitions.iter().map(|partition| &partition.nodes);
         let are_all = self.partitions.is_empty() || lists.clone().any(Vec::is_empty);
         let used: FxHashSet<_> = lists.filter(|_| !are_all).flatten().collect();
+        // Partitions that name only unknown nodes are refused for that, and not for a lack of cores.
+        let are_all = are_all || !self.nodes.iter().any(|node| used.contains(&node.name));
         move |name| are_all || used.contains(name)
     }
 

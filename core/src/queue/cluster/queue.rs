@@ -10,7 +10,7 @@ use super::starting::Outcome;
 use super::state::ClusterState;
 use super::view::{self, ClusterView};
 use super::{reasons, sharing};
-use crate::model::{Allocation, Job, JobId, Site, Span, Time, World};
+use crate::model::{Allocation, Job, JobId, Site, SiteId, Span, Time, World};
 use crate::queue::decisions::{Decisions, Reason, Stop};
 use crate::queue::forecast::{GuestLoad, Status, View};
 use crate::queue::order::{QueuePolicy, Refresh};
@@ -36,8 +36,8 @@ pub(crate) struct ClusterQueue {
 }
 
 impl ClusterQueue {
-    pub(crate) fn new(world: &World, site: &Site, policy: Option<Box<dyn QueuePolicy>>) -> Self {
-        let state = ClusterState::new(world, site, policy);
+    pub(crate) fn new(world: &World, id: SiteId, policy: Option<Box<dyn QueuePolicy>>) -> Self {
+        let (site, state) = (world.site(id), ClusterState::new(world, id, policy));
         Self {
             main: MainPass::new(&state),
             backfill: BackfillPass::new(site.queue, &state),

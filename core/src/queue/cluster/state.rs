@@ -13,8 +13,8 @@ use super::tenancy::Tenancy;
 use crate::model::layout::Layout;
 use crate::model::room::Room;
 use crate::model::{
-    Allocation, Bytes, Cluster, Cores, Discipline, Job, JobId, Passes, Request, Resources, Site,
-    SiteId, Span, Time, World,
+    Allocation, Bytes, Cluster, Cores, Discipline, Job, JobId, Passes, Request, Resources, SiteId,
+    Span, Time, World,
 };
 use crate::queue::backfill::Plan;
 use crate::queue::calendar::{Calendar, Period};
@@ -74,10 +74,10 @@ pub(super) struct ClusterState {
 const YEAR: Span = Span::from_hours(365 * 24);
 
 impl ClusterState {
-    pub(super) fn new(world: &World, site: &Site, policy: Option<Box<dyn QueuePolicy>>) -> Self {
-        // With no cluster, nothing tells guests from the site's own jobs, so any id will do.
-        let bare =
-            || Layout::new(Arc::default(), (SiteId::new(0), site.cores, &site.tags), &|_| None);
+    pub(super) fn new(world: &World, id: SiteId, policy: Option<Box<dyn QueuePolicy>>) -> Self {
+        let site = world.site(id);
+
+        let bare = || Layout::new(Arc::default(), (id, site.cores, &site.tags), &|_| None);
         let layout = site.derived.layout.clone().unwrap_or_else(|| Arc::new(bare()));
         let slurm = (site.queue == Discipline::Slurm).then_some(layout.cluster.passes);
         let plan = Plan::new(&layout, slurm.as_ref());
