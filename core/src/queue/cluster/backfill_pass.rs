@@ -114,7 +114,7 @@ impl BackfillPass {
                 .map_or(Time::NEVER, |window| now + window.min(duration + self.resolution));
             reservations -= 1;
             reserved[partition] += 1;
-            starting::constrain(state, &entry, When::Later, constraints);
+            starting::constrain(state, entry.class, When::Later, constraints);
             let (snapshot, demand) =
                 (snapshot!(state, now), state.classes.demand(entry.need).under(constraints));
             if state

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::starting::{self, When};
 use super::state::ClusterState;
 use crate::model::room::Room;
 use crate::model::{JobId, Time};
 use crate::queue::calendar::{OutageChange, Period};
 use crate::queue::decisions::{Decisions, Stop};
+use crate::queue::nodes::Constraints;
 
 /// The outages that have begun and have no end.
 ///
@@ -18,9 +20,9 @@ use crate::queue::decisions::{Decisions, Stop};
 pub(super) struct EndlessOutages {
     outages: Vec<usize>,
     are_lifted: bool,
-    /// Whether each need that has been asked about cannot be met without their nodes.
+    /// Whether each class that has been asked about cannot start without their nodes.
     is_stranded: FxHashMap<u32, bool>,
-    /// The jobs with such a need. Some may no longer wait.
+    /// The jobs of such a class. Some may no longer wait.
     stranded: Vec<JobId>,
 }
 
@@ -93,18 +95,14 @@ impl EndlessOutages {
             )
         };
         for record in slots.map(|slot| &state.records[slot as usize]) {
-            let need = state.classes.get(record.class).need;
-            let is_stranded = self.is_stranded.entry(need).or_insert_with(|| {
-                let demand = state.classes.demand(need);
+            let is_stranded = self.is_stranded.entry(record.class).or_insert_with(|| {
+                let mut constraints = Constraints::default();
+                starting::constrain(state, record.class, When::Ever, &mut constraints);
+                let demand =
+                    state.classes.demand(state.classes.get(record.class).need).under(&constraints);
                 state.nodes.spread(demand, demand.allowed.ones().map(left)).is_none()
             });
-            let lacks_named = state
-                .classes
-                .get(record.class)
-                .required
-                .iter()
-                .any(|&node| left(node).1.cores == 0);
-            self.stranded.extend((*is_stranded || lacks_named).then_some(record.job));
+            self.stranded.extend(is_stranded.then_some(record.job));
         }
     }
 

@@ -93,7 +93,7 @@ pub(super) fn start_by_evicting(
     decisions: &mut Decisions,
 ) -> Outcome {
     let (entry, mut constraints) = (state.waiting.entries()[index], Constraints::default());
-    starting::constrain(state, &entry, When::Now(open), &mut constraints);
+    starting::constrain(state, entry.class, When::Now(open), &mut constraints);
     if !state.short_of_cores.is_empty() || victims.iter().any(|victim| victim.stop.is_none()) {
         // A node whose cores are all free may still lack the memory that a suspended job keeps.
         constraints.caps.resize(state.nodes.count(), Room::ENDLESS);

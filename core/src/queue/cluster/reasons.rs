@@ -17,7 +17,7 @@ pub(super) fn reason(state: &ClusterState, job: JobId, now: Time) -> Option<Reas
     let demand = state.classes.demand(entry.need);
     let alone = |text: String| Some(Reason { text, other: None });
     let mut constraints = Constraints::default();
-    starting::constrain(state, entry, When::Now(None), &mut constraints);
+    starting::constrain(state, entry.class, When::Now(None), &mut constraints);
     let holding = starting::on_free_nodes(state, demand.under(&constraints));
     let on_nodes = || starting::hold_on(state, entry, holding.as_ref()?);
     match state.counters.hold(&class.claim, entry.duration).or_else(on_nodes) {

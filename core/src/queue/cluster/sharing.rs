@@ -33,7 +33,7 @@ pub(super) fn oversubscribe(
             }
         }
     }
-    starting::constrain(state, &entry, When::Now(open), constraints);
+    starting::constrain(state, entry.class, When::Now(open), constraints);
     let demand = state.classes.demand(entry.need).under(constraints);
     let is_open = |&node: &usize| {
         nodes.lost_cores(node) == 0 && state.calendar.reserved_from(node) >= now + entry.duration

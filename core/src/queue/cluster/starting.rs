@@ -25,39 +25,34 @@ pub(super) enum Outcome {
 pub(super) enum When<'a> {
     /// On these nodes, or on any.
     Now(Option<&'a FixedBitSet>),
+    /// In a reservation of this pass.
     Later,
+    /// On an idle site.
+    Ever,
 }
 
 /// Works out what narrows a job's choice of nodes.
 #[inline]
-pub(super) fn constrain(
-    state: &ClusterState,
-    entry: &Entry,
-    when: When<'_>,
-    out: &mut Constraints,
-) {
-    let (class, nodes) = (state.classes.get(entry.class), &state.nodes);
+pub(super) fn constrain(state: &ClusterState, class: u32, when: When<'_>, out: &mut Constraints) {
+    let (class, nodes) = (state.classes.get(class), &state.nodes);
     let open = if let When::Now(open) = when { open } else { None };
-    out.is_narrowed = open.is_some() || state.tenancy.counts_users();
+    out.is_narrowed = open.is_some() || state.tenancy.counts_users() && !matches!(when, When::Ever);
     if out.is_narrowed {
-        out.allowed.clone_from(state.classes.demand(entry.need).allowed);
+        out.allowed.clone_from(state.classes.demand(class.need).allowed);
         open.inspect(|open| out.allowed.intersect_with(open));
         state.tenancy.close(class, nodes, &mut out.allowed);
     }
     out.required.clone_from(&class.required);
     out.preferred.clear();
-    if entry.is_conditional {
+    if !class.claim.is_empty() {
         out.preferred.extend(state.counters.counted_nodes(&class.claim));
         out.preferred.sort_unstable();
     }
     out.caps.clear();
     if let Some(most) = class.max_cores {
         out.caps.extend((0..nodes.count()).map(|node| {
-            let used = if let When::Later = when {
-                0
-            } else {
-                state.tenancy.cores_of_partition(class, node)
-            };
+            let is_now = matches!(when, When::Now(_));
+            let used = if is_now { state.tenancy.cores_of_partition(class, node) } else { 0 };
             Room {
                 cores: nodes.whole_cores_within(node, most.saturating_sub(used)),
                 ..Room::ENDLESS
@@ -83,7 +78,7 @@ pub(super) fn start(
             return outcome;
         }
     }
-    constrain(state, &entry, When::Now(open), constraints);
+    constrain(state, entry.class, When::Now(open), constraints);
     let demand = state.classes.demand(entry.need).under(constraints);
     let holding = state.plan.place(snapshot!(state, now), demand, entry.duration);
     start_on(state, index, holding, now, decisions)
@@ -142,7 +137,7 @@ fn start_together(
         if state.is_held(part, now) {
             return Outcome::Held;
         }
-        constrain(state, part, When::Now(open), constraints);
+        constrain(state, part.class, When::Now(open), constraints);
         constraints.caps.resize(left.len(), Room::ENDLESS);
         constraints.caps.iter_mut().zip(&left).for_each(|(cap, left)| *cap = cap.least(*left));
         let demand = state.classes.demand(part.need).under(constraints);
@@ -177,7 +172,7 @@ pub(super) fn start_in_reservation(
     let entry = &state.waiting.entries()[index];
     let begun = state.reservation_of(entry, now).filter(|own| own.start <= now);
     let Some(reservation) = begun.filter(|_| !state.is_barred(entry, now)) else { return };
-    constrain(state, entry, When::Now(Some(&reservation.nodes)), constraints);
+    constrain(state, entry.class, When::Now(Some(&reservation.nodes)), constraints);
     let holding = on_free_nodes(state, state.classes.demand(entry.need).under(constraints));
     start_on(state, index, holding, now, decisions);
 }

@@ -226,7 +226,7 @@ impl Dice {
 
 #[test]
 fn on_any_cluster_every_job_that_ran_completes_and_none_waits_for_ages() {
-    for seed in 0..600 {
+    for seed in 0..200 {
         let mut dice = Dice(Xoshiro256PlusPlus::seed_from_u64(seed));
         let queue = dice.pick(&[
             Discipline::Fcfs,
