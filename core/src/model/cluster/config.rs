@@ -99,7 +99,7 @@ impl Cluster {
     }
 
     /// The same cluster without the nodes that are in no partition, if it has any.
-    pub(crate) fn without_unused_nodes(&self) -> Option<Self> {
+    pub fn without_unused_nodes(&self) -> Option<Self> {
         let is_used = self.used_nodes();
         self.nodes.iter().find(|node| !is_used(&node.name))?;
         let keep = |names: &mut Vec<String>| {

@@ -38,6 +38,7 @@ Some(dates) => add_closures(&mut cluster, &export.calendar, dates, logged()),
         None => {}
     }
     override_rules(&mut cluster, table, path, dates)?;
+    let mut cluster = cluster.without_unused_nodes().unwrap_or(cluster);
     cluster.recorded = recorded.or(export).map(|own| Arc::new(own.cluster.clone()));
     if cluster == Cluster::default() {
         return Ok(());

@@ -12,7 +12,7 @@ use crate::support::Folder;
 const CONF: [(&str, &str); 2] = [
     (
         "c/slurm.conf",
-        "NodeName=n[1-4] CPUs=8\nPartitionName=p Nodes=n[3-4]\nLicenses=sim:2\n\
+        "NodeName=n[1-4] CPUs=8\nPartitionName=p Nodes=n[3-4]\nPartitionName=q Nodes=ALL\nLicenses=sim:2\n\
          SchedulerParameters=bf_interval=5,bf_window=60\nPriorityWeightAge=7\nPriorityWeightJobSize=9",
     ),
     ("c/events.txt", "NodeName|TimeStart|TimeEnd\nn[1-2]|2024-03-01T01:00:00|2024-03-01T02:00:00"),
@@ -59,10 +59,36 @@ fn a_site_that_is_written_out_reads_back_the_same() {
     let read = open("cluster = 'c'", &CONF).unwrap();
     // The log's midnight comes an hour earlier in Prague.
     let mut in_prague = cluster(&read);
+    // No job needs the folder to excuse it.
+    in_prague.recorded = None;
     in_prague.passes.unix_zero = in_prague.passes.unix_zero - Span::from_hours(1);
     assert_eq!(cluster(&written), in_prague);
-    let built = Scenario::builder().site(site(&read)).generator(Generator::poisson()).build();
-    assert_eq!(site(&built.unwrap()), site(&read));
+    let built = Scenario::builder().site(site(&written)).generator(Generator::poisson()).build();
+    assert_eq!(site(&built.unwrap()), site(&written));
+}
+
+#[test]
+fn a_logged_job_is_excused_from_its_folder_but_not_from_a_what_if() {
+    let conf = "NodeName=n[1-2] CPUs=4\nPartitionName=p Nodes=ALL MaxTime=10";
+    let log = "id,submit,runtime,cores\nlong,0,900,4\nwide,0,60,9\nusual,0,60,1\n";
+    let what_if = "[[workload]]\ntrace = 'log.csv'\n[[site]]\nname = 'a'\ncluster = 'c'\nper_user = { cores = 4 }";
+    let folder =
+        Folder::with(&[("c/slurm.conf", conf), ("log.csv", log), ("what-if.toml", what_if)]);
+    let completed = |args| {
+        let rows = jobs(&folder, args)
+            .into_iter()
+            .filter(|row| row["final_state"] == "COMPLETED_SUCCESSFULLY");
+        Vec::from_iter(rows.map(|row| row["job_id"].clone()))
+    };
+    assert_eq!(completed("--trace log.csv --cluster c"), ["long", "wide", "usual"]);
+    assert_eq!(completed("what-if.toml"), ["long", "usual"]);
+    folder.gridweave("init log.csv --cluster c --out s.toml").success();
+    assert_eq!(completed("s.toml"), ["long", "wide", "usual"]);
+    let written = Scenario::open(folder.0.path().join("s.toml")).unwrap();
+    let said =
+        Vec::from_iter(written.notes().iter().filter(|note| note.contains("would refuse 2 jobs")));
+    let reasons = "job wide had more cores than the cluster has; job long had a longer time limit than is allowed";
+    assert!(matches!(said[..], [once] if once.ends_with(reasons)), "{:?}", written.notes());
 }
 
 #[test]
