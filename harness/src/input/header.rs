@@ -5,7 +5,7 @@ use gridweave_core::Bytes;
 use super::cells::Cells;
 use super::duration::parse_duration;
 
-const DELIMITERS: [u8; 5] = *b",;\t| ";
+pub(crate) const DELIMITERS: [u8; 5] = *b",;\t| ";
 /// How far down the header may be.
 const MAX_TITLE_LINES: usize = 200;
 
@@ -155,6 +155,20 @@ impl Header {
         };
         let delimiter = DELIMITERS.into_iter().min_by_key(misfits).unwrap_or(b',');
         Self::new(0, delimiter, names.into(), columns)
+    }
+
+    /// Gives up the cell that was taken for `column`, which gets the next that has one of its names.
+    pub(crate) fn forget(&mut self, column: usize, columns: &[Column]) {
+        let mut cells = self.cells.clone();
+        self.positions[column].into_iter().for_each(|at| cells[at].clear());
+        let mut next = Self::new(self.line, self.delimiter, cells, columns);
+        self.positions[column] = next.positions[column];
+        self.units[column] = next.units.swap_remove(column);
+    }
+
+    /// The seconds in one unit of a column, unless its unit is none of time.
+    pub(crate) fn seconds(&self, column: usize) -> Option<f64> {
+        seconds_in(&self.units[column])
     }
 
     /// The required columns that it lacks.

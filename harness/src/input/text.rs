@@ -7,8 +7,8 @@ use std::path::Path;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
+use super::packing::unpack;
 use super::wording::quoted;
 use crate::error::Error;
 use crate::output::printable;
@@ -17,17 +17,6 @@ use crate::output::printable;
 const MAX_LINE: usize = 4 << 20;
 /// How much is read at a time, and so how much [`Text::sample`] shows of a new file.
 const CHUNK: usize = 256 << 10;
-
-/// Files that people mistake for text: where their mark is, the mark, and what to do with each.
-const NOT_TEXT: [(usize, &[u8], &str); 7] = [
-    (0, b"PK\x03\x04", "a zip archive or a spreadsheet: unpack it, or save it as CSV"),
-    (0, b"\xd0\xcf\x11\xe0", "a spreadsheet: save it as CSV"),
-    (0, b"BZh91AY", "packed with bzip2: unpack it with `bunzip2`"),
-    (0, b"\xfd7zXZ", "packed with xz: unpack it with `unxz`"),
-    (0, b"\x28\xb5\x2f\xfd", "packed with zstd: unpack it with `unzstd`"),
-    (0, b"PAR1\x15", "a Parquet file: export it as CSV"),
-    (257, b"ustar", "a tar archive: unpack it with `tar xf`"),
-];
 
 /// An open file, unpacked and decoded, with every line end turned into `\n`.
 pub(crate) struct Text {
@@ -63,8 +52,7 @@ impl Text {
             return Self::new("standard input", io::stdin(), encoding);
         }
         let name = path.display().to_string();
-        let file = File::open(path).map_err(|cause| unreadable(&printable(&name), &cause))?;
-        Self::new(&name, file, encoding)
+        Self::decode(&name, File::open(path).and_then(unpack), encoding)
     }
 
     /// Reads from `source`, which messages call `name`. A byte-order mark decides how it is decoded,
@@ -74,12 +62,20 @@ impl Text {
         source: impl Read + 'static,
         encoding: Option<&str>,
     ) -> Result<Self, Error> {
+        Self::decode(name, unpack(source), encoding)
+    }
+
+    fn decode(
+        name: &str,
+        bytes: io::Result<Box<dyn Read>>,
+        encoding: Option<&str>,
+    ) -> Result<Self, Error> {
         let (name, label) = (printable(name).into_owned(), encoding.unwrap_or("utf-8"));
         let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
             let advice = "is not an encoding such as `latin2`, `windows-1252` or `utf-16le`";
             Error::input(format!("{name}: `encoding`: {} {advice}", quoted(label)))
         })?;
-        let source = unpack(Box::new(source), 2).and_then(|bytes| {
+        let source = bytes.and_then(|bytes| {
             DecodeReaderBytesBuilder::new()
                 .encoding(Some(encoding))
                 .bom_override(true)
@@ -194,19 +190,6 @@ pub(crate) fn trim(text: &str) -> &str {
         return text;
     }
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}' | '\u{200b}'))
-}
-
-/// Takes off up to `layers` of gzip. A browser may pack a packed file again.
-fn unpack(mut source: Box<dyn Read>, layers: u8) -> io::Result<Box<dyn Read>> {
-    let mut first = Vec::new();
-    source.by_ref().take(512).read_to_end(&mut first)?;
-    let has = |at: usize, mark: &[u8]| first.get(at..at + mark.len()) == Some(mark);
-    if let Some((.., advice)) = NOT_TEXT.iter().find(|(at, mark, _)| has(*at, mark)) {
-        return Err(io::Error::other(format!("it is {advice}")));
-    }
-    let is_packed = layers > 0 && has(0, b"\x1f\x8b");
-    let whole = Box::new(Cursor::new(first).chain(source));
-    if is_packed { unpack(Box::new(MultiGzDecoder::new(whole)), layers - 1) } else { Ok(whole) }
 }
 
 /// The error for a file that could not be opened or unpacked.

@@ -127,6 +127,7 @@ pub(super) fn read(mut text: Text, jobs: &mut Collector) -> Result<Kind, Error> 
         }
         begun = true;
     }
+    jobs.metadata.is_anonymous = true;
     Ok(Kind(if shape.is_gwf() { "GWF" } else { "SWF" }))
 }
 

@@ -19,7 +19,7 @@ use crate::error::Error;
 use crate::input::{Calendar, Fault, Moment, Notation, time_zone};
 
 /// What a reader found in one row. Names are empty where the row has none.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Entry<'a> {
     pub(super) id: &'a str,
     /// Since 1970, or since the file's own zero.
@@ -169,7 +169,11 @@ impl Collector {
     pub(super) fn add(&mut self, line: u64, entry: Entry<'_>) -> Result<(), Error> {
         let Some(submit) = entry.submit else { return self.skip(line, Reason::NoSubmitTime, None) };
         let Some(runtime) = entry.runtime else { return self.skip(line, Reason::NoRuntime, None) };
-        let Some(cores @ 1..) = entry.cores else { return self.skip(line, Reason::NoWidth, None) };
+        let cores = entry
+            .cores
+            .filter(|&cores| cores > 0)
+            .or_else(|| self.cores_for_gpus(entry.requirements));
+        let Some(cores) = cores else { return self.skip(line, Reason::NoWidth, None) };
         if cores > u64::from(Site::MAX_CORES.0) {
             let cause = format!("{cores} cores are beyond the limit of {}", Site::MAX_CORES);
             return self.reject(line, Fault::Bad(cause));
@@ -219,6 +223,13 @@ impl Collector {
             requirements: entry.requirements,
         });
         Ok(())
+    }
+
+    /// A job that has GPUs and shows no cores holds one on each of its nodes.
+    #[cold]
+    fn cores_for_gpus(&self, requirements: RequirementsId) -> Option<u64> {
+        let request = requirements.among(&self.requirements.all)?.request.as_ref()?;
+        (request.gpus > 0).then(|| request.nodes.unwrap_or(1).into())
     }
 
     /// Skips a row that means nothing, and stops at one that could mean two things.

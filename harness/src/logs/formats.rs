@@ -71,6 +71,14 @@ fn unknown_format(text: &Text) -> Error {
     else {
         return text.error("the file holds only comments: check the export that made it");
     };
+    if let Some(columns) = csv::columns_to_try(text.sample()) {
+        let cause = format!(
+            "{} starts no known kind of log. Going by its values, try `--columns {columns}`, and \
+             check that each name is at its column",
+            quoted(line.trim())
+        );
+        return text.error_at(number, cause);
+    }
     let cause = format!(
         "{} starts no known kind of log. Gridweave reads SWF (18 numbers a row), GWF, PBS's \
          accounting, Batsim's JSON, CSV with the header `job_id,submit,runtime,cores`, and the \

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use gridweave_core::{Cores, JobSpec, SiteId, Span, Time};
+use gridweave_core::{Cores, JobSpec, Request, SiteId, Span, Time};
+use rustc_hash::FxHashMap;
 
 use super::conditions::ConditionsTable;
 use super::outliers::is_overlong;
@@ -46,6 +47,16 @@ impl Jobs {
         let mut asked =
             self.records.iter().filter_map(|job| job.requirements.among(&self.requirements));
         self.requirements.iter().any(locks) && asked.any(locks)
+    }
+
+    pub(super) fn requests(&self) -> impl Iterator<Item = (usize, &Request, u64)> {
+        let mut counts = FxHashMap::<_, u64>::default();
+        self.records
+            .iter()
+            .for_each(|job| *counts.entry((job.site, job.requirements)).or_default() += 1);
+        counts.into_iter().filter_map(|((site, id), jobs)| {
+            Some((site as usize, id.among(&self.requirements)?.request.as_deref()?, jobs))
+        })
     }
 
     pub(super) fn user_count(&self) -> usize {

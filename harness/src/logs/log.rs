@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::PathBuf;
 
-use gridweave_core::{Cores, Span, Time};
+use gridweave_core::{Cores, Request, Span, Time};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -52,6 +53,12 @@ pub(super) struct Metadata {
     pub(super) steps: u64,
     /// Whether a line stands in for the id of some job.
     pub(super) lacks_ids: bool,
+    /// The daily files that were read, if the log is a folder.
+    pub(super) files: Vec<PathBuf>,
+    /// Whether its users and groups go by numbers or labels that only it uses.
+    pub(super) is_anonymous: bool,
+    /// What has been added to those, to tell them from another log's.
+    pub(super) name_suffix: Option<String>,
     pub(super) is_job_file: bool,
     /// Whether an export may hold only the piece of a job that lies in its window.
     pub(super) may_truncate: bool,
@@ -63,6 +70,11 @@ impl Log {
     /// What messages call the file.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The daily files that were read, if it is a folder.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.metadata.files
     }
 
     /// Its format.
@@ -149,6 +161,16 @@ impl Log {
     /// How many users have jobs.
     pub(crate) fn user_count(&self) -> usize {
         self.jobs.user_count()
+    }
+
+    /// What follows the names of its users and groups, if other logs number theirs alike.
+    pub(crate) fn name_suffix(&self) -> Option<&str> {
+        self.metadata.name_suffix.as_deref()
+    }
+
+    /// Each request of each of its sites, with how many jobs have it.
+    pub(crate) fn requests(&self) -> impl Iterator<Item = (usize, &Request, u64)> {
+        self.jobs.requests()
     }
 
     /// How many of Slurm's job steps the file has.

@@ -13,6 +13,7 @@
 //! # Ok::<(), gridweave_harness::Error>(())
 //! ```
 
+mod anonymous;
 mod archive;
 mod clock;
 mod collector;
@@ -32,6 +33,7 @@ mod overlaps;
 mod pbs;
 mod record;
 mod requirements;
+mod reruns;
 mod sacct;
 mod site;
 mod skipped;
@@ -40,10 +42,12 @@ use std::io::Read;
 use std::path::Path;
 
 pub use crate::input::DateOrder;
+pub(crate) use anonymous::tell_users_apart;
 pub use jobs::LogJob;
 pub use log::{Kind, Log};
 pub use options::{ReadOptions, SiteBy};
 pub(crate) use overlaps::count_once;
+pub(crate) use reruns::join_reruns;
 pub(crate) use sacct::is_called;
 pub use site::LogSite;
 pub use skipped::Skipped;

@@ -110,7 +110,7 @@ impl Ids {
 }
 
 /// What a log calls a job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Id<'a> {
     Number(u32),
     Text(&'a str),

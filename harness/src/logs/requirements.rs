@@ -14,6 +14,8 @@ pub(super) struct Requirements {
     pub(super) request: Option<Arc<Request>>,
     /// The request for a home that has no cluster, and so no licenses of its own.
     pub(super) unlicensed: Option<Arc<Request>>,
+    /// Whether the run ended because another job took its place.
+    pub(super) was_preempted: bool,
 }
 
 impl Requirements {
@@ -40,7 +42,7 @@ impl Requirements {
 }
 
 /// The place of a job's [`Requirements`] among those of its log. The default is beyond them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct RequirementsId(u32);
 
 impl Default for RequirementsId {

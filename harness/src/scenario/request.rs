@@ -133,6 +133,9 @@ impl ScenarioRequest {
         if !self.trace.is_empty() {
             spec.workload = self.trace.iter().map(|file| Workload::log(file)).collect();
             spec.job.clear();
+            if spec.site.is_empty() && self.cluster.is_empty() {
+                site_flags::name_by_folder(spec, &[]);
+            }
         }
         spec.traces_mut().for_each(|trace| trace.options = trace.options.overridden_by(&self.read));
         if spec.traces().next().is_none() && self.read != ReadOptions::default() {

@@ -1,6 +1,6 @@
 //! The flags `--cluster` and `--cores`, which change the only site or else make each log one.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -37,15 +37,33 @@ pub(super) fn clusters(folders: &[PathBuf], spec: &mut Spec) -> Result<(), Error
     Ok(())
 }
 
-/// Exports tend to have one name, such as `sacct.txt`, and then their folders tell them apart.
-fn name_by_folder(spec: &mut Spec, folders: &[PathBuf]) {
+/// Names the logs of `--trace` by their clusters' `folders`, or else by their own, where the names of
+/// their files would be alike or say only what made them, as `sacct.txt` does.
+pub(super) fn name_by_folder(spec: &mut Spec, folders: &[PathBuf]) {
     let names: FxHashSet<_> = spec.traces().map(Trace::own_name).collect();
-    if names.len() < folders.len() {
-        for (trace, folder) in spec.traces_mut().zip(folders) {
-            let name = folder.file_name().map(|name| (&*name.to_string_lossy()).into());
-            trace.name = trace.name.take().or(name);
+    let are_alike = names.len() < folders.len();
+    for (index, trace) in spec.traces_mut().enumerate() {
+        let own = trace.own_name().to_lowercase();
+        let is_plain =
+            ["sacct", "accounting"].contains(&own.trim_end_matches(|c: char| !c.is_alphabetic()));
+        let folder = folders.get(index).cloned().unwrap_or_else(|| trace.trace.join(".."));
+        if trace.name.is_none() && (are_alike || is_plain) {
+            trace.name = last_name(&folder).map(|name| name.as_str().into());
         }
     }
+}
+
+/// The name of a folder that may be given as `.`, or as the `..` of a file.
+fn last_name(folder: &Path) -> Option<String> {
+    let mut names = Vec::new();
+    let whole = std::path::absolute(folder).ok()?;
+    for part in whole.components() {
+        match part {
+            Component::Normal(name) => names.push(name),
+            _ => drop(names.pop()),
+        }
+    }
+    Some(names.last()?.to_string_lossy().into())
 }
 
 pub(super) fn cores(cores: &[u32], spec: &mut Spec) -> Result<(), Error> {

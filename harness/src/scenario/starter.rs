@@ -54,7 +54,8 @@ impl Scenario {
     pub(crate) fn starter(&self, place: Option<&Path>) -> Result<String, Error> {
         let mut text = format!("{TOP}{}", if self.logs().len() > 1 { CLOCK } else { "" });
         for (trace, log) in self.spec.traces().zip(self.logs()) {
-            let (name, file) = (trace.site.clone(), seen_from(place, &trace.trace));
+            let (name, file) =
+                (trace.site.clone().or(trace.name.clone()), seen_from(place, &trace.trace));
             text += &workload(&Trace { trace: file, name, ..trace.clone() }, log)?;
         }
         let (tables, sites, excused) =

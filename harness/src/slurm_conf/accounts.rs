@@ -1,62 +1,102 @@
 //! Qualities of service and associations, from `sacctmgr`.
 
-use gridweave_core::{Association, Limits, Preemption, Qos};
+use gridweave_core::{Association, Preemption, Qos, Span};
 use rustc_hash::FxHashSet;
 
+use super::limits::MAX_QUEUES;
 use super::record::{Field, Record};
 use super::settings::Settings;
+use super::tres::Columns;
 use crate::Error;
 use crate::input::quoted;
 
-const UNMODELLED_LIMITS: &str = "GrpJobsAccrue GrpSubmit GrpTRESMins GrpTRESRunMins GrpWall \
-    MaxJobsAccrue MaxJobsAccruePA MaxJobsAccruePU MaxSubmit MaxSubmitPA MaxSubmitPU MaxTRESMins \
-    MaxTRESPerNode MaxTRESRunMinsPA MaxTRESRunMinsPU MinPrioThres MinTRES UsageThres";
+/// Budgets, which depend on what was used before the log. Limits that only refuse a submission are not
+/// named, since a log has just the jobs that passed them.
+const UNMODELLED_LIMITS: &str = "GrpTRESMins GrpWall UsageThres";
+/// The flags of a QOS that are read, or that only bear on a submission.
+const KNOWN_FLAGS: &str = "DenyOnLimit NoReserve OverPartQOS PartitionMaxNodes PartitionMinNodes \
+    PartitionTimeLimit RequiresReservation";
+
+const PER_USER: Columns = Columns {
+    jobs: "MaxJobsPU MaxJobsPerUser MaxJobs",
+    accruing: "MaxJobsAccruePU MaxJobsAccruePerUser MaxJobsAccrue",
+    held: "MaxTRESPU MaxTRESPerUser",
+    minutes: "MaxTRESRunMinsPU MaxTRESRunMinsPerUser MaxTRESRunMins",
+    single: ["MaxCPUsPU", "MaxNodesPU", ""],
+};
+const PER_ACCOUNT: Columns = Columns {
+    jobs: "MaxJobsPA MaxJobsPerAccount",
+    accruing: "MaxJobsAccruePA MaxJobsAccruePerAccount",
+    held: "MaxTRESPA MaxTRESPerAccount",
+    minutes: "MaxTRESRunMinsPA MaxTRESRunMinsPerAccount",
+    ..Columns::NONE
+};
 
 /// The account that all others are within.
 const ROOT: &str = "root";
 
 pub(super) fn qos(rows: &[Record], settings: &Settings<'_>) -> Result<Vec<Qos>, Error> {
-    let mut all: Vec<Qos> = Vec::new();
+    let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
     for row in rows {
-        let (name, mut qos) = (row.need("Name")?, Qos::default());
-        if all.iter().any(|known| known.name == name.value) {
+        let name = row.need("Name")?;
+        if !seen.insert(&name.value) {
             return Err(name.error(format_args!("{} is given twice", quoted(&name.value))));
+        } else if seen.len() > MAX_QUEUES {
+            return Err(name.error("is beyond the limit of 20,000 qualities of service"));
         }
-        qos.name.clone_from(&name.value);
-        qos.priority = row.count("Priority")?.unwrap_or(0);
-        if let Some(field) = row.get("UsageFactor") {
-            let factor = field.value.parse().ok().filter(|factor| (0.0..=1e6).contains(factor));
-            qos.usage_factor = factor.ok_or_else(|| field.is_not("a number from 0 to 1000000"))?;
-        }
-        if settings.enforces_limits {
-            let limits = |jobs, tres| limits(row, jobs, tres, settings);
-            qos.total = limits("GrpJobs", "GrpTRES")?;
-            qos.per_account = limits("MaxJobsPA", "MaxTRESPA")?;
-            qos.per_user = limits("MaxJobsPU", "MaxTRESPU")?;
-            qos.per_job = limits("", "MaxTRES")?;
-            qos.time_limit = row.span("MaxWall")?;
-            settings.warnings.unmodelled_keys(row, UNMODELLED_LIMITS, "");
-            settings.warnings.unmodelled_keys(row, "LimitFactor", "1.000000");
-        }
-        if let Some(flags) = row.get("Flags") {
-            for flag in flags.parts().filter(|flag| !flag.is("DenyOnLimit")) {
-                settings.warnings.unmodelled_item(flags, &flag.key);
-            }
-        }
-        all.push(qos);
+        all.push(one_qos(&name.value, row, settings)?);
     }
     if settings.preemption == Preemption::Qos {
         for (index, row) in rows.iter().enumerate() {
-            settings.warnings.unmodelled_keys(row, "GraceTime PreemptExemptTime", "");
             all[index].preempt_mode = settings.preempt_mode(row)?;
+            all[index].grace_time = match row.get("GraceTime") {
+                Some(plain) if !plain.value.contains([':', '-']) => {
+                    Span::from_secs(plain.count::<u32>()?.into())
+                }
+                _ => row.seconds("GraceTime")?.unwrap_or_default(),
+            };
             let Some(field) = row.get("Preempt") else { continue };
             for name in field.items() {
+                settings.names.spend(1 + all.len() / 64, &field.place)?;
                 let victim = known_qos(&field.place.field(&field.key, name), &all, settings)?;
-                all[index].preempts.extend(victim);
+                // With `WITHIN`, a QOS may list itself.
+                let own = all[index].name.clone();
+                all[index].preempts.extend(victim.filter(|victim| *victim != own));
             }
         }
     }
     Ok(all)
+}
+
+/// All but whom it preempts, and how it is preempted.
+fn one_qos(name: &str, row: &Record, settings: &Settings<'_>) -> Result<Qos, Error> {
+    let mut qos = Qos::default();
+    qos.name = name.to_owned();
+    qos.priority = row.count("Priority")?.unwrap_or(0);
+    qos.usage_factor = row.get("UsageFactor").map_or(Ok(1.0), Field::factor)?;
+    qos.min_prio_reserve = row.count("MinPrioThres MinPrioThreshold")?;
+    if settings.preemption != Preemption::None {
+        qos.preempt_exempt_time = row.seconds("PreemptExemptTime")?;
+    }
+    if settings.enforces_limits {
+        // The limits of a relative QOS are percentages. The flag brings a warning.
+        if !row.lists("Flags", "Relative") {
+            qos.total = Columns::TOTAL.limits(row, settings)?;
+            qos.per_account = PER_ACCOUNT.limits(row, settings)?;
+            qos.per_user = PER_USER.limits(row, settings)?;
+            qos.per_job = Columns::PER_JOB.limits(row, settings)?;
+        }
+        qos.time_limit = row.span("MaxWall")?;
+        qos.limit_factor =
+            row.get("LimitFactor").map(Field::factor).transpose()?.filter(|&factor| factor > 0.0);
+        settings.warnings.unmodelled_keys(row, UNMODELLED_LIMITS, "");
+    }
+    qos.over_partition_qos = row.lists("Flags", "OverPartQOS");
+    qos.lifts_time_limit = row.lists("Flags", "PartitionTimeLimit");
+    qos.lifts_max_nodes = row.lists("Flags", "PartitionMaxNodes");
+    qos.no_reserve = row.lists("Flags", "NoReserve");
+    settings.warnings.unmodelled_items(row, "Flags", KNOWN_FLAGS);
+    Ok(qos)
 }
 
 /// The QOS that `field` names, unless the folder has no list of them.
@@ -117,18 +157,22 @@ fn association(row: &Record, qos: &[Qos], settings: &Settings<'_>) -> Result<Ass
     let parent = row.text("ParentName ParName").filter(|_| association.user.is_none());
     association.parent = parent.filter(|&parent| parent != ROOT).map(str::to_owned);
     match row.get("Share Shares FairShare") {
-        Some(field) if field.says("parent") => settings.warnings.unmodelled_item(field, "parent"),
+        Some(field) if field.says("parent 2147483647") => association.shares_parent = true,
         Some(field) => association.shares = field.count()?,
         None => {}
     }
-    if let Some(field) = row.get("DefQOS DefaultQOS") {
+    association.priority = row.count("Priority")?;
+    // One that may use just one QOS has that as its default.
+    let only =
+        row.get("QOS").filter(|list| !qos.is_empty() && !list.value.contains([',', '+', '-']));
+    let only = only.filter(|only| association.user.is_some() && !only.says("normal"));
+    if let Some(field) = row.get("DefQOS DefaultQOS").or(only) {
         association.default_qos = known_qos(field, qos, settings)?;
     }
     if settings.enforces_limits {
-        let limits = |jobs, tres| limits(row, jobs, tres, settings);
-        association.total = limits("GrpJobs", "GrpTRES")?;
-        association.per_user = limits("MaxJobs", "")?;
-        association.per_job = limits("", "MaxTRES")?;
+        association.total = Columns::TOTAL.limits(row, settings)?;
+        association.per_user = PER_USER.limits(row, settings)?;
+        association.per_job = Columns::PER_JOB.limits(row, settings)?;
         association.time_limit = row.span("MaxWall")?;
         settings.warnings.unmodelled_keys(row, UNMODELLED_LIMITS, "");
     }
@@ -146,21 +190,4 @@ fn hang_from_root(all: &mut [Association]) {
             account.parent.get_or_insert_with(|| ROOT.into());
         }
     }
-}
-
-/// The limits in a row's columns for running jobs and for resources, such as `cpu=32,gres/gpu=4`.
-fn limits(row: &Record, jobs: &str, tres: &str, settings: &Settings<'_>) -> Result<Limits, Error> {
-    let mut limits = Limits::default();
-    limits.jobs = row.count(jobs)?;
-    let Some(field) = row.get(tres) else { return Ok(limits) };
-    for part in field.parts().filter(|part| !part.says("-1")) {
-        match part.key.to_lowercase().as_str() {
-            "cpu" => limits.cores = Some(part.count()?),
-            "node" => limits.nodes = Some(part.count()?),
-            "gres/gpu" => limits.gpus = Some(part.count()?),
-            "mem" => limits.memory = Some(part.memory()?).filter(|_| settings.counts_memory),
-            other => settings.warnings.unmodelled_item(field, other),
-        }
-    }
-    Ok(limits)
 }

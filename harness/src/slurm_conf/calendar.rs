@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gridweave_core::Node;
+use gridweave_core::{Node, Span};
+use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use rustc_hash::FxHashSet;
 
@@ -11,9 +12,9 @@ use super::record::{Field, Record};
 use super::settings::Settings;
 use crate::Error;
 
-/// The flags of a reservation that change nothing in a replay.
-const HARMLESS_FLAGS: &str = "ALL_NODES IGNORE_JOBS MAINT NO_HOLD_JOBS_AFTER_END OVERLAP PART_NODES \
-    SPEC_NODES STATIC";
+/// The flags of a reservation that are read, or change nothing in a replay.
+const KNOWN_FLAGS: &str = "ALL_NODES DAILY HOURLY IGNORE_JOBS MAINT NO_HOLD_JOBS_AFTER_END OVERLAP \
+    PART_NODES SPEC_NODES STATIC USER_DELETE WEEKDAY WEEKEND WEEKLY";
 
 /// A time during which some nodes are not for everybody. Slurm prints it in local time.
 #[derive(Debug)]
@@ -22,8 +23,8 @@ pub(crate) struct Closure {
     pub(crate) start: DateTime,
     /// With none, it lasts for ever.
     pub(crate) end: Option<DateTime>,
-    /// It comes again after this long, counted from start to start.
-    pub(crate) every: Option<gridweave_core::Span>,
+    /// The time from start to start if it repeats. The files show only the next of its times.
+    pub(crate) every: Option<Span>,
     pub(crate) nodes: Vec<String>,
 }
 
@@ -45,18 +46,28 @@ pub(super) fn read(
     let mut calendar = Vec::new();
     for record in &files.reservations {
         settings.warnings.unmodelled_keys(record, "CoreIDs Licenses MaxStartDelay", "");
-        if let Some(flags) = record.get("Flags") {
-            for flag in flags.parts().filter(|flag| !flag.is(HARMLESS_FLAGS)) {
-                settings.warnings.unmodelled_item(flags, &flag.key);
-            }
-        }
+        settings.warnings.unmodelled_items(record, "Flags", KNOWN_FLAGS);
         let (start, end) = period(record, "StartTime", "EndTime")?;
         let nodes = match record.get("Nodes") {
-            Some(all) if all.says("ALL") => nodes.iter().map(|node| node.name.clone()).collect(),
+            Some(all) if all.says("ALL") => {
+                settings.names.spend(nodes.len(), &all.place)?;
+                nodes.iter().map(|node| node.name.clone()).collect()
+            }
             list => present(list, &known, settings)?,
         };
-        let purpose = Purpose::Reserved(record.need("ReservationName")?.value.clone());
-        calendar.push(Closure { purpose, start, end, every: None, nodes });
+        let name = &record.need("ReservationName")?.value;
+        for (shift, every) in repeats(record, start) {
+            settings.names.spend(nodes.len(), &record.head().place)?;
+            let (start, end) =
+                (start.saturating_add(shift), end.map(|end| end.saturating_add(shift)));
+            calendar.push(Closure {
+                purpose: Purpose::Reserved(name.clone()),
+                start,
+                end,
+                every,
+                nodes: nodes.clone(),
+            });
+        }
     }
     let mut outages = BTreeMap::<_, Vec<String>>::new();
     for row in files.events.iter().filter(|row| settings.is_own(row) && is_outage(row)) {
@@ -73,6 +84,21 @@ pub(super) fn read(
     calendar.extend(outages.into_iter().map(outage));
     calendar.retain(|closure| !closure.nodes.is_empty());
     Ok(calendar)
+}
+
+/// The series that a reservation makes: how long after `start` each begins, and how often it repeats.
+fn repeats(record: &Record, start: DateTime) -> Vec<(SignedDuration, Option<Span>)> {
+    let has = |flag| record.lists("Flags", flag);
+    let hours = [("HOURLY", 1), ("DAILY", 24), ("WEEKLY WEEKDAY WEEKEND", 7 * 24)];
+    let every =
+        hours.into_iter().find(|(flag, _)| has(flag)).map(|(_, hours)| Span::from_hours(hours));
+    let is_on = |&days: &i64| match (i64::from(start.weekday().to_monday_zero_offset()) + days) % 7
+    {
+        _ if !has("WEEKDAY WEEKEND") => days == 0,
+        ..5 => has("WEEKDAY"),
+        _ => has("WEEKEND"),
+    };
+    (0..7).filter(is_on).map(|days| (SignedDuration::from_hours(24 * days), every)).collect()
 }
 
 /// Whether an event kept jobs off a node. One that is only powered down still takes them.
@@ -108,7 +134,7 @@ fn present(
 ) -> Result<Vec<String>, Error> {
     let Some(list) = list else { return Ok(Vec::new()) };
     let (present, gone): (Vec<_>, Vec<_>) =
-        list.hosts()?.into_iter().partition(|name| known.contains(name));
+        settings.names.hosts(list)?.into_iter().partition(|name| known.contains(name));
     if !gone.is_empty() {
         settings.warnings.remark(&list.place, "nodes that the cluster no longer has are left out");
     }

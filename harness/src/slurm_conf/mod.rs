@@ -6,17 +6,21 @@ mod conf;
 mod files;
 mod folder;
 mod gres;
-pub(crate) mod hostlist;
+mod limits;
 mod listing;
 mod nodes;
 mod partitions;
+mod passes;
+mod priority;
 mod record;
 mod settings;
+mod tres;
 mod warnings;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use gridweave_core::{Choice, Cluster, Site};
+use gridweave_core::{Choice, Cluster, Preemption, Site};
 
 pub(crate) use calendar::{Closure, Purpose};
 
@@ -33,7 +37,7 @@ pub(crate) struct Export {
     pub(crate) priority: Option<Choice>,
     /// What its user should hear before trusting a result, one line each.
     pub(crate) warnings: Vec<String>,
-    /// The files that were read.
+    /// The files that were read, and those that would be if they or others were there or not.
     pub(crate) files: Vec<PathBuf>,
 }
 
@@ -52,11 +56,18 @@ pub(crate) fn read(folder: &Path, encoding: Option<&str>) -> Result<Export, Erro
     cluster.associations = accounts::associations(&files.associations, &cluster.qos, &settings)?;
     cluster.partitions = partitions::read(&files, &cluster, &settings)?;
     cluster.licenses = settings.licenses(files.licenses.as_deref())?;
-    cluster.passes = settings.passes()?;
+    cluster.passes = passes::read(&settings)?;
     cluster.preemption = settings.preemption;
+    let record = settings.record;
+    if cluster.preemption != Preemption::None {
+        cluster.preempt_exempt_time = record.seconds("PreemptExemptTime")?.unwrap_or_default();
+        cluster.preempt_youngest_first = record.lists("PreemptParameters", "youngest_first")
+            || record.lists("SchedulerParameters", "preempt_youngest_first");
+    }
+    cluster.bills_greatest = record.lists("PriorityFlags", "MAX_TRES MAX_TRES_GRES");
     let calendar = calendar::read(&files, &cluster.nodes, &settings)?;
-    let priority = settings.priority(&cluster)?;
-    check(folder, &cluster)?;
+    let priority = priority::read(&cluster, &settings)?;
+    let cluster = checked(folder, cluster)?;
     Ok(Export {
         cluster,
         calendar,
@@ -67,10 +78,11 @@ pub(crate) fn read(folder: &Path, encoding: Option<&str>) -> Result<Export, Erro
 }
 
 /// Finds what no single line shows.
-fn check(folder: &Path, cluster: &Cluster) -> Result<(), Error> {
+fn checked(folder: &Path, cluster: Cluster) -> Result<Cluster, Error> {
     let mut site = Site::new("cluster", cluster.cores());
-    site.cluster = Some(cluster.clone().into());
+    site.cluster = Some(cluster.into());
     site.validate().map_err(|error| {
         Error::input(format!("{}: `{}` {}", folder.display(), error.key, error.problem))
-    })
+    })?;
+    Ok(site.cluster.map(Arc::unwrap_or_clone).unwrap_or_default())
 }

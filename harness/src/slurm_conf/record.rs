@@ -2,13 +2,11 @@
 
 use std::fmt::{self, Display};
 use std::rc::Rc;
-use std::time::Duration;
 
 use gridweave_core::{Bytes, Span};
 
-use super::hostlist;
 use crate::Error;
-use crate::input::{parse_clock, quoted};
+use crate::input::{hostlist, quoted};
 
 /// How Slurm says that there is no value, or no limit.
 const NOTHING: [&str; 8] = ["", "(null)", "n/a", "none", "unknown", "unlimited", "infinite", "-1"];
@@ -92,12 +90,28 @@ impl Field {
     }
 
     /// A whole number. As in Slurm, a `K` after it stands for 1,024.
-    pub(super) fn count(&self) -> Result<u32, Error> {
-        let count = match self.value.strip_suffix(['K', 'k']) {
-            Some(digits) => digits.parse::<u32>().ok().and_then(|count| count.checked_mul(1024)),
-            None => self.value.parse().ok(),
-        };
-        count.ok_or_else(|| self.is_not("a whole number from 0 to 4294967295"))
+    pub(super) fn count<T: TryFrom<u64>>(&self) -> Result<T, Error> {
+        let (digits, unit) = self.with_unit();
+        let count =
+            digits.parse::<u64>().ok().and_then(|count| count.checked_mul(unit.unwrap_or(1)));
+        count
+            .and_then(|count| count.try_into().ok())
+            .ok_or_else(|| self.is_not("a whole number from 0 to 4294967295"))
+    }
+
+    /// Its value without a closing `K`, `M`, `G`, `T` or `P`, and the power of 1,024 that this stands for.
+    pub(super) fn with_unit(&self) -> (&str, Option<u64>) {
+        let last = self.value.bytes().last().map(|letter| letter.to_ascii_uppercase());
+        match b"KMGTP".iter().position(|&unit| Some(unit) == last) {
+            Some(power) => (&self.value[..self.value.len() - 1], Some(1024 << (10 * power))),
+            None => (&self.value, None),
+        }
+    }
+
+    /// A number with decimals, from 0 to a million.
+    pub(super) fn factor(&self) -> Result<f64, Error> {
+        let factor = self.value.parse().ok().filter(|factor| (0.0..=1e6).contains(factor));
+        factor.ok_or_else(|| self.is_not("a number from 0 to 1000000"))
     }
 
     /// Megabytes, or a size with a unit.
@@ -106,13 +120,25 @@ impl Field {
         size.map_err(|_| self.is_not("a number of megabytes"))
     }
 
-    /// Minutes, or a time such as `1-12:00:00`.
+    /// Minutes, or a time such as `1-12:00:00`. As in Slurm, any part may be as large as it likes.
+    pub(super) fn seconds(&self) -> Result<Span, Error> {
+        let (days, clock) = self.value.split_once('-').unzip();
+        let parts = days.into_iter().chain(clock.unwrap_or(&self.value).split(':'));
+        let parts: Option<Vec<u32>> = parts.map(|part| part.parse().ok()).collect();
+        let units: &[u64] = match (days, parts.as_ref().map(Vec::len)) {
+            (Some(_), Some(..=4)) => &[86_400, 3600, 60, 1],
+            (None, Some(3)) => &[3600, 60, 1],
+            (None, Some(..=2)) => &[60, 1],
+            _ => return Err(self.is_not("minutes or a time such as `1-12:00:00`")),
+        };
+        let seconds: u64 =
+            parts.iter().flatten().zip(units).map(|(&part, unit)| u64::from(part) * unit).sum();
+        Ok(Span::from_secs(seconds.min(Span::LIMIT.as_micros() / 1_000_000)))
+    }
+
+    /// The same, rounded up to whole minutes as Slurm keeps most times.
     pub(super) fn span(&self) -> Result<Span, Error> {
-        let minutes = self.value.parse::<u32>().ok().map(|count| Duration::from_mins(count.into()));
-        let duration = minutes.or_else(|| parse_clock(&self.value));
-        let duration =
-            duration.ok_or_else(|| self.is_not("minutes or a time such as `1-12:00:00`"))?;
-        Ok(Span::from_secs(duration.as_secs()).min(Span::LIMIT))
+        Ok(Span::from_mins(self.seconds()?.as_micros().div_ceil(60_000_000)).min(Span::LIMIT))
     }
 
     pub(super) fn hosts(&self) -> Result<Vec<String>, Error> {
@@ -154,12 +180,26 @@ impl Record {
         self.get(keys).map(|field| field.value.as_str())
     }
 
+    /// Whether a switch is on.
+    pub(super) fn is_yes(&self, keys: &str) -> bool {
+        self.get(keys).is_some_and(Field::is_yes)
+    }
+
+    /// Whether a list has one of `words`.
+    pub(super) fn lists(&self, keys: &str, words: &str) -> bool {
+        self.get(keys).is_some_and(|field| field.lists(words))
+    }
+
     pub(super) fn count(&self, keys: &str) -> Result<Option<u32>, Error> {
         self.get(keys).map(Field::count).transpose()
     }
 
     pub(super) fn memory(&self, keys: &str) -> Result<Option<Bytes>, Error> {
         self.get(keys).map(Field::memory).transpose()
+    }
+
+    pub(super) fn seconds(&self, keys: &str) -> Result<Option<Span>, Error> {
+        self.get(keys).map(Field::seconds).transpose()
     }
 
     pub(super) fn span(&self, keys: &str) -> Result<Option<Span>, Error> {

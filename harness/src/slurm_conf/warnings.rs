@@ -6,6 +6,9 @@ use std::fmt::Display;
 use super::record::{Field, Place, Record};
 use crate::input::quoted;
 
+/// The most remarks, and the most settings that are named.
+const MOST: usize = 100;
+
 /// The warnings about one folder. Each setting is named once, where it first stands.
 #[derive(Default)]
 pub(super) struct Warnings {
@@ -17,14 +20,20 @@ impl Warnings {
     /// Adds a remark, unless it has been made at another place.
     pub(super) fn remark(&self, place: impl Display, remark: impl Display) {
         let remark = remark.to_string();
-        if self.remarks.borrow().iter().all(|(_, made)| *made != remark) {
+        let is_new = |all: &[(String, String)]| {
+            all.len() < MOST && all.iter().all(|(_, made)| *made != remark)
+        };
+        if is_new(&self.remarks.borrow()) {
             self.remarks.borrow_mut().push((place.to_string(), remark));
         }
     }
 
     /// Names a setting that affects scheduling and is not modelled.
     pub(super) fn unmodelled(&self, place: &Place, setting: &str) {
-        if self.unmodelled.borrow().iter().all(|(_, named)| named != setting) {
+        let is_new = |all: &[(Place, String)]| {
+            all.len() < MOST && all.iter().all(|(_, named)| named != setting)
+        };
+        if is_new(&self.unmodelled.borrow()) {
             self.unmodelled.borrow_mut().push((place.clone(), setting.to_owned()));
         }
     }
@@ -32,6 +41,14 @@ impl Warnings {
     /// Names one item of a field's value in the same way.
     pub(super) fn unmodelled_item(&self, field: &Field, item: &str) {
         self.unmodelled(&field.place, &format!("{}={item}", field.key));
+    }
+
+    /// Names the items of a list that are not among the `known` ones.
+    pub(super) fn unmodelled_items(&self, record: &Record, key: &str, known: &str) {
+        let Some(list) = record.get(key) else { return };
+        list.parts()
+            .filter(|part| !part.is(known))
+            .for_each(|part| self.unmodelled_item(list, &part.key));
     }
 
     /// Names those of `keys` that are set, and neither 0 nor `NO` nor one of the `harmless` values.

@@ -1,10 +1,12 @@
 //! End-to-end tests. They form one program, so that they link once.
 
 mod buddy;
+mod cases;
 mod check;
 mod cluster;
 mod compare;
 mod coterie;
+mod fuzz;
 mod logs;
 mod pairings;
 mod pricing;

@@ -40,6 +40,17 @@ pub(crate) fn command() -> Command {
     command
 }
 
+/// The binary, with at most 2 GB of memory and a minute of CPU where the system can see to that.
+pub(crate) fn bounded_command() -> Command {
+    if !cfg!(target_os = "linux") {
+        return command();
+    }
+    let mut shell = Command::new("sh");
+    let script = r#"ulimit -d 2097152 && ulimit -t 60 && exec "$0" "$@""#;
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_gridweave")]).env_remove("RUST_LOG");
+    shell
+}
+
 /// Runs the binary to its end.
 pub(crate) fn gridweave<A: AsRef<OsStr>>(args: impl IntoIterator<Item = A>) -> Finished {
     finish(command().args(args))

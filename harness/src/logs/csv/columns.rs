@@ -19,7 +19,7 @@ columns! {
     SUBMIT = Column::required("submit").of(Time).or(&[
         "submit_time", "submission_time", "submit_s", "submitted", "submitted_time", "submitted_at",
         "time_submit", "submit_date", "submit_timestamp", "submission", "subtime", "arrival",
-        "arrival_time", "queued_timestamp", "qtime",
+        "arrival_time", "queued_timestamp", "qtime", "adt",
     ]),
     RUNTIME = Column::optional("runtime").of(Time).or(&[
         "execution_time", "runtime_s", "duration", "elapsed_raw", "elapsed", "elapsed_time",
@@ -32,32 +32,42 @@ columns! {
         "cpus_alloc", "num_cores_alloc", "cores_used", "processors_used", "proc_alloc",
         "allocated_cores", "processors_req", "cpus_req", "cores_req", "num_cores_req", "req_cpus",
         "req_procs", "proc_req", "cores_requested", "requested_cores", "requested_cpus",
+        "num_cpus_alloc", "num_cpus_req", "cpus_requested", "cpus_allocated", "cnumat", "cnumr",
+        "tasks_requested",
     ]),
     START = Column::optional("start").of(Time).or(&[
         "start_time", "starting_time", "started", "started_at", "time_start", "start_timestamp",
-        "start_date", "begin_time",
+        "start_date", "begin_time", "sdt",
     ]),
     END = Column::optional("end").of(Time).or(&[
         "end_time", "finish_time", "finish", "ended", "ended_at", "finished", "finished_at",
-        "time_end", "end_timestamp", "end_date", "stop_time", "completion_time",
+        "time_end", "end_timestamp", "end_date", "stop_time", "completion_time", "edt",
     ]),
     ESTIMATE = Column::optional("estimate").of(Time).or(&[
         "requested_time", "estimate_s", "walltime", "wallclock_req", "walltime_req", "req_walltime",
-        "requested_walltime", "req_time", "user_est",
+        "requested_walltime", "req_time", "user_est", "elpl", "wallclock_limit", "walltime_limit",
+        "time_limit", "time_limit_raw", "estimated", "estimated_time", "estimated_runtime",
     ]),
-    WAIT = Column::optional("wait").of(Time).or(&["waiting_time", "wait_s", "wait_time", "queue_wait", "queued_wait"]),
+    WAIT = Column::optional("wait").of(Time).or(&["waiting_time", "wait_s", "wait_time", "queue_wait", "queued_wait", "queue_delay", "queuing_delay"]),
     SITE = Column::optional("home_site").or(&["site", "cluster"]),
     PARTITION = Column::optional("partition").or(&["queue", "queue_name"]),
-    USER = Column::optional("user").or(&["user_name", "user_id", "id_user", "uid"]),
+    USER = Column::optional("user").or(&["user_name", "user_id", "id_user", "uid", "usr", "username_genid"]),
     DEADLINE = Column::optional("deadline").of(Time),
     SERVICE = Column::optional("service"),
     TAGS = Column::optional("tags"),
     LOCKS = Column::optional("locks"),
-    NODES = Column::optional("nodes").of(Number).or(&["num_nodes", "n_nodes", "node_num", "nodes_alloc", "nodes_req"]),
+    NODES = Column::optional("nodes").of(Number).or(&[
+        "num_nodes", "n_nodes", "node_num", "nodes_alloc", "nodes_req", "num_nodes_alloc",
+        "num_nodes_req", "node_count", "alloc_nodes", "nodes_used", "nodes_requested", "nnuma", "nnumr",
+    ]),
     MEMORY = Column::optional("memory").of(Size).or(&["mem"]),
-    GPUS = Column::optional("gpus").of(Number).or(&["num_gpus", "n_gpus", "gpu_num", "gpus_req"]),
+    GPUS = Column::optional("gpus").of(Number).or(&[
+        "num_gpus", "n_gpus", "gpu_num", "gpus_req", "num_gpus_alloc", "num_gpus_req", "num_gpu",
+        "gpu_count", "gpus_alloc", "alloc_gpus", "gpus_allocated", "allocated_gpus", "req_gpus",
+        "gpus_requested", "requested_gpus", "gpus_used", "gres_gpu", "gpu",
+    ]),
     EXCLUSIVE = Column::optional("exclusive"),
-    ACCOUNT = Column::optional("account").or(&["project"]),
+    ACCOUNT = Column::optional("account").or(&["project", "project_name_genid"]),
     QOS = Column::optional("qos"),
     LICENSES = Column::optional("licenses"),
     MOVABLE = Column::optional("movable"),
@@ -161,16 +171,14 @@ pub(super) fn near_misses(header: &Header) -> impl Iterator<Item = String> {
     let unused =
         header.cells.iter().enumerate().filter(|(at, _)| !header.positions.contains(&Some(*at)));
     unused.filter_map(move |(_, cell)| {
-        let key = header_key(cell);
-        // Slurm counts a limit in minutes, and others in seconds.
-        if key == "timelimit" && header.positions[ESTIMATE].is_none() {
-            let advice = "name it `estimate_min` or `estimate_s` with `--columns`";
-            return Some(format!(
-                "the column {} is not used, since its unit is unclear: {advice}",
-                quoted(cell)
-            ));
-        }
-        let is_near = |name: &&str| strsim::jaro_winkler(&key, &header_key(name)) > 0.85;
+        let key: String = header_key(cell).chars().take(64).collect();
+        // A slip of the hand, or a name that is cut short or drawn out.
+        let is_near = |name: &&str| {
+            let name = header_key(name);
+            let shorter = key.len().min(name.len());
+            strsim::osa_distance(&key, &name) <= shorter / 4
+                || (shorter > 3 && (key.starts_with(&name) || name.starts_with(&key)))
+        };
         let mut wanted =
             absent().filter(|(column, _)| !["start", "end", "data"].contains(&column.name));
         let meant = wanted.find_map(|(column, _)| {
@@ -178,4 +186,10 @@ pub(super) fn near_misses(header: &Header) -> impl Iterator<Item = String> {
         })?;
         Some(format!("the column {} is not used: did you mean `{meant}`?", quoted(cell)))
     })
+}
+
+/// Whether a time limit is one of Slurm's words or numbers for none.
+pub(super) fn is_no_limit(text: &str) -> bool {
+    let words = ["unlimited", "infinite", "inf", "partition_limit", "4294967294", "4294967295"];
+    words.iter().any(|word| word.eq_ignore_ascii_case(text.strip_suffix(".0").unwrap_or(text)))
 }

@@ -1,10 +1,16 @@
 //! Job files: Gridweave's own, what `--jobs-out` and Batsim write, and public data sets.
 
 mod columns;
+mod guess;
 mod instants;
+mod meanings;
 mod requests;
 
 pub(super) use columns::{has_own_names, is_complete, is_partial};
+
+pub(super) use guess::columns_to_try;
+
+use gridweave_core::Span;
 
 use super::clock::{in_order, is_unset, ran, span, waited};
 use super::collector::{Collector, Entry};
@@ -12,10 +18,10 @@ use super::log::Kind;
 use super::requirements::RequirementsId;
 use super::skipped::Reason;
 use crate::error::Error;
-use crate::input::{Cells, Fault, Header, Row, Table, Text};
+use crate::input::{Cells, Fault, Header, Row, Table, Text, header_key};
 use columns::{
     COLUMNS, CORES, DEADLINE, END, ESTIMATE, ID, PARTITION, RUNTIME, SITE, START, SUBMIT, USER,
-    WAIT, is_missing,
+    WAIT, is_missing, is_no_limit,
 };
 use instants::Instants;
 
@@ -45,7 +51,12 @@ pub(super) fn read(text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
         header = Header::new(header.line, header.delimiter, cells, &COLUMNS);
     }
     let mut instants = Instants::new(&mut header, &rows);
+    meanings::settle(&mut header, &rows, &jobs.calendar)
+        .into_iter()
+        .for_each(|remark| jobs.remark(remark));
     let has_runtimes = header.positions[RUNTIME].is_some();
+    let has_limits = header.positions[ESTIMATE]
+        .is_some_and(|at| header_key(&header.cells[at]).starts_with("timelimit"));
     let has_requests = requests::ASKED.iter().any(|&column| header.positions[column].is_some());
     let mut table = Table::below(text, &COLUMNS, header)?;
     table.notation.calendar = jobs.calendar.clone();
@@ -53,7 +64,7 @@ pub(super) fn read(text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
         if jobs.skip_totals(row.line(), row.first_cell())? {
             continue;
         }
-        match entry(&row, has_runtimes, &mut instants, jobs) {
+        match entry(&row, [has_runtimes, has_limits], &mut instants, jobs) {
             Ok(Some(mut entry)) => {
                 if has_requests {
                     entry.requirements = requests::requirements(&row, jobs);
@@ -94,7 +105,7 @@ fn has_row_names(header: &Header, rows: &[Vec<String>], are_quoted: bool) -> boo
 /// The row's job, or `None` if its runtime would rest on a start in 1970.
 fn entry<'a>(
     row: &Row<'a>,
-    has_runtimes: bool,
+    [has_runtimes, has_limits]: [bool; 2],
     instants: &mut Instants,
     jobs: &mut Collector,
 ) -> Result<Option<Entry<'a>>, Fault> {
@@ -119,20 +130,40 @@ fn entry<'a>(
         }
         jobs.doubt(row.line(), "a job starts in 1970, so its wait is not known");
     }
-    let runtime = if runtime.is_some() { runtime } else { ran(start, end)? };
+    let mut runtime = if runtime.is_some() { runtime } else { ran(start, end)? };
+    let wait = duration(WAIT)?.or(waited(submit, start));
+    let second = Span::from_secs(1);
+    // In some data sets a `duration` runs from the submission to the end.
+    if let (Some(all), Some(wait), Some(whole)) = (waited(submit, end), wait, runtime)
+        && wait > second + second
+        && wait <= all
+        && (all - whole).max(whole - all) < second
+    {
+        jobs.remark("some durations run from submission to end: such a job's runtime is taken from its start");
+        runtime = Some(all - wait);
+    }
     if deadline.is_some() && deadline < submit {
         jobs.remark(
             "some deadlines are before the submit time: a deadline is an instant, not a duration",
         );
     }
+    let estimate = match duration(ESTIMATE) {
+        _ if is_no_limit(name(ESTIMATE)) => None,
+        // Sites have words of their own in a `time_limit`, which are not worth a job.
+        Err(fault) if has_limits => {
+            jobs.leave_out(row.line(), COLUMNS[ESTIMATE].name, &fault);
+            None
+        }
+        estimate => estimate?,
+    };
     let site = name(SITE);
     Ok(Some(Entry {
         id: name(ID),
         submit,
         runtime,
         cores: row.count(CORES)?,
-        estimate: duration(ESTIMATE)?,
-        wait: duration(WAIT)?.or(waited(submit, start)),
+        estimate,
+        wait,
         site,
         partition: row.text(PARTITION).unwrap_or(site),
         user: name(USER),

@@ -16,6 +16,11 @@ use crate::logs::skipped::Reason;
 /// How deep sequences may nest.
 const MAX_DEPTH: usize = 32;
 
+/// Whether a key of a profile bears on its runtime.
+pub(super) fn is_profile_key(key: &str) -> bool {
+    matches!(key, "type" | "delay" | "ret" | "seq" | "repeat" | "nb")
+}
+
 /// The jobs wait here for the profiles, which usually follow them.
 #[derive(Default)]
 pub(super) struct Workload {

@@ -2,14 +2,13 @@
 
 mod batsim;
 mod slurm;
+mod source;
 mod values;
 
-use std::cell::Cell;
 use std::fmt;
-use std::io::{self, BufRead, Read};
+use std::io::ErrorKind;
 
-use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::collector::Collector;
@@ -18,6 +17,7 @@ use super::options::ReadOptions;
 use super::sacct::{Allocations, SACCT};
 use crate::error::Error;
 use crate::input::{Fault, Text, quoted, unreadable};
+use source::{Object, Position, Source};
 
 const BATSIM: Kind = Kind("Batsim");
 
@@ -36,16 +36,16 @@ fn lines_above(sample: &str) -> Option<usize> {
 pub(super) fn read(mut text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
     let above = lines_above(text.sample()).unwrap_or(0);
     text.skip_lines(above)?;
-    let line = Cell::new(above as u64 + 1);
-    let mut source = Source { bytes: text.into_bytes(), line: &line };
+    let position = &Position::at_line(above as u64 + 1);
+    let mut source = Source { bytes: text.into_bytes(), position };
     let (slurm, batsim) = Default::default();
     let mut log =
-        Contents { jobs, line: &line, kind: None, has_jobs: false, slurm, batsim, failure: None };
+        Contents { jobs, position, kind: None, has_jobs: false, slurm, batsim, failure: None };
     // The outputs of several commands may have been joined.
     while source.seek_object().map_err(|cause| unreadable(&log.jobs.name, &cause))? {
         if log.kind == Some(BATSIM) {
             let cause = "a second workload starts here: give each as a file of its own";
-            return Err(log.jobs.error_at(line.get(), cause));
+            return Err(log.jobs.error_at(position.line.get(), cause));
         }
         let mut parser = serde_json::Deserializer::from_reader(&mut source);
         serde::Deserializer::deserialize_map(&mut parser, &mut log)
@@ -61,38 +61,10 @@ pub(super) fn read(mut text: Text, jobs: &mut Collector) -> Result<Kind, Error> 
     }
 }
 
-/// The file, with the number of the line that is being read.
-struct Source<'a, R> {
-    bytes: R,
-    line: &'a Cell<u64>,
-}
-
-impl<R: BufRead> Source<'_, R> {
-    /// Goes to the next `{`, and tells whether there is one.
-    fn seek_object(&mut self) -> io::Result<bool> {
-        while self.bytes.fill_buf()?.first().is_some_and(|&byte| byte != b'{') {
-            self.read_exact(&mut [0])?;
-        }
-        Ok(!self.bytes.fill_buf()?.is_empty())
-    }
-}
-
-impl<R: BufRead> Read for Source<'_, R> {
-    /// The parser asks for one byte at a time.
-    #[inline]
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let ([byte, ..], [slot, ..]) = (self.bytes.fill_buf()?, into) else { return Ok(0) };
-        *slot = *byte;
-        self.bytes.consume(1);
-        self.line.set(self.line.get() + u64::from(*slot == b'\n'));
-        Ok(1)
-    }
-}
-
 /// What has been read so far.
 struct Contents<'a> {
     jobs: &'a mut Collector,
-    line: &'a Cell<u64>,
+    position: &'a Position,
     kind: Option<Kind>,
     has_jobs: bool,
     slurm: Allocations,
@@ -105,12 +77,16 @@ impl Contents<'_> {
     fn explain(&mut self, error: serde_json::Error) -> Error {
         let message = error.to_string();
         let cause = match message.rsplit_once(" at line ") {
+            _ if error.io_error_kind() == Some(ErrorKind::FileTooLarge) => {
+                let cause = "a job or another value is longer than the limit of 4 MiB";
+                return self.jobs.error_at(self.position.line.get(), cause);
+            }
             _ if error.is_io() => return unreadable(&self.jobs.name, &error.into()),
             _ if error.is_eof() => "the file is cut off: copy or export it again",
             parts => parts.map_or(&*message, |(cause, _)| cause),
         };
         let cause = format!("not valid JSON: {}", quoted(cause));
-        self.failure.take().unwrap_or_else(|| self.jobs.error_at(self.line.get(), &cause))
+        self.failure.take().unwrap_or_else(|| self.jobs.error_at(self.position.line.get(), &cause))
     }
 
     fn add(&mut self, line: u64, job: Value) -> Result<(), Error> {
@@ -136,12 +112,13 @@ impl<'de> Visitor<'de> for &mut Contents<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         while let Some(key) = entries.next_key::<String>()? {
+            self.position.begin_value();
             match key.as_str() {
                 "jobs" => entries.next_value_seed(&mut *self)?,
                 "nb_res" => self.batsim.set_size(&entries.next_value()?, self.jobs),
                 "profiles" => {
                     self.kind = Some(BATSIM);
-                    self.batsim.set_profiles(entries.next_value()?);
+                    self.batsim.set_profiles(entries.next_value_seed(Profiles(self.position))?);
                 }
                 "errors" => {
                     self.kind.get_or_insert(SACCT);
@@ -150,7 +127,7 @@ impl<'de> Visitor<'de> for &mut Contents<'_> {
                         self.jobs.remark(format!("sacct reported an error: {}", quoted(&error)));
                     }
                 }
-                _ => drop(entries.next_value::<IgnoredAny>()?),
+                _ => self.position.skip(&mut entries)?,
             }
         }
         Ok(())
@@ -158,7 +135,10 @@ impl<'de> Visitor<'de> for &mut Contents<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         self.has_jobs = true;
-        while let Some((line, job)) = items.next_element_seed(Job(self.line))? {
+        // Steps are most of what sacct writes, and are not kept.
+        while let Some((line, job)) =
+            items.next_element_seed(Object(self.position, |key| key != "steps"))?
+        {
             if let Err(failure) = self.add(line, job) {
                 self.failure = Some(failure);
                 return Err(de::Error::custom("stopped"));
@@ -176,26 +156,33 @@ impl<'de> DeserializeSeed<'de> for &mut Contents<'_> {
     }
 }
 
-/// Reads one job, with the line on which it starts.
-struct Job<'a>(&'a Cell<u64>);
+/// Reads Batsim's profiles, without the matrices that some have.
+struct Profiles<'a>(&'a Position);
 
-impl<'de> DeserializeSeed<'de> for Job<'_> {
-    type Value = (u64, Value);
+impl<'de> DeserializeSeed<'de> for Profiles<'_> {
+    type Value = Map<String, Value>;
 
     fn deserialize<D: de::Deserializer<'de>>(
         self,
         deserializer: D,
     ) -> Result<Self::Value, D::Error> {
-        /// Steps are most of what sacct writes, and are not kept.
-        #[derive(Deserialize)]
-        #[serde(expecting = "a job")]
-        struct WithoutSteps {
-            #[serde(default, rename = "steps")]
-            _steps: IgnoredAny,
-            #[serde(flatten)]
-            rest: Map<String, Value>,
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Profiles<'_> {
+    type Value = Map<String, Value>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("profiles by their names")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        let mut profiles = Map::new();
+        while let Some(name) = entries.next_key()? {
+            profiles
+                .insert(name, entries.next_value_seed(Object(self.0, batsim::is_profile_key))?.1);
         }
-        let line = self.0.get();
-        WithoutSteps::deserialize(deserializer).map(|job| (line, job.rest.into()))
+        Ok(profiles)
     }
 }

@@ -105,7 +105,8 @@ fn allocation<'a>(
             gres: "",
             licenses: name(&job["licenses"]),
             name: name(&job["name"]),
-            line: SubmitLine::of(name(&job["submit_line"])),
+            line: SubmitLine::of(name(&job["submit_line"]), id),
+            has_no_limit: job["time"].get("limit").is_some_and(|limit| plain(limit).is_null()),
             nodes: whole(&job["allocation_nodes"]),
             cpus: whole(&job["required"]["CPUs"]),
             throttle: whole(&job["array"]["limits"]["max"]["running"]["tasks"])
@@ -120,7 +121,7 @@ fn allocation<'a>(
 fn state(current: &Value) -> &str {
     let flags = || current.as_array().into_iter().flatten().filter_map(Value::as_str);
     let ending = flags().find_map(|flag| match flag {
-        "RESIZING" | "REVOKED" => Some(flag),
+        "RESIZING" | "REVOKED" | "PREEMPTED" => Some(flag),
         "REQUEUED" | "REQUEUE_HOLD" | "REQUEUE_FED" | "SPECIAL_EXIT" => Some("REQUEUED"),
         _ => None,
     });

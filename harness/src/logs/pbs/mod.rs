@@ -3,6 +3,7 @@
 //! A job's life is a series of records. `S` starts a run, `R` ends one that will be repeated, and
 //! `E` ends the last.
 
+mod phases;
 mod record;
 mod resources;
 
@@ -20,6 +21,7 @@ use super::skipped::Reason;
 use crate::error::Error;
 use crate::input::{Fault, Text, quoted};
 use crate::output::printable;
+use phases::{History, Phase};
 use record::{Attributes, Record};
 
 pub(super) fn is_log(sample: &str, _: &ReadOptions) -> bool {
@@ -54,14 +56,14 @@ pub(super) fn read_folder(folder: &Path, jobs: &mut Collector) -> Result<Kind, E
     let (mut server, mut others) = (Server::default(), Vec::new());
     for path in paths {
         let text = Text::open_as(&path, jobs.options.encoding.as_deref())?;
-        if is_log(text.sample(), &jobs.options) {
+        // A quiet day may have only records without attributes, such as that of a resumption.
+        let is_quiet =
+            text.sample().lines().all(|line| line.trim().is_empty() || Record::of(line).is_some());
+        if is_log(text.sample(), &jobs.options) || (server.lines_read > 0 && is_quiet) {
             jobs.lines.begin_file(server.lines_read, text.name());
+            jobs.metadata.files.push(path);
             server.read(text, jobs)?;
-        } else if text
-            .sample()
-            .lines()
-            .any(|line| !line.trim().is_empty() && Record::of(line).is_none())
-        {
+        } else if !is_quiet {
             others.push(path.file_name().unwrap_or_default().display().to_string());
         }
     }
@@ -82,6 +84,8 @@ struct Server {
     lines_read: u64,
     /// The `S` record of each job that is running, and its line.
     running: FxHashMap<String, (u64, String)>,
+    /// What has happened to the running jobs that were suspended or gave nodes back.
+    histories: FxHashMap<String, History>,
     /// When each job that has been put back in the queue was.
     requeued: FxHashMap<String, Span>,
     /// The id and the start of each run, since a record may be written twice.
@@ -109,7 +113,11 @@ impl Server {
             has_begun = true;
             match record.kind {
                 "S" if !record.id.contains("[]") => {
+                    self.histories.remove(record.id);
                     self.running.insert(record.id.into(), (self.lines_read, line.text.into()));
+                }
+                "z" | "r" | "u" | "c" | "e" => {
+                    self.histories.entry(record.id.into()).or_default().note(record)
                 }
                 "A" => drop(self.running.remove(record.id)),
                 // PBS Pro ends an array with a record of its own, after those of its tasks.
@@ -135,14 +143,47 @@ impl Server {
             Some(Span::from_secs(length.as_secs().try_into().ok()?))
         });
         let job = Attributes::of(start.unwrap_or(record).message);
-        match self.entry(record, &job, length) {
-            Ok(Ok(entry)) => {
-                let requirements = resources::requirements(&job, &mut jobs.requirements);
-                jobs.add(self.lines_read, Entry { requirements, ..entry })
+        let history = self.histories.remove(record.id);
+        let entry = match self.entry(record, &job, length) {
+            Ok(Ok(entry)) => entry,
+            Ok(Err(reason)) => return jobs.skip(self.lines_read, reason, None),
+            Err(fault) => return jobs.reject(self.lines_read, fault),
+        };
+        let requirements = resources::requirements(&job, &mut jobs.requirements);
+        let entry = Entry { requirements, ..entry };
+        match history.zip(entry.runtime) {
+            Some((history, length)) => {
+                let used = job.duration("resources_used.walltime").unwrap_or_default();
+                let mut phases = history.phases(record, length, used).into_iter().enumerate();
+                phases
+                    .try_for_each(|(index, phase)| self.add_phase(&entry, &phase, index == 0, jobs))
             }
-            Ok(Err(reason)) => jobs.skip(self.lines_read, reason, None),
-            Err(fault) => jobs.reject(self.lines_read, fault),
+            None => jobs.add(self.lines_read, entry),
         }
+    }
+
+    /// Each phase is a job. A later one comes as it begins, and so has not waited.
+    fn add_phase(
+        &self,
+        run: &Entry<'_>,
+        phase: &Phase<'_>,
+        is_first: bool,
+        jobs: &mut Collector,
+    ) -> Result<(), Error> {
+        let mut entry = Entry { runtime: Some(phase.runtime), ..run.clone() };
+        if let Some(held) = phase.message.map(Attributes::of)
+            && let Ok(cores @ 1..) = resources::cores(&held)
+        {
+            entry.cores = Some(cores);
+            entry.requirements = resources::requirements(&held, &mut jobs.requirements);
+        }
+        if !is_first {
+            entry.submit =
+                run.submit.map(|submit| submit + run.wait.unwrap_or_default() + phase.offset);
+            entry.estimate = run.estimate.map(|limit| limit - phase.offset);
+            (entry.wait, entry.conditions) = (Some(Span::ZERO), None);
+        }
+        jobs.add(self.lines_read, entry)
     }
 
     /// The run that `record` ends, or why there was none.

@@ -53,6 +53,10 @@ impl<'a> Attributes<'a> {
         Self(pairs)
     }
 
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0.iter().copied()
+    }
+
     /// The last value of `key`, since the job's name comes early and may look like a pair.
     pub(super) fn text(&self, key: &str) -> Option<&'a str> {
         self.0

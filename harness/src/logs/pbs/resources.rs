@@ -7,6 +7,8 @@ use crate::input::Fault;
 use crate::logs::fields::digits;
 use crate::logs::requirements::{Requirements, RequirementsId, RequirementsTable, memory, name};
 
+const GPU_NAMES: [&str; 4] = ["ngpus", "gpus", "ngpu", "gpu"];
+
 /// Alike nodes or chunks of a request: `4:ppn=20:haswell` or `2:ncpus=8:mem=4gb`.
 #[derive(Clone, Copy)]
 struct Chunk<'a>(&'a str);
@@ -63,6 +65,25 @@ pub(super) fn cores(job: &Attributes<'_>) -> Result<u64, Fault> {
     Ok(sources.into_iter().max().unwrap_or(0))
 }
 
+/// The job's GPUs. Sites name them in many ways, and the source that has the most counts.
+fn gpus(job: &Attributes<'_>) -> u64 {
+    let in_chunks = |text: &str| {
+        sum(Chunk::all(Some(text))
+            .map(|chunk| GPU_NAMES.map(|name| chunk.total(name, 0)).into_iter().max().unwrap_or(0)))
+    };
+    let sources = job.pairs().filter(|(key, value)| key.contains("gpu") || value.contains("gpu"));
+    let count = |(key, value): (&str, &str)| match key.strip_prefix("Resource_List.").unwrap_or(key)
+    {
+        "select" | "nodes" | "nodect" => in_chunks(value),
+        "exec_vnode" => in_chunks(&value.replace('(', "vnode-").replace(')', "")),
+        // Torque lists each, as in `n1-gpu/0+n1-gpu/1`.
+        "exec_gpus" => slots(value),
+        name if name != key && GPU_NAMES.contains(&name) => digits(value).unwrap_or(0),
+        _ => 0,
+    };
+    sources.map(count).max().unwrap_or(0)
+}
+
 /// What the job asked for besides cores and time.
 pub(super) fn requirements(job: &Attributes<'_>, table: &mut RequirementsTable) -> RequirementsId {
     let names @ [queue, account, project, group] =
@@ -70,9 +91,9 @@ pub(super) fn requirements(job: &Attributes<'_>, table: &mut RequirementsTable) 
     let resource = |key| job.resource(key).unwrap_or_default();
     let layout @ [nodes, select, place, access] =
         ["nodes", "select", "place", "naccesspolicy"].map(resource);
-    let asked @ [mem, pmem, ngpus, gpus, feature, qos] =
-        ["mem", "pmem", "ngpus", "gpus", "feature", "qos"].map(resource);
-    table.intern((names, layout, asked), || {
+    let asked @ [mem, pmem, feature, qos] = ["mem", "pmem", "feature", "qos"].map(resource);
+    let gpus = gpus(job);
+    table.intern((names, layout, asked, gpus), || {
         let chunks = |text| Chunk::all(Some(text).filter(|text: &&str| !text.is_empty()));
         let is_placed = |word| place.split(':').any(|item| item == word);
         let mut request = Request::default();
@@ -89,10 +110,6 @@ pub(super) fn requirements(job: &Attributes<'_>, table: &mut RequirementsTable) 
         });
         let whole = memory(mem, "B").or_else(|| memory(&sum(in_chunks).to_string(), "B"));
         request.memory = whole.map(Memory::PerJob).or(memory(pmem, "B").map(Memory::PerCore));
-        let in_chunks = chunks(select)
-            .map(|chunk| chunk.total("ngpus", 0))
-            .chain(chunks(nodes).map(|chunk| chunk.total("gpus", 0)));
-        let gpus = sum(in_chunks).max(digits(ngpus).or(digits(gpus)).unwrap_or(0));
         request.gpus = gpus.try_into().unwrap_or(u32::MAX);
         request.exclusive = is_placed("excl")
             || is_placed("exclhost")

@@ -1,12 +1,14 @@
 //! Which of Slurm's records are jobs, whatever form they came in.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
 use gridweave_core::Span;
+use rustc_hash::FxBuildHasher;
 
 use super::dependencies::Dependencies;
 use super::runs::{Ending, Run, Runs};
-use super::submission::{Submission, is_called};
+use super::submission::{Requests, Setting, Submission, is_called};
 use crate::error::Error;
 use crate::input::{Fault, did_you_mean, quoted};
 use crate::logs::clock::{DECADE, is_unset, ran, waited};
@@ -41,6 +43,7 @@ pub(in crate::logs) enum State {
     Running,
     Resizing,
     Requeued,
+    Preempted,
     /// Taken out of the queue or off its nodes.
     Stopped,
     Other,
@@ -56,7 +59,8 @@ impl State {
             "PENDING" | "PD" => Self::Pending,
             "RUNNING" | "R" | "SUSPENDED" | "S" => Self::Running,
             "RESIZING" | "RS" => Self::Resizing,
-            "REQUEUED" | "RQ" | "NODE_FAIL" | "NF" | "PREEMPTED" | "PR" => Self::Requeued,
+            "REQUEUED" | "RQ" | "NODE_FAIL" | "NF" => Self::Requeued,
+            "PREEMPTED" | "PR" => Self::Preempted,
             "CANCELLED" | "CA" | "DEADLINE" | "DL" | "REVOKED" | "RV" => Self::Stopped,
             _ => Self::Other,
         }
@@ -91,6 +95,21 @@ impl Allocation<'_> {
         }
     }
 
+    fn setting(&self) -> Setting<'_> {
+        // The ids of two clusters may be alike, and their jobs may meet in one queue.
+        let group = |mark| {
+            let (leader, _) = self.id.split_once(mark).filter(|(_, part)| !part.is_empty())?;
+            Some(FxBuildHasher.hash_one((self.cluster, self.user, leader)))
+        };
+        Setting {
+            partition: self.partition,
+            cores: self.cores.unwrap_or(0),
+            array: group('_'),
+            heterogeneous: group('+'),
+            was_preempted: self.state == State::Preempted,
+        }
+    }
+
     /// `--truncate` ends a job that is still queued with the window, but keeps its later start.
     fn starts_after_its_window(&self) -> bool {
         let (Event::At(start), Event::At(end)) = (self.start, self.end) else { return false };
@@ -103,7 +122,7 @@ impl Allocation<'_> {
             _ if self.end == Event::Never => Ending::Running,
             State::Running => Ending::Running,
             State::Resizing => Ending::Resized,
-            State::Requeued => Ending::Requeued,
+            State::Requeued | State::Preempted => Ending::Requeued,
             _ => Ending::Final,
         }
     }
@@ -133,6 +152,7 @@ impl Allocation<'_> {
 #[derive(Debug, Default)]
 pub(in crate::logs) struct Allocations {
     runs: Runs,
+    requests: Requests,
     dependencies: Dependencies,
 }
 
@@ -191,7 +211,7 @@ impl Allocations {
             site: job.cluster,
             partition: job.partition,
             user: job.user,
-            requirements: job.asked.requirements(job.partition, job.cores.unwrap_or(0), jobs),
+            requirements: self.requests.of(&job.asked, job.setting(), jobs),
             conditions: self.dependencies.conditions(&job.asked, [job.cluster, job.id, job.user]),
         };
         let position = jobs.add_placed(line, entry)?;

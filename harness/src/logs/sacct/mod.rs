@@ -3,6 +3,7 @@
 mod allocation;
 mod columns;
 mod dependencies;
+mod gpus;
 mod heading;
 mod layout;
 mod recovery;

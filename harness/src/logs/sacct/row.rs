@@ -22,7 +22,7 @@ pub(super) struct Row<'a> {
 impl<'a> Row<'a> {
     /// Whether this is a step of a job, such as `12.batch`. `has_steps` is whether any was seen.
     pub(super) fn is_step(&self, has_steps: bool) -> Result<bool, Fault> {
-        let id = self.first(&[Field::RawId, Field::Id])?.unwrap_or_default();
+        let id = self.id([Field::RawId, Field::Id])?;
         if id.contains('.') || !(id.is_empty() || id.ends_with('+')) {
             return Ok(id.contains('.'));
         }
@@ -44,6 +44,18 @@ impl<'a> Row<'a> {
             )));
         }
         Ok(false)
+    }
+
+    /// Whether a spreadsheet has rounded the id to such as `2.03E+07`, which tells no jobs apart.
+    pub(super) fn has_rounded_id(&self) -> bool {
+        [Field::Id, Field::RawId].into_iter().any(|field| self.text(field).is_ok_and(is_rounded))
+    }
+
+    /// The first of `fields` that is whole, or nothing.
+    fn id(&self, fields: [Field; 2]) -> Result<&'a str, Fault> {
+        let is_lost =
+            |id: &Result<&str, Fault>| id.as_ref().is_ok_and(|id| id.is_empty() || is_rounded(id));
+        fields.into_iter().map(|field| self.text(field)).find(|id| !is_lost(id)).unwrap_or(Ok(""))
     }
 
     /// Whether a fixed width has cut a name that is used.
@@ -79,7 +91,7 @@ impl<'a> Row<'a> {
             false => Event::Untold,
         };
         Ok(Allocation {
-            id: self.first(&[Field::Id, Field::RawId])?.unwrap_or_default(),
+            id: self.id([Field::Id, Field::RawId])?,
             cluster: self.text(Field::Cluster)?,
             partition: self.text(Field::Partition)?,
             user: self.first(&[Field::User, Field::Uid])?.unwrap_or_default(),
@@ -163,7 +175,11 @@ impl<'a> Row<'a> {
             gres: text(Field::Gres),
             licenses: list(Field::Licenses)?,
             name,
-            line: SubmitLine::of(line),
+            line: SubmitLine::of(line, text(Field::Id)),
+            has_no_limit: [Field::Limit, Field::LimitMinutes]
+                .map(text)
+                .iter()
+                .any(|&limit| is_no_limit(limit) && limit != "INVALID"),
             nodes: number(Field::NodeCount).or_else(|| number(Field::RequestedNodes)),
             cpus: number(Field::RequestedCpus),
             throttle: None,
@@ -173,6 +189,11 @@ impl<'a> Row<'a> {
             ),
         })
     }
+}
+
+fn is_rounded(id: &str) -> bool {
+    id.bytes().any(|byte| byte == b'E' || byte == b'e')
+        && id.replace(',', ".").parse::<f64>().is_ok()
 }
 
 /// Whether a value of `field` can start with `cell`.

@@ -5,7 +5,11 @@ use gridweave_core::Milestone;
 /// Each is empty if the line does not have it.
 #[derive(Debug, Clone, Copy, Default, Hash)]
 pub(in crate::logs) struct SubmitLine<'a> {
-    pub(super) is_exclusive: bool,
+    /// `node` for whole nodes, or what follows `--exclusive=`.
+    pub(super) exclusive: &'a str,
+    pub(super) oversubscribes: bool,
+    pub(super) no_requeue: bool,
+    pub(super) names_clusters: bool,
     pub(super) dependency: &'a str,
     pub(super) begin: &'a str,
     pub(super) array: &'a str,
@@ -17,21 +21,37 @@ pub(in crate::logs) struct SubmitLine<'a> {
     pub(super) gres: &'a str,
     pub(super) node_gpus: &'a str,
     pub(super) gpus: &'a str,
+    pub(super) task_gpus: &'a str,
+    pub(super) task_tres: &'a str,
+    pub(super) socket_gpus: &'a str,
+    pub(super) sockets: &'a str,
+    pub(super) tasks: &'a str,
+    pub(super) node_tasks: &'a str,
+    pub(super) gpu_tasks: &'a str,
+    pub(super) task_cpus: &'a str,
+    pub(super) named_nodes: &'a str,
+    pub(super) excluded_nodes: &'a str,
+    pub(super) nice: &'a str,
+    pub(super) min_time: &'a str,
     pub(super) licenses: &'a str,
     pub(super) reservation: &'a str,
 }
 
 /// The options that take no value from the next word.
-const SWITCHES: &str = "--contiguous --exclusive --get-user-env --hold --ignore-pbs --kill-command --label \
+const SWITCHES: &str = "--contiguous --exact --exclusive --kill-on-bad-exit --multi-prog --get-user-env --hold --ignore-pbs --kill-command --label \
     --nice --no-kill --no-requeue --no-shell --overcommit --overlap --oversubscribe --parsable --preserve-env \
     --propagate --pty --quiet --reboot --requeue --spread-job --unbuffered --use-min-nodes --verbose --wait \
     --x11 -H -K -O -Q -W -k -l -s -u -v";
 
 impl<'a> SubmitLine<'a> {
     /// Slurm joins the arguments with spaces and quotes none. Those after the script are its own.
-    pub(in crate::logs) fn of(line: &'a str) -> Self {
+    /// In that of a heterogeneous job, a `:` parts the options of its parts.
+    pub(in crate::logs) fn of(line: &'a str, id: &str) -> Self {
         let mut options = Self::default();
-        let mut words = line.split_ascii_whitespace().skip(1).peekable();
+        let arguments = line.split_once(' ').unwrap_or_default().1;
+        let part =
+            id.split_once('+').and_then(|(_, part)| arguments.split(" : ").nth(part.parse().ok()?));
+        let mut words = part.unwrap_or(arguments).split_ascii_whitespace().peekable();
         while let Some(word) = words.next().filter(|word| word.starts_with('-')) {
             let (option, joined) = match word.starts_with("--") {
                 true => word.split_once('=').unwrap_or((word, "")),
@@ -43,8 +63,22 @@ impl<'a> SubmitLine<'a> {
                 words.next_if(|next| takes_next && !next.starts_with('-')).unwrap_or(joined);
             let value = value.trim_start_matches('=').trim_matches(['"', '\'']);
             match option {
-                // With `=user` and the like, some jobs may still share its nodes.
-                "--exclusive" => options.is_exclusive = value.is_empty(),
+                "--exclusive" => options.exclusive = if value.is_empty() { "node" } else { value },
+                "-s" | "--oversubscribe" => options.oversubscribes = true,
+                "--no-requeue" | "--requeue" => options.no_requeue = option == "--no-requeue",
+                "-M" | "--clusters" | "--cluster" => options.names_clusters = true,
+                "--nice" => options.nice = if value.is_empty() { "100" } else { value },
+                "--time-min" => options.min_time = value,
+                "-w" | "--nodelist" => options.named_nodes = value,
+                "-x" | "--exclude" => options.excluded_nodes = value,
+                "-n" | "--ntasks" => options.tasks = value,
+                "--ntasks-per-node" | "--tasks-per-node" => options.node_tasks = value,
+                "--ntasks-per-gpu" => options.gpu_tasks = value,
+                "-c" | "--cpus-per-task" => options.task_cpus = value,
+                "--gpus-per-task" => options.task_gpus = value,
+                "--tres-per-task" => options.task_tres = value,
+                "--gpus-per-socket" => options.socket_gpus = value,
+                "--sockets-per-node" => options.sockets = value,
                 "-d" | "--dependency" | "--depend" => options.dependency = value,
                 "-b" | "--begin" => options.begin = value,
                 "-H" | "--hold" => options.begin = option,

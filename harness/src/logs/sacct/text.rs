@@ -311,6 +311,11 @@ impl Reader<'_> {
                 if matches!(self.layout, Layout::Fixed(_)) && row.has_cut_name() {
                     self.jobs.remark("names that end in `+` were cut short, and some may now be alike: export with `--parsable2`");
                 }
+                if allocation.id.is_empty() && row.has_rounded_id() {
+                    let doubt = "a spreadsheet has rounded the id to such as `2E+07`, so the row \
+                                 is a job of its own and goes by its line";
+                    self.jobs.doubt(number, doubt);
+                }
                 self.allocations.add(number, allocation, self.jobs)
             }
             Ok(None) => {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::Error;
 use crate::input::KeyPath;
 use crate::logs::{self, Log, ReadOptions};
-use crate::scenario::spec::{Invalid, Trace};
+use crate::scenario::spec::{Invalid, Trace, log_names};
 use crate::slurm_conf::{self, Export};
 
 /// The content of the logs that are no files, by the paths that stand for them.
@@ -39,6 +39,17 @@ impl Inputs {
                 traces.iter().map(|trace| self.read(trace)).collect::<Result<Vec<_>, _>>()?;
             let homes: Vec<_> = traces.iter().map(|trace| trace.site.as_deref()).collect();
             logs::count_once(&mut logs, &homes);
+            // Stretches of one file at one site have the same users.
+            let names = log_names(traces.iter().copied());
+            let first = |own: &&Trace| {
+                traces
+                    .iter()
+                    .position(|other| (&other.trace, &other.site) == (&own.trace, &own.site))
+            };
+            logs::tell_users_apart(
+                &mut logs,
+                &Vec::from_iter(traces.iter().filter_map(first).map(|at| &*names[at])),
+            );
             (self.asked, self.logs) = (asked, logs.into());
         }
         Ok(self.logs.clone())

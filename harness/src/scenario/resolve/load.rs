@@ -9,7 +9,7 @@ use super::cluster::give_cluster;
 use super::inputs::Inputs;
 use super::plan::{Plan, Platform};
 use super::roster::Roster;
-use super::{faults, homes, licenses, sites, sizing};
+use super::{faults, homes, licenses, log_names, reruns, sites, sizing};
 use crate::Error;
 use crate::input::{KeyPath, OneOrMore};
 use crate::logs::Log;
@@ -57,7 +57,7 @@ pub(crate) fn resolve(
     let logs = inputs.logs(&traces)?;
     notes.extend(logs.iter().flat_map(Log::warnings).map(|warning| format!("warning: {warning}")));
     notes.extend(origin.document.warning().map(|warning| format!("warning: {warning}")));
-    let replays = homes::of_logs(spec, &logs, &mut roster, &mut notes)?;
+    let mut replays = homes::of_logs(spec, &logs, &mut roster, &mut notes)?;
     let sizes = sizing::size_sites(&replays, &logs, &mut roster)?;
     notes.extend(sizing::describe(&sizes));
     if let ([log], 2..) = (&logs[..], sizes.len())
@@ -79,6 +79,9 @@ pub(crate) fn resolve(
     let licenses = licenses::add_licenses(&spec.license, &mut roster)?;
     notes.extend(licenses::warnings(spec, &licenses));
     sites::give_terms(&mut roster.sites, (spec, &tables), &replays)?;
+    log_names::follow_archives(&replays, &logs, &mut roster.sites);
+    notes.extend(log_names::unknown(&replays, &logs, &roster.sites));
+    let logs = reruns::join(logs, &mut replays, &roster.sites);
 
     let logged = logs.iter().map(|log| log.jobs().len()).sum::<usize>();
     let workloads = Workloads {

@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::invalid::Invalid;
 use super::values::{gpus_by_type, is_default};
-use crate::input::{KeyPath, quoted};
-use crate::slurm_conf::hostlist;
+use crate::input::{KeyPath, hostlist, quoted};
 
 /// Nodes that are alike.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

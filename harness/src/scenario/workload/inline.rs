@@ -6,9 +6,8 @@ use std::sync::Arc;
 use gridweave_core::{Gate, JobSpec, Milestone, Request, Site, SiteId, Time, World};
 use rustc_hash::FxHashMap;
 
-use crate::input::{KeyPath, quoted};
+use crate::input::{KeyPath, hostlist, quoted};
 use crate::scenario::spec::{Invalid, JobTable, gpus_by_type, is_default};
-use crate::slurm_conf::hostlist;
 
 /// A table, with what follows from its keys.
 #[derive(Debug)]

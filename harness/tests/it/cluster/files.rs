@@ -39,7 +39,7 @@ fn defaults_includes_continuations_and_sets_are_followed() {
     let expected =
         [("big_9", 8, 7, 2), ("big_10", 8, 7, 2), ("c099", 14, 8, 0), ("c100", 14, 8, 0)];
     assert_eq!(Vec::from_iter(nodes), expected);
-    assert_eq!(Vec::from_iter(cluster.nodes[0].gpu_types.keys()), ["a100"]);
+    assert_eq!(json!(cluster.nodes[0].gpu_types), json!({ "a100": 2 }));
     let [all, quick] = &cluster.partitions[..] else { panic!("{:?}", cluster.partitions) };
     assert_eq!((all.default, all.time_limit), (true, Some(Span::from_hours(36))));
     assert_eq!(all.default_memory, Some(Memory::PerCore(Bytes(512 << 20))));
@@ -62,7 +62,7 @@ fn the_exports_win_and_may_span_lines() {
         ("reservations.txt", "No reservations in the system\n"),
     ]);
     let cluster = cluster(&scenario);
-    let node = json!({ "name": "x1", "cores": 6, "memory": "2G", "gpus": 4, "gpu_types": {"v100": 4}, "tags": ["a", "b"], "weight": 1 });
+    let node = json!({ "name": "x1", "cores": 6, "memory": "2G", "gpus": 4, "gpu_types": { "v100": 4 }, "tags": ["a", "b"], "weight": 1 });
     assert_eq!(json!(cluster.nodes), json!([node]));
     assert_eq!(json!(cluster.licenses), json!({ "new@db": 3 }));
     assert!(!cluster.passes.backfill);
@@ -89,8 +89,11 @@ fn priorities_and_passes_have_slurms_units_and_defaults() {
          PriorityMaxAge=90\nSchedulerParameters==bf_window=4320,bf_interval=10,bf_max_job_user=0",
     );
     let order = json!({
-        "type": "multifactor", "age": 7.0, "fair_share": 0.0, "size": 0.0, "partition": 0.0, "qos": 0.0,
+        "type": "multifactor", "age": 7.0, "fair_share": 0.0, "size": 0.0, "partition": 0.0, "qos": 0.0, "association": 0.0,
         "max_age": "1h 30m", "half_life": "4h", "calc_period": "5m", "favor_small": false,
+        "resources": {}, "size_relative_to_time": false, "accrue_always": false, "fair_tree": true,
+        "dampening": 1.0, "normalize_partition": true, "normalize_qos": true,
+        "normalize_association": true, "normalize_resources": true,
     });
     assert_eq!(json!(site(&scenario).priority), order);
     let passes = cluster(&scenario).passes;
@@ -99,8 +102,8 @@ fn priorities_and_passes_have_slurms_units_and_defaults() {
     assert_eq!(site(&conf("PriorityType=priority/basic\nPriorityWeightAge=7")).priority, None);
 }
 
-const QOS: &str = "Name|Priority|Preempt|PreemptMode|GrpTRES|MaxWall|MaxTRESPU|MaxJobsPU|MaxSubmitPU\n\
-    normal|0||cluster|cpu=16,mem=2G|1-00:00:00|gres/gpu=2,billing=9|3|50\n\
+const QOS: &str = "Name|Priority|Preempt|PreemptMode|GrpTRES|MaxWall|MaxTRESPU|MaxJobsPU|GrpWall\n\
+    normal|0||cluster|cpu=16,mem=2G|1-00:00:00|gres/gpu=2,gres/fpga=9|3|50\n\
     urgent|9|normal|cancel|||||\n";
 const ASSOCIATIONS: &str = "Cluster|Account|User|Par Name|Share|GrpJobs|MaxJobs|Def QOS|\n\
     lab|root|||1||||\nlab|science||root|30|8|||\nlab|physics||science|5||2||\n\
@@ -177,14 +180,14 @@ fn the_calendar_is_put_on_the_clock_of_the_log() {
 fn what_is_not_modelled_is_named_with_its_line() {
     let scenario = accounts(
         "AccountingStorageEnforce=limits\nTopologyPlugin=topology/tree\nOverTimeLimit=0\n\
-         SchedulerParameters=bf_continue,defer\nPriorityWeightAge=1\nPriorityFlags=NO_FAIR_TREE\n\
+         SchedulerParameters=bf_continue,defer\nPriorityWeightAge=1\nPriorityFlags=INCR_ONLY\n\
          PartitionName=p Nodes=ALL OverSubscribe=FORCE:2 AllowAccounts=ALL LLN=YES",
     );
     let named = scenario.notes().iter().filter_map(|note| Some(note.split_once("scheduling: ")?.1));
     let expected = [
-        "`MaxTRESPU=billing` (line 2), `MaxSubmitPU` (line 2)",
-        "`TopologyPlugin` (line 4), `defer` (line 6), `PriorityFlags=NO_FAIR_TREE` (line 8), \
-         `LLN` (line 9), `OverSubscribe` (line 9)",
+        "`MaxTRESPU=gres/fpga` (line 2), `GrpWall` (line 2)",
+        "`TopologyPlugin` (line 4), `defer` (line 6), `PriorityFlags=INCR_ONLY` (line 8), \
+         `LLN` (line 9)",
     ];
     assert_eq!(Vec::from_iter(named), expected);
 }
@@ -207,7 +210,7 @@ fn a_mistake_is_named_by_file_and_line() {
         (
             "slurm.conf",
             "NodeName=m[1-99999999999]",
-            "slurm.conf:2: `NodeName`: `m[1-99999999999]` is no list",
+            "slurm.conf:2: `NodeName`: `m[1-99999999999]` has more than the limit",
         ),
         (
             "slurm.conf",

@@ -4,6 +4,7 @@ mod files;
 mod keys;
 mod orders;
 mod recorded;
+mod rules;
 
 use std::collections::BTreeMap;
 

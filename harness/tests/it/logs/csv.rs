@@ -63,3 +63,64 @@ fn the_columns_that_a_refusal_shows_read_the_file() {
         two()
     );
 }
+
+#[test]
+fn a_log_of_another_layout_gets_the_columns_that_read_it() {
+    for (text, expected) in [
+        ("JobNo;When;Slots;Len\na;0;8;90\nb;60;2;1800", "job_id,submit,ncpus,runtime"),
+        ("a 1700000000 90 8\nb 1700000060 1800 2", "job_id,submit,runtime,ncpus"),
+        (
+            "a|ann|2024-01-31T08:00:00|00:01:30|8|COMPLETED\nb|bob|2024-01-31T08:01:00|00:30:00|2|FAILED",
+            "job_id,other,submit,elapsed,ncpus,state",
+        ),
+    ] {
+        let message = refusal(text, "");
+        let columns = message.split_once("`--columns ").unwrap().1.split('`').next().unwrap();
+        assert_eq!(columns, expected);
+        assert_eq!(jobs(&try_read(text, &format!("columns = '{columns}'")).unwrap()), two());
+    }
+}
+
+#[test]
+fn only_a_slip_of_the_hand_is_taken_for_a_column() {
+    let warns = |name| {
+        read(format!("submit,runtime,cores,{name}\n0,1,1,1"))
+            .warnings()
+            .concat()
+            .contains("did you mean")
+    };
+    assert_eq!(["estimte", "estimat", "partiton"].map(warns), [true; 3]);
+    assert_eq!(["state", "status", "name", "priority", "work_dir"].map(warns), [false; 5]);
+}
+
+#[test]
+fn the_names_of_public_data_sets_read_as_their_authors_mean_them() {
+    let expected = [job("a", 0.0, 1800.0, 3600.0, 8), job("b", 60.0, 900.0, 900.0, 2)];
+    for text in [
+        // PM100, whose limit is in minutes and whose `nodes` is a list.
+        "job_id,submit_time,start_time,run_time,time_limit,nodes,num_nodes_alloc,num_cores_alloc\n\
+         a,0,100,1800,60,[7 8],2,8\nb,60,60,900,4294967295,[9],1,2",
+        // F-DATA.
+        "jid,usr,cnumr,cnumat,nnuma,adt,sdt,edt,elpl,duration\n\
+         a,u,1,8,2,2024-01-31 08:00:00+09,2024-01-31 08:01:40+09,2024-01-31 08:31:40+09,3600.0,1800.0\n\
+         b,u,1,2,1,2024-01-31 08:01:00+09,2024-01-31 08:01:00+09,2024-01-31 08:16:00+09,0,900.0",
+        // Acme, whose `queue` is the wait and whose `duration` may hold it.
+        "job_id,node_num,cpu_num,submit_time,end_time,duration,queue,start_time,time_limit\n\
+         a,2,8,0,1900,1900,100,100,01:00:00\nb,1,2,60,960,900,0,60,UNLIMITED",
+    ] {
+        let log = try_read(text, "strict = true").unwrap();
+        let request = log.job(0).spec(gridweave_core::SiteId::new(0)).request.unwrap();
+        assert_eq!((jobs(&log), mean_wait(&log)), (expected.to_vec(), Some(50.0)), "{text}");
+        assert_eq!((request.nodes, request.partitions.len()), (Some(2), 0), "{text}");
+    }
+}
+
+#[test]
+fn a_limit_whose_unit_the_runtimes_do_not_show_is_left_out() {
+    let log = read("submit,runtime,cores,time_limit\n0,30,1,60");
+    assert!(
+        log.warnings().concat().contains("`time_limit` is not used, since its unit is unclear")
+    );
+    assert_eq!(jobs(&read("submit,runtime,cores,time_limit\n0,30,1,NOT_SET"))[0].estimate, 30.0);
+    assert_eq!(jobs(&read("submit,runtime,cores,time_limit\n0,3000,1,3600"))[0].estimate, 3600.0);
+}

@@ -104,3 +104,70 @@ fn other_batch_systems_are_refused_by_name() {
         assert!(refusal(text, "").contains(&format!("a log of {system}")), "{text}");
     }
 }
+
+/// The same, written `seconds` after the job came.
+fn record_at(seconds: u64, kind: &str, rest: &str) -> String {
+    let clock = format!("{:02}:{:02}", (800 + seconds) / 60, (800 + seconds) % 60);
+    record(kind, "1", rest).replacen("13:20", &clock, 1)
+}
+
+#[test]
+fn a_job_holds_no_cores_while_it_is_suspended() {
+    let end = |used| record_at(1000, "E", &format!("start=@0 RL.ncpus=2 end=@1000 {used}"));
+    let [z, r] = ["z", "r"].map(|kind| move |seconds| record_at(seconds, kind, ""));
+    for (records, runtime) in [
+        (vec![z(100), r(400), z(500), r(600), end("")], 600.0),
+        (vec![z(100), z(100), r(400), r(400), end("")], 700.0),
+        // It is deleted while it is suspended.
+        (vec![z(100), end("")], 100.0),
+        // The log begins after its suspension.
+        (vec![r(400), end("resources_used.walltime=00:11:00")], 660.0),
+    ] {
+        assert_eq!(
+            jobs(&read(records.concat())),
+            [job("1", 0.0, runtime, runtime, 2)],
+            "{records:?}"
+        );
+    }
+}
+
+#[test]
+fn each_phase_of_a_job_that_releases_nodes_is_a_job() {
+    let holding = |cores| format!("start=@10 exec_host=a/0*{cores} RL.walltime=1000");
+    let records = [
+        record_at(110, "u", &holding(12)),
+        record_at(110, "c", &holding(8)),
+        record_at(200, "z", ""),
+        record_at(250, "r", ""),
+        record_at(310, "u", &holding(8)),
+        record_at(310, "c", &holding(4)),
+        record_at(610, "E", &format!("{} end=@610", holding(12))),
+    ];
+    let phases = [
+        job("1", 0.0, 100.0, 1000.0, 12),
+        job("1", 110.0, 150.0, 900.0, 8),
+        job("1", 310.0, 300.0, 700.0, 4),
+    ];
+    assert_eq!(jobs(&read(records.concat())), phases);
+}
+
+#[test]
+fn gpus_count_under_any_of_their_names() {
+    for request in [
+        "RL.ngpus=4",
+        "RL.gpu=4 RL.ncpus=1",
+        "RL.nodes=2:ppn=8:gpus=2:exclusive_process",
+        "RL.nodes=2:ppn=8:gpu=2",
+        "RL.nodect=2:ppn=32:gpu=2",
+        "RL.select=2:ncpus=1:ngpus=1+ncpus=1:ngpus=2",
+        "exec_vnode=(7:ncpus=1:ngpus=1)+(b[0]:ngpus=1+b[1]:ngpus=2)",
+        "exec_gpus=a-gpu/0+a-gpu/1+b-gpu/2-3 RL.gpu_mem=16",
+    ] {
+        let log = read(record("E", "1", &format!("start=@10 {request} end=@70")));
+        assert_eq!(
+            log.job(0).spec(gridweave_core::SiteId::new(0)).request.unwrap().gpus,
+            4,
+            "{request}"
+        );
+    }
+}

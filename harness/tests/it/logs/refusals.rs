@@ -91,3 +91,26 @@ fn endless_lines_and_nesting_are_refused() {
         case_text("batsim.json").replace("[\"short\", \"short\"]", "[\"chain\", \"chain\"]");
     assert!(read(circle).warnings()[0].contains("holds itself"));
 }
+
+#[test]
+fn an_endless_string_in_json_is_refused() {
+    for start in ["{\"jobs\": [{\"name\": \"", "{\"errors\": \"", "{\"", "{\"profiles\": {\""] {
+        let endless = std::io::Read::chain(start.as_bytes(), std::io::repeat(b'x'));
+        let error = logs::read_from("log", endless, &options("")).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "log:1: a job or another value is longer than the limit of 4 MiB"
+        );
+    }
+}
+
+#[test]
+fn a_small_file_that_unpacks_without_end_is_refused() {
+    let remarks = gzip(format!("; {}\n", "x".repeat(1 << 20)));
+    let packed = [gzip(case_text("jobs.swf")), remarks.repeat(1000)].concat();
+    for bytes in [gzip(&packed), packed] {
+        assert!(
+            refusal(bytes, "").contains("unpacks to more than the limit of 250 times its size")
+        );
+    }
+}

@@ -38,6 +38,7 @@ fn sacct_s_columns_show_the_request() {
     );
     for (header, row, expected) in [
         ("ReqMem", "2800Mc", json!({"memory": {"per_core": "2800M"}})),
+        ("ReqMem", "2147486448Mn", json!({"memory": {"per_core": "2800M"}})),
         ("ReqMem", "4Gn", json!({"memory": {"per_node": "4G"}})),
         ("ReqMem;AllocTRES", "32G;cpu=8", json!(null)),
         (
@@ -46,8 +47,16 @@ fn sacct_s_columns_show_the_request() {
             json!({"nodes": 2, "gpus": 4, "gpu_types": {"v100": 4}}),
         ),
         ("AllocTRES", "gres/gpu:a100=1,gres/gpu=1", json!({"gpus": 1})),
-        ("ReqCPUS", "4", json!({"cores": 4, "exclusive": true})),
-        ("ReqCPUS", "7", json!({"cores": 7})),
+        ("ReqCPUS", "2", json!(null)),
+        ("ReqCPUS;SubmitLine", "4;sbatch --exclusive", json!({"cores": 4, "exclusive": true})),
+        ("ReqMem;AllocTRES", "0n;cpu=8,mem=9G", json!({"memory": "all"})),
+        ("ReqMem;AllocTRES", "1Gc;cpu=8,mem=4G", json!({"memory": {"per_job": "4G"}})),
+        // The least that rounds to this is 187.495 times 1,024 megabytes.
+        ("ReqMem", "187.50G", json!({"memory": {"per_job": "191995M"}})),
+        ("ReqCPUS;ReqTRES;AllocTRES", "1;cpu=1;cpu=8,gres/gpu=4", json!(null)),
+        ("ReqTRES", "gres/gpu:a=1,gres/gpu:b=2", json!({"gpus": 3, "gpu_types": {"a": 1, "b": 2}})),
+        ("NNodes;ReqTRES", "3;node=1", json!({"nodes": 3, "uneven": true})),
+        ("Timelimit", "Partition_Limit", json!({"no_time_limit": true})),
         ("Constraints", "[a*2&b*4]", json!(null)),
     ] {
         assert_eq!(asked(header, row), expected, "{row}");
@@ -60,7 +69,23 @@ fn the_submit_line_shows_what_no_column_does() {
         ("sbatch --exclusive job.sh --mem=1G", json!({"exclusive": true, "partitions": ["b"]})),
         (
             "sbatch --exclusive=user -pa,b --mem 2048 job.sh",
-            json!({"memory": {"per_node": "2G"}, "partitions": ["a", "b"]}),
+            json!({"memory": {"per_node": "2G"}, "exclusive_user": true, "partitions": ["a", "b"]}),
+        ),
+        (
+            "sbatch -c 4 --gpus-per-task=A100:2 x",
+            json!({"gpus": 4, "gpu_types": {"a100": 4}, "partitions": ["b"]}),
+        ),
+        (
+            "sbatch -n6 --ntasks-per-gpu 2 --mem=0 x",
+            json!({"gpus": 3, "memory": "all", "partitions": ["b"]}),
+        ),
+        ("sbatch -n 2 --tres-per-task=gres/gpu=1 x", json!({"gpus": 2, "partitions": ["b"]})),
+        (
+            "sbatch -s --nice=-5 --time-min=1:00:00 --no-requeue -M a -w n[1-2] -xn9 x",
+            json!({
+                "oversubscribe": true, "nice": -5, "min_time": "1h", "no_requeue": true, "movable": false,
+                "named_nodes": ["n1", "n2"], "excluded_nodes": ["n9"], "partitions": ["b"],
+            }),
         ),
         ("sbatch --wrap=ls -d x --gres=gpu", json!({"gpus": 1, "partitions": ["b"]})),
         (
@@ -110,7 +135,9 @@ fn json_shows_the_same_request_as_text() {
     });
     let log = read(json!({"jobs": [job]}).to_string());
     let text = asked("Account;QOS;Constraints;NNodes;ReqMem;ReqGRES", "lab;high;a|b;2;512Mc;gpu:1");
-    assert_eq!((requests(&log), gates(&log)[0].throttle), (vec![text], Some((0, 3))));
+    let mut request = requests(&log).remove(0);
+    assert!(request.as_object_mut().unwrap().shift_remove("array").is_some());
+    assert_eq!((request, gates(&log)[0].throttle), (text, Some((0, 3))));
 }
 
 #[test]

@@ -2,50 +2,92 @@
 //!
 //! The small libraries for this lose the zeros of `n[099-100]` or refuse an underscore.
 
+use std::ops::RangeInclusive;
+
 use gridweave_core::Cluster;
 
-use crate::input::quoted;
+use super::wording::quoted;
 
-/// Every name of a list, in its order.
+/// The longest name of a node, as Linux has it for a host.
+const MAX_NAME: usize = 64;
+
+/// Every name of a list, in its order. A list beyond a limit is refused before any name is made.
 pub(crate) fn expand(list: &str) -> Result<Vec<String>, String> {
     let mut is_in_brackets = false;
     let items = list.split(|letter: char| {
         is_in_brackets = letter == '[' || is_in_brackets && letter != ']';
         !is_in_brackets && (letter == ',' || letter.is_whitespace())
     });
-    let mut names = Vec::new();
-    for item in items.filter(|item| !item.is_empty()) {
-        let more = expand_item(item, Cluster::MAX_NODES - names.len()).ok_or_else(|| {
-            format!(
-                "{} is no list of at most 1,000,000 nodes such as `n[01-16],gpu1`",
-                quoted(list)
-            )
-        })?;
-        names.extend(more);
+    let fail = |cause| format!("{} {cause}", quoted(list));
+    let patterns: Option<Vec<_>> = items.filter(|item| !item.is_empty()).map(Pattern::of).collect();
+    let patterns = patterns.ok_or_else(|| fail("is no list of nodes such as `n[01-16],gpu1`"))?;
+    if patterns.iter().any(|pattern| pattern.longest() > MAX_NAME) {
+        return Err(fail("has a name longer than the limit of 64 letters"));
+    } else if patterns.iter().map(Pattern::count).fold(0, u64::saturating_add)
+        > Cluster::MAX_NODES as u64
+    {
+        return Err(fail("has more than the limit of 1,000,000 nodes"));
     }
-    Ok(names)
+    Ok(patterns.iter().flat_map(Pattern::names).collect())
 }
 
-/// The names of an item such as `rack[1-2]n[01-16]`, if it is well formed and has at most `room`.
-fn expand_item(item: &str, room: usize) -> Option<Vec<String>> {
-    let mut parts = item.split('[');
-    let mut names = vec![parts.next()?.to_owned()];
-    for part in parts {
-        let (ranges, suffix) = part.split_once(']')?;
-        let mut numbers = Vec::new();
-        for range in ranges.split(',') {
+/// An item such as `rack[1-2]n[01-16]`.
+struct Pattern<'a> {
+    prefix: &'a str,
+    /// The ranges in each pair of brackets, and the text that follows it.
+    parts: Vec<(Vec<Numbers>, &'a str)>,
+}
+
+/// A range, and the digits to which its numbers are padded.
+type Numbers = (RangeInclusive<u64>, usize);
+
+impl<'a> Pattern<'a> {
+    fn of(item: &'a str) -> Option<Self> {
+        let numbers = |range: &str| {
             let (low, high) = range.split_once('-').unwrap_or((range, range));
-            let width = low.trim().len();
-            let (low, high): (u64, u64) = (low.trim().parse().ok()?, high.trim().parse().ok()?);
-            if high.checked_sub(low)? >= (room / names.len()).saturating_sub(numbers.len()) as u64 {
-                return None;
-            }
-            numbers.extend((low..=high).map(|number| format!("{number:0width$}{suffix}")));
-        }
-        let ends = |name| numbers.iter().map(move |number| format!("{name}{number}"));
-        names = names.iter().flat_map(ends).collect();
+            let range = low.trim().parse().ok()?..=high.trim().parse().ok()?;
+            (!range.is_empty()).then_some((range, low.trim().len()))
+        };
+        let part = |part: &'a str| {
+            let (ranges, suffix) = part.split_once(']').filter(|(_, rest)| !rest.contains(']'))?;
+            Some((ranges.split(',').map(numbers).collect::<Option<_>>()?, suffix))
+        };
+        let mut parts = item.split('[');
+        let prefix = parts.next().filter(|prefix| !prefix.contains(']'))?;
+        Some(Self { prefix, parts: parts.map(part).collect::<Option<_>>()? })
     }
-    (names.len() <= room && !names[0].contains(']') && names[0].len() <= 255).then_some(names)
+
+    fn count(&self) -> u64 {
+        let size = |(range, _): &Numbers| (range.end() - range.start()).saturating_add(1);
+        let sizes = self
+            .parts
+            .iter()
+            .map(|(ranges, _)| ranges.iter().map(size).fold(0, u64::saturating_add));
+        sizes.fold(1, u64::saturating_mul)
+    }
+
+    fn longest(&self) -> usize {
+        let digits = |(range, width): &Numbers| range.end().to_string().len().max(*width);
+        let parts = self
+            .parts
+            .iter()
+            .map(|(ranges, suffix)| ranges.iter().map(digits).max().unwrap_or(0) + suffix.len());
+        self.prefix.len() + parts.sum::<usize>()
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.parts.iter().fold(vec![self.prefix.to_owned()], |starts, (ranges, suffix)| {
+            let numbers = || {
+                ranges
+                    .iter()
+                    .flat_map(|(range, width)| range.clone().map(move |number| (number, *width)))
+            };
+            let names = starts.iter().flat_map(|start| {
+                numbers().map(move |(number, width)| format!("{start}{number:0width$}{suffix}"))
+            });
+            names.collect()
+        })
+    }
 }
 
 /// A short list that [`expand`] turns into these names, in their order.
@@ -75,7 +117,7 @@ fn split_number(name: &str) -> (&str, &str) {
 }
 
 /// Orders names as Slurm orders its nodes: `n9` comes before `n10`.
-pub(super) fn sort_key(name: &str) -> Vec<u8> {
+pub(crate) fn sort_key(name: &str) -> Vec<u8> {
     let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     let padded = |run: &[u8]| {
         let zeros = if run[0].is_ascii_digit() { 20_usize.saturating_sub(run.len()) } else { 0 };
