@@ -4,10 +4,12 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
+use super::lifting::Lifted;
 use super::main_pass::is_protected;
+use super::preemption::{self, Signalled};
 use super::starting::{self, Outcome, When};
 use super::state::{ClusterState, snapshot};
-use crate::model::{Discipline, Passes, Span, Time};
+use crate::model::{Discipline, Passes, Preemption, Span, Time};
 use crate::queue::decisions::Decisions;
 use crate::queue::nodes::Constraints;
 use crate::queue::order::{Entry, Place};
@@ -32,6 +34,7 @@ pub(super) struct BackfillPass {
     tasks: FxHashMap<u32, u32>,
     by_partition: Vec<u32>,
     constraints: Constraints,
+    lifted: Lifted,
 }
 
 impl BackfillPass {
@@ -45,6 +48,10 @@ impl BackfillPass {
                 slurm: Some(slurm),
                 window: Some(slurm.bf_window),
                 resolution: on_nodes(slurm),
+                lifted: Lifted::new(
+                    state.classes.layout.has_nodes()
+                        && state.cluster().preemption != Preemption::None,
+                ),
                 ..Self::default()
             }),
             (Discipline::Easy, _) => {
@@ -62,15 +69,24 @@ impl BackfillPass {
     pub(super) fn run(
         &mut self,
         state: &mut ClusterState,
+        signalled: &mut Signalled,
         now: Time,
         decisions: &mut Decisions,
     ) -> bool {
-        if state.nodes.free_cores() == 0 || !self.consider(state, now) {
+        if state.nodes.free_cores() == 0 && !self.lifted.is_on() || !self.consider(state, now) {
+            self.lifted.put_back(state);
             return false;
         }
         state.plan.clear();
         let Self {
-            considered, candidates, by_partition: reserved, constraints, tasks, slurm, ..
+            considered,
+            candidates,
+            by_partition: reserved,
+            constraints,
+            tasks,
+            slurm,
+            lifted,
+            ..
         } = self;
         tasks.clear();
         reserved.clear();
@@ -84,8 +100,10 @@ impl BackfillPass {
         let mut longest: Option<(Span, u32)> = None;
         let mut latest_end = Time::NEVER;
         for &(place, is_candidate) in &*considered {
+            lifted.set_for(state, place as usize, now);
             if reservations > 0 && longest.is_none_or(|(_, own)| own < place) {
-                longest = longest_that_may_start(state, candidates, place, (now, latest_end));
+                longest =
+                    longest_that_may_start(state, (candidates, lifted), place, (now, latest_end));
             }
             if starts == 0 || reservations > 0 && longest.is_none() {
                 break;
@@ -95,8 +113,9 @@ impl BackfillPass {
                 continue;
             }
             if is_candidate && now + entry.duration <= latest_end {
-                match starting::start(state, (place as usize, None), constraints, now, decisions) {
-                    Outcome::NoRoom => {}
+                let buffers = (&mut *lifted, &mut *constraints, &mut *signalled);
+                match start(state, place as usize, buffers, now, decisions) {
+                    Outcome::NoRoom => lifted.set_for(state, place as usize, now),
                     outcome => {
                         (starts, longest) = (starts - u32::from(outcome == Outcome::Started), None);
                         continue;
@@ -122,9 +141,13 @@ impl BackfillPass {
                 .reserve(snapshot, entry.job, demand, (entry.duration, horizon), reservations == 0)
                 .is_some()
             {
-                (longest, latest_end) = (None, state.plan.latest_end(snapshot));
+                // A later job may have more victims, and so more room.
+                latest_end =
+                    if lifted.is_on() { Time::NEVER } else { state.plan.latest_end(snapshot) };
+                longest = None;
             }
         }
+        lifted.put_back(state);
         state.waiting.close_up();
         true
     }
@@ -138,10 +161,12 @@ impl BackfillPass {
         self.tasks.clear();
         let limits = self.slurm.as_ref().map(limits_by_key).unwrap_or_default();
         let mut tests = self.slurm.map_or(u32::MAX, |slurm| slurm.bf_max_job_test);
-        for (place, entry) in (0..).zip(state.waiting.entries()) {
+        for place in 0..state.waiting.entries().len() as u32 {
             if tests == 0 {
                 break;
             }
+            self.lifted.set_for(state, place as usize, now);
+            let entry = &state.waiting.entries()[place as usize];
             if state.is_held(entry, now) {
                 continue;
             }
@@ -186,6 +211,41 @@ impl BackfillPass {
     }
 }
 
+/// Starts the job at `index` where that delays no reservation, in its victims' place if it must.
+#[inline]
+fn start(
+    state: &mut ClusterState,
+    index: usize,
+    (lifted, constraints, signalled): (&mut Lifted, &mut Constraints, &mut Signalled),
+    now: Time,
+    decisions: &mut Decisions,
+) -> Outcome {
+    let (entry, has_victims) = (state.waiting.entries()[index], !lifted.is_empty());
+    if has_victims
+        && !state.plan.lets_start(
+            snapshot!(state, now),
+            state.classes.demand(entry.need),
+            entry.duration,
+        )
+    {
+        return Outcome::NoRoom;
+    }
+    lifted.put_back(state);
+    match starting::start(state, (index, None), constraints, now, decisions) {
+        Outcome::NoRoom if has_victims && !entry.is_part => {
+            let victims = preemption::victims(state, index, now);
+            preemption::start_by_evicting(
+                state,
+                (index, None),
+                (&victims, signalled),
+                now,
+                decisions,
+            )
+        }
+        outcome => outcome,
+    }
+}
+
 /// How many jobs of one key a pass looks at, and a job's key.
 type Limit = (u32, fn(&Place) -> (usize, usize));
 
@@ -213,7 +273,7 @@ fn gets_reservation(state: &ClusterState, entry: &Entry, now: Time) -> bool {
 /// Drops the candidates that stand before `from` or can no longer start, until the top one can.
 fn longest_that_may_start(
     state: &mut ClusterState,
-    candidates: &mut BinaryHeap<(Span, u32)>,
+    (candidates, lifted): (&mut BinaryHeap<(Span, u32)>, &Lifted),
     from: u32,
     (now, latest_end): (Time, Time),
 ) -> Option<(Span, u32)> {
@@ -222,7 +282,10 @@ fn longest_that_may_start(
     }
     while let Some(&(duration, place)) = candidates.peek() {
         let demand = state.classes.demand(state.waiting.entries()[place as usize].need);
-        if place >= from && state.plan.lets_start(snapshot!(state, now), demand, duration) {
+        if place >= from
+            && (!lifted.is_for(state, place as usize)
+                || state.plan.lets_start(snapshot!(state, now), demand, duration))
+        {
             return Some((duration, place));
         }
         candidates.pop();

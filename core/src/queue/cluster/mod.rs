@@ -2,6 +2,7 @@
 
 mod backfill_pass;
 mod classes;
+mod lifting;
 mod main_pass;
 mod outages;
 mod preemption;

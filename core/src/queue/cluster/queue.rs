@@ -153,7 +153,7 @@ impl ClusterQueue {
             if has_news || is_due {
                 main.run(state, usize::MAX, now, decisions);
                 self.had_candidate = match backfill {
-                    Some(backfill) => backfill.run(state, now, decisions),
+                    Some(backfill) => backfill.run(state, &mut main.signalled, now, decisions),
                     None => matches!(self.refresh, Refresh::Every(_)),
                 };
             }
@@ -179,11 +179,13 @@ impl ClusterQueue {
         }
         if let Some(backfill) = backfill.as_mut().filter(|_| self.backfill_at <= now) {
             let started = decisions.started.len();
-            self.had_candidate = backfill.run(state, now, decisions);
+            self.had_candidate = backfill.run(state, &mut main.signalled, now, decisions);
             let is_unsettled = decisions.started.len() > started;
             self.backfill_at = if is_unsettled { after_now(bf_interval) } else { Time::NEVER };
         }
-        if state.waiting.entries().is_empty() || state.nodes.free_cores() == 0 {
+        if state.waiting.entries().is_empty()
+            || state.nodes.free_cores() == 0 && !main.may_overcommit
+        {
             self.backfill_at = Time::NEVER;
         }
     }

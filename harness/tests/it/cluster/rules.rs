@@ -219,3 +219,18 @@ fn user_7_of_one_archive_is_not_user_7_of_another() {
     assert!(site(&scenario).sharing.pinned_users.iter().eq(["7@a", "7@b"]));
     assert_eq!(jobs(&folder, "--trace a.swf --cores 2")[0]["user"], "7");
 }
+
+/// The wide job cannot start before the first ends. In `backfill.c` the short one behind it is tried with
+/// its victims gone, so it does not wait for that.
+#[test]
+fn the_backfill_pass_preempts_too() {
+    let log = "JobID|Partition|Submit|Elapsed|Timelimit|NCPUS|NNodes|State\n\
+        1|high|1700000000|50:00|01:00:00|8|1|COMPLETED\n2|low|1700000000|50:00|01:00:00|8|1|COMPLETED\n\
+        3|high|1700000010|01:00|02:00|16|2|COMPLETED\n4|high|1700000020|01:00|02:00|8|1|COMPLETED";
+    let conf = "NodeName=n[1-2] CPUs=8\nPreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n\
+        PartitionName=low Nodes=ALL\nPartitionName=high Nodes=ALL PriorityTier=2";
+    let folder = Folder::with(&[("c/sacct.txt", log), ("c/slurm.conf", conf)]);
+    let rows = jobs(&folder, "--trace c/sacct.txt --cluster c");
+    let start = |id| &*rows.iter().find(|row| row["job_id"] == id).unwrap()["starting_time"];
+    assert_eq!([start("4"), start("3")], ["30.0", "3000.0"]);
+}
