@@ -50,10 +50,40 @@ fn waits_agree_with_a_slurm_that_has_priorities_and_limits() {
     assert_agrees("priorities");
 }
 
+/// The recorded waits in the order of submission. The ids of two runs differ, as an array's tasks take some.
+fn recorded_waits(jobs: &[BTreeMap<String, String>]) -> Vec<f64> {
+    let number = |part: &str| part.parse::<u32>().unwrap();
+    let wait = |job: &BTreeMap<String, String>| {
+        (
+            Vec::from_iter(job["job_id"].split('_').map(number)),
+            job["recorded_wait"].parse().unwrap(),
+        )
+    };
+    BTreeMap::from_iter(jobs.iter().map(wait)).into_values().collect()
+}
+
+/// `record.sh` beside the files has made both runs.
+#[test]
+fn waits_agree_with_a_slurm_that_preempts_nearly_as_well_as_it_does_with_itself() {
+    let folder = copy(&case("preemption"), |_| true);
+    let runs = ["sacct.txt", "sacct-again.txt"]
+        .map(|log| jobs(&folder, &format!("--trace c/{log} --cluster c")));
+    let [first, again] = runs.each_ref().map(|jobs| recorded_waits(jobs));
+    assert_eq!([first.len(), again.len()], [233; 2]);
+    let apart: f64 = first.iter().zip(&again).map(|(one, other)| (one - other).abs()).sum();
+    for (jobs, waits) in runs.iter().zip([&first, &again]) {
+        let ((mean, job_error), own_error) = (agreement(jobs), apart / waits.iter().sum::<f64>());
+        assert!(
+            (0.8..=1.2).contains(&mean) && job_error <= own_error + 0.1,
+            "{mean} {job_error} {own_error}"
+        );
+    }
+}
+
 #[test]
 fn slurm_conf_the_exports_and_what_init_writes_give_one_site() {
     let shown = ["config.txt", "nodes.txt", "partitions.txt", "licenses.txt"];
-    for name in ["resources", "priorities"] {
+    for name in ["resources", "priorities", "preemption"] {
         let written = |folder: Folder| {
             folder.gridweave("init c/sacct.txt --cluster c --out s.toml").success();
             let scenario = Scenario::open(folder.0.path().join("s.toml")).unwrap();
