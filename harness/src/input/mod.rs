@@ -3,6 +3,7 @@
 //! A file in another notation gives the same result as a clean one. What is truly ambiguous gets a
 //! message that names the cause.
 
+mod arrow_schema;
 mod cells;
 mod date;
 mod document;
@@ -14,6 +15,7 @@ mod key_path;
 mod list;
 mod notation;
 mod packing;
+mod parquet;
 mod table;
 mod text;
 mod tree;

@@ -1,28 +1,43 @@
-//! Taking text out of gzip, within a limit.
+//! Taking text out of gzip and Parquet, within a limit.
 
 use std::cell::Cell;
-use std::io::{self, Cursor, Read};
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
 use std::rc::Rc;
 
 use flate2::read::MultiGzDecoder;
+
+use super::parquet;
 
 /// A packed file may hold this much text, and [`MAX_RATIO`] times its own size besides.
 const ALLOWANCE: u64 = 16 << 20;
 /// Real logs shrink to between a fifth and a hundredth.
 const MAX_RATIO: u64 = 250;
+/// The most bytes of Parquet that are taken from a pipe, since they must be stored to be read.
+const MAX_PIPED: u64 = 4 << 30;
 
 /// Files that people mistake for text: where their mark is, the mark, and what to do with each.
-const NOT_TEXT: [(usize, &[u8], &str); 7] = [
+const NOT_TEXT: [(usize, &[u8], &str); 6] = [
     (0, b"PK\x03\x04", "a zip archive or a spreadsheet: unpack it, or save it as CSV"),
     (0, b"\xd0\xcf\x11\xe0", "a spreadsheet: save it as CSV"),
     (0, b"BZh91AY", "packed with bzip2: unpack it with `bunzip2`"),
     (0, b"\xfd7zXZ", "packed with xz: unpack it with `unxz`"),
     (0, b"\x28\xb5\x2f\xfd", "packed with zstd: unpack it with `unzstd`"),
-    (0, b"PAR1\x15", "a Parquet file: export it as CSV"),
     (257, b"ustar", "a tar archive: unpack it with `tar xf`"),
 ];
 
 type Bytes = Box<dyn Read>;
+
+/// The text of a file.
+pub(super) fn unpack_file(mut file: File) -> io::Result<Bytes> {
+    let first = first_bytes(&mut file)?;
+    if !first.starts_with(parquet::MARK) || file.rewind().is_err() {
+        return unpack(Cursor::new(first).chain(file));
+    }
+    let packed = Rc::new(Cell::new(file.metadata()?.len()));
+    let most_rows = text_limit(packed.get()) / 16;
+    Ok(Box::new(Bounded { text: parquet::as_csv(file, most_rows)?, packed, unpacked: 0 }))
+}
 
 /// The text of a stream. A browser may pack a packed file again, so two layers of gzip come off.
 pub(super) fn unpack(source: impl Read + 'static) -> io::Result<Bytes> {
@@ -34,9 +49,11 @@ pub(super) fn unpack(source: impl Read + 'static) -> io::Result<Bytes> {
         if let Some((.., advice)) = NOT_TEXT.iter().find(|(at, mark, _)| has(*at, mark)) {
             return Err(io::Error::other(format!("it is {advice}")));
         }
-        let is_gzip = has(0, b"\x1f\x8b");
+        let (is_parquet, is_gzip) = (has(0, parquet::MARK), has(0, b"\x1f\x8b"));
         text = Box::new(Cursor::new(first).chain(text));
-        if !is_gzip || layers_left == 0 {
+        if is_parquet {
+            return unpack_file(stored(text)?);
+        } else if !is_gzip || layers_left == 0 {
             break;
         }
         text = Box::new(Bounded {
@@ -52,6 +69,17 @@ fn first_bytes(source: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut first = Vec::new();
     source.take(512).read_to_end(&mut first)?;
     Ok(first)
+}
+
+/// Parquet has its index at its end, so it must be in a file.
+fn stored(source: Bytes) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    if io::copy(&mut source.take(MAX_PIPED), &mut file)? == MAX_PIPED {
+        return Err(io::Error::other(
+            "it is beyond the limit of 4 GiB for piped Parquet: name its file",
+        ));
+    }
+    file.rewind().map(|()| file)
 }
 
 fn text_limit(packed: u64) -> u64 {

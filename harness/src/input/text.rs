@@ -8,7 +8,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::packing::unpack;
+use super::packing::{unpack, unpack_file};
 use super::wording::quoted;
 use crate::error::Error;
 use crate::output::printable;
@@ -52,7 +52,7 @@ impl Text {
             return Self::new("standard input", io::stdin(), encoding);
         }
         let name = path.display().to_string();
-        Self::decode(&name, File::open(path).and_then(unpack), encoding)
+        Self::decode(&name, File::open(path).and_then(unpack_file), encoding)
     }
 
     /// Reads from `source`, which messages call `name`. A byte-order mark decides how it is decoded,

@@ -7,6 +7,7 @@ mod formats;
 mod init;
 mod inspect;
 mod misread;
+mod parquet;
 mod pbs;
 mod properties;
 mod real;

@@ -76,6 +76,7 @@ cases! { clusters:
     nodes_in_no_partition
     nodes_not_shown
     overrun_of_partition_limit
+    parquet
     pbs_gpu_spelling
     pbs_released_nodes
     pbs_suspended
