@@ -7,8 +7,8 @@ use super::context::{Context, Note};
 use super::execution::{Workers, at_least_one};
 use super::request::{Command, Outcome};
 use crate::Error;
-use crate::output::OutputFile;
 use crate::render::calibration::CalibrationReport;
+use crate::render::outputs::Outputs;
 use crate::scenario::ScenarioRequest;
 use crate::study::calibration::Calibration;
 
@@ -35,9 +35,8 @@ impl Command for Request {
     fn execute(self, cx: &Context) -> Result<Outcome<CalibrationReport>, Error> {
         let scenario = cx.load(&self.scenario)?;
         let file =
-            self.out.as_ref().map(|path| OutputFile::new(path, scenario.inputs())).transpose()?;
-        let files = scenario.inputs().iter().filter(|input| input.is_file() || input.is_dir());
-        if file.is_some() && scenario.logs().len() > files.count() {
+            self.out.as_ref().map(|path| Outputs::new(scenario.inputs()).file(path)).transpose()?;
+        if file.is_some() && cx.stream_among(scenario.inputs()).is_some() {
             return Err(Error::input(
                 "the scenario must name its log, which is a stream: save it as a file first",
             ));

@@ -13,6 +13,7 @@ use crate::output::{self, OutputFile, Table, plural, row};
 use crate::ranking::results::Results;
 use crate::render::comparison::{ComparisonReport, FILES};
 use crate::render::folder::Folder;
+use crate::render::outputs::Outputs;
 use crate::render::report::ShortReport;
 use crate::runs::grid::finished::GridRuns;
 use crate::runs::grid::jobs_out::JobsOut;
@@ -49,16 +50,20 @@ impl Command for Request {
         let (scenario, out) = (cx.load_to_compare(&scenario)?, presentation.out.as_deref());
         let mut grid = Grid::new(&scenario, &grid, repeat_command(&cx.command_line))?;
         cx.warn(grid.idle_sweep());
+        let mut outputs = Outputs::new(scenario.inputs());
+        // A shard writes no report, and only makes the folder.
         out.map(output::create_folder).transpose()?;
+        let folder =
+            if execution.shard.is_none() { presentation.folder(&mut outputs)? } else { None };
         if let Some(path) = &jobs_out {
+            JobsOut::is_one_file(path).then(|| outputs.file(path)).transpose()?;
             grid = grid.writing_jobs(JobsOut::new(path, scenario.inputs())?);
         }
         let workers = execution.workers(out, cx)?;
         if let Some((shard, out)) = execution.shard.zip(out) {
-            let file = OutputFile::new(out.join(shard.file_name()), scenario.inputs())?;
+            let file = outputs.file(&out.join(shard.file_name()))?;
             return keep_shard(shard, grid.run_shard(shard, &workers.evaluator())?, &file, cx);
         }
-        let folder = presentation.folder(scenario.inputs())?;
         if let Some(out) = out.filter(|_| execution.slurm) {
             return execution.submit(&scenario, out, grid.run_count(), cx);
         }
@@ -78,8 +83,11 @@ pub(super) struct Presentation {
 }
 
 impl Presentation {
-    pub(super) fn folder(&self, inputs: &[PathBuf]) -> Result<Option<Folder<Results>>, Error> {
-        self.out.as_deref().map(|out| Folder::new(out, FILES, inputs)).transpose()
+    pub(super) fn folder(
+        &self,
+        outputs: &mut Outputs<'_>,
+    ) -> Result<Option<Folder<Results>>, Error> {
+        self.out.as_deref().map(|out| outputs.folder(out, FILES)).transpose()
     }
 
     /// Gives all the results that there are, and then fails if any run did.

@@ -100,6 +100,16 @@ impl Context {
         }
     }
 
+    /// An input that no later command could read again. Standard input counts under any name, even
+    /// if it comes from a file.
+    pub(super) fn stream_among<'a>(&self, inputs: &'a [PathBuf]) -> Option<&'a PathBuf> {
+        inputs.iter().find(|&input| {
+            ["-", "/dev/stdin", "/dev/fd"].iter().any(|name| input.starts_with(name))
+                || self.tables.contains_key(input)
+                || input.exists() && !input.is_file() && !input.is_dir()
+        })
+    }
+
     pub(super) fn pool(&self, threads: Option<NonZeroUsize>) -> Pool {
         let (listener, watcher) = (self.listener.clone(), self.watcher.clone());
         let watch = move |progress: Progress<'_>| match progress {

@@ -9,7 +9,7 @@ use super::request::{Command, Outcome};
 use crate::Error;
 use crate::input::Document;
 use crate::logs::{Log, ReadOptions};
-use crate::output::OutputFile;
+use crate::render::outputs::Outputs;
 use crate::render::report::{Format, ShortReport, no_table};
 use crate::scenario::ScenarioRequest;
 
@@ -43,7 +43,10 @@ impl Command for Request {
         if self.format == Format::Csv {
             return Err(no_table());
         }
-        let file = self.out.as_ref().map(|path| OutputFile::new(path, &self.logs)).transpose()?;
+        // A bad path is refused before the logs are read, and again when all the inputs are known.
+        let file =
+            |inputs| self.out.as_ref().map(|path| Outputs::new(inputs).file(path)).transpose();
+        file(&self.logs)?;
         if let Some(path) = self.out.as_ref().filter(|path| path.is_file() && !self.force) {
             let path = path.display();
             return Err(Error::input(format!(
@@ -58,7 +61,7 @@ impl Command for Request {
             true => cx.warn(loaded.logs().iter().flat_map(Log::warnings)),
             false => cx.tell_of(&loaded),
         }
-        self.out.as_ref().map(|path| OutputFile::new(path, loaded.inputs())).transpose()?;
+        let file = file(loaded.inputs())?;
         let text = loaded.starter(self.out.as_deref())?;
         if self.logs.iter().any(|log| !log.is_file() && !log.is_dir()) {
             cx.warn(["a log came through a pipe: save it, and put its path in `trace`"]);

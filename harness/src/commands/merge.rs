@@ -7,6 +7,7 @@ use super::context::Context;
 use super::request::{Command, Outcome};
 use crate::Error;
 use crate::render::comparison::ComparisonReport;
+use crate::render::outputs::Outputs;
 use crate::runs::grid::shards;
 
 /// Join the shards of a comparison
@@ -25,6 +26,10 @@ impl Command for Request {
 
     fn execute(self, cx: &Context) -> Result<Outcome<ComparisonReport>, Error> {
         let runs = shards::merge(&self.shards)?;
-        Ok(self.presentation.rank(runs, self.presentation.folder(&self.shards)?, cx))
+        Ok(self.presentation.rank(
+            runs,
+            self.presentation.folder(&mut Outputs::new(&self.shards))?,
+            cx,
+        ))
     }
 }

@@ -49,7 +49,7 @@ impl Submission<'_> {
     }
 
     pub(super) fn submit(&self) -> Result<Submitted, Error> {
-        if let Some(input) = self.inputs.iter().find(|input| is_stream(input)) {
+        if let Some(input) = self.cx.stream_among(self.inputs) {
             return Err(Error::input(format!(
                 "Slurm's jobs cannot read {}, which is a stream: save it as a file first",
                 input.display()
@@ -151,11 +151,6 @@ impl Submission<'_> {
         };
         Ok((write("shards.sh", shards)?, write("merge.sh", merge)?))
     }
-}
-
-/// Standard input counts under any name, even if it comes from a file.
-fn is_stream(input: &Path) -> bool {
-    ["-", "/dev/stdin", "/dev/fd"].iter().any(|name| input.starts_with(name)) || !input.is_file()
 }
 
 fn is_wait(option: &str) -> bool {

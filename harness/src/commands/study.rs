@@ -10,7 +10,7 @@ use super::context::{Context, Note};
 use super::execution::{Batch, Execution, shard_is_saved};
 use super::request::{Command, Outcome, failed_runs};
 use crate::Error;
-use crate::render::folder::Folder;
+use crate::render::outputs::Outputs;
 use crate::render::study::{FILES, StudyReport};
 use crate::runs::grid::request::{GridOptions, seed_count};
 use crate::scenario::ScenarioRequest;
@@ -51,7 +51,8 @@ impl Command for Request {
         let Self { out, sites, scheduler, seeds, periods, no_calibrate, scenario, execution } =
             self;
         let (scenario, out) = (cx.load(&scenario)?, out.as_deref());
-        let folder = out.map(|out| Folder::new(out, FILES, scenario.inputs())).transpose()?;
+        let folder =
+            out.map(|out| Outputs::new(scenario.inputs()).folder(out, FILES)).transpose()?;
         let workers = execution.workers(out, cx)?;
         let mut options = GridOptions { seeds, periods, ..GridOptions::default() };
         options.policies.by_role.insert(Role::Scheduler, scheduler);

@@ -8,7 +8,7 @@ use super::execution::{Batch, Execution, shard_is_saved};
 use super::request::{Command, Outcome};
 use crate::Error;
 use crate::ranking::periods::measure_for;
-use crate::render::folder::Folder;
+use crate::render::outputs::Outputs;
 use crate::render::tuning::FILES;
 use crate::runs::grid::request::seed_count;
 use crate::scenario::ScenarioRequest;
@@ -74,7 +74,8 @@ impl Command for Request {
             (0..seeds.get()).map(|step| scenario.seed().wrapping_add(step.into())).collect();
         let search = Search { scenario, start, varied: &vary, trials, periods, seeds, measure };
         let runs = search.first_runs()?;
-        let folder = out.map(|out| Folder::new(out, FILES, scenario.inputs())).transpose()?;
+        let folder =
+            out.map(|out| Outputs::new(scenario.inputs()).folder(out, FILES)).transpose()?;
         if let Some(out) = out.filter(|_| execution.slurm) {
             return execution.submit(scenario, out, runs, cx);
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::context::Context;
 use super::request::{Command, Outcome};
 use crate::Error;
-use crate::render::folder::Folder;
+use crate::render::outputs::Outputs;
 use crate::render::validation::FILES;
 use crate::scenario::ScenarioRequest;
 use crate::study::validation::Validation;
@@ -26,7 +26,8 @@ impl Command for Request {
 
     fn execute(self, cx: &Context) -> Result<Outcome<Validation>, Error> {
         let scenario = cx.load(&self.scenario)?;
-        let folder = self.out.map(|out| Folder::new(&out, FILES, scenario.inputs())).transpose()?;
+        let folder =
+            self.out.map(|out| Outputs::new(scenario.inputs()).folder(&out, FILES)).transpose()?;
         let validation = Validation::new(&scenario, cx.cancel.as_deref())?;
         cx.warn(&validation.warnings);
         let named = (validation, scenario.name().to_owned());

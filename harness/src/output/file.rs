@@ -1,5 +1,6 @@
 //! Files that are written whole or not at all, and never over an input.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -18,19 +19,33 @@ pub(crate) struct OutputFile {
 impl OutputFile {
     /// Refuses a folder, a path in a missing folder, and any name for one of the `inputs`.
     pub(crate) fn new(path: impl Into<PathBuf>, inputs: &[PathBuf]) -> Result<Self, Error> {
-        let path = path.into();
-        let refuse =
-            |why: String| Err(Error::input(format!("cannot write {}: {why}", path.display())));
-        if path.is_dir() {
-            return refuse("it is a folder".into());
+        let file = Self { path: path.into() };
+        let folder = folder_of(&file.path);
+        if file.path.is_dir() {
+            return Err(file.refusal("it is a folder"));
         }
-        if !folder_of(&path).is_dir() {
-            return refuse(format!("there is no folder {}", folder_of(&path).display()));
+        if !folder.is_dir() {
+            return Err(file.refusal(format!("there is no folder {}", folder.display())));
         }
-        if let Some(input) = inputs.iter().find(|input| is_same_file(input, &path)) {
-            return refuse(format!("it is the input {}; choose another name", input.display()));
+        match inputs.iter().find(|input| file.replaces(input)) {
+            Some(input) => {
+                Err(file
+                    .refusal(format!("it is the input {}; choose another name", input.display())))
+            }
+            None => Ok(file),
         }
-        Ok(Self { path })
+    }
+
+    /// Whether writing it would change what is read at `other`, which need not exist yet. A second hard
+    /// link needs no check: replacing it leaves the other name and its bytes alone.
+    pub(crate) fn replaces(&self, other: &Path) -> bool {
+        let other = if other == Path::new("-") { Path::new("/dev/stdin") } else { other };
+        let is_stream = other.exists() && !other.is_file();
+        !is_stream && real_path(other).is_some_and(|other| real_path(&self.path) == Some(other))
+    }
+
+    pub(crate) fn refusal(&self, cause: impl Display) -> Error {
+        Error::input(format!("cannot write {}: {cause}", self.path.display()))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -144,13 +159,13 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A second hard link needs no check: replacing it leaves the input's own name and bytes alone.
-fn is_same_file(input: &Path, output: &Path) -> bool {
-    let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
-    match (fs::canonicalize(input), fs::canonicalize(output)) {
-        (Ok(input), Ok(output)) => input == output && input.is_file(),
-        _ => false,
-    }
+/// The path without links, even if they lead to a file that is not there yet.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    /// As many as Linux follows. More are a loop.
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    let end = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last()?;
+    Some(folder_of(&end).canonicalize().ok()?.join(end.file_name()?))
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! The files of a report in the folder of `--out`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::Error;
-use crate::output::{self, OutputFile};
+use crate::output::OutputFile;
 
 /// The file that people open.
 pub(super) const PAGE: &str = "report.html";
@@ -12,17 +12,10 @@ pub(super) const PAGE: &str = "report.html";
 pub(crate) type Files<R> = &'static [(&'static str, Contents<R>)];
 type Contents<R> = fn(&R, &Path) -> Result<String, Error>;
 
-/// A folder that can take a report's files. Make it before the work starts, so that a bad path costs no time.
-pub(crate) struct Folder<R>(Vec<(OutputFile, Contents<R>)>);
+/// A folder that can take a report's files.
+pub(crate) struct Folder<R>(pub(super) Vec<(OutputFile, Contents<R>)>);
 
 impl<R> Folder<R> {
-    /// Makes the folder, and refuses to replace any of the `inputs`.
-    pub(crate) fn new(path: &Path, files: Files<R>, inputs: &[PathBuf]) -> Result<Self, Error> {
-        output::create_folder(path)?;
-        let file = |&(name, contents)| Ok((OutputFile::new(path.join(name), inputs)?, contents));
-        files.iter().map(file).collect::<Result<_, _>>().map(Self)
-    }
-
     /// If one file cannot be written, all stay as they were.
     pub(crate) fn write(&self, report: &R) -> Result<(), Error> {
         let mut texts = Vec::new();

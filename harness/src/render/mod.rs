@@ -4,6 +4,7 @@ pub(crate) mod calibration;
 pub(crate) mod comparison;
 pub(crate) mod folder;
 mod html;
+pub(crate) mod outputs;
 pub(crate) mod report;
 pub(crate) mod study;
 pub(crate) mod tuning;

@@ -8,6 +8,7 @@ mod compare;
 mod coterie;
 mod fuzz;
 mod logs;
+mod outputs;
 mod pairings;
 mod pricing;
 mod published;

@@ -13,6 +13,7 @@ use super::context::Context;
 use super::request::{Command, Outcome};
 use crate::Error;
 use crate::output::OutputFile;
+use crate::render::outputs::Outputs;
 use crate::runs::jobs_file;
 use crate::runs::message_trace::MessageTrace;
 use crate::scenario::{RunResults, ScenarioRequest, parse_span};
@@ -65,9 +66,9 @@ impl Command for Request {
             self.mutex.as_deref(),
         )?;
         scenario.check_settings_are_used([&policies])?;
-        let file = |path| OutputFile::new(path, scenario.inputs());
-        let jobs_out = self.jobs_out.as_ref().map(file).transpose()?;
-        let messages_out = self.messages_out.as_ref().map(file).transpose()?;
+        let mut outputs = Outputs::new(scenario.inputs());
+        let jobs_out = self.jobs_out.as_ref().map(|path| outputs.file(path)).transpose()?;
+        let messages_out = self.messages_out.as_ref().map(|path| outputs.file(path)).transpose()?;
         let world = scenario.world(scenario.seed())?;
         self.warn_of_idle_policies(&policies, &world, cx);
 

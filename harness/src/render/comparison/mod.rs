@@ -10,13 +10,10 @@ mod sweeps;
 mod tables;
 mod terminal;
 
-use std::path::Path;
-
 use serde::Serialize;
 
-use super::folder::{Files, Folder, PAGE};
+use super::folder::{Files, PAGE};
 use super::report::Report;
-use crate::Error;
 use crate::output::{Table, to_json};
 use crate::ranking::results::Results;
 
@@ -45,13 +42,5 @@ impl Report for ComparisonReport {
 
     fn table(&self) -> Option<Table> {
         Some(if self.by_site { self.results.table_of_sites() } else { self.results.table() })
-    }
-}
-
-impl Results {
-    /// Writes `results.json`, `results.csv` and `report.html` into a folder, which it makes. If one
-    /// cannot be written, all three stay as they were.
-    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        Folder::new(folder.as_ref(), FILES, &[])?.write(self)
     }
 }

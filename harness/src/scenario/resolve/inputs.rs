@@ -84,9 +84,13 @@ impl Inputs {
         Ok(self.clusters[folder].clone())
     }
 
-    /// The logs, then the clusters' files.
+    /// The logs, the files of those that are folders, and all that the clusters' readers look for.
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let clusters = self.clusters.values().flat_map(|export| &export.files);
-        self.asked.iter().map(|(file, _)| file).chain(clusters)
+        self.asked
+            .iter()
+            .map(|(file, _)| file)
+            .chain(self.logs.iter().flat_map(Log::files))
+            .chain(clusters)
     }
 }
