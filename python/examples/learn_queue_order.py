@@ -1,4 +1,4 @@
-"""Learns a queue order on the first half of a log, and judges it on the second.
+"""Learns a queue order on the first half of a log, and judges it on the second beside two others.
 
     python learn_queue_order.py KTH-SP2.swf.gz 100
 
@@ -41,18 +41,22 @@ def learn(env: Env) -> Weights:
     return mean
 
 
-def main(trace: str, cores: int) -> tuple[float, float]:
-    """Gives the mean waits of the second half under the learned order, and under `submit-order`."""
+def main(trace: str, cores: int) -> dict[str, float]:
+    """Gives the mean wait of the second half under the learned order, and under two fixed ones."""
     submits = sorted(gridweave.read_log(trace).jobs["submit"])
     middle = f"{submits[len(submits) // 2]:.0f}s"
     weights = learn(gymnasium.make("gridweave/Queue-v0", trace=trace, cores=cores, until=middle))
     later = gymnasium.make(
         "gridweave/Queue-v0", trace=trace, cores=cores, from_=middle, episode_jobs=None
     )
-    usual = gridweave.run(trace=trace, cores=cores, from_=middle, priority="submit-order")
-    return mean_wait(later, weights, seed=0), usual.summary["wait_s"]["mean"]
+    waits = {"learned": mean_wait(later, weights, seed=0)}
+    for order in ("smallest-area", "submit-order"):
+        run = gridweave.run(trace=trace, cores=cores, from_=middle, priority=order)
+        waits[order] = run.summary["wait_s"]["mean"]
+    return waits
 
 
 if __name__ == "__main__":
-    learned, usual = main(sys.argv[1], int(sys.argv[2]))
-    print(f"Mean wait in the second half: {learned:,.0f} s learned, {usual:,.0f} s in submit order")
+    print("Mean wait in the second half:")
+    for name, wait in main(sys.argv[1], int(sys.argv[2])).items():
+        print(f"  {name:14} {wait:6,.0f} s")

@@ -13,8 +13,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::errors::raise;
+use crate::policy::Native;
 use crate::reports::{RunJobs, log_jobs, to_python};
-use crate::roles::Native;
 
 /// One call of a command: its keywords, and the tables and policies that they name.
 #[pyclass(frozen, module = "gridweave._native")]
@@ -70,12 +70,12 @@ impl Request {
         Ok((to_python(py, report.document())?, RunJobs(report)))
     }
 
-    fn compare<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, self.execute::<commands::compare::Request>(py, |_| {})?.document())
+    fn compare<'py>(&self, py: Python<'py>) -> PyResult<Partial<'py>> {
+        partial(py, self.attempt::<commands::compare::Request>(py, |_| {})?)
     }
 
-    fn study<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, self.execute::<commands::study::Request>(py, |_| {})?.document())
+    fn study<'py>(&self, py: Python<'py>) -> PyResult<Partial<'py>> {
+        partial(py, self.attempt::<commands::study::Request>(py, |_| {})?)
     }
 
     fn check(&self, py: Python<'_>) -> PyResult<()> {
@@ -90,24 +90,43 @@ impl Request {
 }
 
 impl Request {
-    /// `complete` sets the fields that no keyword can.
     fn execute<R: Command<Report: Send> + Send>(
         &self,
         py: Python<'_>,
         complete: fn(&mut R),
     ) -> PyResult<R::Report> {
+        let (report, failure) = self.attempt(py, complete)?;
+        failure.map_or(Ok(report), Err)
+    }
+
+    /// Gives a report even if the command failed in part. `complete` sets the fields that no keyword can.
+    fn attempt<R: Command<Report: Send> + Send>(
+        &self,
+        py: Python<'_>,
+        complete: fn(&mut R),
+    ) -> PyResult<(R::Report, Option<PyErr>)> {
         let (mut request, arguments) = commands::from_keywords(&self.keywords).map_err(raise)?;
         complete(&mut request);
         let mut cx = self.context.clone();
         cx.command_line = [vec!["gridweave".into(), R::NAME.into()], arguments].concat();
         let outcome = py.detach(|| request.execute(&cx)).map_err(raise)?;
         self.notes.lock().expect("nothing panics under the lock").extend(outcome.notes);
-        outcome.failure.map_or(Ok(outcome.report), |failure| Err(raise(failure)))
+        Ok((outcome.report, outcome.failure.map(raise)))
     }
 
     pub(crate) fn scenario(&self) -> Result<Scenario, Error> {
         commands::scenario_from_keywords(&self.keywords, &self.context)
     }
+}
+
+/// A report's document, and what failed on the way to it.
+type Partial<'py> = (Bound<'py, PyAny>, Option<PyErr>);
+
+fn partial(
+    py: Python<'_>,
+    (report, failure): (impl Report, Option<PyErr>),
+) -> PyResult<Partial<'_>> {
+    Ok((to_python(py, report.document())?, failure))
 }
 
 /// The policies that are written in Rust, and these.

@@ -2,10 +2,11 @@
 
 mod commands;
 mod context;
-mod episode;
+mod envs;
 mod errors;
-mod observation;
+mod kept_ranks;
 mod orders;
+mod policy;
 mod reports;
 mod roles;
 mod script;
@@ -20,11 +21,11 @@ mod _native {
     #[pymodule_export]
     use crate::context::ask;
     #[pymodule_export]
-    use crate::episode::{Episode, Workload};
+    use crate::envs::{Episode, Workload};
     #[pymodule_export]
-    use crate::reports::RunJobs;
+    use crate::policy::{Native, is_linked_in, policy};
     #[pymodule_export]
-    use crate::roles::{Native, is_linked_in, policy};
+    use crate::reports::{RunJobs, key_of_measure};
     #[pymodule_export]
     use crate::values::{Attempt, Candidate, Job, Placement, Query, Reply, Site, Status};
 

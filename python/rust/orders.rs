@@ -4,53 +4,93 @@ use gridweave_core::{self as core, QueuePolicy, QueuedJob, Refresh, Span, Time};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::kept_ranks::KeptRanks;
 use crate::script::{Returned, Script};
 use crate::values::{Job, Status, span};
 
 pub(crate) struct Order {
-    pub(crate) script: Script,
+    script: Script,
     /// It hears of everything, and decides what the class does not.
-    pub(crate) wrapped: Option<Box<dyn QueuePolicy>>,
+    wrapped: Option<Box<dyn QueuePolicy>>,
+    /// If the class ranks all jobs together, but only when new ones have come. The engine has no such
+    /// refresh, so it asks at every pass, and is given these in between.
+    kept: Option<KeptRanks>,
 }
 
 impl Order {
+    pub(crate) fn new(script: Script, wrapped: Option<Box<dyn QueuePolicy>>) -> Self {
+        let is_kept = script.defines("rank_all") && script.class.refresh.is_none();
+        Self { script, wrapped, kept: is_kept.then(KeptRanks::default) }
+    }
+
     fn or_stop<T>(&self, result: PyResult<T>) -> T {
         Python::attach(|py| self.script.class.or_stop(py, result))
+    }
+
+    fn check(&self, ranks: &[f64], method: &str) {
+        if ranks.iter().any(|rank| rank.is_nan()) {
+            self.or_stop::<()>(Err(PyValueError::new_err(format!(
+                "`{method}` gave a job the rank NaN"
+            ))));
+        }
+    }
+
+    /// `ranks` come in as the wrapped order's.
+    fn rank_together(&self, jobs: &[QueuedJob<'_>], status: &core::Status, ranks: &mut [f64]) {
+        let shown = jobs.iter().zip(&*ranks).map(|(&job, &rank)| Job::ranked(job, rank));
+        let own: Vec<f64> = self
+            .script
+            .call("rank_all", || (Vec::from_iter(shown), Status(*status)))
+            .unwrap_or_default();
+        if own.len() != ranks.len() {
+            let cause = format!("`rank_all` returned {} ranks for {} jobs", own.len(), ranks.len());
+            self.or_stop::<()>(Err(PyValueError::new_err(cause)));
+        }
+        self.check(&own, "rank_all");
+        ranks.copy_from_slice(&own);
+    }
+
+    /// Likewise. It looks the method up once for all jobs.
+    fn rank_each(&self, jobs: &[QueuedJob<'_>], now: Time, ranks: &mut [f64]) {
+        self.or_stop(Python::attach(|py| {
+            let method = self.script.instance.bind(py).getattr(pyo3::intern!(py, "rank"))?;
+            let now = now.as_secs_f64().into_pyobject(py)?;
+            jobs.iter().zip(&mut *ranks).try_for_each(|(&job, rank)| {
+                *rank = f64::read(&method.call1((Job::ranked(job, *rank), &now))?, "rank")?;
+                Ok(())
+            })
+        }));
+        self.check(ranks, "rank");
     }
 }
 
 impl QueuePolicy for Order {
     fn rank(&mut self, job: QueuedJob<'_>, now: Time) -> f64 {
-        let own = self.script.call("rank", || (Job::queued(job), now.as_secs_f64()));
-        own.or_else(|| Some(self.wrapped.as_mut()?.rank(job, now))).unwrap_or(0.0)
+        let mut rank = [self.wrapped.as_mut().map_or(0.0, |wrapped| wrapped.rank(job, now))];
+        if self.script.defines("rank") {
+            self.rank_each(&[job], now, &mut rank);
+        } else if self.script.defines("rank_all") {
+            // It stands last until all are ranked again.
+            return f64::MAX;
+        }
+        rank[0]
     }
 
     fn rank_all(&mut self, jobs: &[QueuedJob<'_>], status: &core::Status, ranks: &mut [f64]) {
-        let arguments = || (Vec::from_iter(jobs.iter().copied().map(Job::queued)), Status(*status));
-        if let Some(own) = self.script.call::<_, Vec<f64>>("rank_all", arguments) {
-            if own.len() != ranks.len() {
-                let cause =
-                    format!("`rank_all` returned {} ranks for {} jobs", own.len(), ranks.len());
-                self.or_stop::<()>(Err(PyValueError::new_err(cause)));
-            }
-            ranks.copy_from_slice(&own);
+        if self.kept.as_ref().is_some_and(|kept| kept.fill(jobs, ranks)) {
+            return;
+        }
+        match &mut self.wrapped {
+            Some(wrapped) => wrapped.rank_all(jobs, status, ranks),
+            None => ranks.fill(0.0),
+        }
+        if self.script.defines("rank_all") {
+            self.rank_together(jobs, status, ranks);
         } else if self.script.defines("rank") {
-            Python::attach(|py| {
-                let ranked =
-                    self.script.instance.bind(py).getattr(pyo3::intern!(py, "rank")).and_then(
-                        |method| {
-                            let now = status.as_of.as_secs_f64().into_pyobject(py)?;
-                            jobs.iter().zip(ranks).try_for_each(|(&job, rank)| {
-                                *rank =
-                                    f64::read(&method.call1((Job::queued(job), &now))?, "rank")?;
-                                Ok(())
-                            })
-                        },
-                    );
-                self.script.class.or_stop(py, ranked);
-            });
-        } else if let Some(wrapped) = &mut self.wrapped {
-            wrapped.rank_all(jobs, status, ranks);
+            self.rank_each(jobs, status.as_of, ranks);
+        }
+        if let Some(kept) = &mut self.kept {
+            jobs.iter().zip(ranks).for_each(|(&job, rank)| kept.keep(job, *rank));
         }
     }
 
@@ -58,6 +98,7 @@ impl QueuePolicy for Order {
         let ranks = self.script.defines("rank") || self.script.defines("rank_all");
         match (self.wrapped.as_ref().filter(|_| !ranks), self.script.class.refresh) {
             (Some(wrapped), _) => wrapped.refresh(),
+            (None, None) if self.kept.is_some() => Refresh::EveryPass,
             (None, None) => Refresh::Never,
             (None, Some(0.0)) => Refresh::EveryPass,
             (None, Some(seconds)) => Refresh::Every(self.or_stop(span(seconds))),
@@ -66,11 +107,12 @@ impl QueuePolicy for Order {
 
     fn estimate(&mut self, job: core::Job<'_>) -> Span {
         let usual = self.wrapped.as_mut().map_or(job.estimate(), |wrapped| wrapped.estimate(job));
-        let own = self.script.call("estimate", || (Job::from(job),));
+        let own = self.script.call("estimate", || (Job::estimated(job, usual),));
         own.map_or(usual, |seconds| self.or_stop(span(seconds)))
     }
 
     fn on_started(&mut self, job: QueuedJob<'_>, now: Time) {
+        self.kept.iter_mut().for_each(|kept| kept.forget(job));
         self.wrapped.iter_mut().for_each(|wrapped| wrapped.on_started(job, now));
         self.script.call::<_, ()>("on_started", || (Job::queued(job), now.as_secs_f64()));
     }

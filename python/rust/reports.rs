@@ -2,12 +2,15 @@
 
 use gridweave_core::SiteId;
 use gridweave_harness::commands::run::RunReport;
+use gridweave_harness::compare::Measure;
 use gridweave_harness::logs::{Log, LogJob};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use serde::Serialize;
 use serde_json::{Value, json};
+
+const GIB: f64 = (1_u64 << 30) as f64;
 
 /// What `json.loads` would make of the document.
 pub(crate) fn to_python<'py>(
@@ -36,6 +39,12 @@ fn convert<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
             Ok(dict.into_any())
         }
     }
+}
+
+/// The key under which a ranking has the measure that its `rank_by` names.
+#[pyfunction]
+pub(crate) fn key_of_measure(name: &str) -> Option<&'static str> {
+    serde_json::from_value(name.into()).ok().map(Measure::key)
 }
 
 /// The jobs of a run. They become Python's objects only if they are asked for.
@@ -78,6 +87,8 @@ pub(crate) fn log_jobs<'py>(py: Python<'py>, log: &Log) -> PyResult<Bound<'py, P
     column!("wait", |job| job.recorded_wait().map(|wait| wait.as_secs_f64()));
     column!("nodes", |job| request(job).and_then(|request| request.nodes));
     column!("gpus", |job| request(job).map_or(0, |request| request.gpus));
+    column!("memory_gib", |job| Some(request(job)?.total_memory(job.cores())?.0 as f64 / GIB));
+    column!("partition", |job| request(job)?.partitions.first().cloned());
     column!("account", |job| request(job).and_then(|request| request.account.clone()));
     column!("qos", |job| request(job).and_then(|request| request.qos.clone()));
     Ok(table)

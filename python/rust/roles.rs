@@ -1,21 +1,13 @@
-//! A Python class as a scheduler, a discovery policy, a mutex policy or a filter, and the policy of any class.
-
-use std::sync::Arc;
+//! A Python class as a scheduler, a discovery policy, a mutex policy or a filter.
 
 use gridweave_core::{
     self as core, Directory, Discovery, DiscoveryContext, Filter, MutexContext, MutexPolicy,
-    ParameterError, Plugin, Policy, Report, Role, Scheduler, SchedulerContext, Setup, SiteId, Time,
-    roles,
+    Report, Scheduler, SchedulerContext, SiteId, Time,
 };
-use gridweave_harness::Error;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use serde_json::{Map, Value};
 
 use crate::context::{Object, lend};
-use crate::errors::raise;
-use crate::orders::Order;
-use crate::script::{Class, Script};
+use crate::script::Script;
 use crate::values::{Attempt, Candidate, Job, Placement, Query, Reply, Status};
 
 /// Calls a method that takes a context, if the class defines it.
@@ -117,7 +109,8 @@ impl<const USES_DISCOVERY: bool> Scheduler for Script<USES_DISCOVERY> {
     }
 
     fn on_job(&mut self, cx: &mut Cx<'_>, job: core::Job<'_>) -> core::Placement {
-        hook!(self, cx, "on_job", Job::from(job)).map_or_else(|| cx.delegate(), |Placement(own)| own)
+        hook!(self, cx, "on_job", Job::from(job))
+            .map_or_else(|| cx.delegate(), |Placement(own)| own)
     }
 
     fn admit(
@@ -243,68 +236,4 @@ impl Filter for Script {
     fn report(&self, report: &mut Report) {
         self.add_to(report);
     }
-}
-
-type Parameters = Map<String, Value>;
-
-fn at_each_site<const USES_DISCOVERY: bool>(
-    class: Arc<Class>,
-    wrapped: Option<Policy>,
-) -> impl Fn(&Parameters, &mut Setup<'_>) -> Result<Vec<Script<USES_DISCOVERY>>, ParameterError> {
-    move |parameters, setup| {
-        wrapped.iter().for_each(|policy| setup.wrap(policy.clone()));
-        Ok(setup.each_site(|_| Script::new(&class, parameters)))
-    }
-}
-
-/// A class as the engine runs it. A command that is given one can name it.
-#[pyclass(frozen, module = "gridweave._native", name = "Policy")]
-pub(crate) struct Native(pub(crate) Policy);
-
-#[pyfunction]
-pub(crate) fn policy(class: Class) -> PyResult<Native> {
-    let table = |json: &str| {
-        serde_json::from_str::<Parameters>(json)
-            .map_err(|error| PyValueError::new_err(error.to_string()))
-    };
-    let mut plugin = Plugin::new(&class.name, &class.description);
-    for (name, default) in table(&class.parameters)? {
-        plugin = plugin.parameter(&name, default, "An argument of the class.");
-    }
-    for (key, value) in table(&class.marks)? {
-        plugin = plugin.mark(&key, value);
-    }
-    build(plugin, Arc::new(class)).map(Native).map_err(raise)
-}
-
-fn build(plugin: Plugin, class: Arc<Class>) -> Result<Policy, Error> {
-    let unknown =
-        || Error::Input(format!("no policy of the role {} can be written in Python", class.role));
-    let role = Role::named(&class.role).ok_or_else(unknown)?;
-    let wrapped = class.wraps.as_deref().map(|name| Policy::new(role, name)).transpose()?;
-    Ok(match role {
-        Role::Scheduler if class.uses_discovery => {
-            plugin.build(roles::scheduler, at_each_site::<true>(class, wrapped))
-        }
-        Role::Scheduler => plugin.build(roles::scheduler, at_each_site::<false>(class, wrapped)),
-        Role::Discovery => plugin.build(roles::discovery, at_each_site::<true>(class, None)),
-        Role::Mutex => plugin.build(roles::mutex, at_each_site::<true>(class, None)),
-        Role::Filter => plugin.build(roles::filter, at_each_site::<true>(class, None)),
-        Role::Priority => plugin.build(roles::priority, move |parameters, setup| {
-            let wrapped = wrapped.as_ref().map(|order| order.queue_policies(setup)).transpose()?;
-            let mut wrapped = wrapped.into_iter().flatten();
-            Ok(setup.each_site(|_| Order {
-                script: Script::new(&class, parameters),
-                wrapped: wrapped.next(),
-            }))
-        }),
-        _ => return Err(unknown()),
-    }?)
-}
-
-/// Whether a policy that is written in Rust has that name.
-#[pyfunction]
-pub(crate) fn is_linked_in(name: &str) -> PyResult<bool> {
-    let linked = core::catalog().map_err(|error| raise(error.into()))?;
-    Ok(linked.iter().any(|info| info.name == name))
 }

@@ -71,7 +71,17 @@ pub(crate) struct Job {
     qos: Option<String>,
     #[pyo3(get)]
     tags: Vec<String>,
+    /// In bytes, on all its nodes together.
+    #[pyo3(get)]
+    memory: Option<u64>,
+    #[pyo3(get)]
+    partition: Option<String>,
     locks: Vec<usize>,
+    /// What the order that a class wraps has said of it, for `super()` to return.
+    #[pyo3(get, name = "_wrapped_rank")]
+    wrapped_rank: f64,
+    #[pyo3(get, name = "_wrapped_estimate")]
+    wrapped_estimate: Option<f64>,
 }
 
 impl Job {
@@ -80,7 +90,18 @@ impl Job {
     }
 
     pub(crate) fn queued(job: QueuedJob<'_>) -> Self {
-        Self { cores: job.cores().0, estimate: job.estimate().as_secs_f64(), ..Self::from(*job) }
+        let mut own = Self::from(*job);
+        (own.cores, own.estimate) = (job.cores().0, job.estimate().as_secs_f64());
+        own.partition = job.partition().map(|partition| partition.name.clone()).or(own.partition);
+        own
+    }
+
+    pub(crate) fn ranked(job: QueuedJob<'_>, wrapped_rank: f64) -> Self {
+        Self { wrapped_rank, ..Self::queued(job) }
+    }
+
+    pub(crate) fn estimated(job: core::Job<'_>, by_wrapped: Span) -> Self {
+        Self { wrapped_estimate: Some(by_wrapped.as_secs_f64()), ..Self::from(job) }
     }
 }
 
@@ -102,6 +123,10 @@ impl From<core::Job<'_>> for Job {
             account: request.account.clone(),
             qos: request.qos.clone(),
             tags: job.tags().to_vec(),
+            memory: request.total_memory(job.cores()).map(|bytes| bytes.0),
+            partition: request.partitions.first().cloned(),
+            wrapped_rank: 0.0,
+            wrapped_estimate: None,
             locks: job.locks().iter().map(|lock| lock.index()).collect(),
         }
     }

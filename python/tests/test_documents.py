@@ -29,7 +29,6 @@ def test_the_examples_in_docstrings_hold(module):
 
 
 def test_a_learned_order_beats_submit_order_on_later_jobs(kth):
-    learned, usual = runpy.run_path(str(PACKAGE / "examples/learn_queue_order.py"))["main"](
-        str(kth), 100
-    )
-    assert learned < 0.9 * usual
+    main = runpy.run_path(str(PACKAGE / "examples/learn_queue_order.py"))["main"]
+    waits = main(str(kth), 100)
+    assert waits["learned"] < 0.9 * waits["submit-order"]

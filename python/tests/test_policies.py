@@ -1,3 +1,5 @@
+import random
+import threading
 from collections import deque
 from pathlib import Path
 
@@ -230,3 +232,193 @@ def test_arguments_are_swept_and_instances_compete():
     swept = gridweave.compare(priority=Signed, sweep={"signed.sign": [1, -1]}, **common).ranking
     given = gridweave.compare(priority=[Signed(1), Signed(-1)], **common).ranking
     assert swept["wait_s"] == given["wait_s"] and given["wait_s"][0] < given["wait_s"][1]
+
+
+# On one core, the second and the third job wait together for the first.
+THREE = {"submit": [0, 1, 2], "runtime": [100, 50, 10], "estimate": [100, 50, 10], "cores": [1] * 3}
+SHORT_FIRST, LONG_FIRST = (109 + 98) / 3, (99 + 148) / 3
+SIGN = [1]
+
+
+def mean_wait(priority, **options):
+    common = {"trace": THREE, "cores": 1, "scheduler": "local", "runs": "runs"}
+    return gridweave.compare(priority=priority, **common | options).ranking["wait_s"][0]
+
+
+def test_saved_runs_follow_the_state_of_an_instance_its_class_and_its_module():
+    class Model(gridweave.QueuePolicy):
+        version, factor = 1, 1
+
+        def __init__(self):
+            self.weights = {"sign": 1}
+
+        def rank(self, job, now):
+            return self.weights["sign"] * self.factor * SIGN[0] * job.estimate
+
+    model = Model()
+    assert mean_wait(model) == SHORT_FIRST
+    saved = set(Path("runs").iterdir())
+    assert mean_wait(Model()) == SHORT_FIRST and set(Path("runs").iterdir()) == saved
+    model.weights["sign"] = -1
+    assert mean_wait(model) == LONG_FIRST
+    Model.factor = -1
+    assert mean_wait(model) == SHORT_FIRST
+    SIGN[0] = -1
+    assert mean_wait(model) == LONG_FIRST
+
+
+def test_a_state_that_cannot_be_pickled_is_not_saved():
+    class Locked(ShortestFirst):
+        version, guard = 1, threading.Lock()
+
+    with pytest.warns(gridweave.InputWarning, match="not saved"):
+        assert mean_wait(Locked) == SHORT_FIRST
+
+
+def test_without_refresh_all_jobs_are_ranked_when_one_has_come():
+    seen = []
+
+    class Together(gridweave.QueuePolicy):
+        refresh = None
+
+        def rank_all(self, jobs, status):
+            seen.append({job.id for job in jobs})
+            return [job.estimate for job in jobs]
+
+    assert waits(scenario="hot-spot", priority=Together) == waits(
+        scenario="hot-spot", priority="shortest-first"
+    )
+    known = set()
+    for jobs in seen:
+        assert jobs - known
+        known |= jobs
+
+
+def test_super_gives_the_ranks_and_estimates_of_the_wrapped_order():
+    class Reversed(gridweave.QueuePolicy):
+        wraps = "shortest-first"
+
+        def rank(self, job, now):
+            return -super().rank(job, now)
+
+    class Same(gridweave.QueuePolicy):
+        wraps = "last-two"
+
+        def rank_all(self, jobs, status):
+            return super().rank_all(jobs, status)
+
+        def estimate(self, job):
+            return super().estimate(job)
+
+    assert mean_wait(Reversed) == LONG_FIRST
+    draw = random.Random(1).randrange
+    jobs = [(20 * n, draw(1, 99), 1000, draw(1, 5), f"u{draw(3)}") for n in range(200)]
+    names = ("submit", "runtime", "estimate", "cores", "user")
+    log = {"trace": dict(zip(names, zip(*jobs, strict=True), strict=True)), "cores": 5}
+    plain = waits(priority=Same, **log)
+    assert plain == waits(priority="last-two", **log) != waits(**log)
+    changed = waits(priority=Same, set={"same.shortest_first": True}, **log)
+    assert changed == waits(priority="last-two", set={"priority.shortest_first": True}, **log)
+    assert changed != plain
+    with pytest.raises(gridweave.InputError, match="shortest_first"):
+        waits(priority=Same, set={"same.shortest_first": "often"}, **log)
+
+
+@pytest.mark.parametrize(
+    ("name", "member", "meant"),
+    [
+        ("on_end", lambda self, job, start, now: None, "on_ended"),
+        ("on_finish", lambda self, job, start, now: None, "on_"),
+        ("rankall", lambda self, jobs, status: [], "rank_all"),
+        ("refesh", None, "refresh"),
+    ],
+)
+def test_a_misspelled_hook_is_refused(name, member, meant):
+    with pytest.raises(gridweave.InputError, match=f"`{name}` .* mean `{meant}"):
+        mean_wait(type("Typo", (ShortestFirst,), {name: member}))
+
+
+def test_a_helper_that_the_class_uses_may_have_any_name():
+    class Helped(gridweave.QueuePolicy):
+        def rank(self, job, now):
+            return self.ranks(job)
+
+        def ranks(self, job):
+            return job.estimate
+
+        def train(self):
+            pass
+
+    assert mean_wait(Helped) == SHORT_FIRST
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"rank": lambda self, job, now: float("nan")},
+        {"rank_all": lambda self, jobs, status: [float("nan")] * len(jobs)},
+    ],
+)
+def test_a_rank_that_is_no_number_is_an_error_and_prints_nothing(method, capfd):
+    with pytest.raises(gridweave.RunError, match="NaN") as caught:
+        waits(trace=THREE, cores=1, priority=type("Lost", (gridweave.QueuePolicy,), method))
+    assert isinstance(caught.value.__cause__, ValueError)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_policy_that_draws_from_pythons_random_has_an_interval():
+    class Lottery(gridweave.QueuePolicy):
+        def rank(self, job, now):
+            return random.random()
+
+    random.seed(1)
+    table = gridweave.compare(
+        trace=THREE, cores=1, scheduler="local", priority=Lottery, seeds=20
+    ).ranking
+    assert SHORT_FIRST < table["wait_s"][0] < LONG_FIRST and table["wait_s_ci95"][0] > 0
+
+
+def test_a_ranking_has_its_settings_and_the_measure_that_ranks():
+    class Counting(gridweave.Scheduler):
+        wraps = "local"
+
+        def report(self):
+            return {"sites": 1}
+
+    sweep = {"load": [1, 2], "queue": ["fcfs", "easy"]}
+    common = {"trace": THREE, "cores": 1, "scheduler": Counting}
+    result = gridweave.compare(sweep=sweep, rank_by="slowdown", **common)
+    table = result.ranking
+    assert sorted(zip(table["load_factor"], table["queue"], strict=True)) == [
+        (load, queue) for load in (1, 2) for queue in ("easy", "fcfs")
+    ]
+    assert set(table["rank_by"]) == {"bounded_slowdown"}
+    assert all(name in repr(result) for name in ("load_factor", "queue", "bounded_slowdown_ci95"))
+    table = gridweave.compare(rank_by_metric="sites", **common).ranking
+    assert table[table["rank_by"][0]] == [1]
+
+
+def test_one_failed_run_loses_no_other():
+    class Broken(gridweave.Scheduler):
+        def on_job(self, cx, job):
+            return 1 / 0
+
+    with pytest.warns(gridweave.RunWarning, match="(?s)1 run failed.*ZeroDivisionError"):
+        result = gridweave.compare(trace=THREE, cores=1, scheduler=["local", Broken])
+    assert (result.ranking["name"], result.ranking["wait_s"]) == (["local"], [LONG_FIRST])
+    assert len(result.failures) == 1
+
+
+def test_a_job_shows_its_memory_gpus_and_partition():
+    seen = set()
+
+    class Curious(gridweave.QueuePolicy):
+        def rank(self, job, now):
+            seen.add((job.memory, job.gpus, job.partition))
+            return 0
+
+    jobs = THREE | {"memory": ["2G", "1M", None], "gpus": [1, 0, 0], "partition": ["a", "b", None]}
+    waits(trace=jobs, cores=1, priority=Curious)
+    assert seen == {(2 << 30, 1, "a"), (1 << 20, 0, "b"), (None, 0, None)}
+    again = gridweave.read_log(gridweave.read_log(jobs).jobs).jobs
+    assert (again["memory_gib"], again["partition"]) == ([2, 1 / 1024, None], ["a", "b", None])

@@ -113,6 +113,17 @@ pub enum Memory {
 }
 
 impl Request {
+    /// The memory that a job of so many cores asks for on all its nodes together, if it names a size.
+    pub fn total_memory(&self, cores: Cores) -> Option<Bytes> {
+        let (each, count) = match self.memory? {
+            Memory::PerCore(each) => (each, self.cores.unwrap_or(cores).0),
+            Memory::PerNode(each) => (each, self.nodes.unwrap_or(1)),
+            Memory::PerJob(all) => (all, 1),
+            Memory::All => return None,
+        };
+        Some(Bytes(each.0.saturating_mul(count.into())))
+    }
+
     /// That of a job that asks for nothing more.
     pub(crate) fn none() -> &'static Self {
         static NONE: std::sync::LazyLock<Request> = std::sync::LazyLock::new(Request::default);

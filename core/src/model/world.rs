@@ -166,22 +166,28 @@ impl World {
         self.warm_up
     }
 
-    /// The same world with only these of its jobs, at their own times, and no warm-up. They wait for no
-    /// other job. It is for the Python package, and no part of the API.
+    /// The same world with only these of its jobs, at their own times, and as long a warm-up. They do
+    /// not wait for the other jobs. It is for the Python package, and no part of the API.
     #[doc(hidden)]
     pub fn window(&self, ids: std::ops::Range<usize>) -> Self {
-        let Workload { jobs, needs, locks, seats, users, services, .. } = &*self.workload;
+        let Workload { jobs, needs, gates, locks, seats, users, services, .. } = &*self.workload;
+        let within = |(job, gate): (&JobId, &Gate)| {
+            let after = gate.after.iter().filter(|(other, _)| ids.contains(other));
+            let after = after.map(|&(other, milestone)| (other - ids.start, milestone)).collect();
+            (JobId::new(job.index() - ids.start), Gate { after, ..gate.clone() })
+        };
         let workload = Workload {
-            jobs: jobs[ids].to_vec(),
-            positions: Vec::new(),
-            needs: needs.iter().map(|own| Needs { has_gate: false, ..own.clone() }).collect(),
-            gates: BTreeMap::new(),
+            jobs: jobs[ids.clone()].to_vec(),
+            positions: ids.clone().map(|id| self.position(JobId::new(id)) as u32).collect(),
+            needs: needs.clone(),
+            gates: gates.range(JobId::new(ids.start)..JobId::new(ids.end)).map(within).collect(),
             locks: locks.clone(),
             seats: seats.clone(),
             users: users.clone(),
             services: services.clone(),
         };
-        Self { workload: Arc::new(workload), warm_up: Time::ZERO, ..self.clone() }
+        let warm_up = self.warm_up + (jobs[ids.start].submit - jobs[0].submit);
+        Self { workload: Arc::new(workload), warm_up, ..self.clone() }
     }
 
     /// The same world, in which the prices of all sites but one are other and in the reverse order.

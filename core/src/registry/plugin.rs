@@ -77,10 +77,12 @@ impl Plugin {
         self
     }
 
-    /// Sets one of the marks that [`register!`](crate::register) lists for a struct, or `x-version`.
+    /// Sets one of the marks that [`register!`](crate::register) lists for a struct, `x-version` or
+    /// `x-own-chance`.
     ///
     /// Nothing else tells whether its code has changed, so its runs are saved and used again only if
-    /// `x-version` is a text, and only while that stays the same.
+    /// `x-version` is a text, and only while that stays the same. With `x-own-chance`, it may draw
+    /// random numbers that the engine does not see, so no run of it stands for another seed's.
     pub fn mark(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.marks.insert(key.to_owned(), value.into());
         self

@@ -137,11 +137,8 @@ impl Policies {
     }
 
     /// The policy of a site's queue in `role`, if the site names `own`: theirs, or else the site's.
-    pub(crate) fn at_site(
-        &self,
-        role: Role,
-        own: &Option<Choice>,
-    ) -> Result<Option<Policy>, PolicyError> {
+    #[doc(hidden)]
+    pub fn at_site(&self, role: Role, own: &Option<Choice>) -> Result<Option<Policy>, PolicyError> {
         match (own, self.of(role).first()) {
             // Each site keeps its own weights, but for those that the run sets.
             (Some(own), Some(all)) if own.name == all.name() => {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use gridweave_core::{Allocation, Bytes, Ending, JobId, JobRecord, JobSpec, Memory, World};
+use gridweave_core::{Allocation, Bytes, Ending, JobId, JobRecord, World};
 use serde::Serialize;
 
 use super::core_numbers::CoreNumbers;
@@ -125,24 +125,15 @@ pub(crate) fn rows<'a>(
                 partition.map_or_else(|| request.partitions.join(" "), |p| p.name.clone()),
             ),
             node_list: owned(Vec::from_iter(nodes).join(" ")),
-            memory: held.map(|held| held.memory).filter(|held| held.0 > 0).or(asked_memory(&job)),
+            memory: held
+                .map(|held| held.memory)
+                .filter(|held| held.0 > 0)
+                .or(request.total_memory(job.cores)),
             gpus: held.map_or(0, |held| held.gpus).max(request.gpus),
             evictions: record.evictions,
             recorded_wait: scenario.recorded_wait(world, id).map(|wait| wait.as_secs_f64()),
         }
     })
-}
-
-/// What a job asked for on all its nodes together.
-fn asked_memory(job: &JobSpec<'_>) -> Option<Bytes> {
-    let request = job.request.as_ref()?;
-    let (each, count) = match request.memory? {
-        Memory::PerCore(each) => (each, request.cores.unwrap_or(job.cores).0),
-        Memory::PerNode(each) => (each, request.nodes.unwrap_or(1)),
-        Memory::PerJob(all) => (all, 1),
-        _ => return None,
-    };
-    Some(Bytes(each.0.saturating_mul(count.into())))
 }
 
 /// In Batsim's words.

@@ -93,9 +93,12 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// What its seed decides, whatever its policies do.
+    /// What may differ from seed to seed, even if no policy draws from the engine.
     pub(super) fn least_draws(&self) -> Draws {
-        match (self.scenario.is_generated(), self.scenario.depends_on_seed()) {
+        let own = self.scenario.sites_own_policies().unwrap_or_default();
+        let mut all = own.iter().chain(self.policies.all());
+        let has_own_chance = all.any(|policy| policy.info().schema["x-own-chance"] == true);
+        match (self.scenario.is_generated(), self.scenario.depends_on_seed() || has_own_chance) {
             (true, _) => Draws::Jobs,
             (false, true) => Draws::Choices,
             (false, false) => Draws::Nothing,

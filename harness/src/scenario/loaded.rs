@@ -200,7 +200,7 @@ impl Scenario {
     }
 
     /// False if one world serves every seed.
-    pub(crate) fn depends_on_seed(&self) -> bool {
+    pub fn depends_on_seed(&self) -> bool {
         self.is_generated() || self.plan.draws_movable()
     }
 

@@ -134,7 +134,7 @@ impl Measure {
     }
 
     /// Its name in JSON and CSV.
-    pub(crate) fn key(self) -> &'static str {
+    pub fn key(self) -> &'static str {
         self.names().0
     }
 

@@ -17,7 +17,7 @@ import gymnasium
 
 from ._commands import check, compare, read_log, run, study
 from ._contexts import Context, DiscoveryContext, MutexContext, SchedulerContext
-from ._errors import Error, InputError, InputWarning, RunError
+from ._errors import Error, InputError, InputWarning, RunError, RunWarning
 from ._native import Attempt, Candidate, Job, Placement, Query, Reply, Site, Status
 from ._policies import Discovery, Filter, MutexPolicy, Policy, QueuePolicy, Scheduler
 from ._results import Comparison, Log, Run, Study, Table
@@ -45,6 +45,7 @@ __all__ = [
     "Reply",
     "Run",
     "RunError",
+    "RunWarning",
     "Scheduler",
     "SchedulerContext",
     "Site",

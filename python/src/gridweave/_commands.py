@@ -54,13 +54,15 @@ def compare(
 ) -> Comparison:
     """Ranks every combination of the policies. With `out`, it writes a report there.
 
+    A combination whose run fails is left out with a `RunWarning`, and is among the `failures`.
+
     >>> compare("hot-spot", scheduler=["local", "least-wait"], seeds=2).ranking["name"]
     ['least-wait + directory', 'local']
     """
     options.update(trace=trace, scheduler=scheduler, discovery=discovery, mutex=mutex)
     options.update(priority=priority, filter=filter, seeds=seeds, scenario=scenario)
     request = Request(options, has_threads=True)
-    return Comparison(request.execute(_native.Request.compare), request.notes)
+    return Comparison(request.rank(_native.Request.compare), request.notes)
 
 
 def study(
@@ -77,7 +79,7 @@ def study(
     """
     options.update(trace=trace, scheduler=scheduler, scenario=scenario)
     request = Request(options, has_threads=True)
-    return Study(request.execute(_native.Request.study), request.notes)
+    return Study(request.rank(_native.Request.study), request.notes)
 
 
 def check(policy: Policy | type[Policy], *, seeds: int = 300, **options: Any) -> None:

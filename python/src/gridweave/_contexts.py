@@ -113,7 +113,10 @@ class SchedulerContext(Context):
         return cast(bool, ask("place", job, placement))
 
     def delegate(self) -> Placement:
-        """What the wrapped scheduler decides. With none, a new job is searched for and any other stays."""
+        """What the wrapped scheduler decides.
+
+        With none, a new job is searched for and any other stays.
+        """
         return cast(Placement, ask("delegate"))
 
     def delegate_admission(self) -> bool:

@@ -15,3 +15,7 @@ class RunError(Error, RuntimeError):
 
 class InputWarning(UserWarning):
     """Something in the input may change the answer."""
+
+
+class RunWarning(UserWarning):
+    """Some runs of a comparison or a study failed, and their policies are left out."""

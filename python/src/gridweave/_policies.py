@@ -20,7 +20,8 @@ class Policy:
     name: str | None = None
     """What results call it. By default `ShortFirst` is called `short-first`."""
     version: str | int | None = None
-    """Saved runs are used again only if it has a version, and only while that stays the same."""
+    """Saved runs are used again only if it has a version, and only while that, its code and its
+    state stay the same. Change it with what else decides its runs, such as a library."""
     files: Sequence[str | os.PathLike[str]] = ()
     """The files that it reads. Saved runs are used again only while these stay the same."""
     may_starve: bool = False
@@ -41,16 +42,22 @@ class QueuePolicy(Policy):
     """
 
     refresh: float | None = 0
-    """How many seconds pass until jobs are ranked again: 0 for every pass, and None for never."""
+    """How many seconds pass until jobs are ranked again: 0 for every pass, and None for never.
+
+    With None, `rank_all` is called when jobs have come, and not in between.
+    """
     wraps: str | None = None
-    """A built-in order that hears of everything, and decides what this class does not."""
+    """A built-in order that hears of everything, and decides what this class does not.
+
+    `super()` gives its ranks and estimates, and its parameters become those of this class.
+    """
 
     _role = "priority"
     _needs = (("rank", "rank_all", "estimate"),)
 
     def rank(self, job: Job, now: float) -> float:
         """The lowest rank goes first, and ties go by submission."""
-        return 0.0
+        return job._wrapped_rank
 
     def rank_all(self, jobs: list[Job], status: Status) -> Sequence[float]:
         """Ranks all waiting jobs together, at the time `status.as_of`."""
@@ -58,7 +65,7 @@ class QueuePolicy(Policy):
 
     def estimate(self, job: Job) -> float:
         """How long the site expects a job that has just come to run."""
-        return job.estimate
+        return job.estimate if job._wrapped_estimate is None else job._wrapped_estimate
 
     def on_started(self, job: Job, now: float) -> None:
         """A job has started here."""
@@ -106,7 +113,10 @@ class Scheduler(_Peer[SchedulerContext]):
     uses_discovery: bool = True
     """False for a scheduler that finds its own way."""
     wraps: str | None = None
-    """A built-in scheduler that hears of everything, and decides what this class does not."""
+    """A built-in scheduler that hears of everything, and decides what this class does not.
+
+    `super()` gives its decisions, and its parameters become those of this class.
+    """
 
     _role = "scheduler"
     _context = SchedulerContext

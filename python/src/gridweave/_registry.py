@@ -1,19 +1,20 @@
 """Turning Python classes into policies that the engine can run."""
 
 import copy
-import hashlib
+import difflib
 import inspect
 import json
-import marshal
 import os
 import re
 import traceback
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from . import _native
 from ._contexts import Context
-from ._errors import InputError
+from ._errors import InputError, InputWarning
+from ._fingerprint import fingerprint, names_in
 from ._policies import Policy
 
 
@@ -35,18 +36,51 @@ class _Class:
     blame: Callable[[BaseException], str]
 
 
-def _own_methods(cls: type[Policy]) -> set[str]:
-    """The engine has its own defaults, so it need not call ours."""
-    own = (base for base in cls.__mro__ if base.__module__ != Policy.__module__)
-    return {name for base in own for name in vars(base)}
+def _own_classes(cls: type[Policy]) -> list[type]:
+    """The class and its bases, but for ours."""
+    return [
+        base for base in cls.__mro__[:-1] if base.__module__ not in (Policy.__module__, "typing")
+    ]
 
 
-def _code_digest(cls: type[Policy]) -> str:
-    """It changes with the code of any method, even if the class's `version` is left as it was."""
-    methods = (value for base in cls.__mro__ for value in vars(base).values())
-    code = [method.__code__ for method in methods if inspect.isfunction(method)]
-    # Later formats also record which objects are shared, which differs from one run to the next.
-    return hashlib.sha256(marshal.dumps(code, 2)).hexdigest()
+def _check_spelling(cls: type[Policy]) -> None:
+    """Refuses what looks like a hook or a setting, is none, and is not used by the class."""
+    classes = _own_classes(cls)
+    ours = (base for base in cls.__mro__ if base not in classes)
+    known = {name for base in ours for name in vars(base) if not name.startswith("_")}
+    own = {
+        name: member
+        for base in reversed(classes)
+        if issubclass(base, Policy)
+        for name, member in vars(base).items()
+    }
+    methods = [member for member in own.values() if inspect.isfunction(member)]
+    used = {name for method in methods for name in names_in(method.__code__)}
+    hooks = [own[name] for name in known & own.keys() if inspect.isfunction(own[name])]
+    for name in sorted(own.keys() - known - used):
+        if name.startswith("_") or any(own[name] is hook for hook in hooks):
+            continue
+        cutoff = 0.0 if name.startswith("on_") else 0.75
+        is_method = inspect.isfunction(own[name])
+        alike = [one for one in known - own.keys() if callable(getattr(cls, one)) == is_method]
+        for meant in difflib.get_close_matches(name, alike, 1, cutoff):
+            raise InputError(
+                f"nothing uses `{name}` of {cls.__name__}: did you mean `{meant}`? "
+                "If it is your own, begin its name with `_`"
+            )
+
+
+def _version(policy: Policy | type[Policy], cls: type[Policy]) -> str | bool:
+    """What its saved runs are known by, or False if none may be used."""
+    if policy.version is None:
+        return False
+    try:
+        return f"{policy.version} {fingerprint(policy, _own_classes(cls))}"
+    # Pickling runs the code of whatever the policy holds, which may raise anything.
+    except Exception as error:
+        cause = f"the runs of {cls.__name__} are not saved, as its state cannot be pickled: {error}"
+        warnings.warn(cause, InputWarning, stacklevel=2)
+        return False
 
 
 def _parameters(cls: type[Policy]) -> dict[str, object]:
@@ -67,7 +101,9 @@ class Registry:
     def add(self, policy: Policy | type[Policy]) -> str:
         """Takes a class, or an instance to copy for each site, and gives its name."""
         cls = policy if isinstance(policy, type) else type(policy)
-        methods = _own_methods(cls)
+        _check_spelling(cls)
+        # The engine has its own defaults, so it need not call ours.
+        methods = {name for base in _own_classes(cls) for name in vars(base)}
         wraps: str | None = getattr(policy, "wraps", None)
         lacking = [one for one in cls._needs if methods.isdisjoint(one)]
         if lacking and not wraps:
@@ -79,7 +115,9 @@ class Registry:
             return copy.deepcopy(policy)
 
         marks = {
-            "x-version": policy.version is not None and f"{policy.version} {_code_digest(cls)}",
+            "x-version": _version(policy, cls),
+            # Nothing tells whether it draws from `random`, NumPy or the like.
+            "x-own-chance": True,
             "x-files": [os.fspath(path) for path in policy.files],
             "x-may-starve": policy.may_starve,
         }

@@ -10,12 +10,13 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
-from typing import Any, Protocol, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
 from . import _native
-from ._errors import Error, InputError, InputWarning
+from ._errors import Error, InputError, InputWarning, RunWarning
 from ._policies import Policy
 from ._registry import Registry
+from ._results import Json
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
@@ -138,5 +139,17 @@ class Request:
             if warning is not None:
                 warnings.warn(warning, InputWarning, stacklevel)
         if isinstance(error, Error):
-            raise error from next(iter(self._registry.exceptions), None)
+            self._raise(error)
         return finished.result()
+
+    def rank(self, command: Callable[[_native.Request], tuple[Json, Error | None]]) -> Json:
+        """Gives the ranking of the combinations that finished, unless none did."""
+        summary, failure = self.execute(command, stacklevel=4)
+        if failure is not None:
+            if not (summary.get("failures") and summary.get("ranking")):
+                self._raise(failure)
+            warnings.warn(str(failure), RunWarning, stacklevel=3)
+        return summary
+
+    def _raise(self, error: Error) -> NoReturn:
+        raise error from next(iter(self._registry.exceptions), None)

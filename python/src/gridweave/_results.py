@@ -82,18 +82,21 @@ class Run(_Shown):
         return caption, [("site", "cores", "jobs", "mean wait (s)"), *rows]
 
 
-def _ranking(rows: list[Json]) -> Table:
-    measures = [
-        key for key, value in rows[0].items() if isinstance(value, dict) and "mean" in value
-    ]
-    table = Table({key: [row[key] for row in rows] for key in ("rank", "name")})
-    table.update({key: [(row.get(key) or {}).get("mean") for row in rows] for key in measures})
+def _ranking(summary: Json) -> Table:
+    rows: list[Json] = summary["ranking"]
+    table = Table({key: [row[key] for row in rows] for key in ("rank", "name", "load_factor")})
+    for key in dict.fromkeys(key for row in rows for key in row["swept"]):
+        table[key] = [row["swept"].get(key) for row in rows]
+    table["rank_by"] = [_native.key_of_measure(summary["rank_by"])] * len(rows)
+    estimates = (key for row in rows for key, own in row.items() if _is_estimate(own))
+    for key in dict.fromkeys(estimates):
+        table[key] = [(row[key] or {}).get("mean") for row in rows]
+        table[f"{key}_ci95"] = [(row[key] or {}).get("ci95") for row in rows]
     return table
 
 
-def _ranking_view(table: Table) -> list[Sequence[Cell]]:
-    rows = zip(table["rank"], table["name"], table["wait_s"], strict=True)
-    return [("rank", "policies", "mean wait (s)"), *rows]
+def _is_estimate(value: object) -> bool:
+    return isinstance(value, dict) and "mean" in value
 
 
 @dataclass(repr=False)
@@ -105,11 +108,26 @@ class Comparison(_Shown):
 
     @cached_property
     def ranking(self) -> Table:
-        """A row for each combination, the best first, with the mean of each measure."""
-        return _ranking(self.summary["ranking"])
+        """A row for each combination at each load and swept value, the best first.
+
+        Each measure has its mean, and in `_ci95` the half width of its 95% interval. `rank_by`
+        names the column that it is ranked by.
+        """
+        return _ranking(self.summary)
+
+    @property
+    def failures(self) -> list[Json]:
+        """The runs that failed. Their combinations are not ranked."""
+        return list(self.summary["failures"])
 
     def _view(self) -> tuple[str, list[Sequence[Cell]]]:
-        return " ".join(self.summary["answers"]), _ranking_view(self.ranking)
+        table = self.ranking
+        settings = list(table)[2 : list(table).index("rank_by")]
+        measure = _native.key_of_measure(self.summary["rank_by"])
+        names = ["rank", "name", *(key for key in settings if len(set(map(repr, table[key]))) > 1)]
+        names += [measure, f"{measure}_ci95"]
+        rows = zip(*(table[name] for name in names), strict=True)
+        return " ".join(self.summary["answers"]), [names, *rows]
 
 
 @dataclass(repr=False)
@@ -120,7 +138,10 @@ class Study(_Shown):
     notes: list[str]
 
     def _view(self) -> tuple[str, list[Sequence[Cell]]]:
-        return self.summary["decision"], _ranking_view(_ranking(self.summary["ranking"]))
+        rows = (
+            (row["rank"], row["name"], row["wait_s"]["mean"]) for row in self.summary["ranking"]
+        )
+        return self.summary["decision"], [("rank", "policies", "mean wait (s)"), *rows]
 
 
 @dataclass(repr=False)
