@@ -1,5 +1,7 @@
 //! Reports and tables of jobs as Python's own values.
 
+use std::collections::BTreeSet;
+
 use gridweave_core::SiteId;
 use gridweave_harness::commands::run::RunReport;
 use gridweave_harness::compare::Measure;
@@ -91,5 +93,11 @@ pub(crate) fn log_jobs<'py>(py: Python<'py>, log: &Log) -> PyResult<Bound<'py, P
     column!("partition", |job| request(job)?.partitions.first().cloned());
     column!("account", |job| request(job).and_then(|request| request.account.clone()));
     column!("qos", |job| request(job).and_then(|request| request.qos.clone()));
+    let kept =
+        log.jobs().filter_map(request).flat_map(|own| Vec::from_iter(own.extra.keys().cloned()));
+    for name in BTreeSet::from_iter(kept) {
+        let cell = |job| request(job)?.extra.get(&name).cloned();
+        table.call_method1("setdefault", (&name, Vec::from_iter(log.jobs().map(cell))))?;
+    }
     Ok(table)
 }

@@ -1,5 +1,7 @@
 //! What a policy is shown. Each is a copy, so it may be kept. Times are in seconds, and sites are numbers.
 
+use std::collections::BTreeMap;
+
 use gridweave_core as core;
 use gridweave_core::{JobId, QueuedJob, SiteId, Span};
 use pyo3::exceptions::PyValueError;
@@ -76,6 +78,9 @@ pub(crate) struct Job {
     memory: Option<u64>,
     #[pyo3(get)]
     partition: Option<String>,
+    /// The columns of its log that `keep` names.
+    #[pyo3(get)]
+    extra: BTreeMap<String, String>,
     locks: Vec<usize>,
     /// What the order that a class wraps has said of it, for `super()` to return.
     #[pyo3(get, name = "_wrapped_rank")]
@@ -125,6 +130,7 @@ impl From<core::Job<'_>> for Job {
             tags: job.tags().to_vec(),
             memory: request.total_memory(job.cores()).map(|bytes| bytes.0),
             partition: request.partitions.first().cloned(),
+            extra: request.extra.clone(),
             wrapped_rank: 0.0,
             wrapped_estimate: None,
             locks: job.locks().iter().map(|lock| lock.index()).collect(),
@@ -133,6 +139,11 @@ impl From<core::Job<'_>> for Job {
 }
 
 methods!(Job {
+    #[getter]
+    fn name(&self) -> Option<&String> {
+        self.extra.get("name")
+    }
+
     #[getter]
     fn locks<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         PyTuple::new(py, &self.locks)

@@ -422,3 +422,13 @@ def test_a_job_shows_its_memory_gpus_and_partition():
     assert seen == {(2 << 30, 1, "a"), (1 << 20, 0, "b"), (None, 0, None)}
     again = gridweave.read_log(gridweave.read_log(jobs).jobs).jobs
     assert (again["memory_gib"], again["partition"]) == ([2, 1 / 1024, None], ["a", "b", None])
+
+
+def test_an_order_may_go_by_a_jobs_name_and_other_columns():
+    class Urgent(gridweave.QueuePolicy):
+        def rank(self, job, now):
+            return -float(job.extra["score"]) if job.name == "fit" else 0
+
+    jobs = THREE | {"name": ["fit"] * 3, "score": [1, 2, 2.5]}
+    assert mean_wait(Urgent, trace=jobs, keep=["name", "score"]) == SHORT_FIRST
+    assert gridweave.read_log(jobs, keep="score").jobs["score"] == ["1", "2", "2.5"]

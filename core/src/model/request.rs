@@ -95,6 +95,9 @@ pub struct Request {
     /// The input that must reach another site before it queues there.
     #[serde(skip_serializing_if = "is_default")]
     pub data: Bytes,
+    /// Other columns of its log, such as its `name`, for policies to read. The engine ignores them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub extra: BTreeMap<String, String>,
 }
 
 /// How a job asks for memory.

@@ -157,6 +157,11 @@ impl<'a> Row<'a> {
         self.table.cells.get(0).unwrap_or_default()
     }
 
+    /// The cell at that place from the left, as it is.
+    pub(crate) fn cell(&self, at: usize) -> Option<&'a str> {
+        self.table.cells.get(at)
+    }
+
     /// An error about this row.
     pub(crate) fn error(&self, cause: impl Display) -> Error {
         self.table.text.error_at(self.line, cause)

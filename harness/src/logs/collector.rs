@@ -7,6 +7,7 @@ use gridweave_core::{Cores, Site, Span, World};
 use super::clock::DECADE;
 use super::conditions::Conditions;
 use super::jobs::Jobs;
+use super::kept_columns::KeptColumns;
 use super::lines::Lines;
 use super::log::Metadata;
 use super::names::{Filter, Names};
@@ -48,6 +49,7 @@ pub(super) struct Collector {
     pub(super) lines: Lines,
     pub(super) jobs: Jobs,
     pub(super) requirements: RequirementsTable,
+    pub(super) kept_columns: KeptColumns,
     pub(super) sites: Names,
     pub(super) titles: BTreeMap<String, String>,
     pub(super) users: Names,
@@ -87,6 +89,7 @@ impl Collector {
             window: [bound("from", &options.from)?, bound("until", &options.until)?],
             partition_filter: Filter::new(&options.partition),
             user_filter: Filter::new(&options.user),
+            kept_columns: KeptColumns::new(&options.keep),
             earliest: Span::LIMIT,
             ..Self::default()
         })

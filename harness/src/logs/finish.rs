@@ -19,6 +19,9 @@ use crate::input::{Moment, quoted};
 
 impl Collector {
     pub(super) fn finish(mut self, kind: Kind) -> Result<Log, Error> {
+        if let Some(cause) = self.kept_columns.fault().filter(|_| !self.jobs.records.is_empty()) {
+            return Err(Error::input(format!("{}: {cause}", self.name)));
+        }
         self.resolve_dependencies()?;
         self.withdraw_strays();
         let zero = self.choose_zero();

@@ -24,6 +24,7 @@ mod finish;
 mod formats;
 mod jobs;
 mod json;
+mod kept_columns;
 mod lines;
 mod log;
 mod names;

@@ -36,6 +36,11 @@ pub struct ReadOptions {
     #[schemars(with = "OneOrMore<Word>")]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub locks: Vec<String>,
+    /// Keep these other columns of CSV or sacct, such as `name`, for policies to read
+    #[serde(deserialize_with = "words", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "OneOrMore<Word>")]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pub keep: Vec<String>,
     /// What makes a site: each cluster (the default), or each partition
     #[serde(skip_serializing_if = "Option::is_none")]
     #[arg(long, value_name = "COLUMN")]
@@ -82,12 +87,13 @@ pub enum SiteBy {
 
 impl ReadOptions {
     /// The keys that these options take in a scenario.
-    pub(crate) const KEYS: [&str; 12] = [
+    pub(crate) const KEYS: [&str; 13] = [
         "from",
         "until",
         "partition",
         "user",
         "locks",
+        "keep",
         "site_by",
         "columns",
         "delimiter",
@@ -109,6 +115,7 @@ impl ReadOptions {
             partition: many(&self.partition, &flags.partition),
             user: many(&self.user, &flags.user),
             locks: many(&self.locks, &flags.locks),
+            keep: many(&self.keep, &flags.keep),
             site_by: flags.site_by.or(self.site_by),
             columns: many(&self.columns, &flags.columns),
             delimiter: one(&self.delimiter, &flags.delimiter),

@@ -39,6 +39,12 @@ class Job:
     def partition(self) -> str | None:
         """The one that it stands in, for a queue order, or else the first that it asks for."""
     @property
+    def extra(self) -> dict[str, str]:
+        """The columns of its log that `keep` names, but for those that are empty."""
+    @property
+    def name(self) -> str | None:
+        """Its name in the log, with `keep="name"`."""
+    @property
     def account(self) -> str | None: ...
     @property
     def qos(self) -> str | None: ...

@@ -58,6 +58,7 @@ pub(super) fn read(text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
     let has_limits = header.positions[ESTIMATE]
         .is_some_and(|at| header_key(&header.cells[at]).starts_with("timelimit"));
     let has_requests = requests::ASKED.iter().any(|&column| header.positions[column].is_some());
+    let names = header.cells.clone();
     let mut table = Table::below(text, &COLUMNS, header)?;
     table.notation.calendar = jobs.calendar.clone();
     while let Some(row) = table.next_row()? {
@@ -69,6 +70,12 @@ pub(super) fn read(text: Text, jobs: &mut Collector) -> Result<Kind, Error> {
                 if has_requests {
                     entry.requirements = requests::requirements(&row, jobs);
                 }
+                entry.requirements = jobs.kept_columns.add(
+                    entry.requirements,
+                    &names,
+                    |at| row.cell(at),
+                    &mut jobs.requirements,
+                );
                 jobs.add(row.line(), entry)?;
             }
             Ok(None) => {

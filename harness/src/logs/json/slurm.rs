@@ -94,6 +94,7 @@ fn allocation<'a>(
         suspended: time("suspended", 1.0)?.unwrap_or_default(),
         limit: time("limit", 60.0)?,
         cores: count(plain(cpus.unwrap_or(&job["required"]["CPUs"])), "cpu")?,
+        row: (&[], &[]),
         asked: Submission {
             account: name(&job["account"]),
             qos: name(&job["qos"]),

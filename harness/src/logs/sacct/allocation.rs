@@ -84,6 +84,8 @@ pub(in crate::logs) struct Allocation<'a> {
     pub(in crate::logs) limit: Option<Span>,
     pub(in crate::logs) cores: Option<u64>,
     pub(in crate::logs) asked: Submission<'a>,
+    /// The header and the cells of the row, if it is text.
+    pub(in crate::logs) row: (&'a [String], &'a [Option<&'a str>]),
 }
 
 impl Allocation<'_> {
@@ -201,6 +203,7 @@ impl Allocations {
         jobs: &mut Collector,
     ) -> Result<Option<usize>, Error> {
         jobs.dated = true;
+        let (asked, (header, cells)) = (self.requests.of(&job.asked, job.setting(), jobs), job.row);
         let entry = Entry {
             id: job.id,
             submit: job.submit,
@@ -211,7 +214,12 @@ impl Allocations {
             site: job.cluster,
             partition: job.partition,
             user: job.user,
-            requirements: self.requests.of(&job.asked, job.setting(), jobs),
+            requirements: jobs.kept_columns.add(
+                asked,
+                header,
+                |at| cells[at],
+                &mut jobs.requirements,
+            ),
             conditions: self.dependencies.conditions(&job.asked, [job.cluster, job.id, job.user]),
         };
         let position = jobs.add_placed(line, entry)?;

@@ -125,6 +125,8 @@ impl Field {
 #[derive(Debug, Clone)]
 pub(super) struct Columns {
     pub(super) fields: Vec<Field>,
+    /// As the header has them.
+    pub(super) names: Vec<String>,
     /// Where the free text that is read is: `JobName`, `Constraints` and `SubmitLine`.
     pub(super) texts: [Option<usize>; 3],
     /// Whether a name is spelled as sacct spells none.
@@ -143,12 +145,13 @@ impl Columns {
         let has_underscores = names.iter().any(|name| name.contains('_'));
         let texts = ["jobname", "constraints", "submitline"]
             .map(|text| names.iter().position(|name| key(name) == text));
-        let fields: Vec<_> = names.into_iter().map(Field::named).collect();
+        let fields: Vec<_> = names.iter().copied().map(Field::named).collect();
+        let names = names.into_iter().map(String::from).collect();
         let mut positions = Box::new([None; _]);
         for (position, &field) in fields.iter().enumerate().rev() {
             positions[field as usize] = Some(position);
         }
-        Self { fields, texts, has_underscores, positions }
+        Self { fields, names, texts, has_underscores, positions }
     }
 
     pub(super) fn position(&self, field: Field) -> Option<usize> {

@@ -105,6 +105,7 @@ impl<'a> Row<'a> {
             limit: self.limit().map_err(|fault| fault.of("Timelimit"))?,
             cores: self.cores().map_err(|fault| fault.of("NCPUS"))?,
             asked: self.asked(submit)?,
+            row: (&self.columns.names, self.cells),
         })
     }
 

@@ -199,3 +199,34 @@ fn a_dependency_that_can_never_be_met_is_refused_with_its_line() {
         assert!(message.starts_with(cause), "{message}");
     }
 }
+
+#[test]
+fn columns_are_kept_for_policies_only_if_they_are_asked_for() {
+    use gridweave_harness::logs::{ReadOptions, read_from};
+
+    let read = |text: &'static str, keep: &[&str]| {
+        let mut options = ReadOptions::default();
+        options.keep = keep.iter().map(|&name| name.into()).collect();
+        let log = read_from("log", text.as_bytes(), &options).map_err(|error| error.to_string())?;
+        let requests = log.jobs().map(|job| job.spec(gridweave_core::SiteId::new(0)).request);
+        let kept =
+            |request: gridweave_core::Request| serde_json::json!([request.account, request.extra]);
+        Ok::<serde_json::Value, String>(
+            requests.map(|own| kept(own.as_deref().cloned().unwrap_or_default())).collect(),
+        )
+    };
+    let csv = "submit,runtime,cores,account,Job Name,Comment\n0,5,1,a,fit,\n0,5,1,a,plot,x\n";
+    let sacct = "JobID|JobName|Account|Submit|Elapsed|NCPUS|State|Comment\n\
+        1|fit|a|2024-01-01T00:00:00|00:00:05|1|COMPLETED|\n\
+        2|plot|a|2024-01-01T00:00:00|00:00:05|1|COMPLETED|x\n";
+    for text in [csv, sacct] {
+        assert_eq!(read(text, &[]), Ok(serde_json::json!([["a", {}], ["a", {}]])));
+        let kept =
+            serde_json::json!([["a", {"name": "fit"}], ["a", {"name": "plot", "comment": "x"}]]);
+        assert_eq!(read(text, &["name", "comment"]), Ok(kept));
+        let error = read(text, &["coment"]).unwrap_err();
+        assert!(error.contains("no column `coment`") && error.contains("`Comment`"), "{error}");
+    }
+    let swf = "1 0 0 5 1 -1 -1 1 5 -1 1 1 1 1 1 1 -1 -1\n";
+    assert!(read(swf, &["name"]).unwrap_err().contains("only CSV"));
+}
