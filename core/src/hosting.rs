@@ -10,10 +10,10 @@ use slab::Slab;
 
 use crate::agenda::{Event, Step};
 use crate::federation::Federation;
-use crate::guests::{Admission, Copies, Entrant, Note, PilotCount, Pilots, reclaim};
+use crate::guests::{Admission, Copies, Entrant, Note, PilotCount, Pilots};
 use crate::jobs::{Hold, Stage};
-use crate::model::{Attempt, Ending, JobId, SiteId};
-use crate::queue::{Decisions, Status, Stop, Waiting};
+use crate::model::{Attempt, Ending, JobId, SiteId, Span};
+use crate::queue::{Claimants, Decisions, Inbound, Load, Status, Stop, Waiting};
 
 /// Why a guest is sent home when its host and its home are no longer both members.
 pub(crate) const PARTED: &str = "one of the two sites has left";
@@ -139,15 +139,32 @@ impl Hosts {
         refusals
     }
 
-    pub(crate) fn status(&mut self, fed: &mut Federation, site: SiteId) -> Status {
-        let guests = self.admission.load(fed, site);
-        Status { guests, ..fed.sites.queue(site).status(fed.world.site(site), fed.agenda.now()) }
+    /// A site's load as its own jobs meet it.
+    pub(crate) fn status(&self, fed: &mut Federation, site: SiteId) -> Status {
+        let status = fed.sites.queue(site).status(fed.world.site(site), fed.agenda.now());
+        Inbound { guests: Load::default(), ..self.admission.inbound(site) }.count_in(status)
     }
 
+    /// What a site tells guests of its load.
     #[inline]
-    pub(crate) fn advertised_status(&mut self, fed: &mut Federation, site: SiteId) -> Status {
-        let status = self.status(fed, site);
-        if fed.sites.overstates(site, fed.now()) { status.idle() } else { status }
+    pub(crate) fn advertised_status(&self, fed: &mut Federation, site: SiteId) -> Status {
+        let (host, inbound, now) = (fed.world.site(site), self.admission.inbound(site), fed.now());
+        if fed.sites.overstates(site, now) {
+            return Inbound { host: inbound.host, ..Inbound::default() }
+                .count_in(Status::of_idle(host, now));
+        }
+        fed.sites.queue(site).status_for_guests(host, &inbound, now)
+    }
+
+    /// What a site tells one job that fits it, its own or a guest.
+    #[inline]
+    pub(crate) fn status_for(&self, fed: &mut Federation, site: SiteId, job: JobId) -> Status {
+        let (job, now) = (fed.world.job(job), fed.now());
+        let inbound = (job.home() != site).then(|| self.admission.inbound(site));
+        if inbound.is_some() && fed.sites.overstates(site, now) {
+            return self.advertised_status(fed, site);
+        }
+        fed.sites.queue(site).status_for(fed.world.site(site), job, inbound.as_ref(), now)
     }
 }
 
@@ -175,10 +192,19 @@ impl Hosts {
         true
     }
 
+    /// The first few of a site's own jobs that have waited for `patience`, and would start but for its guests.
+    pub(crate) fn kept_out(fed: &mut Federation, site: SiteId, patience: Span) -> Vec<JobId> {
+        let (world, jobs, now) = (&fed.world, &fed.jobs, fed.now());
+        let is_own = &|job| world.job(job).home() == site;
+        let is_due = &|job| jobs[job].ready(world.job(job)) + patience <= now;
+        fed.sites.queue(site).claimants(Claimants { is_own, is_due }, now)
+    }
+
     /// Starts one of the site's own jobs that guests have kept waiting too long, at the cost of the
     /// newest. Gives whether there was one.
     fn reclaim(&mut self, fed: &mut Federation, site: SiteId) -> bool {
-        let claimants = reclaim::claimants(fed, site);
+        let Some(patience) = fed.world.site(site).sharing.reclaim_after else { return false };
+        let claimants = Self::kept_out(fed, site, patience);
         if claimants.is_empty() {
             return false;
         }
@@ -203,7 +229,7 @@ impl Hosts {
         let (mut decisions, now) = (Decisions::default(), fed.now());
         let has_started =
             fed.sites.queue(site).start_by_evicting(job, victims, now, &mut decisions);
-        if has_started {
+        if has_started || !decisions.stopped.is_empty() {
             self.carry_out(fed, site, &decisions);
             fed.mark_changed(site);
         }
@@ -225,7 +251,6 @@ impl Hosts {
         fed.jobs.prefetch(decisions.started.iter().map(|waiting| waiting.job));
         for &Waiting { job, cores, duration } in &decisions.started {
             let hold = Hold { cores, start: fed.now(), expected_end: fed.now() + duration };
-            self.admission.start(fed, site, job, cores);
             if self.is_stand_in(fed, site, job) {
                 self.copies.start(fed, site, job, hold);
                 self.pilots.start(fed, site, job, hold);
@@ -311,7 +336,7 @@ impl Hosts {
             self.pilots.alight(fed, job)
         } else {
             let held = fed.sites.queue(attempt.site).take_allocation(job);
-            self.admission.stop(fed, attempt.site, job);
+            self.admission.depart(fed, attempt.site, job);
             held
         };
         if let Some(held) = held {
@@ -344,7 +369,7 @@ impl Hosts {
         }
         self.pilots.remove(fed, site, id);
         fed.sites.queue(site).take_allocation(id);
-        self.admission.stop(fed, site, id);
+        self.admission.depart(fed, site, id);
         self.copies.enqueue(fed, &mut self.admission, site, id);
     }
 

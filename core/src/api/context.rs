@@ -93,6 +93,11 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
         job.has_gate().then(|| &self.world.gates()[&job.id()])
     }
 
+    /// Whether other jobs depend on a job, or will: its user knows that it is part of a workflow.
+    pub fn has_dependents(&self, job: Job<'_>) -> bool {
+        self.engine.fed.jobs.is_awaited(job.id())
+    }
+
     /// Tells the conformance kit, if it is watching, of a call about a job that `may` does not allow.
     #[inline]
     fn audit(&self, job: JobId, call: &'static str, may: impl FnOnce(&Knowledge) -> bool) {
@@ -200,13 +205,14 @@ impl<'a, R, M, T> Context<'a, R, M, T> {
         self.role == Role::Scheduler && self.engine.fed.links.are_strangers(self.here, peer)
     }
 
-    /// This site's true load. Reading it starts no job, but those that the pass of this instant is
+    /// This site's true load, as its own jobs meet it. Reading it starts no job, but those that the pass of this instant is
     /// expected to start are counted as running.
     pub fn status(&mut self) -> Status {
         self.engine.hosts.status(&mut self.engine.fed, self.here)
     }
 
-    /// The load to tell peers: the true one, unless a fault makes this site overstate its offers.
+    /// The load to tell peers: what their jobs can get, under the cap and on the nodes that are open to guests.
+    /// A fault can make this site overstate it.
     pub fn advertised_status(&mut self) -> Status {
         self.engine.hosts.advertised_status(&mut self.engine.fed, self.here)
     }

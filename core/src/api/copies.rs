@@ -2,7 +2,8 @@
 
 use super::call::Engine;
 use super::context::{Context, Scheduling};
-use crate::model::{JobId, SiteId};
+use crate::hosting::Hosts;
+use crate::model::{JobId, SiteId, Span};
 use crate::placing::Placement;
 
 /// One job in several queues, and taking cores back.
@@ -19,7 +20,7 @@ impl<M, T> Context<'_, Scheduling, M, T> {
     ///   if it runs another scheduler, or if a filter forbids it. So a later call adds copies.
     /// - A host is asked to [`admit`](crate::Scheduler::admit) a copy, and shows it in its
     ///   [`queue`](Self::queue), but does not [hold](Self::holds) it and is not told when it is revoked.
-    /// - Each copy needs the job's input, and counts against its host's cap on guests.
+    /// - Each copy needs the job's input, and while it holds cores it counts against its host's cap.
     /// - This site still holds the job. Placing it anywhere but [`Here`](Placement::Here) revokes the
     ///   copies. If it does not fit here and no copy is left, it is placed `Here`.
     ///
@@ -34,6 +35,12 @@ impl<M, T> Context<'_, Scheduling, M, T> {
             broker.replicate(fed, hosts, job, sites);
         }
         Placement::Here
+    }
+
+    /// The first few of this site's own waiting jobs that would start now were there no guests, in their order.
+    /// It walks the queue.
+    pub fn kept_out(&mut self) -> Vec<JobId> {
+        Hosts::kept_out(&mut self.engine.fed, self.here, Span::ZERO)
     }
 
     /// Starts a job of this site that waits in its queue, ahead of its turn, if evicting some of the

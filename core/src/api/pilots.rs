@@ -12,7 +12,8 @@ use crate::model::{Cores, Job, JobId, SiteId, Time};
 /// [admits](Self::admit_to_pilot) the jobs that the home then offers. It leaves as its [`Lease`] says.
 /// If it loses its cores, the jobs inside it lose theirs.
 impl<M, T> Context<'_, Scheduling, M, T> {
-    /// Whether this site may send `job` to `host`, and a pilot there could run it if it had the cores.
+    /// Whether this site may send `job` to `host`, and a pilot there could run it if it had the cores. The
+    /// job must ask for no more than the pilot does, be of its partition there, and count against the same limits.
     pub fn suits_pilot(&self, job: Job<'_>, pilot: JobId, host: SiteId) -> bool {
         job.fits_inside(self.job(pilot), self.world.site(host))
             && self.roster().fits(job, host)
@@ -34,7 +35,7 @@ impl<M, T> Context<'_, Scheduling, M, T> {
     }
 
     /// Queues a pilot here, if it [can](Self::can_queue_pilot). It stands where `model` would, and is
-    /// expected to run for the lease's `retire` plus the model's estimate.
+    /// expected to run for the lease's `retire` plus the model's estimate, within the site's time limit for the model.
     pub fn queue_pilot(&mut self, model: Job<'_>, lease: Lease) {
         if self.can_queue_pilot(model) {
             let (pilots, admission) = self.engine.hosts.pilots();

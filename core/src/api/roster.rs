@@ -33,6 +33,13 @@ impl<'w> Roster<'w> {
         self.world.site(site).cores
     }
 
+    /// The cores of a site's largest node. A site that has only cores is one node.
+    pub fn largest_node(self, site: SiteId) -> Cores {
+        let site = self.world.site(site);
+        let kinds = site.derived.layout.iter().flat_map(|layout| &layout.kinds);
+        kinds.map(|kind| Cores(kind.all.cores)).max().unwrap_or(site.cores)
+    }
+
     /// The virtual organization that a site belongs to.
     pub fn organization(self, site: SiteId) -> &'w str {
         &self.world.site(site).organization

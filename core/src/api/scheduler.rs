@@ -4,6 +4,7 @@ use super::call::{Call, Decision, Engine, Partners};
 use super::context::{Context, Scheduling};
 use crate::model::{Attempt, Job, JobId, SiteId, Span};
 use crate::placing::{Candidate, Placement, Reply};
+use crate::queue::Status;
 
 /// Decides where this site's jobs run, and which other sites' jobs run here.
 ///
@@ -115,7 +116,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
 
     fn waits_only_for_input(&mut self, job: Job<'_>, wait: Span) -> bool {
         wait < Span::LIMIT && !job.transfer_time(self.here).is_zero() && {
-            let status = self.advertised_status();
+            let status = self.advertised_status_for(job);
             wait == status.transfer_time(job) && status.starts_now(job, self.now())
         }
     }
@@ -126,12 +127,19 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         if !self.roster().fits(job, self.here) {
             return Span::LIMIT;
         }
-        if job.home() != self.here && self.overstates() {
-            return self.advertised_status().expected_wait(job, self.now());
+        self.engine
+            .hosts
+            .status_for(&mut self.engine.fed, self.here, job.id())
+            .expected_wait(job, self.now())
+    }
+
+    /// The load to tell a peer that asks about one job. Unlike the [usual one](Self::advertised_status), it counts
+    /// only the nodes that the job may use and its rivals for them, and knows when there is room for it.
+    pub fn advertised_status_for(&mut self, job: Job<'_>) -> Status {
+        match job.fits(self.site()) {
+            true => self.engine.hosts.status_for(&mut self.engine.fed, self.here, job.id()),
+            false => self.advertised_status(),
         }
-        let Engine { fed, hosts, .. } = self.engine;
-        let (site, guests) = (self.world.site(self.here), hosts.admission().load(fed, self.here));
-        fed.sites.queue(self.here).expected_wait(site, job, guests, fed.agenda.now())
     }
 
     /// The expected wait plus the time that this site takes over the job's estimate from then on.
@@ -140,7 +148,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
         wait + self.site().time_to_run(job.work_at(self.here, job.estimate()), self.now() + wait)
     }
 
-    /// How long until `job` would have room here, if no other job waited and those that run ended by
+    /// How long until `job` would have room here, a guest also under the cap, if no other job waited and those that run ended by
     /// their estimates; [`Span::LIMIT`] if it does not fit.
     pub fn wait_for_room(&mut self, job: Job<'_>) -> Span {
         if !job.fits(self.site()) {
@@ -151,7 +159,7 @@ impl<'a, M, T> Context<'a, Scheduling, M, T> {
     }
 
     /// The jobs that the last pass left waiting in this site's queue, in its order. Guests that wait
-    /// for their input, or for room under the cap, are not yet among them.
+    /// for their input are not yet among them.
     pub fn queue(&mut self) -> impl DoubleEndedIterator<Item = Job<'a>> {
         let world = self.world;
 

@@ -1,25 +1,52 @@
 //! The way into a site's queue under the terms of sharing.
 //!
-//! A guest first waits for its input, then in a lobby for room under the cap, and only then in the
-//! queue. To policies it is queued all along. The queue itself knows nothing of the terms.
+//! A guest first waits for its input, and only then in the queue, which keeps the cap. To policies it is
+//! queued all along.
+
+use rustc_hash::FxHashMap;
 
 use super::transfers::{Lane, Transfers};
-use super::visits::{Entrant, Phase, Visit, Visits};
 use crate::agenda::Event;
 use crate::federation::Federation;
 use crate::jobs::Hold;
-use crate::model::{Bytes, Cores, Job, JobId, SiteId, Span};
-use crate::queue::GuestLoad;
+use crate::model::{Bytes, Job, JobId, SiteId, Span};
+use crate::queue::{Inbound, Load};
+
+/// What comes to stand in a queue under a job's id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entrant {
+    Job,
+    Copy { has_input: bool },
+    Pilot { duration: Span },
+}
+
+/// One site's guests.
+#[derive(Debug, Clone, Default)]
+struct Guests {
+    /// Those whose input is on the way, and their sum.
+    staging: FxHashMap<JobId, (Entrant, Load)>,
+    inbound: Load,
+    /// How many are in its queue or run there.
+    admitted: u32,
+}
 
 #[derive(Debug)]
 pub(crate) struct Admission {
-    visits: Visits,
+    /// Empty in a world that has no terms of sharing.
+    sites: Vec<Guests>,
     transfers: Transfers,
 }
 
 impl Admission {
     pub(crate) fn new(fed: &Federation) -> Self {
-        Self { visits: Visits::new(&fed.world), transfers: Transfers::default() }
+        let sites = if fed.world.has_terms() { fed.world.sites().len() } else { 0 };
+        Self { sites: vec![Guests::default(); sites], transfers: Transfers::default() }
+    }
+
+    /// The guests of a site, if that job is one and the world has terms.
+    #[inline]
+    fn beside(&mut self, fed: &Federation, site: SiteId, job: JobId) -> Option<&mut Guests> {
+        self.sites.get_mut(site.index()).filter(|_| fed.world.job(job).home() != site)
     }
 
     /// A job, or a stand-in for it, comes to wait at a site that it may run at.
@@ -40,10 +67,16 @@ impl Admission {
             due.filter(|&due| due > now).inspect(|&due| fed.agenda.add(due, site, Event::Pass));
             return push(fed, site, id, who);
         }
-        let (cores, duration) = (job.most_cores(host), duration(fed, site, job, who));
-        self.visits.insert(site, id, Visit { who, phase: Phase::Staging, cores, duration });
-        if !self.fetch_input(fed, site, id, who) {
-            self.enter_lobby(fed, site, id, who);
+        assert!(job.is_movable(), "a pinned job left home");
+        let load = Load::of(job.cores().0, duration(fed, site, job, who).as_micros());
+        let is_staging = self.fetch_input(fed, site, id, who);
+        let guests = &mut self.sites[site.index()];
+        if is_staging {
+            guests.staging.insert(id, (who, load));
+            guests.inbound.add(load);
+        } else {
+            guests.admitted += 1;
+            push(fed, site, id, who);
         }
     }
 
@@ -99,14 +132,18 @@ impl Admission {
         id: JobId,
         taken: Span,
     ) -> bool {
-        let visit = self.visits.get(site, id).filter(|visit| visit.phase == Phase::Staging);
-        let who = visit.map_or(Entrant::Job, |visit| visit.who);
+        let staged = self.sites[site.index()].unstage(id);
+        let who = staged.unwrap_or(Entrant::Job);
         if who == Entrant::Job {
             fed.jobs[id].add_transfer(Some(site), taken);
         }
         fed.jobs.count_transfer(fed.world.job(id), taken);
         tell(fed, site, id, who, || format!("its input arrived after {taken}"));
-        visit.inspect(|_| self.enter_lobby(fed, site, id, who)).is_some()
+        if staged.is_some() {
+            self.sites[site.index()].admitted += 1;
+            push(fed, site, id, who);
+        }
+        staged.is_some()
     }
 
     pub(crate) fn is_transferring(&self) -> bool {
@@ -118,59 +155,22 @@ impl Admission {
         self.transfers.follow(|lane| fed.links.is_broken(lane.from, lane.to), &mut fed.agenda);
     }
 
-    fn enter_lobby(&mut self, fed: &mut Federation, site: SiteId, job: JobId, who: Entrant) {
-        self.visits.advance(site, job, Phase::Lobby);
-        self.admit(fed, site);
-        if self.visits.get(site, job).is_some_and(|visit| visit.phase == Phase::Lobby) {
-            tell(fed, site, job, who, || "waits for room under the cap on guests".into());
-        }
-    }
-
-    fn admit(&mut self, fed: &mut Federation, site: SiteId) {
-        while let Some((job, who)) = self.visits.admit_next(site, fed.world.site(site).cap()) {
-            push(fed, site, job, who);
-            fed.mark_changed(site);
-        }
-    }
-
     /// A job, or a stand-in for it, no longer waits for a site's queue.
     #[inline]
     pub(crate) fn leave(&mut self, fed: &mut Federation, site: SiteId, id: JobId) {
-        let visit = fed.world.has_terms().then(|| self.visits.remove(site, id)).flatten();
-        match visit {
-            Some(Visit { phase: Phase::Staging, who, .. }) => self.cancel_input(fed, site, id, who),
-            Some(Visit { phase: Phase::Lobby, .. }) => {}
-            _ => fed.sites.queue(site).withdraw(id, fed.agenda.now()),
-        }
-        if visit.is_some() {
-            self.admit(fed, site);
-        }
-        fed.mark_changed(site);
-    }
-
-    /// The queue has given that many cores to a job or a stand-in.
-    #[inline]
-    pub(crate) fn start(&mut self, fed: &mut Federation, site: SiteId, job: JobId, cores: Cores) {
-        if fed.world.has_terms()
-            && let Some(visit) = self.visits.remove(site, job)
-        {
-            assert!(fed.world.job(job).is_movable(), "a pinned job left home");
-            self.visits.insert(site, job, Visit { phase: Phase::Running, cores, ..visit });
-            let held = self.visits.at(site).map_or(0, |guests| guests.cores(Phase::Running));
-            assert!(
-                held <= fed.world.site(site).lendable_cores().0.into(),
-                "guests passed the cap"
-            );
-            self.admit(fed, site);
+        if let Some(who) = self.beside(fed, site, id).and_then(|guests| guests.unstage(id)) {
+            self.cancel_input(fed, site, id, who);
+            fed.mark_changed(site);
+        } else {
+            fed.sites.queue(site).withdraw(id, fed.agenda.now());
+            self.depart(fed, site, id);
         }
     }
 
-    /// A job's or a stand-in's cores are free again.
+    /// A job or a stand-in is gone from a site's queue, or from its cores.
     #[inline]
-    pub(crate) fn stop(&mut self, fed: &mut Federation, site: SiteId, job: JobId) {
-        if fed.world.has_terms() && self.visits.remove(site, job).is_some() {
-            self.admit(fed, site);
-        }
+    pub(crate) fn depart(&mut self, fed: &mut Federation, site: SiteId, job: JobId) {
+        self.beside(fed, site, job).into_iter().for_each(|guests| guests.admitted -= 1);
         fed.mark_changed(site);
     }
 
@@ -178,23 +178,30 @@ impl Admission {
     pub(super) fn release(&mut self, fed: &mut Federation, site: SiteId, job: JobId, hold: Hold) {
         fed.sites.queue(site).finish(job, hold.expected_end, fed.agenda.now());
         fed.sites.queue(site).take_allocation(job);
-        self.stop(fed, site, job);
+        self.depart(fed, site, job);
     }
 
-    /// Whether any guest is in the site's queue, or runs there.
+    /// Whether any guest is in the site's queue or runs there, in a world that has terms.
     #[inline]
     pub(crate) fn has_guests(&self, site: SiteId) -> bool {
-        self.visits.at(site).is_some_and(|guests| guests.admitted_cores() > 0)
+        self.sites.get(site.index()).is_some_and(|guests| guests.admitted > 0)
     }
 
-    /// What a site's status says of its guests.
     #[inline]
-    pub(crate) fn load(&self, fed: &Federation, site: SiteId) -> GuestLoad {
-        self.visits.at(site).map_or(GuestLoad::NONE, |guests| {
-            let (cap, crowd) = (fed.world.site(site).cap(), self.transfers.crowd(site));
-            let cores = (guests.admitted_cores(), guests.coming_cores());
-            GuestLoad::new(site, cap, cores, guests.mean_stay(), crowd)
+    pub(crate) fn inbound(&self, site: SiteId) -> Inbound {
+        self.sites.get(site.index()).map_or_else(Inbound::default, |guests| Inbound {
+            host: Some(site),
+            guests: guests.inbound,
+            transfers: self.transfers.crowd(site),
         })
+    }
+}
+
+impl Guests {
+    fn unstage(&mut self, job: JobId) -> Option<Entrant> {
+        let (who, load) = self.staging.remove(&job)?;
+        self.inbound.remove(load);
+        Some(who)
     }
 }
 
@@ -207,11 +214,13 @@ fn push(fed: &mut Federation, site: SiteId, id: JobId, who: Entrant) {
     tell(fed, site, id, who, || "queued".into());
 }
 
-/// How long it is expected to run. A pilot may begin a job like its model just before it retires.
+/// How long it is expected to run.
 #[inline(always)]
 fn duration(fed: &Federation, site: SiteId, job: Job<'_>, who: Entrant) -> Span {
-    let lease = if let Entrant::Pilot { retire } = who { retire } else { Span::ZERO };
-    lease + fed.world.site(site).time_to_run(job.work_at(site, job.estimate()), fed.now())
+    match who {
+        Entrant::Pilot { duration } => duration,
+        _ => fed.world.site(site).time_to_run(job.work_at(site, job.estimate()), fed.now()),
+    }
 }
 
 /// Adds to the story of a job, unless it is only a stand-in that waits at the site.

@@ -12,8 +12,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
-use super::admission::Admission;
-use super::visits::Entrant;
+use super::admission::{Admission, Entrant};
 use crate::agenda::Event;
 use crate::federation::Federation;
 use crate::jobs::{Hold, Stage, story};

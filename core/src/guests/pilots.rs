@@ -7,12 +7,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::admission::Admission;
-use super::visits::Entrant;
+use super::admission::{Admission, Entrant};
 use crate::agenda::Event;
 use crate::federation::Federation;
 use crate::jobs::{Hold, Stage};
 use crate::model::{Allocation, Bytes, Cores, JobId, SiteId, Span, Time};
+
+/// A pilot may outlast its time limit by this much, so that it can fetch a job that asks for all of that.
+const START_UP: Span = Span::from_mins(1);
 
 /// How long a [pilot](crate::Context::queue_pilot) stays.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +46,8 @@ pub struct PilotCount {
 #[derive(Debug)]
 struct Pilot {
     lease: Lease,
+    /// Its host runs nothing in it for longer than this after its start.
+    time_limit: Span,
     /// None while it queues.
     hold: Option<Hold>,
     allocation: Option<Allocation>,
@@ -68,6 +72,12 @@ type Key = (SiteId, SiteId, JobId);
 
 fn key(fed: &Federation, host: SiteId, id: JobId) -> Key {
     (host, fed.world.job(id).home(), id)
+}
+
+/// How long a job is expected to run at a host.
+fn duration(fed: &Federation, host: SiteId, id: JobId) -> Span {
+    let job = fed.world.job(id);
+    fed.world.site(host).time_to_run(job.work_at(host, job.estimate()), fed.now())
 }
 
 #[derive(Debug, Default)]
@@ -122,9 +132,16 @@ impl Pilots {
         pilots.into_iter().map(|id| (id, room(id).unwrap_or_default())).collect()
     }
 
-    fn add(&mut self, key: Key, lease: Lease) {
+    /// Gives its time limit.
+    fn add(&mut self, fed: &Federation, key @ (host, _, id): Key, lease: Lease) -> Span {
+        let time_limit = fed.world.job(id).time_limit_at(fed.world.site(host));
+        let lease = Lease { retire: lease.retire.min(time_limit), ..lease };
         let (jobs, room, leaves_at) = (Vec::new(), Cores(0), Time::NEVER);
-        self.all.insert(key, Pilot { lease, hold: None, allocation: None, jobs, room, leaves_at });
+        self.all.insert(
+            key,
+            Pilot { lease, time_limit, hold: None, allocation: None, jobs, room, leaves_at },
+        );
+        time_limit
     }
 
     /// Queues a pilot that is modelled on a job of another site.
@@ -136,8 +153,11 @@ impl Pilots {
         model: JobId,
         lease: Lease,
     ) {
-        self.add(key(fed, host, model), lease);
-        admission.arrive(fed, host, model, Entrant::Pilot { retire: lease.retire });
+        // It may begin a job like its model just before it retires.
+        let (limit, last) =
+            (self.add(fed, key(fed, host, model), lease), duration(fed, host, model));
+        let duration = (lease.retire + last).min(limit.max(last));
+        admission.arrive(fed, host, model, Entrant::Pilot { duration });
     }
 
     /// Removes a pilot, if it still queues.
@@ -190,7 +210,7 @@ impl Pilots {
     pub(crate) fn wrap(&mut self, fed: &mut Federation, host: SiteId, job: JobId, lease: Lease) {
         if fed.jobs.is_at(job, Stage::Running, host) && !self.is_seated(job) {
             let (key, hold) = (key(fed, host, job), fed.jobs[job].hold());
-            self.add(key, lease);
+            self.add(fed, key, lease);
             self.occupy(fed, key, hold);
             self.seat(job, key, hold.cores);
             self.count_idle(fed, Cores(0), hold.cores);
@@ -288,7 +308,10 @@ impl Pilots {
         let Some(found) = self.all.get(&key).filter(|_| !self.is_seated(id)) else { return false };
         let (room, is_divisible) = (found.room_at(fed.now()), model.is_divisible_at(site));
         let has_room = job.cores() <= room && (is_divisible || found.jobs.is_empty());
-        let suits = has_room && job.fits_inside(model, site);
+        let has_time = found.hold.is_some_and(|hold| {
+            fed.now() - hold.start + job.estimate() <= found.time_limit + START_UP
+        });
+        let suits = has_room && has_time && job.fits_inside(model, site);
         if suits {
             self.seat(id, key, if is_divisible { job.cores() } else { room });
         }
@@ -320,9 +343,8 @@ impl Pilots {
         let ((host, ..), room) = self.seats[&id];
         let (job, start) = (fed.world.job(id), fed.now());
         let cores = if job.request().exclusive { room } else { job.cores() };
-        let duration = fed.world.site(host).time_to_run(job.work_at(host, job.estimate()), start);
         self.count_idle(fed, Cores(0), cores);
-        Hold { cores, start, expected_end: start + duration }
+        Hold { cores, start, expected_end: start + duration(fed, host, id) }
     }
 
     /// A job has stopped running in a pilot. Gives its part of what the pilot holds of a cluster.

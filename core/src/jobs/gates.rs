@@ -51,6 +51,10 @@ impl Gates {
         self.unmet.is_empty()
     }
 
+    pub(super) fn is_awaited(&self, job: JobId) -> bool {
+        self.watchers.contains_key(&job)
+    }
+
     /// Lets a job through if it may pass now.
     pub(super) fn try_to_pass(&mut self, job: JobId, gate: &Gate, now: Time) -> Passage {
         match (self.unmet[&job], gate.not_before) {

@@ -365,6 +365,11 @@ impl Jobs {
         })
     }
 
+    /// Whether any job of the world depends on this one.
+    pub(crate) fn is_awaited(&self, job: JobId) -> bool {
+        self.gates.is_awaited(job)
+    }
+
     /// Sets the price that `site` asks of a job that it holds, or that is on offer.
     pub(crate) fn charge(&mut self, job: JobId, site: SiteId, price: f64) {
         let is_offered = self.get(job).is_some_and(|live| live.stage() == Stage::Offered);

@@ -34,6 +34,8 @@ pub(crate) enum Scope {
     Association(usize),
     UserInAccount,
     User,
+    /// All the jobs of other sites.
+    Guests,
 }
 
 /// One limit that a job counts against.

@@ -1,5 +1,6 @@
 //! Whether a job can run at a site at all.
 
+use super::cluster::Partition;
 use super::ids::{Cores, SiteId};
 use super::job::{Job, Needs};
 use super::layout::Layout;
@@ -30,8 +31,16 @@ impl Job<'_> {
         home.derived.layout.as_ref().map_or_else(Vec::new, |layout| layout.waivers(self))
     }
 
+    /// The partition in which it would wait at a site that it fits, or the first of them. None at a site that has
+    /// no partitions.
+    pub fn partition_at(self, site: &Site) -> Option<&Partition> {
+        let layout =
+            site.derived.layout.as_deref().filter(|own| !own.cluster.partitions.is_empty())?;
+        Some(&layout.cluster.partitions[layout.first_route(self)?.partition?])
+    }
+
     /// The most cores that it can come to hold at a site that has what it needs.
-    pub(crate) fn most_cores(self, site: &Site) -> Cores {
+    fn most_cores(self, site: &Site) -> Cores {
         let Some(layout) = site.derived.layout.as_deref().filter(|layout| layout.has_nodes())
         else {
             return self.cores();

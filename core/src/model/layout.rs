@@ -10,7 +10,7 @@ use super::bytes::Bytes;
 use super::ids::{Cores, SiteId, UserId};
 use super::job::Job;
 use super::room::{Gpus, Room};
-use crate::model::cluster::{Cluster, Node, Partition, Resources};
+use crate::model::cluster::{Cluster, Limits, Node, Partition, Resources};
 
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -25,6 +25,8 @@ pub(crate) struct Layout {
     /// The lane of each type of GPU, in lower case. Those that have no type have the empty name.
     lanes: FxHashMap<String, usize>,
     accounts: Accounts,
+    /// The cap: the most that all guests may hold together.
+    pub(crate) guest_limits: Limits,
     /// That of [`Cluster::recorded`].
     pub(super) recorded: Option<Box<Layout>>,
 }
@@ -53,6 +55,7 @@ impl Layout {
             by_name: cluster.nodes.iter().map(|node| node.name.clone()).zip(0..).collect(),
             accounts: Accounts::new(&cluster, user_id),
             lanes: lanes(&cluster.nodes),
+            guest_limits: Limits::default(),
             tags: tags.clone(),
             kinds: Vec::new(),
             kind_of: Vec::new(),
@@ -85,6 +88,10 @@ impl Layout {
             layout.kind_of.push(kind);
         }
         layout
+    }
+
+    pub(crate) fn with_cap(self, guest_limits: Limits) -> Self {
+        Self { guest_limits, ..self }
     }
 
     fn room_of(&self, node: &Node) -> Room {

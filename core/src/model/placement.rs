@@ -170,7 +170,7 @@ impl Layout {
             (ask.gpus, ask.typed_gpus) = (sum(|room| room.gpus.total()), [0; Gpus::LANES]);
         }
         let most = max_nodes.unwrap_or(u32::MAX).min(count);
-        let over = |nodes: u32, is_uneven: bool| {
+        let over = |ask: Ask, nodes: u32, is_uneven: bool| {
             let mut own = ask;
             (own.nodes, own.is_uneven) = (nodes, is_uneven && nodes > 1);
             let shape = own.shape();
@@ -181,25 +181,29 @@ impl Layout {
             || ask.nodes > max_nodes.unwrap_or(u32::MAX)
             || (ask.nodes > count || !placement.only.is_empty()) && !self.is_guest(job);
         if ask.nodes > 0 {
-            let own = over(ask.nodes, ask.is_uneven).or_else(|| over(ask.nodes, true));
+            let own = over(ask, ask.nodes, ask.is_uneven).or_else(|| over(ask, ask.nodes, true));
             if own.is_some() || is_bound && !waivers.has(Waiver::NodeCount) {
                 return own;
+            }
+            // On another number of nodes, a guest still needs all the memory that it asked for.
+            if let Some(Memory::PerNode(each)) = ask.memory.filter(|_| self.is_guest(job)) {
+                ask.memory = Some(Memory::PerJob(Bytes(each.0.saturating_mul(ask.nodes.into()))));
             }
         }
         if ask.gpus > 0 {
             let counts = 1..=most.min(ask.gpus.max(ask.cores));
-            let fewest = counts.clone().find_map(|nodes| over(nodes, false)).or_else(|| {
+            let fewest = counts.clone().find_map(|nodes| over(ask, nodes, false)).or_else(|| {
                 let enough = runs.iter().map(|run| run.1.gpus.total()).max()?.max(1);
                 let widest = runs.iter().map(|run| run.1.cores).max()?.max(1);
                 let fewest = ask.gpus.div_ceil(enough).max(ask.cores.div_ceil(widest));
-                counts.skip_while(|&nodes| nodes < fewest).find_map(|nodes| over(nodes, true))
+                counts.skip_while(|&nodes| nodes < fewest).find_map(|nodes| over(ask, nodes, true))
             });
             let without = Ask { gpus: 0, typed_gpus: [0; Gpus::LANES], ..ask };
             let waived = || self.shape_on(job, without, placement, max_nodes, waivers);
             return fewest.or_else(|| waivers.has(Waiver::Gpus).then(waived)?);
         }
         match Some(most).filter(|&most| most < count && most < ask.cores) {
-            Some(1) => over(1, false),
+            Some(1) => over(ask, 1, false),
             max_nodes => {
                 let shape = Ask { nodes: 0, is_uneven: false, max_nodes, ..ask }.shape();
                 holds(&shape, &runs, required).then_some(shape)

@@ -1,4 +1,4 @@
-//! All sites as one machine.
+//! The worlds of the references: all sites as one machine, and messages that take no time.
 
 use std::sync::Arc;
 
@@ -60,6 +60,16 @@ impl World {
             has_terms: false,
             ..*self
         }
+    }
+
+    /// The same world, in which messages take no time. Jobs' inputs take as long as before.
+    pub fn with_instant_messages(&self) -> Self {
+        let mut network = Network::with_latency(Span::ZERO);
+        (network.bandwidth, network.detection) = (self.network.bandwidth, self.network.detection);
+        self.network
+            .bandwidths()
+            .for_each(|(a, b, bandwidth)| network.set_bandwidth(a, b, bandwidth));
+        Self { network, ..self.clone() }
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::mem::discriminant;
 
-use super::accounting::{Bound, Membership};
+use super::accounting::{Bound, Membership, Scope};
 use super::bytes::Bytes;
 use super::job::Job;
 use super::layout::Layout;
 use super::placement::Placement;
+use super::request::Memory;
 use super::shape::Ask;
 use super::time::Span;
 use super::waiver::{Waiver, Waivers};
@@ -58,6 +59,15 @@ impl Layout {
             .any(|route| job.estimate() <= route.time_limit)
     }
 
+    /// The route in which a job that fits stands, or the first of those.
+    pub(crate) fn first_route(&self, job: Job<'_>) -> Option<Route> {
+        let mut routes = self.routes(job);
+        let first =
+            taking(job.estimate(), routes.iter().map(|own| (own.time_limit, own.takes_overlong)))
+                .next()?;
+        Some(routes.swap_remove(first))
+    }
+
     fn has_run(&self, job: Job<'_>) -> bool {
         job.needs.has_run && !self.is_guest(job)
     }
@@ -65,8 +75,7 @@ impl Layout {
     /// Whether a job queues in each of its [routes](Self::routes), and not just in the first that takes it.
     pub(crate) fn chose_partitions(&self, job: Job<'_>) -> bool {
         let named = &job.request().partitions;
-        !self.is_guest(job)
-            && self.cluster.partitions.iter().any(|partition| named.contains(&partition.name))
+        self.cluster.partitions.iter().any(|partition| named.contains(&partition.name))
     }
 
     /// The ways in which a job could run here, whatever its estimate: in the partitions that it chose,
@@ -133,7 +142,7 @@ impl Layout {
         let is_open = move |partition: &Partition| {
             (!chose || job.request().partitions.contains(&partition.name))
                 && (waivers.has(Waiver::Access)
-                    || (chose || !partition.restricted)
+                    || (chose && !self.is_guest(job) || !partition.restricted)
                         && membership.is_admitted(
                             &self.cluster,
                             partition,
@@ -165,7 +174,18 @@ impl Layout {
         let [max_nodes, max_cores] = self.partition_size(partition, waivers);
         let max_nodes = max_nodes.filter(|_| !is_lifted);
         let mut placement = self.placement(job, index, (max_nodes, max_cores), waivers)?;
-        let resources = self.billed(self.least_resources(job, &placement), partition);
+        let mut resources = self.billed(self.least_resources(job, &placement), partition);
+        if self.is_guest(job) && self.guest_limits.cores.is_some() {
+            let bound =
+                |(measure, most)| Bound { scope: Scope::Guests, measure, most, spares_one: false };
+            bounds.extend(self.guest_limits.each().map(bound));
+            if placement.shape.memory == Some(Memory::All) {
+                let memory =
+                    placement.kinds.iter().filter_map(|&kind| self.sample(kind).memory).max();
+                resources.memory =
+                    Bytes(memory.map_or(0, |each| each.0).saturating_mul(resources.nodes));
+            }
+        }
         let mut time_limit = membership.time_limit(&self.cluster, partition);
         for bound in &mut bounds {
             match &bound.measure {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::bytes::Bytes;
 use super::choice::Choice;
 use super::error::WorldError;
 use super::ids::{Cores, SiteId, UserId};
@@ -14,7 +15,7 @@ use super::layout::Layout;
 use super::role::Role;
 use super::terms::Terms;
 use super::time::{Span, Time};
-use crate::model::cluster::{Cluster, Node};
+use crate::model::cluster::{Cluster, Limits, Node};
 
 const HOUR: Span = Span::from_hours(1);
 const HOURS_PER_WEEK: usize = 168;
@@ -179,9 +180,37 @@ impl Site {
 
     /// The most cores that guests may hold at once: its terms' share, rounded down.
     pub fn lendable_cores(&self) -> Cores {
+        Cores(self.lendable(self.cores.0.into()) as u32)
+    }
+
+    fn lendable(&self, all: u64) -> u64 {
         // 0.29 times 100 is a little less than 29.
-        let cores = self.sharing.lend_at_most * f64::from(self.cores.0) * (1.0 + 1e-12);
-        Cores(if self.member { cores as u32 } else { 0 })
+        if self.member {
+            (self.sharing.lend_at_most * all as f64 * (1.0 + 1e-12)) as u64
+        } else {
+            0
+        }
+    }
+
+    /// The most that guests may hold at once: that share of the cores, of the GPUs and of the memory that its
+    /// nodes count. It has no limits if the site lends all.
+    pub fn guest_limits(&self) -> Limits {
+        if self.lendable_cores() >= self.cores {
+            return Limits::default();
+        }
+        let gpus: u64 = self.nodes().iter().map(|node| u64::from(node.gpus)).sum();
+        let memory = self
+            .nodes()
+            .iter()
+            .filter_map(|node| node.memory)
+            .map(|all| all.0)
+            .reduce(u64::saturating_add);
+        Limits {
+            cores: Some(self.lendable_cores().0),
+            gpus: (gpus > 0).then(|| u32::try_from(self.lendable(gpus)).unwrap_or(u32::MAX)),
+            memory: memory.map(|all| Bytes(self.lendable(all))),
+            ..Limits::default()
+        }
     }
 
     #[inline]
@@ -300,8 +329,12 @@ impl Site {
         if let Some(used) = self.cluster.as_deref().and_then(Cluster::without_unused_nodes) {
             self.cluster = Some(Arc::new(used));
         }
-        let layout =
-            |cluster| Arc::new(Layout::new(cluster, (id, self.cores, &self.tags), &user_id));
+        let layout = |cluster| {
+            Arc::new(
+                Layout::new(cluster, (id, self.cores, &self.tags), &user_id)
+                    .with_cap(self.guest_limits()),
+            )
+        };
         self.derived = Derived { layout: self.cluster.clone().map(layout), host: None };
     }
 }

@@ -20,17 +20,18 @@ pub struct Terms {
     pub movable: f64,
     /// If given, only the jobs of these users may leave.
     pub movable_users: Option<BTreeSet<String>>,
-    /// If given, only the jobs that name one of these partitions may leave.
+    /// If given, only the jobs of these partitions may leave. A job that names none is of the one that its
+    /// home gives it.
     pub movable_partitions: Option<BTreeSet<String>>,
     /// The jobs of these users stay.
     pub pinned_users: BTreeSet<String>,
-    /// The jobs that name one of these partitions stay.
+    /// The jobs of these partitions stay.
     pub pinned_partitions: BTreeSet<String>,
     /// The jobs with more cores than this stay.
     pub pinned_above_cores: Option<Cores>,
     /// Its jobs run this many times as long away from home, from 1 to 1,000.
     pub remote_slowdown: f64,
-    /// The share of its cores that guests may hold at once, from 0 to 1.
+    /// The share of its cores, of its GPUs and of its memory that running guests may hold, from 0 to 1.
     pub lend_at_most: f64,
     /// One of its own jobs that has waited this long evicts the newest guests, if that lets it start.
     pub reclaim_after: Option<Span>,
@@ -66,9 +67,10 @@ impl Terms {
     }
 
     /// Whether the rules by user, partition and size let a job leave.
-    pub(super) fn release(&self, user: Option<&str>, partitions: &[String], cores: Cores) -> bool {
+    pub(super) fn release(&self, user: Option<&str>, partitions: &[&String], cores: Cores) -> bool {
         let has_user = |users: &BTreeSet<String>| user.is_some_and(|user| users.contains(user));
-        let has_partition = |names: &BTreeSet<String>| partitions.iter().any(|p| names.contains(p));
+        let has_partition =
+            |names: &BTreeSet<String>| partitions.iter().any(|p| names.contains(*p));
         self.movable_users.as_ref().is_none_or(has_user)
             && self.movable_partitions.as_ref().is_none_or(has_partition)
             && !has_user(&self.pinned_users)

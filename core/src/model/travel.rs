@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::bytes::Bytes;
 use super::defaults::is_default;
-use super::ids::SiteId;
-use super::job::{Needs, StoredJob, Travel};
+use super::ids::{JobId, SiteId};
+use super::job::{Job, Needs, StoredJob, Travel};
 use super::network::Network;
 use super::request::Request;
 use super::site::{Host, Site};
@@ -44,8 +44,9 @@ pub(super) fn bind(sites: &mut [Site], network: &Network, work: &mut Workload, s
         let draw = draws[work.positions.get(index).map_or(index, |&position| position as usize)];
         let user = (job.user != StoredJob::NO_USER).then(|| work.users[job.user.index()].as_str());
         let is_movable = request.movable.unwrap_or_else(|| {
+            let partitions = partitions(Job { id: JobId::new(index), stored: job, needs }, home);
             f64::from(draw) < home.sharing.movable
-                && home.sharing.release(user, &request.partitions, job.cores)
+                && home.sharing.release(user, &partitions, job.cores)
         });
         let (is_pinned, travel) = (!is_movable || !home.member, &travels[job.home.index()]);
         job.needs =
@@ -56,6 +57,20 @@ pub(super) fn bind(sites: &mut [Site], network: &Network, work: &mut Workload, s
             });
     }
     true
+}
+
+/// The partitions that a job names, and the one that its home gives it, if the terms speak of any.
+fn partitions<'a>(job: Job<'a>, home: &'a Site) -> Vec<&'a String> {
+    if home.sharing.movable_partitions.is_none() && home.sharing.pinned_partitions.is_empty() {
+        return Vec::new();
+    }
+    let (named, all) =
+        (&job.request().partitions, home.cluster.iter().flat_map(|own| &own.partitions));
+    let default = || all.clone().find(|partition| partition.default).filter(|_| named.is_empty());
+    named
+        .iter()
+        .chain(job.partition_at(home).or_else(default).map(|partition| &partition.name))
+        .collect()
 }
 
 /// That of each site's jobs. Sites that are alike share one.

@@ -8,6 +8,7 @@ use crate::agenda::Event;
 use crate::federation::Federation;
 use crate::hosting::Hosts;
 use crate::model::{JobId, SiteId, Time};
+use crate::queue::Status;
 
 /// The rounds of probes that are under way.
 #[derive(Debug, Default)]
@@ -50,13 +51,7 @@ impl Probes {
         fed.agenda.add_soon(arrival, site, Event::ProbesArrive { slot });
     }
 
-    pub(crate) fn answer(
-        &mut self,
-        fed: &mut Federation,
-        hosts: &mut Hosts,
-        asker: SiteId,
-        slot: u32,
-    ) {
+    pub(crate) fn answer(&mut self, fed: &mut Federation, hosts: &Hosts, asker: SiteId, slot: u32) {
         let (round, now) = (&mut self.0[slot as usize], fed.now());
         let mut until = round.until.max(now);
         for Candidate { site, status, .. } in
@@ -66,7 +61,7 @@ impl Probes {
             let arrival = is_up
                 .then(|| fed.links.send_about((round.job, "status"), [*site, asker], now))
                 .flatten();
-            *status = arrival.map(|_| hosts.advertised_status(fed, *site));
+            *status = arrival.map(|_| status_for(fed, hosts, *site, round.job));
             until = until.max(arrival.unwrap_or(now + fed.links.answer_timeout()));
         }
         if fed.links.are_all_up() {
@@ -85,5 +80,15 @@ impl Probes {
         candidates.retain(|candidate| candidate.status.is_some());
         fed.jobs[job].search().was_hindered |= candidates.len() < asked;
         searches.present(fed, job, "probes found", candidates);
+    }
+}
+
+/// A site's answer about a job. Its usual status serves, if that speaks for the job.
+fn status_for(fed: &mut Federation, hosts: &Hosts, site: SiteId, id: JobId) -> Status {
+    let (job, host) = (fed.world.job(id), fed.world.site(site));
+    if host.cluster.is_some() && job.fits(host) && !fed.sites.queue(site).treats_as_any_guest(job) {
+        hosts.status_for(fed, site, id)
+    } else {
+        hosts.advertised_status(fed, site)
     }
 }

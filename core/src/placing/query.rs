@@ -11,7 +11,8 @@ pub struct Candidate {
     pub site: SiteId,
     /// How highly Discovery thinks of it, from 0 to 1; 1 by default.
     pub weight: f64,
-    /// Its load, if Discovery has heard. [`Status::as_of`] gives the age.
+    /// Its load, if Discovery has heard. [`Status::as_of`] gives the age. The engine takes it out if it does not
+    /// speak for the job, which has nodes, a partition or limits of its own there: [probe](crate::Context::probe) it.
     pub status: Option<Status>,
 }
 

@@ -127,14 +127,20 @@ impl Searches {
         let job = query.job.map(|job| world.job(job));
         let refusers = query.job.map_or(&[][..], |job| fed.jobs[job].refused_by());
         let (home, mut was_hindered) = (job.map_or(site, |job| job.home()), false);
-        candidates.into_iter().for_each(|candidate| {
+        candidates.into_iter().for_each(|mut candidate| {
             let peer = candidate.site;
             let Some(host) = world.sites().get(peer.index()) else {
                 panic!("proposed {peer:?}, which is no site of the world");
             };
-            let may_host =
-                job.is_none_or(|job| job.fits(host)) && world.are_partners(home, peer, fed.now());
+            let may_host = job.is_none_or(|job| job.fits(host))
+                && world.are_partners(home, peer, fed.agenda.now());
             if peer != site && may_host && !refusers.contains(&peer) {
+                // A load that counts nodes which the job cannot use, or overlooks its limits, would mislead.
+                if let Some(job) =
+                    job.filter(|_| host.cluster.is_some() && candidate.status.is_some())
+                {
+                    candidate.status.take_if(|_| !fed.sites.queue(peer).treats_as_any_guest(job));
+                }
                 if fed.links.seems_up(site, peer) {
                     list.push(candidate)
                 } else {

@@ -49,3 +49,15 @@ pub(crate) struct Reason {
     pub(crate) text: String,
     pub(crate) other: Option<JobId>,
 }
+
+/// Which waiting jobs may take their place from guests.
+#[derive(Clone, Copy)]
+pub(crate) struct Claimants<'a> {
+    /// Whether a job, waiting or running, is the site's own.
+    pub(crate) is_own: &'a dyn Fn(JobId) -> bool,
+    /// Whether one that is has waited long enough.
+    pub(crate) is_due: &'a dyn Fn(JobId) -> bool,
+}
+
+/// How many of them a queue names at a time.
+pub(super) const MOST_CLAIMANTS: usize = 16;

@@ -36,6 +36,11 @@ impl Claim {
     pub(crate) fn is_empty(&self) -> bool {
         self.checks.is_empty() && self.seats.is_empty()
     }
+
+    /// Whether it counts against nothing but a cap on guests.
+    pub(crate) fn has_only_the_cap(&self) -> bool {
+        self.seats.is_empty() && self.checks.iter().all(|check| check.bound.scope == Scope::Guests)
+    }
 }
 
 /// What a running job was counted as, for each check of its claim.
@@ -187,6 +192,34 @@ impl Counters {
         let unit = if matches!(check.bound.measure, Measure::Minutes(_)) { MINUTE } else { 1 };
         let used = self.counters[check.counter].used;
         check.asks > 0 && more > 0 && used > 0 && used + more > u128::from(check.bound.most) * unit
+    }
+
+    /// What the running guests hold of a resource that is capped.
+    pub(crate) fn held_by_guests(&self, resource: Resource) -> u64 {
+        let counter = self.by_key.get(&(Scope::Guests, None, None, Measure::Held(resource)));
+        counter.map_or(0, |&counter| self.counters[counter].used as u64)
+    }
+
+    /// The first of these running jobs whose seats, with the free ones, are enough for `claim`.
+    pub(crate) fn holders_to_stop<'a, T>(
+        &self,
+        claim: &Claim,
+        running: impl Iterator<Item = (T, &'a Claim)>,
+    ) -> Option<Vec<T>> {
+        let mut lacking = vec![0; self.free_seats.len()];
+        claim.seats.iter().for_each(|&(license, seats)| {
+            lacking[license] = seats.saturating_sub(self.free_seats[license])
+        });
+        let mut holders = Vec::new();
+        for (job, Claim { seats, .. }) in running {
+            if seats.iter().any(|&(license, _)| lacking[license] > 0) {
+                seats.iter().for_each(|&(license, seats)| {
+                    lacking[license] = lacking[license].saturating_sub(seats)
+                });
+                holders.push(job);
+            }
+        }
+        lacking.iter().all(|&seats| seats == 0).then_some(holders)
     }
 
     /// The nodes that are counted already against the job's limits on nodes, if it has any.

@@ -15,8 +15,8 @@ mod order;
 mod pool;
 mod queue;
 
-pub(crate) use decisions::{Decisions, Reason, Stop, Waiting};
-pub(crate) use forecast::GuestLoad;
+pub(crate) use decisions::{Claimants, Decisions, Reason, Stop, Waiting};
 pub use forecast::Status;
+pub(crate) use forecast::{Inbound, Load};
 pub use order::{QueuePolicy, QueuedJob, Refresh};
 pub(crate) use queue::Queue;

@@ -3,8 +3,8 @@
 use either::{Either, for_both};
 
 use super::cluster::ClusterQueue;
-use super::decisions::{Decisions, Reason};
-use super::forecast::{GuestLoad, Status, View};
+use super::decisions::{Claimants, Decisions, Reason};
+use super::forecast::{Inbound, Status, View};
 use super::order::QueuePolicy;
 use super::pool::PoolQueue;
 use crate::model::{Allocation, Discipline, Job, JobId, Site, SiteId, Span, Time, World};
@@ -19,8 +19,13 @@ impl Queue {
     /// With no `order`, jobs stand in order of submission.
     pub(crate) fn new(world: &World, id: SiteId, order: Option<Box<dyn QueuePolicy>>) -> Self {
         let site = world.site(id);
-        if site.cluster.is_none() && order.is_none() && site.queue != Discipline::Slurm {
-            Self(Either::Left(Box::new(PoolQueue::new(site))))
+        let is_simple = match site.queue {
+            Discipline::Fcfs | Discipline::Easy => true,
+            Discipline::Conservative => site.cap().is_none(),
+            Discipline::Slurm => false,
+        };
+        if site.cluster.is_none() && order.is_none() && is_simple {
+            Self(Either::Left(Box::new(PoolQueue::new(id, site))))
         } else {
             Self(Either::Right(Box::new(ClusterQueue::new(world, id, order))))
         }
@@ -100,19 +105,46 @@ impl Queue {
         for_both!(&mut self.0, queue => queue.status(site, now))
     }
 
-    /// How long a job that fits would wait at the back of the queue, beside the site's `guests`.
+    /// The load as guests meet it, on the nodes that are open to them and under the cap.
     #[inline]
-    pub(crate) fn expected_wait(
+    pub(crate) fn status_for_guests(
+        &mut self,
+        site: &Site,
+        inbound: &Inbound,
+        now: Time,
+    ) -> Status {
+        for_both!(&mut self.0, queue => queue.status_for_guests(site, inbound, now))
+    }
+
+    /// The load as one job that fits meets it at the back of the queue. A guest comes with those that are
+    /// `inbound`.
+    #[inline]
+    pub(crate) fn status_for(
         &mut self,
         site: &Site,
         job: Job<'_>,
-        guests: GuestLoad,
+        inbound: Option<&Inbound>,
         now: Time,
-    ) -> Span {
-        for_both!(&mut self.0, queue => queue.wait_behind_queue(site, (job, guests), now))
+    ) -> Status {
+        match &mut self.0 {
+            Either::Left(pool) => pool.status_for(site, (job, inbound), Span::ZERO, now),
+            Either::Right(cluster) => cluster.status_for((job, inbound), now),
+        }
     }
 
-    /// How long until a job that fits would have room, if no other job waited and the running ones ended
+    /// Whether the status for guests speaks for a guest that fits: it may use all the nodes that are open to
+    /// guests, and nothing but the cap limits it. This depends on no load.
+    #[inline]
+    pub(crate) fn treats_as_any_guest(&mut self, job: Job<'_>) -> bool {
+        self.0.as_mut().right().is_none_or(|cluster| cluster.treats_as_any_guest(job))
+    }
+
+    /// The first few of the site's own jobs that are due and would start were there no guests, in their order.
+    pub(crate) fn claimants(&mut self, who: Claimants<'_>, now: Time) -> Vec<JobId> {
+        for_both!(&mut self.0, queue => queue.claimants(who, now))
+    }
+
+    /// How long until a job that fits would have room, a guest also under the cap, if no other job waited and the running ones ended
     /// by their estimates. Those that have outlived theirs are given a second.
     pub(crate) fn wait_for_room(&mut self, job: Job<'_>, now: Time) -> Span {
         let wait = for_both!(&mut self.0, queue => queue.wait_for_room(job, now));
@@ -126,7 +158,7 @@ impl Queue {
 
     /// Why a job waits, where there is more to say than that the cores are busy.
     pub(crate) fn reason(&mut self, job: JobId, now: Time) -> Option<Reason> {
-        self.cluster()?.reason(job, now)
+        self.0.as_ref().either(|pool| pool.reason(job), |cluster| cluster.reason(job, now))
     }
 
     /// Whether the code of its queue policy was running when the run stopped.

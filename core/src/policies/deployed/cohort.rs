@@ -1,12 +1,13 @@
 //! Kueue's cohort of queues that borrow each other's quota.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::amounts::Amounts;
 use super::idle::IdleJobs;
 use super::matching::{self, Lender, Talk};
-use super::peers;
+use super::peers::{self, Cx};
 use crate::{
     Attempt, Candidate, Cores, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, SiteId,
 };
@@ -14,11 +15,11 @@ use crate::{
 /// How far into its queue a site looks for jobs to reclaim cores for.
 const DEPTH: usize = 100;
 
-/// As in a cohort of Kueue, a site's cores are its quota. Its waiting jobs borrow the quota that
+/// As in a cohort of Kueue, a site's cores, GPUs and memory are its quota. Its waiting jobs borrow the quota that
 /// others leave unused, and it takes its own back from the borrowers that started last.
 ///
 /// A job borrows only cores on which it can start at once, and the oldest job borrows first. A site
-/// reclaims for a job only if its jobs, at home and away, then use no more than its quota. An evicted
+/// reclaims for a job only if its jobs, at home and away, then use no more than its quota of each resource. An evicted
 /// job loses its work and waits at home again. A job that does not fit at home queues at the next
 /// site that it fits. A job that waits costs a message for each site, so the time that a run takes
 /// grows with the square of the sites.
@@ -28,11 +29,11 @@ const DEPTH: usize = 100;
 /// keeps its own queue discipline.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct Cohort {
-    /// The most that a site borrows, as a multiple of its own cores: `borrowingLimit`. There is no
+    /// The most that a site borrows, as a multiple of what it has of each resource: `borrowingLimit`. There is no
     /// limit by default.
     #[schemars(range(min = 0.0))]
     borrowing_limit: Option<f64>,
-    /// The most that a site lends, as a share of its cores: `lendingLimit`.
+    /// The most that a site lends, as a share of each resource: `lendingLimit`.
     #[schemars(range(min = 0.0, max = 1.0))]
     lending_limit: f64,
     /// Whether an owner evicts borrowers: `reclaimWithinCohort: Any`. False is `Never`, which Kueue
@@ -42,6 +43,8 @@ struct Cohort {
     idle: IdleJobs,
     #[serde(skip)]
     lender: Lender,
+    #[serde(skip)]
+    quota: Quota,
     #[serde(skip)]
     usage: Usage,
     #[serde(skip)]
@@ -58,6 +61,7 @@ impl Default for Cohort {
             reclaim: true,
             idle: IdleJobs::default(),
             lender: Lender::default(),
+            quota: Quota::default(),
             usage: Usage::default(),
             has_new_jobs: false,
             has_new_room: false,
@@ -70,27 +74,39 @@ register!(
     "cohort",
     Cohort,
     deployment = "Put the sites' nodes in one Kubernetes cluster with Kueue. Give each site a \
-                  ClusterQueue with its cores as `nominalQuota`, the same `cohort`, and \
+                  ClusterQueue with its resources as `nominalQuota`, the same `cohort`, and \
                   `preemption.reclaimWithinCohort: Any`."
 );
 
-/// Some jobs, and their cores in all.
+/// Some jobs, and what they ask for in all.
 #[derive(Clone, Default)]
 struct Account {
-    jobs: FxHashMap<JobId, Cores>,
-    cores: Cores,
+    jobs: FxHashSet<JobId>,
+    total: Amounts,
 }
 
 impl Account {
     fn add(&mut self, job: Job) {
-        if self.jobs.insert(job.id(), job.cores()).is_none() {
-            self.cores += job.cores();
+        if self.jobs.insert(job.id()) {
+            self.total = self.total + Amounts::of(job);
         }
     }
 
-    fn remove(&mut self, job: JobId) -> bool {
-        self.jobs.remove(&job).inspect(|&cores| self.cores -= cores).is_some()
+    fn remove(&mut self, job: Job) -> bool {
+        let was_here = self.jobs.remove(&job.id());
+        if was_here {
+            self.total = self.total - Amounts::of(job);
+        }
+        was_here
     }
+}
+
+/// What a site has, and how much it may lend and borrow.
+#[derive(Clone, Default)]
+struct Quota {
+    nominal: Amounts,
+    lendable: Amounts,
+    borrowable: Amounts,
 }
 
 #[derive(Clone, Default)]
@@ -104,42 +120,39 @@ struct Usage {
     guests: Vec<JobId>,
 }
 
-fn share(cores: Cores, factor: f64) -> Cores {
-    Cores((f64::from(cores.0) * factor) as u32)
-}
-
 impl Cohort {
-    fn left_to_lend(&mut self, cx: &SchedulerContext<Self>) -> Cores {
+    fn left_to_lend(&mut self, cx: &SchedulerContext<Self>) -> Amounts {
         let Usage { lent, coming, .. } = &mut self.usage;
         coming.retain(|&job| cx.holds(job));
-        let left = share(cx.site().cores, self.lending_limit) - lent.cores;
-        coming.iter().fold(left, |left, &job| left - cx.job(job).cores())
+        coming
+            .iter()
+            .fold(self.quota.lendable - lent.total, |left, &job| left - Amounts::of(cx.job(job)))
     }
 
-    fn left_to_borrow(&self, cx: &SchedulerContext<Self>) -> Cores {
-        let limit = share(cx.site().cores, self.borrowing_limit.unwrap_or(f64::INFINITY));
-        limit - self.usage.borrowed.cores
+    fn left_to_borrow(&self) -> Amounts {
+        self.quota.borrowable - self.usage.borrowed.total
     }
 
     fn invite(&mut self, cx: &mut SchedulerContext<Self>) {
-        let limit = self.left_to_lend(cx);
+        let limit = self.left_to_lend(cx).cores();
         self.lender.invite(cx, limit);
     }
 
     fn advertise(&self, cx: &mut SchedulerContext<Self>) {
-        if self.idle.narrowest().is_some_and(|cores| cores <= self.left_to_borrow(cx)) {
+        if self.idle.narrowest().is_some_and(|cores| cores <= self.left_to_borrow().cores()) {
             matching::advertise(cx, &self.idle, peers::in_order(cx));
         }
     }
 
     /// Starts one waiting job in place of borrowers, and gives whether it did.
     fn reclaim_once(&self, cx: &mut SchedulerContext<Self>) -> bool {
-        let unused = cx.site().cores - self.usage.at_home.cores - self.usage.borrowed.cores;
-        if !self.reclaim || self.usage.guests.is_empty() || unused == Cores(0) {
+        let unused = self.quota.nominal - self.usage.at_home.total - self.usage.borrowed.total;
+        if !self.reclaim || self.usage.guests.is_empty() || unused.cores() == Cores(0) {
             return false;
         }
-        let (here, free) = (cx.here(), cx.status().free);
-        let is_owed = |job: &Job| job.home() == here && free < job.cores() && job.cores() <= unused;
+        let (here, now, room) = (cx.here(), cx.now(), cx.status().without_queue());
+        let is_owed =
+            |&job: &Job| job.home() == here && !room.starts_now(job, now) && unused.covers(job);
         let owed: Vec<JobId> = cx.queue().take(DEPTH).filter(is_owed).map(Job::id).collect();
         if owed.is_empty() {
             return false;
@@ -154,8 +167,14 @@ impl Scheduler for Cohort {
     type Message = Talk;
     type Timer = ();
 
+    fn on_start(&mut self, cx: &mut SchedulerContext<Self>) {
+        let times = |factor| Amounts::of_site(cx.site(), factor);
+        let borrowable = self.borrowing_limit.map_or(Amounts::UNLIMITED, times);
+        self.quota = Quota { nominal: times(1.0), lendable: times(self.lending_limit), borrowable };
+    }
+
     fn on_job(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
-        self.usage.borrowed.remove(job.id());
+        self.usage.borrowed.remove(job);
         self.has_new_jobs = true;
         self.idle.place(cx, job)
     }
@@ -165,7 +184,7 @@ impl Scheduler for Cohort {
     }
 
     fn on_refused(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &Reply) -> Placement {
-        self.usage.borrowed.remove(job.id());
+        self.usage.borrowed.remove(job);
         self.idle.place(cx, job)
     }
 
@@ -176,8 +195,7 @@ impl Scheduler for Cohort {
         _: SiteId,
         terms: Option<Talk>,
     ) -> bool {
-        let admits =
-            job.cores() <= self.left_to_lend(cx) && (terms.is_none() || cx.starts_now(job));
+        let admits = self.left_to_lend(cx).covers(job) && (terms.is_none() || cx.starts_now(job));
         if admits {
             self.usage.coming.push(job.id());
         }
@@ -195,15 +213,15 @@ impl Scheduler for Cohort {
     }
 
     fn on_hosted(&mut self, _: &mut SchedulerContext<Self>, job: Job, _: &Attempt) {
-        if !self.usage.at_home.remove(job.id()) {
-            self.usage.lent.remove(job.id());
+        if !self.usage.at_home.remove(job) {
+            self.usage.lent.remove(job);
             self.usage.guests.retain(|&guest| guest != job.id());
         }
         self.has_new_room = true;
     }
 
     fn on_outcome(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &Attempt) {
-        if self.usage.borrowed.remove(job.id()) {
+        if self.usage.borrowed.remove(job) {
             if self.borrowing_limit.is_some() {
                 self.advertise(cx);
             }
@@ -233,7 +251,7 @@ impl Scheduler for Cohort {
             Talk::Want(want) => self.lender.hear_want(from, want),
             Talk::Done(want) => self.lender.hear_done(from, want),
             Talk::Invite(status) => {
-                let limit = self.left_to_borrow(cx);
+                let limit = (self.left_to_borrow(), |_: &Cx<_, _>, _: Job| true);
                 for job in matching::answer(cx, &mut self.idle, from, status, limit) {
                     self.usage.borrowed.add(job);
                 }

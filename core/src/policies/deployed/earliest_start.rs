@@ -6,24 +6,26 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::backlog::Backlog;
 use super::peers;
 use crate::{
-    Candidate, Discipline, Gate, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, Site,
-    SiteId, Span, Time, UserId,
+    Candidate, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, SiteId, Span, Time,
+    UserId,
 };
 
 /// As `sbatch -M all` does, it asks every site when a job would start, and submits the job once, to
 /// the earliest.
 ///
 /// Ties stay home, and the job never moves again. A site answers as Slurm does: with the time at which
-/// the job would fit if the running jobs ran to their limits, plus the work that waits there divided
-/// by its cores, in whole minutes. A user's jobs are submitted one after another. A job that depends
-/// on others stays home. A job that would wait costs two messages for each site, so the time that a
-/// run takes grows with the square of the sites.
+/// the job would fit if the running jobs ran to their limits, plus the work that waits in the job's
+/// partition divided by that partition's cores, in whole minutes. A user's jobs are submitted one after
+/// another, and all tasks of an array go where the first does. Jobs that depend on each other,
+/// heterogeneous jobs and jobs in reservations stay home. A job that would wait costs two messages for
+/// each site, so the time that a run takes grows with the square of the sites.
 ///
-/// It leaves out partitions and priorities in the work that waits, and the rule that breaks a tie by
-/// the number of jobs to preempt. A job that can start at home at once asks nobody, so its messages
-/// are not counted.
+/// It leaves out priorities in the work that waits, and the rule that breaks a tie by the number of
+/// jobs to preempt. A site's answer counts its cap on guests, where Slurm's overlooks limits. A job that
+/// can start at home at once asks nobody, so its messages are not counted.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct EarliestStart {
     /// How long a site waits for the answers: Slurm's `MessageTimeout`.
@@ -37,6 +39,9 @@ struct EarliestStart {
     poll_count: u64,
     #[serde(skip)]
     backlog: Backlog,
+    /// Where each array was submitted.
+    #[serde(skip)]
+    arrays: FxHashMap<u64, SiteId>,
 }
 
 impl Default for EarliestStart {
@@ -47,6 +52,7 @@ impl Default for EarliestStart {
             polls: FxHashMap::default(),
             poll_count: 0,
             backlog: Backlog::default(),
+            arrays: FxHashMap::default(),
         }
     }
 }
@@ -81,61 +87,25 @@ struct Poll {
     best: Option<(Time, bool, SiteId)>,
 }
 
-/// The work that waits at this site, in core-microseconds.
-#[derive(Clone, Default)]
-struct Backlog {
-    jobs: FxHashMap<JobId, u128>,
-    total: u128,
-    /// Those that have come since the last pass, and may have started unannounced.
-    recent: Vec<JobId>,
-}
-
-impl Backlog {
-    fn add(&mut self, job: Job, site: &Site, now: Time) {
-        // Slurm counts a job as at least its nodes of the average size, and there every job has one.
-        let node = site.cores.0.checked_div(site.nodes().len() as u32).unwrap_or(1);
-        let nodes = job.request().nodes.unwrap_or((site.queue == Discipline::Slurm).into());
-        let cores = job.cores().0.max(nodes.saturating_mul(node));
-        let work =
-            u128::from(cores) * u128::from(site.time_to_run(job.estimate(), now).as_micros());
-        self.remove(job.id());
-        self.jobs.insert(job.id(), work);
-        self.total += work;
-        self.recent.push(job.id());
-    }
-
-    fn remove(&mut self, job: JobId) {
-        self.total -= self.jobs.remove(&job).unwrap_or(0);
-    }
-
-    fn delay(&self, site: &Site) -> Span {
-        let minute = u128::from(Span::from_mins(1).as_micros());
-        let minutes = self.total / u128::from(site.cores.0) / minute;
-        Span::from_mins(u64::try_from(minutes).unwrap_or(u64::MAX))
-    }
-}
-
 impl EarliestStart {
     fn expected_start(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Time {
         if job.home() != cx.here() && cx.overstates() {
             return cx.now();
         }
         let wait = cx.wait_for_room(job);
-        let started: Vec<_> = self.backlog.recent.extract_if(.., |job| !cx.holds(*job)).collect();
-        started.into_iter().for_each(|job| self.backlog.remove(job));
-        cx.now() + wait + self.backlog.delay(cx.site())
+        cx.now() + wait + self.backlog.delay(cx, job)
     }
 
     fn keep_or_hand_on(&mut self, cx: &SchedulerContext<Self>, job: Job) -> Placement {
         if job.fits(cx.site()) {
-            self.backlog.add(job, cx.site(), cx.now());
+            self.backlog.add(cx, job);
         }
         peers::here_or_first_that_fits(cx, job)
     }
 
     fn submit(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
-        let is_dependent = |gate: &Gate| !gate.after.is_empty() || gate.throttle.is_some();
-        if cx.gate(job).is_some_and(is_dependent) || !job.is_movable() {
+        let is_dependent = cx.gate(job).is_some_and(|gate| !gate.after.is_empty());
+        if is_dependent || cx.has_dependents(job) || !peers::may_leave(job) {
             return self.keep_or_hand_on(cx, job);
         }
         let line = self.lines.entry(job.user()).or_default();
@@ -150,6 +120,11 @@ impl EarliestStart {
     fn serve(&mut self, cx: &mut SchedulerContext<Self>, user: Option<UserId>) {
         while let Some(&id) = self.lines[&user].front() {
             let (job, here) = (cx.job(id), cx.here());
+            if let Some(&site) = peers::array_of(cx, job).and_then(|array| self.arrays.get(&array))
+            {
+                self.send(cx, job, site);
+                continue;
+            }
             let best = job.fits(cx.site()).then(|| (self.expected_start(cx, job), false, here));
             self.poll_count += 1;
             let question = Question { job: id, number: self.poll_count };
@@ -171,15 +146,20 @@ impl EarliestStart {
     }
 
     fn decide(&mut self, cx: &mut SchedulerContext<Self>, job: Job, poll: &Poll) {
+        let site = poll.best.map_or(cx.here(), |(.., site)| site);
+        if let Some((start, true, _)) = poll.best {
+            let name = cx.roster().name(site);
+            cx.note(job.id(), format_args!("{name} expects to start it first, at {start}"));
+        }
+        self.arrays.extend(peers::array_of(cx, job).map(|array| (array, site)));
+        self.send(cx, job, site);
+    }
+
+    /// Submits the first job of its user's line.
+    fn send(&mut self, cx: &mut SchedulerContext<Self>, job: Job, site: SiteId) {
         self.lines.entry(job.user()).or_default().pop_front();
-        let placement = match poll.best {
-            Some((start, true, site)) => {
-                let name = cx.roster().name(site);
-                cx.note(job.id(), format_args!("{name} expects to start it first, at {start}"));
-                Placement::Offer(site)
-            }
-            _ => self.keep_or_hand_on(cx, job),
-        };
+        let placement =
+            if site == cx.here() { self.keep_or_hand_on(cx, job) } else { Placement::Offer(site) };
         cx.place(job.id(), placement);
     }
 
@@ -220,7 +200,7 @@ impl Scheduler for EarliestStart {
         _: SiteId,
         _: Option<Message>,
     ) -> bool {
-        self.backlog.add(job, cx.site(), cx.now());
+        self.backlog.add(cx, job);
         true
     }
 
@@ -229,12 +209,7 @@ impl Scheduler for EarliestStart {
     }
 
     fn on_change(&mut self, cx: &mut SchedulerContext<Self>) {
-        self.backlog.recent.clear();
-        // A guest goes home unannounced if its site or this one leaves the federation.
-        if !self.backlog.jobs.is_empty() && cx.queue().next().is_none() {
-            let gone = self.backlog.jobs.keys().copied().filter(|&job| !cx.holds(job));
-            gone.collect::<Vec<_>>().into_iter().for_each(|job| self.backlog.remove(job));
-        }
+        self.backlog.follow(cx);
     }
 
     fn on_message(&mut self, cx: &mut SchedulerContext<Self>, from: SiteId, message: Message) {

@@ -4,9 +4,10 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::amounts::Amounts;
 use super::idle::IdleJobs;
 use super::matching::{self, Lender, Talk};
-use super::peers::{self, Cycle};
+use super::peers::{self, Cx, Cycle};
 use crate::{
     Attempt, Candidate, Cores, Job, JobId, Lease, Placement, Reply, Scheduler, SchedulerContext,
     SiteId, Span,
@@ -19,7 +20,7 @@ const GRACE: Span = Span::from_secs(10);
 /// cores at each negotiation.
 ///
 /// A site asks the others in their order, beginning with the one after itself, and starts over once
-/// it has no idle job. A site that is asked gives only cores on which a job can start at once. When
+/// it has no idle job. Only jobs of one node flock. A site that is asked gives only cores on which a job can start at once. When
 /// that job ends, its home keeps the claim on those cores for its next job, until the claim is too
 /// old. A job that does not fit at home queues at the next site that it fits. A negotiation costs up
 /// to three messages for each site that is asked, and none if nothing has changed.
@@ -117,7 +118,8 @@ impl Flocking {
             Talk::Want(want) => self.lender.hear_want(from, want),
             Talk::Done(want) => self.lender.hear_done(from, want),
             Talk::Invite(status) if self.is_asked(cx, from) => {
-                matching::answer(cx, &mut self.idle, from, status, ANY);
+                let suits = |cx: &Cx<_, _>, job: Job| peers::fits_one_node(cx, job, from);
+                matching::answer(cx, &mut self.idle, from, status, (Amounts::UNLIMITED, suits));
             }
             Talk::Invite(_) => cx.send(from, Talk::Done(None).into()),
             Talk::Match => {}
@@ -144,7 +146,7 @@ impl Scheduler for Flocking {
             self.level = 0;
         }
         self.has_new_jobs = true;
-        self.idle.place(cx, job)
+        self.idle.place_on_one_node(cx, job)
     }
 
     fn place(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &[Candidate]) -> Placement {
@@ -152,7 +154,7 @@ impl Scheduler for Flocking {
     }
 
     fn on_refused(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &Reply) -> Placement {
-        self.idle.place(cx, job)
+        self.idle.place_on_one_node(cx, job)
     }
 
     fn admit(

@@ -18,10 +18,18 @@ pub(super) struct IdleJobs {
 impl IdleJobs {
     /// Places a job in its home's queue if it fits there, and lists it if it may leave.
     pub(super) fn place<M, T>(&mut self, cx: &Cx<M, T>, job: Job) -> Placement {
-        if job.fits(cx.site()) && job.home() == cx.here() && job.is_movable() {
+        if job.fits(cx.site()) && job.home() == cx.here() && peers::may_leave(job) {
             self.by_width.entry(job.cores()).or_default().insert(job.id());
         }
         peers::here_or_first_that_fits(cx, job)
+    }
+
+    /// The same for HTCondor, whose pools run other sites' jobs on one node only.
+    pub(super) fn place_on_one_node<M, T>(&mut self, cx: &Cx<M, T>, job: Job) -> Placement {
+        match peers::fits_one_node(cx, job, cx.here()) {
+            true => self.place(cx, job),
+            false => peers::here_or_first_that_fits(cx, job),
+        }
     }
 
     pub(super) fn remove(&mut self, job: Job) {

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::amounts::Amounts;
 use super::idle::IdleJobs;
 use super::peers::Cx;
 use crate::{Cores, Job, JobId, Placement, SiteId, Status};
@@ -46,20 +47,24 @@ pub(super) fn advertise<M: From<Talk>, T>(
     }
 }
 
-/// Offers the oldest jobs that would start at once, up to `limit` cores, and gives those jobs.
+/// Offers the oldest jobs that would start at once, and that `suit` the lender, up to `limit` in all. Gives those jobs.
 pub(super) fn answer<'a, M: From<Talk>, T>(
     cx: &mut Cx<'a, M, T>,
     idle: &mut IdleJobs,
     lender: SiteId,
     mut status: Status,
-    mut limit: Cores,
+    (mut limit, suit): (Amounts, impl Fn(&Cx<M, T>, Job) -> bool),
 ) -> Vec<Job<'a>> {
     let (now, mut offered) = (cx.now(), Vec::new());
-    while let Some(job) = idle.oldest_within(cx, status.free.min(limit), |job| {
-        status.starts_now(job, now) && cx.roster().fits(job, lender) && cx.may_offer(job, lender)
+    while let Some(job) = idle.oldest_within(cx, status.free.min(limit.cores()), |job| {
+        status.starts_now(job, now)
+            && limit.covers(job)
+            && suit(cx, job)
+            && cx.roster().fits(job, lender)
+            && cx.may_offer(job, lender)
     }) {
         status.add(job, now);
-        limit -= job.cores();
+        limit = limit - Amounts::of(job);
         idle.remove(job);
         cx.attach(job.id(), Talk::Match.into());
         cx.place(job.id(), Placement::Offer(lender));

@@ -1,5 +1,7 @@
 //! The policies of systems that an operator can switch on today.
 
+mod amounts;
+mod backlog;
 mod cohort;
 mod earliest_start;
 mod flocking;

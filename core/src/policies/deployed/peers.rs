@@ -11,6 +11,23 @@ pub(super) fn in_order<M, T>(cx: &Cx<M, T>) -> impl ExactSizeIterator<Item = Sit
     (1..count).map(move |step| SiteId::new((here + step) % count))
 }
 
+/// Whether a job may run at another site. No deployed system moves a part of a heterogeneous job, or a job
+/// that has a reservation at home.
+pub(super) fn may_leave(job: Job) -> bool {
+    job.is_movable() && job.request().heterogeneous.is_none() && job.request().reservation.is_none()
+}
+
+/// A number that the tasks of one array share.
+pub(super) fn array_of<M, T>(cx: &Cx<M, T>, job: Job) -> Option<u64> {
+    job.request().array.or_else(|| Some(cx.gate(job)?.throttle?.0))
+}
+
+/// Whether a job asks for no more than one node, and one node of a site has its cores.
+pub(super) fn fits_one_node<M, T>(cx: &Cx<M, T>, job: Job, site: SiteId) -> bool {
+    job.request().nodes.is_none_or(|nodes| nodes == 1)
+        && job.cores() <= cx.roster().largest_node(site)
+}
+
 /// Keeps a job that fits here. Any other goes to the first site that takes it, as its user would
 /// have submitted it there.
 pub(super) fn here_or_first_that_fits<M, T>(cx: &Cx<M, T>, job: Job) -> Placement {

@@ -30,18 +30,18 @@ const QUIET_CYCLES: u64 = 10;
 const MODELS: usize = 200;
 
 /// As in glideinWMS, jobs wait at home while pilots queue for them at the other sites. A pilot that
-/// starts holds its cores and pulls its home's jobs.
+/// starts holds its cores and pulls its home's jobs of one node.
 ///
 /// At each cycle a site splits its idle jobs evenly among the sites that they fit. It keeps a third
 /// as many pilots queued at each, and at least one, plus a reserve for old jobs. A pilot has the size
 /// of one of the oldest idle jobs, queues by that job's age, and runs as many jobs at once as fit in
-/// it. It asks for its `retire` time plus that job's estimate. The time for which pilots hold cores
+/// it. It asks for its `retire` time plus that job's estimate, within its host's time limit. The time for which pilots hold cores
 /// with no job on them is `idle_pilot_core_s` among the policy's metrics, and is not part of the
 /// utilization. A job that does not fit at home queues at the next site that it fits. A cycle costs a
 /// message for each site, so the time that a run takes grows with the square of the sites.
 ///
-/// It leaves out the time that a pilot takes to set itself up and to be matched, the limits on all
-/// pilots together, and the killing of a pilot at its time limit. Real pilots have one size at a site.
+/// It leaves out the time that a pilot takes to set itself up and to be matched, and the limits on all
+/// pilots together. A pilot is not killed at its time limit, but takes no job that would pass it. Real pilots have one size at a site.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct Pilots {
     /// The time between two cycles, at least a second: the frontend's `loop_delay`.
@@ -148,7 +148,7 @@ impl Pilots {
                 break;
             }
             let model = cx.job(model);
-            if cx.can_queue_pilot(model) {
+            if peers::fits_one_node(cx, model, cx.here()) && cx.can_queue_pilot(model) {
                 let sooner = cx.rng().random_range(0..=self.retire_spread.as_micros());
                 let retire = (self.retire - Span::from_micros(sooner)).max(self.retire / 2);
                 let lease = Lease { first_idle: self.max_idle, next_idle: self.max_tail, retire };
@@ -243,7 +243,7 @@ impl Scheduler for Pilots {
 
     fn on_job(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
         self.frontend.fresh.push(job.id());
-        self.frontend.idle.place(cx, job)
+        self.frontend.idle.place_on_one_node(cx, job)
     }
 
     fn place(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &[Candidate]) -> Placement {
@@ -252,7 +252,7 @@ impl Scheduler for Pilots {
 
     fn on_refused(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &Reply) -> Placement {
         self.frontend.has_news = true;
-        self.frontend.idle.place(cx, job)
+        self.frontend.idle.place_on_one_node(cx, job)
     }
 
     fn admit(

@@ -13,13 +13,14 @@ const MOST_CLUSTERS: usize = 63;
 /// that can start it does.
 ///
 /// The job's home grants one start and revokes the other copies. A job that depends on others is
-/// copied once it is free to run, and the tasks of an array stay home. Slurm allows 63 clusters in a
+/// copied once it is free to run, but arrays, heterogeneous jobs and jobs in reservations stay home. Slurm allows 63 clusters in a
 /// federation, so a larger world is cut into federations of 63 sites in their order. A job that waits
 /// costs two messages for each site of its federation.
 ///
 /// It leaves out cluster features, and the agreement by which Slurm's other clusters start a job
 /// while its home is down: here the copies wait for their home. A job that starts at home at once is
-/// not copied, so its messages are not counted. Only an array with a throttle is known to be one.
+/// not copied, so its messages are not counted. A job that does not fit at home, which Slurm would refuse, is
+/// taken to be submitted where it fits.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 struct SlurmFederation {
     /// The jobs that have come since the queue's last pass.
@@ -42,7 +43,7 @@ fn siblings(cx: &SchedulerContext<SlurmFederation>) -> impl Iterator<Item = Site
 
 impl SlurmFederation {
     fn submit(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
-        if cx.gate(job).is_some_and(|gate| gate.throttle.is_some()) {
+        if !peers::may_leave(job) || peers::array_of(cx, job).is_some() {
             peers::here_or_first_that_fits(cx, job)
         } else if job.fits(cx.site()) {
             self.fresh.push(job.id());

@@ -74,6 +74,8 @@ pub(super) struct Classes {
     /// The nodes of each partition, or of the whole site if it has none, and all that those have.
     partitions: Vec<FixedBitSet>,
     capacities: Vec<Arc<Resources>>,
+    /// The nodes of the partitions that some guests may use.
+    pub(super) open_to_guests: FixedBitSet,
     accounts: FxHashMap<Option<String>, usize>,
     users: FxHashMap<Option<UserId>, usize>,
     members: FxHashMap<(usize, Option<UserId>), usize>,
@@ -96,7 +98,14 @@ impl Classes {
             );
             Arc::new(all)
         };
+        let mut open_to_guests = FixedBitSet::with_capacity(nodes.count());
+        for (index, nodes) in partitions.iter().enumerate() {
+            if layout.cluster.partitions.get(index).is_none_or(|partition| !partition.restricted) {
+                open_to_guests.union_with(nodes);
+            }
+        }
         Self {
+            open_to_guests,
             capacities: partitions.iter().map(capacity).collect(),
             partitions,
             layout,

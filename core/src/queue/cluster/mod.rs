@@ -8,6 +8,7 @@ mod outages;
 mod preemption;
 mod queue;
 mod reasons;
+mod reclaim;
 mod records;
 mod sharing;
 mod starting;

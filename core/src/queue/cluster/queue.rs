@@ -9,10 +9,10 @@ use super::preemption::{self, Victim};
 use super::starting::Outcome;
 use super::state::ClusterState;
 use super::view::{self, ClusterView};
-use super::{reasons, sharing};
+use super::{reasons, reclaim, sharing};
 use crate::model::{Allocation, Job, JobId, Site, SiteId, Span, Time, World};
-use crate::queue::decisions::{Decisions, Reason, Stop};
-use crate::queue::forecast::{GuestLoad, Status, View};
+use crate::queue::decisions::{Claimants, Decisions, Reason, Stop};
+use crate::queue::forecast::{Inbound, Status, View};
 use crate::queue::order::{QueuePolicy, Refresh};
 
 pub(crate) struct ClusterQueue {
@@ -226,16 +226,19 @@ impl ClusterQueue {
         decisions: &mut Decisions,
     ) -> bool {
         let state = &mut self.state;
-        let is_free_to_start =
-            |index: &usize| !state.is_held(&state.waiting.entries()[*index], now);
-        let Some(index) = state.waiting.find(job).filter(is_free_to_start) else { return false };
+        let Some(index) = state.waiting.find(job) else { return false };
         let running = victims
             .iter()
             .filter_map(|&victim| state.slot(victim))
             .filter(|&slot| state.records[slot as usize].run.is_some());
         let victim = |slot| Victim { slot, stop: Some(Stop::Requeue), grace: Span::ZERO };
-        let (victims, entry): (Vec<_>, _) =
+        let (mut victims, entry): (Vec<_>, _) =
             (running.map(victim).collect(), state.waiting.entries()[index]);
+        if state.is_held(&entry, now)
+            && !reclaim::free_seats(state, &entry, &mut victims, now, decisions)
+        {
+            return false;
+        }
         sharing::give_back(state);
         state.plan.clear();
         let victims = (&victims[..], &mut self.main.signalled);
@@ -244,7 +247,7 @@ impl ClusterQueue {
                 == Outcome::Started;
         state.waiting.close_up();
         state.arrived.retain(|&slot| !has_started || slot != entry.slot);
-        self.state.has_news |= has_started;
+        self.state.has_news |= has_started || !decisions.stopped.is_empty();
         has_started
     }
 
@@ -260,16 +263,28 @@ impl ClusterQueue {
     }
 
     pub(crate) fn status(&self, site: &Site, now: Time) -> Status {
-        ClusterView { state: &self.state, now, class: None }.status(site, now)
+        ClusterView { state: &self.state, now, class: None, is_guest: false }.status(site, now)
     }
 
-    pub(crate) fn wait_behind_queue(
-        &mut self,
-        site: &Site,
-        asker: (Job<'_>, GuestLoad),
-        now: Time,
-    ) -> Span {
-        view::expected_wait(&mut self.state, site, asker, now)
+    pub(crate) fn status_for_guests(&self, site: &Site, inbound: &Inbound, now: Time) -> Status {
+        ClusterView { state: &self.state, now, class: None, is_guest: true }
+            .status_for_guests(site, inbound, now)
+    }
+
+    pub(crate) fn status_for(&mut self, asker: (Job<'_>, Option<&Inbound>), now: Time) -> Status {
+        view::status_for(&mut self.state, &self.site, asker, now)
+    }
+
+    pub(crate) fn treats_as_any_guest(&mut self, job: Job<'_>) -> bool {
+        self.state.classes_of(job).into_iter().all(|class| {
+            let (classes, class) = (&self.state.classes, self.state.classes.get(class));
+            *classes.demand(class.need).allowed == classes.open_to_guests
+                && class.claim.has_only_the_cap()
+        })
+    }
+
+    pub(crate) fn claimants(&mut self, who: Claimants<'_>, now: Time) -> Vec<JobId> {
+        reclaim::claimants(&mut self.state, self.site.queue, who, now)
     }
 
     pub(crate) fn wait_for_room(&mut self, job: Job<'_>, now: Time) -> Span {

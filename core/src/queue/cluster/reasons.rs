@@ -114,6 +114,7 @@ fn whose(cluster: &Cluster, scope: Scope) -> String {
         Scope::Association(index) => {
             format!("of the account {}", cluster.associations[index].account)
         }
+        Scope::Guests => "for guests".into(),
         Scope::UserInAccount => "for each user in its account".into(),
         Scope::User | Scope::Job => "for each user".into(),
     }

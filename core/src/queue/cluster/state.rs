@@ -19,7 +19,7 @@ use crate::model::{
 use crate::queue::backfill::Plan;
 use crate::queue::calendar::{Calendar, Period};
 use crate::queue::decisions::{Decisions, Stop, Waiting};
-use crate::queue::forecast::{DEPTH, Status};
+use crate::queue::forecast::{DEPTH, Lent, Load, Status};
 use crate::queue::limits::Counters;
 use crate::queue::nodes::{Holding, NodeCounts, Nodes, total};
 use crate::queue::order::{Entry, Order, QueuePolicy, QueuedJob, WaitingList};
@@ -59,6 +59,10 @@ pub(super) struct ClusterState {
     pub(super) queued: Loads,
     /// Its microseconds are those from the clock's zero to the jobs' expected ends.
     pub(super) running: Loads,
+    /// The guests, if there is a cap on them.
+    pub(super) lent: Option<Lent>,
+    /// The GPUs of those that wait, and of those that run.
+    pub(super) lent_gpus: [Load; 2],
     /// The running jobs by their expected ends, once a job has come whose planned end is another.
     expected_ends: Option<Vec<(Time, u32)>>,
     /// What the jobs that have just stopped held, at a site that has a cluster.
@@ -76,8 +80,10 @@ const YEAR: Span = Span::from_hours(365 * 24);
 impl ClusterState {
     pub(super) fn new(world: &World, id: SiteId, policy: Option<Box<dyn QueuePolicy>>) -> Self {
         let site = world.site(id);
-
-        let bare = || Layout::new(Arc::default(), (id, site.cores, &site.tags), &|_| None);
+        let bare = || {
+            Layout::new(Arc::default(), (id, site.cores, &site.tags), &|_| None)
+                .with_cap(site.guest_limits())
+        };
         let layout = site.derived.layout.clone().unwrap_or_else(|| Arc::new(bare()));
         let slurm = (site.queue == Discipline::Slurm).then_some(layout.cluster.passes);
         let plan = Plan::new(&layout, slurm.as_ref());
@@ -100,6 +106,8 @@ impl ClusterState {
             alarms: BTreeSet::new(),
             queued: Loads::default(),
             running: Loads::default(),
+            lent: site.cap().map(Lent::new),
+            lent_gpus: Default::default(),
             expected_ends: None,
             stopped: site.cluster.is_some().then(Vec::new),
             has_predictions: false,
@@ -164,6 +172,7 @@ impl ClusterState {
         self.slots.insert(job.id(), slot);
         self.arrived.push(slot);
         self.queued.add(self.size(slot), duration.as_micros());
+        self.count_waiting_guest(slot, Load::add);
         for index in classes {
             let queued = self.records[slot as usize].view(&self.world, &self.classes, index);
             let rank = self.order.rank(queued, now);
@@ -216,10 +225,45 @@ impl ClusterState {
         (shape.cores, shape.gpus)
     }
 
+    /// Whether a job counts against a cap on guests.
+    #[inline]
+    pub(super) fn is_capped(&self, class: u32) -> bool {
+        self.lent.is_some() && self.classes.get(class).is_guest
+    }
+
+    #[inline]
+    fn count_waiting_guest(&mut self, slot: u32, count: fn(&mut Load, Load)) {
+        let Record { class, duration, .. } = self.records[slot as usize];
+        if self.is_capped(class) {
+            let (cores, gpus) = self.size(slot);
+            self.lent
+                .iter_mut()
+                .for_each(|lent| count(&mut lent.queued, Load::of(cores, duration.as_micros())));
+            count(&mut self.lent_gpus[0], Load::of(gpus, duration.as_micros()));
+        }
+    }
+
+    #[inline]
+    fn count_running_guest(
+        &mut self,
+        slot: u32,
+        holding: &Holding,
+        count_cores: fn(&mut Lent, Cores, Time),
+        count_gpus: fn(&mut Load, Load),
+    ) {
+        let record = &self.records[slot as usize];
+        if self.is_capped(record.class) {
+            let ((cores, gpus), end) = (total(holding), record.run().expected_end);
+            self.lent.iter_mut().for_each(|lent| count_cores(lent, Cores(cores), end));
+            count_gpus(&mut self.lent_gpus[1], Load::of(gpus, end.as_micros()));
+        }
+    }
+
     /// A job no longer waits, so another may gain age in its place.
     fn dequeue(&mut self, slot: u32, now: Time) {
         let Record { duration, accrues_from, class, .. } = self.records[slot as usize];
         self.queued.remove(self.size(slot), duration.as_micros());
+        self.count_waiting_guest(slot, Load::remove);
         if accrues_from == Time::NEVER {
             return;
         }
@@ -368,6 +412,7 @@ impl ClusterState {
     pub(super) fn occupy(&mut self, slot: u32, holding: Holding) {
         let Run { end, expected_end, .. } = *self.records[slot as usize].run();
         self.running.add(total(&holding), expected_end.as_micros());
+        self.count_running_guest(slot, &holding, Lent::start, Load::add);
         if let Some(ends) = &mut self.expected_ends {
             ends.insert(
                 ends.partition_point(|&other| other < (expected_end, slot)),
@@ -381,6 +426,7 @@ impl ClusterState {
         let Run { end, expected_end, .. } = *self.records[slot as usize].run();
         let holding = self.nodes.release(slot, end);
         self.running.remove(total(&holding), expected_end.as_micros());
+        self.count_running_guest(slot, &holding, Lent::stop, Load::remove);
         if let Some(ends) = &mut self.expected_ends {
             ends.remove(ends.partition_point(|&other| other < (expected_end, slot)));
         }

@@ -1,11 +1,16 @@
 //! What a forecast sees of a cluster: all of it, or the nodes that one job may use and its rivals for them.
 
+use fixedbitset::FixedBitSet;
+
 use super::classes::Class;
 use super::records::Record;
 use super::state::{ClusterState, snapshot};
+use crate::model::accounting::Scope;
+use crate::model::cluster::{Measure, Resource};
 use crate::model::{Cores, Job, JobId, Site, Span, Time};
 use crate::queue::backfill::Plan;
-use crate::queue::forecast::{DEPTH, GuestLoad, Load, NodeLoad, Size, Status, View};
+use crate::queue::forecast::{Inbound, Lent, Load, NodeLoad, Size, Status, View};
+use crate::queue::limits::Hold;
 use crate::queue::nodes::total;
 
 pub(super) struct ClusterView<'a> {
@@ -13,11 +18,29 @@ pub(super) struct ClusterView<'a> {
     pub(super) now: Time,
     /// That of the job that asks.
     pub(super) class: Option<&'a Class>,
+    /// Whether a guest asks.
+    pub(super) is_guest: bool,
 }
 
 impl ClusterView<'_> {
-    fn may_use(&self, node: usize) -> bool {
-        self.class.is_none_or(|own| self.state.classes.demand(own.need).allowed[node])
+    /// The nodes that it sees, unless that is all.
+    fn allowed(&self) -> Option<&FixedBitSet> {
+        let classes = &self.state.classes;
+        let open = Some(&classes.open_to_guests).filter(|open| self.is_guest && !open.is_full());
+        self.class.map(|own| classes.demand(own.need).allowed).or(open)
+    }
+
+    /// What the nodes offer to a guest, under the cap on GPUs and memory.
+    fn under_cap(&self, nodes: NodeLoad) -> NodeLoad {
+        let ClusterState { classes, counters, lent_gpus: [waiting, running], .. } = self.state;
+        let caps = &classes.layout.guest_limits;
+        let room = |cap: Option<u64>, resource| {
+            cap.map_or(u64::MAX, |cap| cap.saturating_sub(counters.held_by_guests(resource)))
+        };
+        let gpus = room(caps.gpus.map(u64::from), Resource::Gpus);
+        let gpu_work = running.left_at(self.now).seconds() + waiting.seconds();
+        let gpu_wait_s = gpu_work / f64::from(caps.gpus.unwrap_or(0).max(1));
+        nodes.under_cap((gpus, room(caps.memory.map(|cap| cap.0), Resource::Memory)), gpu_wait_s)
     }
 
     /// Whether a class would wait that long for its number of cores alone.
@@ -40,7 +63,14 @@ impl ClusterView<'_> {
         let ((cores, gpus), duration) =
             (self.state.size(slot), self.state.records[slot as usize].duration);
         let may_fit = || self.state.has_news && nodes.has_room(demand);
-        is_rival.then(|| Size { cores: Cores(cores), gpus, duration, may_fit: may_fit() })
+        let is_capped = self.state.is_capped(class);
+        is_rival.then(|| Size {
+            cores: Cores(cores),
+            gpus,
+            duration,
+            may_fit: may_fit(),
+            is_capped,
+        })
     }
 }
 
@@ -54,39 +84,41 @@ impl View for ClusterView<'_> {
         let mut status = Status::of_idle(site, now);
         status.free = Cores(nodes.free_cores());
         status.running_work = running.cores.left_at(now).seconds();
-        if classes.layout.has_nodes() {
-            let gpu_work = running.gpus.left_at(now).seconds() + queued.gpus.seconds();
-            let rooms = nodes.with_free_cores().ones().map(|node| nodes.free(node));
-            let gpu_wait_s = gpu_work / nodes.gpus().max(1) as f64;
-            status.nodes = NodeLoad::new(rooms, nodes.idle_count() as usize, gpu_wait_s);
-        }
-        if let Some(allowed) = self.class.map(|own| classes.demand(own.need).allowed) {
+        let (allowed, mut idle) = (self.allowed(), nodes.idle_count() as usize);
+        if let Some(allowed) = allowed {
+            let busy = status.cores - status.free;
+            let is_idle = |&node: &usize| nodes.free(node).cores == nodes.all(node).cores;
+            idle = idle.min(allowed.ones().filter(is_idle).count());
             status.cores = Cores(allowed.ones().map(|node| nodes.all(node).cores).sum());
             status.free = Cores(allowed.ones().map(|node| nodes.free(node).cores).sum());
+            // The jobs on these nodes are taken to be like the others.
+            status.running_work *=
+                f64::from((status.cores - status.free).0) / f64::from(busy.0.max(1));
+            status.cores = status.cores.max(Cores(1));
+        }
+        if classes.layout.has_nodes() {
+            let gpu_work = running.gpus.left_at(now).seconds() + queued.gpus.seconds();
+            let usable =
+                nodes.with_free_cores().ones().filter(|&node| allowed.is_none_or(|own| own[node]));
+            let gpu_wait_s = gpu_work / nodes.gpus().max(1) as f64;
+            status.nodes = NodeLoad::new(usable.map(|node| nodes.free(node)), idle, gpu_wait_s);
+            if self.is_guest && self.state.lent.is_some() {
+                status.nodes = self.under_cap(status.nodes);
+            }
         }
         status
     }
 
     fn queued(&self) -> Load {
-        let all = self.state.queued.cores;
-        if self.class.is_none() {
-            return all;
-        }
-        let (mut rivals, arrived) = (Load::default(), self.arrivals());
-        for job in
-            self.waiting().chain((0..arrived.min(DEPTH)).filter_map(|index| self.arrival(index)))
-        {
-            rivals.add(Load::of(job.cores.0, job.duration.as_micros()));
-        }
+        self.state.queued.cores
+    }
 
-        let looked_at = ((all.jobs as usize - arrived).min(DEPTH) + arrived.min(DEPTH)) as u32;
-        if rivals.jobs == looked_at {
-            return all;
-        }
-        // The jobs beyond those that were looked at are taken to be like them.
-        let scale = |sum: u128| sum * u128::from(all.jobs) / u128::from(looked_at);
-        let (jobs, units) = (scale(rivals.jobs.into()) as u32, scale(rivals.units.into()) as u64);
-        Load { jobs, units, micros: scale(rivals.micros) }
+    fn is_selective(&self) -> bool {
+        true
+    }
+
+    fn lent(&self) -> Option<Lent> {
+        self.state.lent
     }
 
     fn has_news(&self) -> bool {
@@ -111,11 +143,13 @@ impl View for ClusterView<'_> {
 
     fn time_to_free(&mut self, lacking: Cores, now: Time) -> Option<(Time, Cores)> {
         let (nodes, mut freed, mut time) = (&self.state.nodes, Cores(0), now);
+        let allowed = self.allowed();
+        let may_use = |node: usize| allowed.is_none_or(|allowed| allowed[node]);
         for &(end, slot) in self.state.expected_ends() {
             if freed >= lacking && end > time {
                 break;
             }
-            let usable = nodes.holding(slot).iter().filter(|part| self.may_use(part.0 as usize));
+            let usable = nodes.holding(slot).iter().filter(|part| may_use(part.0 as usize));
             freed += Cores(usable.map(|part| part.1.cores).sum());
             time = end.max(now);
         }
@@ -123,17 +157,17 @@ impl View for ClusterView<'_> {
     }
 }
 
-/// How long a job would wait, in the partition where that is least.
-pub(super) fn expected_wait(
+/// The load that a job meets, in the partition where it would wait least.
+pub(super) fn status_for(
     state: &mut ClusterState,
     site: &Site,
-    (job, guests): (Job<'_>, GuestLoad),
+    (job, inbound): (Job<'_>, Option<&Inbound>),
     now: Time,
-) -> Span {
+) -> Status {
     let classes = state.classes_of(job);
-    let waits = classes.into_iter().map(|index| {
+    let statuses = classes.into_iter().map(|index| {
         let class = state.classes.get(index);
-        let mut view = ClusterView { state, now, class: Some(class) };
+        let mut view = ClusterView { state, now, class: Some(class), is_guest: inbound.is_some() };
         let duration = site.time_to_run(job.estimate(), now);
         let mut least = wait_in_class(state, index, duration, now);
         if view.lacks_only_cores(class, least) {
@@ -142,17 +176,19 @@ pub(super) fn expected_wait(
             // The plan gives a year to a job that has no time limit, so it tells only that there is no room.
             least = least.min(Span::from_secs(1));
         }
-        if state.counters.hold(&class.claim, duration).is_some() {
+        // The forecast knows more of the cap on cores than that it is full.
+        let is_cap = |hold| matches!(hold, Hold::Limit(bound) if bound.scope == Scope::Guests && bound.measure == Measure::Held(Resource::Cores));
+        if state.counters.hold(&class.claim, duration).is_some_and(|hold| !is_cap(hold)) {
             // A job that a limit holds waits at least for some job to end.
             let first_end = state.expected_ends().first().map_or(now, |own| own.0);
             least = least.max(first_end - now).max(Span::from_secs(1));
         }
-        view.expected_wait(site, (job, guests), least, now)
+        view.status_for(site, (job, inbound), least, now)
     });
-    waits.min().unwrap_or(Span::LIMIT)
+    statuses.min_by_key(|status| status.expected_wait(job, now)).expect("the job fits")
 }
 
-/// The same if no other job waited.
+/// How long a job would wait if no other did.
 pub(super) fn wait_for_room(
     state: &mut ClusterState,
     site: &Site,
@@ -160,7 +196,11 @@ pub(super) fn wait_for_room(
     now: Time,
 ) -> Span {
     let (duration, classes) = (site.time_to_run(job.estimate(), now), state.classes_of(job));
-    let waits = classes.into_iter().map(|class| wait_in_class(state, class, duration, now));
+    let waits = classes.into_iter().map(|class| {
+        let lent = state.lent.filter(|_| state.is_capped(class));
+        wait_in_class(state, class, duration, now)
+            .max(lent.map_or(Span::ZERO, |lent| lent.wait_for(job.cores(), now)))
+    });
     waits.min().unwrap_or(Span::LIMIT)
 }
 

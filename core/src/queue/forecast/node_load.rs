@@ -55,6 +55,17 @@ impl NodeLoad {
         )
     }
 
+    /// The same for guests, who may take that many more GPUs and that much more memory, and whose own GPUs
+    /// would take that long over their work.
+    pub(crate) fn under_cap(self, (gpus, memory): (u64, u64), gpu_wait_s: f64) -> Self {
+        Self {
+            free_gpus: self.free_gpus.min(clamp(gpus)),
+            most_memory_gib: self.most_memory_gib.min(clamp(memory.div_ceil(GIB))),
+            gpu_wait_mins: self.gpu_wait_mins.max(clamp((gpu_wait_s / 60.0).ceil() as u64)),
+            ..self
+        }
+    }
+
     /// Counts that many GPUs as taken, if they are free.
     #[inline]
     pub(crate) fn take_gpus(&mut self, gpus: u32) -> bool {

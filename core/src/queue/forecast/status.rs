@@ -1,21 +1,24 @@
 //! A site's load at one moment, and what can be forecast from it.
 
-use super::guest_load::GuestLoad;
+use std::num::NonZeroU32;
+
 use super::node_load::NodeLoad;
-use crate::model::{Cores, Job, Site, Span, Time};
+use crate::model::{Cores, Job, Site, SiteId, Span, Time};
 
 /// A summary of a site's load, small enough to send. Forecasts use estimates and cost O(1).
 ///
-/// For another site's job that [fits](Job::fits), they take the [terms](crate::Terms) of sharing into
-/// account: the cap on guests, the job's slowdown, and the transfer of its input.
+/// What a site [tells its peers](crate::Context::advertised_status) is what a guest can get. It describes a
+/// machine of the cores that guests may have, whose work lasts as long as a guest would wait for it: under
+/// the cap or behind the site's own jobs, whichever is longer. Forecasts for another site's job that
+/// [fits](Job::fits) also count its slowdown and the transfer of its input.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Status {
     /// When it was taken.
     pub as_of: Time,
-    /// All the site's cores.
+    /// All the site's cores or, for a guest, those that guests may have. It is at least 1.
     pub cores: Cores,
-    /// The cores that run nothing.
+    /// Those of them that are to be had now.
     pub free: Cores,
     /// How many jobs wait in its queue.
     pub queued_jobs: u32,
@@ -33,9 +36,40 @@ pub struct Status {
     pub(crate) window_end: Time,
     /// ...or needs no more than these cores.
     pub(crate) spare: Cores,
-    pub(crate) guests: GuestLoad,
+    pub(crate) terms: GuestTerms,
+    /// In the status for one job, how long the site knows it to wait for room.
+    pub(crate) room_in: Span,
     pub(crate) nodes: NodeLoad,
 }
+
+/// What a status needs to tell a guest's slowdown and transfer. It is small, since every status has one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct GuestTerms {
+    /// The site's index plus 2, or 1 in a world with no terms. An absent status is stored as zero.
+    site: NonZeroU32,
+    /// The transfers on the busiest link into the site.
+    transfers: u32,
+}
+
+impl GuestTerms {
+    #[inline]
+    pub(crate) fn new(site: Option<SiteId>, transfers: u32) -> Self {
+        Self {
+            site: NonZeroU32::MIN.saturating_add(site.map_or(0, |site| site.index() as u32 + 1)),
+            transfers,
+        }
+    }
+
+    /// The site, if the terms of sharing apply to `job` there.
+    #[inline]
+    fn host_of(&self, job: Job<'_>) -> Option<SiteId> {
+        let index = self.site.get().checked_sub(2)?;
+        Some(SiteId::new(index as usize)).filter(|&site| site != job.home())
+    }
+}
+
+/// The `room_in` of a status that is for no job in particular.
+const UNKNOWN: Span = Span::from_micros(u64::MAX);
 
 /// The least share of its speed that a status shows, so that forecasts stay finite.
 const LEAST_AVAILABILITY: f64 = 0.01;
@@ -56,7 +90,8 @@ impl Status {
             price: site.price,
             window_end: Time::ZERO,
             spare: Cores(0),
-            guests: GuestLoad::NONE,
+            terms: GuestTerms::new(None, 0),
+            room_in: UNKNOWN,
             nodes: NodeLoad::none(),
         }
     }
@@ -64,7 +99,7 @@ impl Status {
     /// How long the site is expected to take over `job`.
     #[inline]
     pub fn runtime(&self, job: Job<'_>) -> Span {
-        let host = self.guests.host_of(job);
+        let host = self.terms.host_of(job);
         self.at_its_speed(host.map_or(job.estimate(), |site| job.work_at(site, job.estimate())))
     }
 
@@ -76,35 +111,33 @@ impl Status {
     /// The part of the [`runtime`](Self::runtime) of `job` that comes of its being away from home.
     #[inline]
     pub fn remote_penalty(&self, job: Job<'_>) -> Span {
-        let host = self.guests.host_of(job);
+        let host = self.terms.host_of(job);
         host.map_or(Span::ZERO, |_| self.runtime(job) - self.at_its_speed(job.estimate()))
     }
 
     /// How long the input of `job` is expected to take to the site. It is part of the expected wait.
     #[inline]
     pub fn transfer_time(&self, job: Job<'_>) -> Span {
-        self.guests.transfer_time(job)
+        // It is taken to share the busiest link all the way.
+        let (host, sharers) = (self.terms.host_of(job), u64::from(self.terms.transfers) + 1);
+        host.map_or(Span::ZERO, |site| (job.transfer_time(site) * sharers).min(Span::LIMIT))
     }
 
     /// Whether `job`, arriving at `now`, would start at once, by backfilling if need be. A guest
     /// would still have to wait for its [input](Self::transfer_time).
     #[inline]
     pub fn starts_now(&self, job: Job<'_>, now: Time) -> bool {
-        match self.guests.host_of(job) {
-            None => self.has_room(job, job.cores(), now),
-            Some(_) => {
-                self.guests.wait_for_room(job).is_zero()
-                    && self.has_room(job, job.cores() + self.guests.coming(), now)
-            }
-        }
+        job.cores() <= self.free
+            && (self.queued_jobs == 0 || self.lets_pass(job.cores(), now + self.runtime(job)))
+            && self.nodes.may_have_room(job)
+            && (self.room_in == UNKNOWN || self.room_in.is_zero())
+            && !self.bars(job)
     }
 
-    /// Whether that many cores are to be had at once, for as long as `job` runs.
+    /// Whether `job` is another site's, and may not leave home.
     #[inline]
-    fn has_room(&self, job: Job<'_>, cores: Cores, now: Time) -> bool {
-        cores <= self.free
-            && (self.queued_jobs == 0 || self.lets_pass(cores, now + self.runtime(job)))
-            && self.nodes.may_have_room(job)
+    fn bars(&self, job: Job<'_>) -> bool {
+        self.terms.host_of(job).is_some() && !job.is_movable()
     }
 
     /// Whether a job of that many cores that ends at `end` would delay no protected job.
@@ -134,54 +167,46 @@ impl Status {
     /// [`Span::LIMIT`].
     #[inline]
     pub fn expected_wait(&self, job: Job<'_>, now: Time) -> Span {
-        if job.cores() > self.cores {
+        if job.cores() > self.cores || self.bars(job) {
             return Span::LIMIT;
         }
-        self.forecast(job, now, Span::ZERO, |_| None)
-    }
-
-    /// The same, with what only the site itself knows: the `least` that the job waits for room, and how
-    /// soon a number of cores come free.
-    #[inline]
-    pub(super) fn forecast(
-        &self,
-        job: Job<'_>,
-        now: Time,
-        least: Span,
-        time_to_free: impl FnOnce(Cores) -> Option<Span>,
-    ) -> Span {
-        // A guest stands by its submit time, so it loses no place while it waits outside the queue.
-        let (cores, outside) = match self.guests.host_of(job) {
-            None => (job.cores(), Span::ZERO),
-            Some(_) => (
-                job.cores() + self.guests.coming(),
-                self.guests.wait_for_room(job).max(self.transfer_time(job)),
-            ),
-        };
-
-        if least.is_zero() && self.has_room(job, cores, now) {
-            return outside;
+        // A guest stands by its submit time, so it loses no place while it waits for its input.
+        let transfer = self.transfer_time(job);
+        if self.starts_now(job, now) {
+            return transfer;
         }
-        let until_free = match cores - self.free {
-            Cores(0) => 0.0,
-            lacking => time_to_free(lacking)
-                .map_or_else(|| self.seconds_to_free(lacking, now), Span::as_secs_f64),
+        let lacking = job.cores() - self.free;
+        let until_room = match self.room_in {
+            UNKNOWN => self.seconds_to_free(lacking, now),
+            known => known.as_secs_f64(),
         };
         // Jobs that have outlived their estimates still hold their cores.
-        let is_short = cores > self.free || !least.is_zero();
-        let until_room = until_free.max(least.as_secs_f64()).max(is_short.into());
-        let seconds = until_room + self.queued_work / f64::from(self.cores.0);
+        let is_short = lacking > Cores(0) || self.room_in != UNKNOWN && !self.room_in.is_zero();
+        let seconds = until_room.max(is_short.into()) + self.queued_work / f64::from(self.cores.0);
         let seconds = seconds.max(self.nodes.gpu_wait_s(job)).max(1.0);
-        Span::from_secs_f64(seconds).max(outside).min(Span::LIMIT)
+        Span::from_secs_f64(seconds).max(transfer).min(Span::LIMIT)
     }
 
-    /// The time until `lacking` of the busy cores are free, if they come free at an even pace.
+    /// The status for one job, which has room after that long.
     #[inline]
-    fn seconds_to_free(&self, lacking: Cores, now: Time) -> f64 {
+    pub(super) fn with_room_in(self, room_in: Span) -> Self {
+        Self { room_in, ..self }
+    }
+
+    /// The time until `lacking` of the busy cores are free.
+    #[inline]
+    pub(super) fn seconds_to_free(&self, lacking: Cores, now: Time) -> f64 {
         let busy = self.cores - self.free;
-        let running = (self.running_work - busy.core_seconds(now - self.as_of)).max(0.0);
+        let work = (self.running_work - busy.core_seconds(now - self.as_of)).max(0.0);
+        Self::even_pace_s(work, busy, lacking)
+    }
+
+    /// The seconds until `lacking` of the `busy` cores are free, if they come free at an even pace and have
+    /// that many core-seconds of `work` left.
+    #[inline]
+    pub(super) fn even_pace_s(work: f64, busy: Cores, lacking: Cores) -> f64 {
         let count = f64::from(busy.0.max(1));
-        2.0 * running * f64::from(lacking.min(busy).0) / (count * (count + 1.0))
+        2.0 * work * f64::from(lacking.min(busy).0) / (count * (count + 1.0))
     }
 
     /// The expected wait of `job` plus its [`runtime`](Self::runtime).
@@ -193,9 +218,8 @@ impl Status {
     /// Counts `job` as having arrived at `now`, so that the same cores are not promised twice.
     pub fn add(&mut self, job: Job<'_>, now: Time) {
         let (runtime, starts_now) = (self.runtime(job), self.starts_now(job, now));
-        if self.guests.host_of(job).is_some() {
-            self.guests.add(job, runtime);
-        }
+        self.terms.transfers += u32::from(!self.transfer_time(job).is_zero());
+        self.room_in = UNKNOWN;
         if !starts_now || !self.take(job.cores(), job.request().gpus, now + runtime) {
             self.queued_jobs += 1;
             self.queued_cores += job.cores();
@@ -212,17 +236,6 @@ impl Status {
             window_end: Time::ZERO,
             spare: Cores(0),
             ..self
-        }
-    }
-
-    /// The same site with nothing to do.
-    pub(crate) fn idle(self) -> Self {
-        Self {
-            free: self.cores,
-            running_work: 0.0,
-            guests: self.guests.idle(self.cores),
-            nodes: NodeLoad::none(),
-            ..self.without_queue()
         }
     }
 }

@@ -1,52 +1,12 @@
 //! The one way from a queue's jobs to its status and its forecasts.
 
-use super::guest_load::GuestLoad;
+use super::guests::{Inbound, Lent};
+use super::load::Load;
 use super::status::Status;
 use crate::model::{Cores, Discipline, Job, Site, Span, Time};
 
 /// How many waiting jobs a forecast looks at one by one.
 pub(crate) const DEPTH: usize = 256;
-
-/// Some jobs: their number, their cores or GPUs, and the sum of those times each job's microseconds.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Load {
-    pub(crate) jobs: u32,
-    pub(crate) units: u64,
-    pub(crate) micros: u128,
-}
-
-impl Load {
-    #[inline]
-    pub(crate) fn of(units: u32, micros: u64) -> Self {
-        Self { jobs: 1, units: units.into(), micros: u128::from(units) * u128::from(micros) }
-    }
-
-    #[inline]
-    pub(crate) fn add(&mut self, other: Self) {
-        self.jobs += other.jobs;
-        self.units += other.units;
-        self.micros += other.micros;
-    }
-
-    #[inline]
-    pub(crate) fn remove(&mut self, other: Self) {
-        self.jobs -= other.jobs;
-        self.units -= other.units;
-        self.micros -= other.micros;
-    }
-
-    /// What is left at `now`, if the microseconds are those of the jobs' ends and none is past.
-    pub(crate) fn left_at(self, now: Time) -> Self {
-        Self { micros: self.micros - u128::from(self.units) * u128::from(now.as_micros()), ..self }
-    }
-
-    #[inline]
-    pub(crate) fn seconds(self) -> f64 {
-        // Converting a u128 is a library call, and nearly every value is small.
-        let huge = |_| (self.micros >> 32) as f64 * (1u64 << 32) as f64;
-        u64::try_from(self.micros).map_or_else(huge, |micros| micros as f64) / 1e6
-    }
-}
 
 /// A waiting job, as a forecast sees it.
 #[derive(Debug, Clone, Copy)]
@@ -56,6 +16,8 @@ pub(crate) struct Size {
     pub(crate) duration: Span,
     /// False if it lacks room whatever the number of free cores.
     pub(crate) may_fit: bool,
+    /// Whether it counts against a cap on guests.
+    pub(crate) is_capped: bool,
 }
 
 /// A queue, or the part of it that one job competes with.
@@ -66,10 +28,17 @@ pub(crate) trait View {
     /// All its waiting jobs.
     fn queued(&self) -> Load;
 
+    /// Whether some of them may compete for nothing with the job that asks.
+    fn is_selective(&self) -> bool;
+
+    /// Its guests, if it has a cap on them.
+    fn lent(&self) -> Option<Lent>;
+
     /// Whether a job has come, gone or ended since the last pass.
     fn has_news(&self) -> bool;
 
-    /// The first of the jobs that the last pass left waiting, in their order.
+    /// The first of the jobs that the last pass left waiting, in their order, but for those that compete
+    /// for nothing here.
     fn waiting(&self) -> impl Iterator<Item = Size>;
 
     /// How many jobs have come since.
@@ -86,28 +55,88 @@ pub(crate) trait View {
     /// start are counted as running.
     #[inline]
     fn status(&mut self, site: &Site, now: Time) -> Status {
-        let (mut status, mut queued) = (self.running(site, now), self.queued());
-        if queued.jobs > 0 && status.free > Cores(0) {
-            foresee_pass(self, site.queue, &mut status, &mut queued);
-        }
-        status.queued_jobs = queued.jobs;
-        status.queued_cores = Cores(u32::try_from(queued.units).unwrap_or(u32::MAX));
-        status.queued_work = queued.seconds();
-        status
+        foresee(self, site, self.queued(), &mut self.lent(), now)
     }
 
-    /// How long a job would wait at the back of the queue, if something other than a lack of cores keeps it
-    /// out for at `least` so long.
-    fn expected_wait(
+    /// The same as a guest meets it.
+    #[inline]
+    fn status_for_guests(&mut self, site: &Site, inbound: &Inbound, now: Time) -> Status {
+        let mut lent = self.lent();
+        let status = foresee(self, site, self.queued(), &mut lent, now);
+        inbound.count_in(lent.map_or(status, |lent| lent.narrow(status)))
+    }
+
+    /// The same as one job meets it at the back of the queue, if it finds no room before `least` is over.
+    /// That of a guest comes with the others that are `inbound`.
+    #[inline]
+    fn status_for(
         &mut self,
         site: &Site,
-        (job, guests): (Job<'_>, GuestLoad),
+        (job, inbound): (Job<'_>, Option<&Inbound>),
         least: Span,
         now: Time,
-    ) -> Span {
-        let status = Status { guests, ..self.status(site, now) };
-        status.forecast(job, now, least, |lacking| Some(self.time_to_free(lacking, now)?.0 - now))
+    ) -> Status {
+        let mut lent = self.lent();
+        let mut status = foresee(self, site, rivals(self), &mut lent, now);
+        let coming = inbound.map_or(0, |inbound| inbound.guests.units);
+        let cores = job.cores() + Cores(u32::try_from(coming).unwrap_or(u32::MAX));
+        let mut until_room = match cores - status.free {
+            Cores(0) => least,
+            lacking => {
+                let guess = || Span::from_secs_f64(status.seconds_to_free(lacking, now));
+                self.time_to_free(lacking, now)
+                    .map_or_else(guess, |(time, _)| time - now)
+                    .max(least)
+                    .max(Span::from_secs(1))
+            }
+        };
+        if let Some(inbound) = inbound {
+            until_room = until_room.max(lent.map_or(Span::ZERO, |lent| lent.wait_for(cores, now)));
+            status = inbound.count_in(lent.map_or(status, |lent| lent.narrow(status)));
+        }
+        status.with_room_in(until_room)
     }
+}
+
+/// The waiting jobs that compete with the job that asks.
+#[inline]
+fn rivals<V: View + ?Sized>(view: &V) -> Load {
+    let all = view.queued();
+    if !view.is_selective() {
+        return all;
+    }
+    let (mut rivals, arrived) = (Load::default(), view.arrivals());
+    for job in view.waiting().chain((0..arrived.min(DEPTH)).filter_map(|index| view.arrival(index)))
+    {
+        rivals.add(Load::of(job.cores.0, job.duration.as_micros()));
+    }
+    let looked_at = ((all.jobs as usize - arrived).min(DEPTH) + arrived.min(DEPTH)) as u32;
+    if rivals.jobs == looked_at {
+        return all;
+    }
+    // The jobs beyond those that were looked at are taken to be like them.
+    let scale = |sum: u128| sum * u128::from(all.jobs) / u128::from(looked_at);
+    let (jobs, units) = (scale(rivals.jobs.into()) as u32, scale(rivals.units.into()) as u64);
+    Load { jobs, units, micros: scale(rivals.micros) }
+}
+
+/// The status, and the guests, that the pass of this instant is expected to leave.
+#[inline]
+fn foresee<V: View + ?Sized>(
+    view: &mut V,
+    site: &Site,
+    mut queued: Load,
+    lent: &mut Option<Lent>,
+    now: Time,
+) -> Status {
+    let mut status = view.running(site, now);
+    if queued.jobs > 0 && status.free > Cores(0) {
+        foresee_pass(view, site.queue, &mut status, (&mut queued, lent));
+    }
+    status.queued_jobs = queued.jobs;
+    status.queued_cores = Cores(u32::try_from(queued.units).unwrap_or(u32::MAX));
+    status.queued_work = queued.seconds();
+    status
 }
 
 /// Moves the jobs that are about to start from `queued` to `status`, and sets the backfill window.
@@ -115,15 +144,25 @@ fn foresee_pass<V: View + ?Sized>(
     view: &mut V,
     discipline: Discipline,
     status: &mut Status,
-    queued: &mut Load,
+    (queued, lent): (&mut Load, &mut Option<Lent>),
 ) {
     let now = status.as_of;
+    // Gives whether the job is out of the way of later ones: it starts, or the cap holds it.
     let mut start = |status: &mut Status, job: Size| {
+        let (end, load) = (now + job.duration, Load::of(job.cores.0, job.duration.as_micros()));
+        let lent = lent.as_mut().filter(|_| job.is_capped);
+        if lent.as_ref().is_some_and(|lent| job.cores > lent.room()) {
+            return true;
+        }
         let starts = job.may_fit
-            && status.lets_pass(job.cores, now + job.duration)
-            && status.take(job.cores, job.gpus, now + job.duration);
+            && status.lets_pass(job.cores, end)
+            && status.take(job.cores, job.gpus, end);
         if starts {
-            queued.remove(Load::of(job.cores.0, job.duration.as_micros()));
+            queued.remove(load);
+            if let Some(lent) = lent {
+                lent.queued.remove(load);
+                lent.start(job.cores, end);
+            }
         }
         starts
     };
@@ -153,7 +192,8 @@ fn foresee_pass<V: View + ?Sized>(
         return;
     }
     // The rest of a burst is taken as one job.
-    if status.window_end == Time::NEVER && queued.units <= status.free.0.into() {
+    let has_guests = lent.is_some_and(|lent| lent.queued.jobs > 0);
+    if status.window_end == Time::NEVER && queued.units <= status.free.0.into() && !has_guests {
         status.free -= Cores(queued.units as u32);
         status.running_work += std::mem::take(queued).seconds();
     } else {

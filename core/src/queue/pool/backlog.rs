@@ -90,20 +90,26 @@ impl Class {
 #[derive(Debug)]
 pub(super) struct Backlog {
     in_order: SortedList<Waiting>,
-    /// By width, and none of them empty. Not kept for a queue that never backfills.
-    classes: Option<Vec<Class>>,
+    /// Not kept for a queue in which no job passes another.
+    classes: Option<Classes>,
+    /// The guests, apart from those, at a site that has a cap on them.
+    capped: Classes,
     pub(super) load: Load,
 }
 
 impl Backlog {
-    pub(super) fn new(backfills: bool) -> Self {
-        let classes = backfills.then(Vec::new);
-        Self { in_order: SortedList::new(), classes, load: Load::default() }
+    pub(super) fn new(may_pass: bool) -> Self {
+        let (classes, capped) = (may_pass.then(Classes::default), Classes::default());
+        Self { in_order: SortedList::new(), classes, capped, load: Load::default() }
     }
 
+    /// The oldest job, but for the guests that need more than the `room` under the cap.
     #[inline]
-    pub(super) fn head(&self) -> Option<Waiting> {
-        self.in_order.first()
+    pub(super) fn head(&mut self, room: Cores) -> Option<Waiting> {
+        if self.capped.0.is_empty() {
+            return self.in_order.first();
+        }
+        self.first_within_cap(onward(JobId::new(0)), (Cores(u32::MAX), room), |_| FOR_EVER)
     }
 
     pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &Waiting> {
@@ -156,10 +162,60 @@ impl Backlog {
         })
     }
 
-    pub(super) fn insert(&mut self, waiting: Waiting) {
+    pub(super) fn insert(&mut self, waiting: Waiting, is_capped: bool) {
         self.in_order.insert(waiting);
         self.load.add(waiting.load());
-        let Some(classes) = &mut self.classes else { return };
+        let classes = if is_capped { Some(&mut self.capped) } else { self.classes.as_mut() };
+        classes.into_iter().for_each(|classes| classes.insert(waiting));
+    }
+
+    pub(super) fn remove(&mut self, job: JobId) -> Option<Waiting> {
+        let waiting = self.in_order.remove(job)?;
+        self.load.remove(waiting.load());
+        if !self.capped.remove(waiting)
+            && let Some(classes) = &mut self.classes
+        {
+            classes.remove(waiting);
+        }
+        Some(waiting)
+    }
+
+    /// The oldest job `among` these that needs at most `free` cores and lasts at most `longest(its cores)`,
+    /// which is asked about the widest first. Guests under a cap are left out.
+    #[inline]
+    pub(super) fn first_that_fits(
+        &mut self,
+        among: Range<JobId>,
+        free: Cores,
+        longest: impl FnMut(Cores) -> Span,
+    ) -> Option<Waiting> {
+        self.classes.as_mut()?.first_that_fits(among, free, longest)
+    }
+
+    /// The same with the guests that need at most the `room` under the cap.
+    #[inline]
+    pub(super) fn first_within_cap(
+        &mut self,
+        among: Range<JobId>,
+        (free, room): (Cores, Cores),
+        mut longest: impl FnMut(Cores) -> Span,
+    ) -> Option<Waiting> {
+        let own = self.first_that_fits(among.clone(), free, &mut longest);
+        if self.capped.0.is_empty() {
+            return own;
+        }
+        let older = among.start..own.map_or(among.end, |own| own.job);
+        self.capped.first_that_fits(older, free.min(room), longest).or(own)
+    }
+}
+
+/// Waiting jobs by width. No class is empty.
+#[derive(Debug, Default)]
+struct Classes(Vec<Class>);
+
+impl Classes {
+    fn insert(&mut self, waiting: Waiting) {
+        let classes = &mut self.0;
         let index = classes.partition_point(|class| class.cores < waiting.cores);
         if classes.get(index).is_none_or(|class| class.cores != waiting.cores) {
             let jobs = SortedList::new();
@@ -169,26 +225,25 @@ impl Backlog {
         classes[index].shortest = classes[index].shortest.min(waiting.duration);
     }
 
-    pub(super) fn remove(&mut self, job: JobId) {
-        let Some(waiting) = self.in_order.remove(job) else { return };
-        self.load.remove(waiting.load());
-        let Some(classes) = &mut self.classes else { return };
-        let index = classes.partition_point(|class| class.cores < waiting.cores);
-        classes[index].jobs.remove(job);
-        if classes[index].jobs.first().is_none() {
-            classes.remove(index);
+    /// Gives whether it was here.
+    #[inline]
+    fn remove(&mut self, waiting: Waiting) -> bool {
+        let index = self.0.partition_point(|class| class.cores < waiting.cores);
+        let was_here =
+            self.0.get_mut(index).is_some_and(|class| class.jobs.remove(waiting.job).is_some());
+        if was_here && self.0[index].jobs.first().is_none() {
+            self.0.remove(index);
         }
+        was_here
     }
 
-    /// The oldest job `among` these that needs at most `free` cores and lasts at most
-    /// `longest(its cores)`, which is asked about the widest first.
-    pub(super) fn first_that_fits(
+    fn first_that_fits(
         &mut self,
         among: Range<JobId>,
         free: Cores,
         mut longest: impl FnMut(Cores) -> Span,
     ) -> Option<Waiting> {
-        let classes = self.classes.as_mut()?;
+        let classes = &mut self.0;
         let narrow = classes.iter().take_while(|class| class.cores <= free).count();
         let mut oldest: Option<Waiting> = None;
         for class in classes[..narrow].iter_mut().rev() {

@@ -16,9 +16,11 @@ pub(super) fn backfill(
     let (shadow, mut spare) = pool.running().time_to_free(lacking, now);
     let window = shadow - now;
     let mut from = head.job;
-    while let Some(next) = backlog.first_that_fits(onward(from), pool.free(), |cores| {
-        if cores <= spare { FOR_EVER } else { window }
-    }) {
+    while let Some(next) =
+        backlog.first_within_cap(onward(from), (pool.free(), pool.room()), |cores| {
+            if cores <= spare { FOR_EVER } else { window }
+        })
+    {
         if next.duration > window {
             spare -= next.cores;
         }

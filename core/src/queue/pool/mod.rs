@@ -6,6 +6,7 @@ mod cores;
 mod easy;
 mod plan;
 mod queue;
+mod reclaim;
 mod running;
 mod sorted;
 

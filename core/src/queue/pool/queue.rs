@@ -7,10 +7,10 @@ use super::backlog::Backlog;
 use super::cores::Pool;
 use super::plan::Timeline;
 use super::running::Running;
-use super::{conservative, easy};
-use crate::model::{Cores, Discipline, Job, JobId, Site, Span, Time};
-use crate::queue::decisions::{Decisions, Stop, Waiting};
-use crate::queue::forecast::{GuestLoad, Load, Size, Status, View};
+use super::{conservative, easy, reclaim};
+use crate::model::{Cores, Discipline, Job, JobId, Site, SiteId, Span, Time};
+use crate::queue::decisions::{Claimants, Decisions, Reason, Stop, Waiting};
+use crate::queue::forecast::{DEPTH, Lent, Load, Size, Status, View};
 
 #[derive(Debug)]
 pub(crate) struct PoolQueue {
@@ -26,12 +26,12 @@ pub(crate) struct PoolQueue {
 }
 
 impl PoolQueue {
-    pub(crate) fn new(site: &Site) -> Self {
+    pub(crate) fn new(id: SiteId, site: &Site) -> Self {
         Self {
             discipline: site.queue,
             arrived: SmallVec::new(),
-            backlog: Backlog::new(site.queue != Discipline::Fcfs),
-            pool: Pool::new(site.cores),
+            backlog: Backlog::new(site.queue != Discipline::Fcfs || site.cap().is_some()),
+            pool: Pool::new(id, site),
             arrived_load: Load::default(),
             has_news: false,
             timeline: None,
@@ -41,17 +41,23 @@ impl PoolQueue {
     #[inline]
     pub(crate) fn push(&mut self, job: Job<'_>, duration: Span) {
         let waiting = Waiting { job: job.id(), cores: job.cores(), duration };
+        self.pool.enter(job, waiting);
         self.arrived.push(waiting);
         self.arrived_load.add(waiting.load());
         self.has_news = true;
     }
 
     pub(crate) fn withdraw(&mut self, job: JobId) {
-        match self.arrived.iter().position(|waiting| waiting.job == job) {
-            Some(index) => self.arrived_load.remove(self.arrived.remove(index).load()),
-            None => self.backlog.remove(job),
-        }
+        self.remove(job).into_iter().for_each(|waiting| self.pool.withdraw(waiting));
+    }
+
+    fn remove(&mut self, job: JobId) -> Option<Waiting> {
         self.has_news = true;
+        let Some(index) = self.arrived.iter().position(|waiting| waiting.job == job) else {
+            return self.backlog.remove(job);
+        };
+        self.arrived_load.remove(self.arrived[index].load());
+        Some(self.arrived.remove(index))
     }
 
     /// Frees the cores of a running job that was expected to end at `expected_end`.
@@ -78,7 +84,8 @@ impl PoolQueue {
         let started = &mut decisions.started;
         self.admit_arrivals(now, started);
         let Self { backlog, pool, timeline, .. } = self;
-        while let Some(head) = backlog.head().filter(|_| pool.free() > Cores(0)) {
+        while let Some(head) = (pool.free() > Cores(0)).then(|| backlog.head(pool.room())).flatten()
+        {
             if head.cores <= pool.free() {
                 backlog.remove(head.job);
                 pool.start(head, now, started);
@@ -108,10 +115,13 @@ impl PoolQueue {
         }
         self.arrived.sort_unstable_by_key(|waiting| waiting.job);
         for &waiting in &self.arrived {
-            if self.backlog.load.jobs == 0 && waiting.cores <= self.pool.free() {
+            if self.backlog.load.jobs == 0
+                && waiting.cores <= self.pool.free()
+                && !self.pool.is_held(&waiting)
+            {
                 self.pool.start(waiting, now, started);
             } else {
-                self.backlog.insert(waiting);
+                self.backlog.insert(waiting, self.pool.is_capped(waiting.job));
             }
         }
         self.arrived.clear();
@@ -151,32 +161,44 @@ impl PoolQueue {
                 decisions.stopped.push((running.job, Stop::Requeue));
             }
         }
-        self.withdraw(job);
+        self.remove(job);
         self.pool.start(waiting, now, &mut decisions.started);
         true
     }
 
-    pub(crate) fn wait_behind_queue(
-        &mut self,
-        site: &Site,
-        asker: (Job<'_>, GuestLoad),
-        now: Time,
-    ) -> Span {
-        self.expected_wait(site, asker, Span::ZERO, now)
+    pub(crate) fn claimants(&mut self, who: Claimants<'_>, now: Time) -> Vec<JobId> {
+        reclaim::claimants(&self.backlog, &mut self.pool, self.discipline, who, now)
     }
 
     pub(crate) fn wait_for_room(&mut self, job: Job<'_>, now: Time) -> Span {
-        match job.cores() - self.pool.free() {
+        let wait = match job.cores() - self.pool.free() {
             Cores(0) => Span::ZERO,
             lacking => {
                 (self.pool.running().time_to_free(lacking, now).0 - now).max(Span::from_micros(1))
             }
-        }
+        };
+        wait.max(self.pool.lent_to(job).map_or(Span::ZERO, |lent| lent.wait_for(job.cores(), now)))
     }
-}
 
-fn size(&Waiting { cores, duration, .. }: &Waiting) -> Size {
-    Size { cores, gpus: 0, duration, may_fit: true }
+    pub(crate) fn reason(&self, job: JobId) -> Option<Reason> {
+        let waiting = self.backlog.iter_from(job).next().filter(|waiting| waiting.job == job)?;
+        let text = "room in the limit on cores for guests".into();
+        self.pool.is_held(waiting).then_some(Reason { text, other: None })
+    }
+
+    /// A waiting job as a forecast sees it, unless the cap holds it.
+    #[inline]
+    fn size(&self, waiting: &Waiting) -> Option<Size> {
+        let (Waiting { cores, duration, .. }, is_capped) =
+            (*waiting, self.pool.is_capped(waiting.job));
+        (!self.pool.is_held(waiting)).then_some(Size {
+            cores,
+            gpus: 0,
+            duration,
+            may_fit: true,
+            is_capped,
+        })
+    }
 }
 
 impl View for PoolQueue {
@@ -193,12 +215,22 @@ impl View for PoolQueue {
         load
     }
 
+    #[inline]
+    fn is_selective(&self) -> bool {
+        self.pool.lent().is_some_and(|lent| lent.queued.jobs > 0)
+    }
+
+    #[inline]
+    fn lent(&self) -> Option<Lent> {
+        self.pool.lent()
+    }
+
     fn has_news(&self) -> bool {
         self.has_news
     }
 
     fn waiting(&self) -> impl Iterator<Item = Size> {
-        self.backlog.iter().map(size)
+        self.backlog.iter().take(DEPTH).filter_map(|waiting| self.size(waiting))
     }
 
     fn arrivals(&self) -> usize {
@@ -206,7 +238,7 @@ impl View for PoolQueue {
     }
 
     fn arrival(&self, index: usize) -> Option<Size> {
-        self.arrived.get(index).map(size)
+        self.size(self.arrived.get(index)?)
     }
 
     fn time_to_free(&mut self, lacking: Cores, now: Time) -> Option<(Time, Cores)> {

@@ -9,6 +9,7 @@ mod flocking;
 mod on_clusters;
 mod pilots;
 mod real_slurm;
+mod what_moves;
 
 use std::sync::Arc;
 

@@ -12,11 +12,11 @@ fn reclaiming(cores: &[u32; 2]) -> WorldBuilder {
 }
 
 #[test]
-fn guests_over_the_cap_wait_and_the_owners_jobs_pass_them() {
+fn a_guest_that_the_cap_holds_is_passed_by_the_owners_jobs_and_by_guests_that_fit() {
     let mut world = lender(&[8, 8], |terms| terms.lend_at_most = 0.25);
     world.job(job(A, 0, 100, 1)).job(job(A, 1, 100, 2)).job(job(A, 2, 100, 1));
     world.job(job(B, 3, 500, 6));
-    assert_eq!(starts(&push_all(&world)), [(B, 0.0), (B, 100.0), (B, 200.0), (B, 3.0)]);
+    assert_eq!(starts(&push_all(&world)), [(B, 0.0), (B, 102.0), (B, 2.0), (B, 3.0)]);
 }
 
 #[test]
