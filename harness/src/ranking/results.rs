@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gridweave_core::Metrics;
 
 use super::standings::Standings;
-use crate::runs::grid::design::{Design, Entry, Place};
+use crate::runs::grid::design::{Design, Place};
 use crate::runs::grid::finished::{Failure, GridRuns, Provenance};
 use crate::runs::run::{Attempt, Run};
 use crate::scenario::RunResults;
@@ -40,7 +40,8 @@ impl Results {
 
     /// Every run of a combination that finished, by ranking, then seed, then combination.
     pub fn runs(&self) -> impl Iterator<Item = &Metrics> {
-        self.placed_runs(|entry| entry >= Entry::FIRST_COMBINATION).map(|(_, run)| &run.metrics)
+        self.placed_runs(|entry| entry >= self.design.first_combination())
+            .map(|(_, run)| &run.metrics)
     }
 
     /// Every run that did not finish.

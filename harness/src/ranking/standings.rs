@@ -1,4 +1,4 @@
-//! The ranking in one setting, between its two references.
+//! The ranking in one setting, beside its references.
 
 use serde_json::{Map, Value};
 
@@ -19,6 +19,7 @@ pub struct Standings {
     ranking: Vec<Row>,
     alone: Option<Row>,
     pooled: Option<Row>,
+    omniscient: Option<Row>,
     /// The mean wait that the logs recorded, in seconds.
     pub(crate) recorded_wait: Option<f64>,
     /// An entry's index.
@@ -35,7 +36,7 @@ impl Standings {
         let (measure, runs_alone) = (design.rank_by, runs(Entry::ALONE));
         let row = |entry: usize| {
             let runs = runs(entry)?;
-            let alone = runs_alone.as_deref().filter(|_| entry >= Entry::FIRST_COMBINATION);
+            let alone = runs_alone.as_deref().filter(|_| entry >= design.first_combination());
             let mut row = Row::new(
                 entry,
                 design.entries[entry].name(),
@@ -50,7 +51,7 @@ impl Standings {
             Some(row)
         };
         let (alone, pooled) = (row(Entry::ALONE), row(Entry::POOLED));
-        let rows = (Entry::FIRST_COMBINATION..design.entries.len()).filter_map(row).collect();
+        let rows = (design.first_combination()..design.entries.len()).filter_map(row).collect();
         let recorded =
             runs_alone.as_ref().and_then(|runs| runs[0].results.recorded_wait_s.as_ref());
         let mut standings = Self {
@@ -61,6 +62,7 @@ impl Standings {
             ranking: order::rank(rows, measure, alone.as_ref()),
             alone,
             pooled,
+            omniscient: design.has_terms.then(|| row(Entry::OMNISCIENT)).flatten(),
             recorded_wait: recorded.map(|waits| waits.mean),
             baseline: design.baseline,
         };
@@ -73,7 +75,8 @@ impl Standings {
             .map(|row| row.map(|row| row.periods.clone()).unwrap_or_default());
         let mut ranked = Vec::from_iter(self.ranking.iter_mut().map(|row| &mut row.periods[..]));
         periods::rank(&mut ranked, &alone);
-        for row in self.pooled.iter_mut().chain(&mut self.alone).chain(&mut self.ranking) {
+        let references = [&mut self.pooled, &mut self.omniscient, &mut self.alone];
+        for row in references.into_iter().flatten().chain(&mut self.ranking) {
             row.over_periods = (!row.periods.is_empty())
                 .then(|| periods::compare(&mut row.periods, &baseline, &alone, self.measure));
         }
@@ -104,16 +107,30 @@ impl Standings {
         self.pooled.as_ref()
     }
 
+    /// Every site seeing every queue at no cost, under the terms of sharing. None if there are no terms.
+    pub fn omniscient(&self) -> Option<&Row> {
+        self.omniscient.as_ref()
+    }
+
     /// The share of pooling's cut in mean wait that a row wins, if pooling makes a clear cut.
     pub fn share_of_pooling(&self, row: &Row) -> Option<f64> {
-        let (alone, pooled) = (self.alone()?, self.pooled()?);
-        let cut = alone.difference(pooled, Measure::Wait);
+        self.share_of(self.pooled()?, row)
+    }
+
+    /// The same for the cut that the [`omniscient`](Self::omniscient) reference makes.
+    pub fn share_of_omniscient(&self, row: &Row) -> Option<f64> {
+        self.share_of(self.omniscient()?, row)
+    }
+
+    fn share_of(&self, reference: &Row, row: &Row) -> Option<f64> {
+        let alone = self.alone()?;
+        let cut = alone.difference(reference, Measure::Wait);
         (cut.low() > 0.0).then(|| alone.difference(row, Measure::Wait).mean / cut.mean)
     }
 
     /// The references, then the ranking.
     pub(crate) fn rows(&self) -> impl Iterator<Item = &Row> {
-        self.pooled.iter().chain(&self.alone).chain(&self.ranking)
+        self.pooled.iter().chain(&self.omniscient).chain(&self.alone).chain(&self.ranking)
     }
 
     pub(crate) fn baseline(&self) -> Option<&Row> {

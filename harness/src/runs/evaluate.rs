@@ -9,11 +9,11 @@ use gridweave_core::{Options, Span, World, simulate};
 
 use super::breakdown::Breakdown;
 use super::cache::Cache;
-use super::jobs_file;
 use super::pool::{Lost, Pool, Progress, Work};
 use super::run::{Attempt, Draws, Run, RunFailure};
 use super::trial::Trial;
 use super::worklist::Worklist;
+use super::{jobs_file, omniscient};
 use crate::Error;
 use crate::scenario::{RunResults, Scenario};
 
@@ -136,7 +136,13 @@ fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, Run
     let recorded =
         if extras.folds > 0 { trial.scenario.recorded_waits_by_position() } else { Arc::default() };
     Box::new(move |stop| {
-        let world = if pooled { Arc::new(sites.pooled()) } else { sites.clone() };
+        let world = if pooled {
+            Arc::new(sites.pooled())
+        } else if omniscient::is_among(&policies) {
+            Arc::new(sites.with_instant_messages())
+        } else {
+            sites.clone()
+        };
         let is_broken_down = Breakdown::is_needed(&sites, extras);
         let mut options = Options::seeded(seed);
         options.detail = detail;

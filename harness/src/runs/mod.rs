@@ -12,6 +12,7 @@ pub(crate) mod evaluate;
 pub(crate) mod grid;
 pub(crate) mod jobs_file;
 pub(crate) mod message_trace;
+pub(crate) mod omniscient;
 pub(crate) mod pool;
 pub(crate) mod run;
 pub(crate) mod shard;

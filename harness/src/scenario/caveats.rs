@@ -16,7 +16,9 @@ impl Scenario {
     /// read.
     pub(crate) fn caveats(&self) -> Vec<String> {
         let terms = match self.has_terms() {
-            true => "The reference `pooled` ignores the terms of sharing.",
+            true => {
+                "The reference `pooled` ignores the terms of sharing, and `omniscient` keeps them."
+            }
             false => {
                 "No terms of sharing are set: every job may move at no cost, and guests may fill a \
                  site. Real terms leave less to gain."

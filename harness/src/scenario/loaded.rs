@@ -10,6 +10,7 @@ use gridweave_core::{JobId, Network, Role, Site, Span, Time, World, catalog};
 use super::policies::Chooser;
 use super::resolve::{Inputs, Plan, resolve};
 use super::spec::{Dates, Origin, Spec};
+use super::unmatched;
 use super::waivers::{self, Excused};
 use super::workload::{JobLabel, RecordedWaits, dates_at};
 use crate::Error;
@@ -29,7 +30,7 @@ pub struct Scenario {
     fingerprint: OnceLock<String>,
     digest_of_labels: OnceLock<String>,
     has_locks: OnceLock<bool>,
-    /// The plan's, and those on the jobs that need waivers.
+    /// The plan's, and those on the jobs that need waivers and on the names in the terms.
     notes: OnceLock<Vec<String>>,
 }
 
@@ -136,7 +137,10 @@ impl Scenario {
             let id = |position| self.plan.workloads.label(position).id;
             let excused = self.excused().into_iter().zip(self.sites());
             let waivers = excused.filter_map(|(excused, site)| excused.note(&site.name, id));
-            self.plan.notes.iter().cloned().chain(waivers).collect()
+            let has_names = self.sites().iter().any(|site| unmatched::names_any(&site.sharing));
+            let world = has_names.then(|| self.plan.world(self.seed(), 1.0).ok()).flatten();
+            let unmatched = world.as_ref().map(unmatched::warnings).unwrap_or_default();
+            self.plan.notes.iter().cloned().chain(waivers).chain(unmatched).collect()
         })
     }
 

@@ -24,6 +24,7 @@ mod results;
 mod site_flags;
 pub(crate) mod spec;
 mod starter;
+mod unmatched;
 mod waivers;
 mod workload;
 

@@ -147,6 +147,81 @@ fn the_pooled_reference_ignores_the_coordinator() {
         .json();
     assert_eq!(
         (results["references"].as_array().unwrap().len(), &results["failures"]),
-        (2, &serde_json::json!([]))
+        (3, &serde_json::json!([]))
     );
+}
+
+/// Site a can run one of its six jobs at a time, and b lends two of its eight cores.
+const SIX_JOBS: &str = r#"
+site = [{ name = "a", cores = 1 }, { name = "b", cores = 8 }]
+network = { latency = "10s" }
+job = [
+  { site = "a", runtime = 100 }, { site = "a", runtime = 100 }, { site = "a", runtime = 100 },
+  { site = "a", runtime = 100 }, { site = "a", runtime = 100 }, { site = "a", runtime = 100 },
+]
+"#;
+
+#[test]
+fn the_omniscient_reference_keeps_the_terms_and_pays_nothing_for_messages() {
+    let scenario = format!("sharing = {{ lend_at_most = 0.25 }}{SIX_JOBS}");
+    let folder = Folder::with(&[("s.toml", &scenario)]);
+    let results = folder.gridweave("compare s.toml --scheduler least-wait --format json").json();
+    let wait = |name: &str| results["reference_runs"][name][0]["wait_s"]["mean"].as_f64().unwrap();
+    // One core at home and two under the cap run the six jobs in two rounds.
+    assert_eq!([wait("alone"), wait("omniscient"), wait("pooled")], [250.0, 50.0, 0.0]);
+    let own = results["runs"][0]["wait_s"]["mean"].as_f64().unwrap();
+    let share = results["ranking"][0]["share_of_omniscient"].as_f64().unwrap();
+    assert!(own > 50.0 && (share - (250.0 - own) / 200.0).abs() < 1e-9, "{own} {share}");
+}
+
+#[test]
+fn a_comparison_has_the_omniscient_reference_only_if_it_has_or_sweeps_terms() {
+    let folder = Folder::with(&[("s.toml", SIX_JOBS)]);
+    let has_it = |flags: &str| {
+        let command = format!("compare s.toml --scheduler least-wait --format json{flags}");
+        folder.gridweave(&command).json()["reference_runs"].get("omniscient").is_some()
+    };
+    assert_eq!([has_it(""), has_it(" --sweep sharing.lend_at_most=0.25,0.5")], [false, true]);
+}
+
+#[test]
+fn a_name_in_a_term_is_pointed_out_only_if_no_site_that_has_the_term_knows_it() {
+    let scenario = gridweave_harness::scenario::Scenario::parse(
+        r#"
+sharing = { pinned_users = ["ann"], pinned_partitions = ["secur"] }
+site = [
+  { name = "a", cores = 1, partition = [{ name = "secure", default = true }] },
+  { name = "b", cores = 1, sharing = { movable_users = ["ann"] } },
+]
+job = [{ site = "a", runtime = 1, user = "ann" }, { site = "b", runtime = 1, user = "bob" }]
+"#,
+    );
+    let notes = scenario.unwrap().notes().to_vec();
+    assert_eq!(notes.len(), 2, "{notes:?}");
+    assert!(notes[0].contains("`movable_users` names `ann`"), "{notes:?}");
+    assert!(
+        notes[1].contains("`secur`") && notes[1].contains("did you mean `secure`"),
+        "{notes:?}"
+    );
+}
+
+#[test]
+fn a_common_guest_qos_applies_at_the_sites_that_have_it() {
+    let sites = |qos: &str| {
+        let text = format!(
+            r#"
+sharing = {{ guest_qos = "{qos}" }}
+site = [
+  {{ name = "a", cores = 1, qos = [{{ name = "normal" }}] }},
+  {{ name = "b", cores = 1, qos = [{{ name = "normal" }}, {{ name = "guest" }}] }},
+]
+job = [{{ site = "a", runtime = 1 }}]
+"#
+        );
+        let world = gridweave_harness::scenario::Scenario::parse(&text)?.world(1)?;
+        let own = world.sites().iter().map(|site| site.cluster.as_ref()?.guest_qos.clone());
+        Ok::<_, gridweave_harness::Error>(Vec::from_iter(own))
+    };
+    assert_eq!(sites("guest").unwrap(), [None, Some("guest".into())]);
+    assert!(sites("gust").unwrap_err().to_string().contains("did you mean `guest`"));
 }

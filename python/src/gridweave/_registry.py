@@ -141,7 +141,7 @@ class Registry:
     def _name(self, wanted: str) -> str:
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", wanted).lower()
         stem = re.sub(r"[\W_]+", "-", words).strip("-") or "policy"
-        if stem in ("all", "none", "alone", "pooled") or _native.is_linked_in(stem):
+        if stem in ("all", "none", "alone", "pooled", "omniscient") or _native.is_linked_in(stem):
             stem += "-py"
         name, number = stem, 1
         while name in self.names:

@@ -54,6 +54,9 @@ impl Standings {
                     100.0 * share
                 )
             });
+        let under_terms = self.share_of_omniscient(best).filter(|&share| share > 0.0 && !best.drops_jobs).map(|share| {
+            format!("Under these terms, it wins {:.0}% of the cut that seeing every queue at no cost gives.", 100.0 * share)
+        });
         let sites = (best.sites.len() > 1).then(|| verdict::tally(&best.sites));
         let undone = best.mean(Measure::Undone);
         let undone = (undone > 0.0)
@@ -68,10 +71,19 @@ impl Standings {
         let recorded = self.recorded_wait.map(|wait| {
             format!("The mean wait recorded in the log is {}.", output::duration(wait))
         });
-        [over_periods(self, best), pooling, sites, extra_jobs(best), undone, demoted, recorded]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            over_periods(self, best),
+            pooling,
+            under_terms,
+            sites,
+            extra_jobs(best),
+            undone,
+            demoted,
+            recorded,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     /// Whether a row that completes fewer jobs has a better figure.

@@ -43,6 +43,9 @@ impl Results {
             .column("front", |line| line.row.front)
             .column("same_jobs_wait_s", |line| exact(line.row.at_home(Measure::Wait).mean))
             .column("extra_jobs", |line| exact(line.row.extra.completed))
+            .column_if(design.has_terms, "share_of_omniscient", |line| {
+                line.share_of_omniscient.map(exact)
+            })
             .column_if(design.metric.is_some(), "reported", |line| {
                 exact(line.row.mean(design.rank_by))
             });

@@ -60,6 +60,8 @@ pub(crate) struct Line<'a> {
     pub(super) difference: Option<Estimate>,
     pub(super) versus_baseline: Option<&'static str>,
     pub(super) share_of_pooling: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) share_of_omniscient: Option<f64>,
     demoted: bool,
     pareto: bool,
     front: bool,
@@ -99,6 +101,7 @@ impl<'a> Line<'a> {
                 false => "worse",
             }),
             share_of_pooling: standings.share_of_pooling(row),
+            share_of_omniscient: standings.share_of_omniscient(row),
             demoted: row.demoted,
             pareto: row.pareto,
             front: row.front,
@@ -134,12 +137,13 @@ impl Serialize for Results {
             references,
             ranking,
             failures: self.failures(),
-            runs: self.placed_runs(|entry| entry >= Entry::FIRST_COMBINATION).map(placed).collect(),
-            reference_runs: [
-                ("alone", of_entry(Entry::ALONE)),
-                ("pooled", of_entry(Entry::POOLED)),
-            ]
-            .into(),
+            runs: self
+                .placed_runs(|entry| entry >= design.first_combination())
+                .map(placed)
+                .collect(),
+            reference_runs: (0..design.first_combination())
+                .map(|entry| (design.entries[entry].family.as_str(), of_entry(entry)))
+                .collect(),
         };
         document.serialize(serializer)
     }

@@ -63,11 +63,15 @@ fn across_settings(results: &Results, key: Option<&String>) -> Vec<LineChart> {
         let suffix = if others.is_empty() { others } else { format!(" at {others}") };
         let mut chart = chart(key.map_or("load factor", String::as_str), measure, lines, &suffix);
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (name, reference) in
-            [("alone", Standings::alone as fn(_) -> _), ("pooled", Standings::pooled)]
-        {
+        for (name, reference) in [
+            ("alone", Standings::alone as fn(_) -> _),
+            ("pooled", Standings::pooled),
+            ("omniscient", Standings::omniscient),
+        ] {
             let points = all.iter().filter_map(|&(x, at)| Some((x, reference(at)?.mean(measure))));
-            chart = chart.add(Style::Dashed, name, points);
+            if points.clone().next().is_some() {
+                chart = chart.add(Style::Dashed, name, points);
+            }
         }
         chart
     };

@@ -17,11 +17,16 @@ impl Standings {
         let decimals = if self.seeds == 1 { 2 } else { 0 }.max(self.decimals(self.measure));
         let ranked = |row: &Row| Cell::estimate(drawn(row.estimate(self.measure), [row]), decimals);
         let at_home = |row: &Row| Cell::fixed(row.at_home(self.measure).mean, decimals);
+        let gain = |row: &Row| {
+            let share = self.share_of_omniscient(row).filter(|_| row.rank().is_some());
+            share.map(|share| Cell::number(share, format!("{:.0}%", 100.0 * share)))
+        };
         let mut table = Table::of(self.rows())
             .column("rank", rank)
             .column("policies", Row::name)
             .column(self.measure.heading(), ranked)
             .column(&self.versus_heading(), |row| self.versus(row))
+            .column_if(self.shows_gain(), "of gain", gain)
             .column_if(self.has_extra_jobs(), "same jobs", at_home);
         for &other in others {
             if other != self.measure && self.rows().any(|row| row.mean(other) != 0.0) {
@@ -30,6 +35,12 @@ impl Standings {
             }
         }
         table.column("front", |row| if row.front { "*" } else { "" }).finish()
+    }
+
+    /// Whether it ranks by mean wait, and the terms leave a clear cut in that to be had.
+    fn shows_gain(&self) -> bool {
+        self.measure == Measure::Wait
+            && self.rows().any(|row| self.share_of_omniscient(row).is_some())
     }
 
     /// Whether some row's figure is over jobs that going alone does not run.
@@ -95,6 +106,9 @@ impl Standings {
         };
         let mut text =
             format!("{intervals} * is the Pareto front of wait, cost, a site's loss and messages.");
+        if self.shows_gain() {
+            text += " `of gain` is the share of the cut from alone to omniscient, which keeps the terms and sees every queue at no cost.";
+        }
         if self.has_extra_jobs() {
             text += " `same jobs` leaves out the jobs that their home cannot run.";
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::output::{plural, printable};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
-use crate::runs::grid::design::{Design, Entry};
+use crate::runs::grid::design::Design;
 use crate::scenario::measure::Measure;
 
 impl Results {
@@ -21,7 +21,7 @@ impl Results {
             printable(&self.provenance.scenario),
             plural(*sites, "site"),
             plural(first as usize, "job"),
-            plural(entries.len() - Entry::FIRST_COMBINATION, "combination"),
+            plural(entries.len() - self.design.first_combination(), "combination"),
             plural(seeds.len(), "seed"),
         )
     }

@@ -24,8 +24,11 @@ pub(crate) struct Design {
     #[serde(default)]
     pub(crate) periods: u32,
     pub(crate) seeds: Vec<u64>,
-    /// The two references, then the combinations.
+    /// The references, then the combinations.
     pub(crate) entries: Vec<Entry>,
+    /// Whether there are terms of sharing, and so a third reference.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_terms: bool,
     pub(crate) rank_by: Measure,
     /// The name of the metric that policies report, if that is what ranks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,8 +75,13 @@ impl Entry {
     pub(crate) const ALONE: usize = 0;
     /// All cores are in one machine.
     pub(crate) const POOLED: usize = 1;
-    /// The index of the first entry that is no reference.
-    pub(crate) const FIRST_COMBINATION: usize = 2;
+    /// Under terms of sharing, every site sees every queue at no cost.
+    pub(crate) const OMNISCIENT: usize = 2;
+
+    /// How many entries are references.
+    pub(super) fn references(has_terms: bool) -> usize {
+        Self::OMNISCIENT + usize::from(has_terms)
+    }
 
     /// Unique in its design: `least-wait + random-k (k=4)`.
     pub(crate) fn name(&self) -> String {
@@ -120,6 +128,11 @@ pub(crate) fn spell(swept: &Map<String, Value>) -> String {
 impl Design {
     /// The most runs that a comparison may have.
     pub(super) const MAX_RUNS: usize = 1_000_000;
+
+    /// The index of the first entry that is no reference.
+    pub(crate) fn first_combination(&self) -> usize {
+        Entry::references(self.has_terms)
+    }
 
     pub(crate) fn run_count(&self) -> usize {
         self.loads.len().saturating_mul(self.seeds.len()).saturating_mul(self.entries.len())
@@ -168,7 +181,7 @@ impl Design {
 
     /// Whether a design that was read from a file can be indexed.
     pub(super) fn is_consistent(&self) -> bool {
-        self.entries.len() > Entry::FIRST_COMBINATION.max(self.baseline)
+        self.entries.len() > self.first_combination().max(self.baseline)
             && [0, self.loads.len()].contains(&self.variants.len())
             && (1..=Self::MAX_RUNS).contains(&self.run_count())
     }

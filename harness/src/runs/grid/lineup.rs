@@ -7,9 +7,10 @@ use serde_json::{Map, Value};
 
 use super::design::Entry;
 use super::request::{Located, Request};
-use super::sweep::Sweep;
+use super::sweep::{Subject, Sweep};
 use crate::Error;
 use crate::input::quoted;
+use crate::runs::omniscient;
 use crate::runs::trial::recipe;
 use crate::scenario::Scenario;
 
@@ -24,18 +25,26 @@ pub(super) struct Contender {
     swept: Map<String, Value>,
 }
 
+/// Whether there are several sites, with terms of sharing in the scenario or in a sweep.
+pub(super) fn has_terms(scenario: &Scenario, request: &Request) -> bool {
+    let is_term = |subject: &Subject| matches!(subject, Subject::Key(path) if path.split('.').any(|key| key == "sharing"));
+    scenario.site_count() > 1
+        && (scenario.has_terms()
+            || request.sweeps.iter().any(|sweep| is_term(&sweep.value.subject)))
+}
+
 /// How many contenders [`lineup`] gives.
-pub(super) fn count(combinations: &[Policies], request: &Request) -> usize {
+pub(super) fn count(combinations: &[Policies], request: &Request, has_terms: bool) -> usize {
     let successors = |policies: &Policies| {
         let sweeps = request.sweeps.iter().map(|sweep| &sweep.value);
         let own =
             sweeps.filter(|sweep| sweep.parameter().and_then(|own| own.find(policies)).is_some());
         own.map(|sweep| sweep.values.len()).fold(1, usize::saturating_mul)
     };
-    combinations.iter().map(successors).fold(Entry::FIRST_COMBINATION, usize::saturating_add)
+    combinations.iter().map(successors).fold(Entry::references(has_terms), usize::saturating_add)
 }
 
-/// The two references, then the combinations with every value of their sweeps.
+/// The references, then the combinations with every value of their sweeps.
 pub(super) fn lineup(
     scenario: &Scenario,
     request: &Request,
@@ -48,9 +57,12 @@ pub(super) fn lineup(
     }
     let alone = going_alone(scenario)?;
     // The one machine has no other site that could coordinate.
-    let references =
-        [alone.clone(), alone.with(Policy::new(Role::Mutex, "central")?)].map(Contender::new);
-    Ok(references.into_iter().chain(contenders).collect())
+    let mut references =
+        vec![alone.clone(), alone.clone().with(Policy::new(Role::Mutex, "central")?)];
+    if has_terms(scenario, request) {
+        references.push(alone.with(omniscient::policy()?));
+    }
+    Ok(references.into_iter().map(Contender::new).chain(contenders).collect())
 }
 
 /// The policies under which each site runs only its own jobs.
@@ -61,8 +73,12 @@ pub(crate) fn going_alone(scenario: &Scenario) -> Result<Policies, Error> {
     Ok(policies)
 }
 
-pub(super) fn entries(scenario: &Scenario, contenders: &[Contender]) -> Vec<Entry> {
-    let combinations = contenders[Entry::FIRST_COMBINATION..].iter();
+pub(super) fn entries(
+    scenario: &Scenario,
+    contenders: &[Contender],
+    has_terms: bool,
+) -> Vec<Entry> {
+    let combinations = contenders[Entry::references(has_terms)..].iter();
     let combinations: BTreeSet<_> = combinations.map(|entry| names_of(&entry.policies)).collect();
     let usual_mutex = contenders[Entry::ALONE].policies.get(Role::Mutex).name();
     let usual = &contenders[Entry::ALONE].policies;
@@ -70,6 +86,7 @@ pub(super) fn entries(scenario: &Scenario, contenders: &[Contender]) -> Vec<Entr
         let family = match index {
             Entry::ALONE => "alone".into(),
             Entry::POOLED => "pooled".into(),
+            Entry::OMNISCIENT if has_terms => omniscient::NAME.into(),
             _ => {
                 let is_named = |own: &&Policy| {
                     own.role().info().usual.is_none()

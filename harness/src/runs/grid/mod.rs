@@ -53,8 +53,9 @@ impl<'a> Grid<'a> {
         let request = Request::new(scenario, options)?;
         let combinations = lineup::combinations(scenario, &request)?;
         let seeds = request.seeds.value.get();
+        let has_terms = lineup::has_terms(scenario, &request);
         // They are counted before they are made, since a short command line can ask for billions.
-        let runs = lineup::count(&combinations, &request)
+        let runs = lineup::count(&combinations, &request, has_terms)
             .saturating_mul(settings::count(&request))
             .saturating_mul(seeds as usize);
         if runs > Design::MAX_RUNS {
@@ -65,7 +66,7 @@ impl<'a> Grid<'a> {
             )));
         }
         let contenders = lineup::lineup(scenario, &request, combinations)?;
-        let entries = lineup::entries(scenario, &contenders);
+        let entries = lineup::entries(scenario, &contenders, has_terms);
         if scenario.seed().checked_add(u64::from(seeds) - 1).is_none() {
             return Err(Error::input(format!(
                 "{seeds} seeds from {} go past the last seed",
@@ -85,8 +86,9 @@ impl<'a> Grid<'a> {
                 .metric
                 .as_deref()
                 .map(|name| name.strip_prefix(MOST).unwrap_or(name).into()),
-            baseline: baseline(scenario, &request, &entries)?,
+            baseline: baseline(scenario, &request, &entries, has_terms)?,
             entries,
+            has_terms,
             policies_digest: String::new(),
         };
         check_parameters(scenario, &settings[0], &contenders)?;
@@ -216,10 +218,15 @@ fn check_parameters(
 }
 
 /// The reference of that name, or else the first combination that fits it.
-fn baseline(scenario: &Scenario, request: &Request, entries: &[Entry]) -> Result<usize, Error> {
+fn baseline(
+    scenario: &Scenario,
+    request: &Request,
+    entries: &[Entry],
+    has_terms: bool,
+) -> Result<usize, Error> {
     let name = &request.baseline.value;
     let found = entries.iter().enumerate().position(|(index, entry)| {
-        entry.name() == *name || index >= Entry::FIRST_COMBINATION && entry.matches(name)
+        entry.name() == *name || index >= Entry::references(has_terms) && entry.matches(name)
     });
     found.or((name == "local").then_some(Entry::ALONE)).ok_or_else(|| {
         let advice = did_you_mean(name, entries.iter().map(Entry::name));

@@ -43,7 +43,7 @@ pub(crate) struct GridOptions {
     /// Rank by a metric that policies report, the lowest first; with max:NAME, the highest
     #[arg(long = "rank-by-metric", value_name = "NAME", conflicts_with = "rank_by")]
     pub(crate) metric: Option<String>,
-    /// Take differences from `alone`, `pooled` or a combination, as in random+directory
+    /// Take differences from `alone`, `pooled`, `omniscient` or a combination, as in random+directory
     /// [default: alone]
     #[arg(long, value_name = "NAME")]
     pub(crate) baseline: Option<String>,

@@ -1,11 +1,12 @@
 //! Giving the sites what their tables say of policies and of sharing.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gridweave_core::{Choice, GuestPriority, Policy, Role, Site, Terms};
 
 use crate::Error;
-use crate::input::KeyPath;
+use crate::input::{KeyPath, did_you_mean, quoted};
 use crate::scenario::policies::Chooser;
 use crate::scenario::spec::roles::is_inherited;
 use crate::scenario::spec::{Hold, Invalid, PolicyKey, SiteTable, Spec, site_ranges};
@@ -55,8 +56,15 @@ pub(super) fn give_terms(
 ) -> Result<(), Invalid> {
     let (common, top) = (spec.sharing.clone().unwrap_or_default(), KeyPath::root().key("sharing"));
     let terms = common.over(&Terms::default(), &top)?;
-    if common.guest_qos.is_some() && !sites.iter().any(has_qos) {
-        return Err(Invalid::at(top.key("guest_qos"), "no site has qualities of service"));
+    if let Some(name) = &common.guest_qos
+        && !sites.iter().flat_map(qos_names).any(|own| own == name)
+    {
+        let known = BTreeSet::from_iter(sites.iter().flat_map(qos_names));
+        let cause = match known.is_empty() {
+            true => "no site has qualities of service".into(),
+            false => format!("no site has the QOS {}: {}", quoted(name), did_you_mean(name, known)),
+        };
+        return Err(Invalid::at(top.key("guest_qos"), cause));
     }
     // The sites that only logs name stand last, as if they had a table that says nothing.
     let declared = site_ranges(tables).last().map_or(0, |(.., ids)| ids.end);
@@ -68,8 +76,9 @@ pub(super) fn give_terms(
         for id in ids {
             let site = &mut sites[id];
             site.sharing.clone_from(&terms);
-            let usual =
-                common.guest_qos.as_ref().filter(|_| has_qos(site) && table.guest_qos.is_none());
+            let usual = common.guest_qos.as_ref().filter(|&name| {
+                qos_names(site).any(|own| own == name) && table.guest_qos.is_none()
+            });
             let qos = own.guest_qos.as_ref().map(|qos| (qos, &own_path)).or(usual.zip(Some(&top)));
             rank_guests(site, priority, qos)?;
             let dates = table.membership(dates_at(replays, id), &path)?;
@@ -81,8 +90,8 @@ pub(super) fn give_terms(
     Ok(())
 }
 
-fn has_qos(site: &Site) -> bool {
-    site.cluster.as_ref().is_some_and(|cluster| !cluster.qos.is_empty())
+fn qos_names(site: &Site) -> impl Iterator<Item = &String> {
+    site.cluster.iter().flat_map(|cluster| &cluster.qos).map(|qos| &qos.name)
 }
 
 /// Gives a site's guests their priority, and their QOS, which a table at that path names.

@@ -26,7 +26,7 @@ pub(crate) struct CompareTable {
     pub(crate) periods: Option<u32>,
     /// What to rank by.
     pub(crate) rank_by: Option<Measure>,
-    /// What differences are taken from: "alone", "pooled" or one of the combinations.
+    /// What differences are taken from: "alone", "pooled", "omniscient" or one of the combinations.
     pub(crate) baseline: Option<String>,
     /// How long one run may take, by the wall clock.
     pub(crate) timeout: Option<Span>,

@@ -21,7 +21,7 @@ pub(crate) struct SharingTable {
     pub(crate) movable: Option<f64>,
     /// Only the jobs of these users may leave.
     pub(crate) movable_users: Option<Names>,
-    /// Only the jobs of these partitions may leave.
+    /// Only the jobs of these partitions may leave. A job that names none is of the one that its home gives it.
     pub(crate) movable_partitions: Option<Names>,
     /// The jobs of these users stay.
     pub(crate) pinned_users: Option<Names>,
@@ -31,13 +31,13 @@ pub(crate) struct SharingTable {
     pub(crate) pinned_above_cores: Option<u32>,
     /// A site's jobs run this many times as long away from home; 1 by default.
     pub(crate) remote_slowdown: Option<f64>,
-    /// The share of a site's cores that guests may hold at once; 1 by default.
+    /// The share of a site's cores, of its GPUs and of its memory that running guests may hold; 1 by default.
     pub(crate) lend_at_most: Option<f64>,
     /// An owner's job that guests have kept waiting this long evicts them; false, for never, by default.
     pub(crate) reclaim_after: Option<Patience>,
     /// Where guests stand in a site's queue; as equals by default.
     pub(crate) guest_priority: Option<GuestPriority>,
-    /// The QOS of guests, at the sites that have qualities of service.
+    /// The QOS of guests, at the sites that have a QOS of that name.
     pub(crate) guest_qos: Option<String>,
 }
 

@@ -97,6 +97,20 @@ cases! { clusters:
     weight_infinite
 }
 
+cases! { terms:
+    earliest_start_array
+    earliest_start_own_partition
+    federation_array_stays
+    guest_account_access
+    guest_closed_partition
+    guest_loses_its_memory
+    guest_named_partition
+    pinned_default_partition
+    reclaim_behind_held_jobs
+    term_names_nobody
+    waiting_guest_fills_cap
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Expected {

@@ -1,7 +1,7 @@
 //! What earlier programs stored opens whole, and their scenarios give their results.
 //!
 //! Each folder is named for the commit whose program read the scenarios and logs in it and wrote the rest,
-//! by the commands in these tests. Never write them again with a later one. Keys and columns may be added.
+//! by the commands in these tests. Never write them again with a later one. Keys, columns and references may be added.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -26,6 +26,26 @@ impl Stored {
 
     fn run(self, line: &str) -> Finished {
         finish(command().current_dir(self.folder()).args(line.split(' ')))
+    }
+
+    /// Runs a command on `every-key.toml` as its program understood it. That took the jobs of a log with no
+    /// partitions to be of none, not of their site's default, so `movable_partitions` let none of them leave.
+    fn run_as_understood(self, line: &str) -> Finished {
+        if self.0 != SECOND.0 {
+            return self.run(line);
+        }
+        let scratch = tempfile::tempdir().unwrap();
+        let mut text = self
+            .text("every-key.toml")
+            .replace(r#"movable_partitions = ["batch"]"#, "movable_partitions = []");
+        for (key, name) in [("cluster", "east"), ("trace", "log.csv")] {
+            text = text.replace(
+                &format!("{key} = {name:?}"),
+                &format!("{key} = {:?}", self.folder().join(name)),
+            );
+        }
+        fs::write(scratch.path().join("every-key.toml"), text).unwrap();
+        finish(command().current_dir(scratch.path()).args(line.split(' ')))
     }
 
     fn text(self, name: &str) -> String {
@@ -66,7 +86,9 @@ fn rows(text: &str) -> Value {
 #[test]
 fn a_scenario_with_every_key_gives_its_stored_results() {
     for stored in [FIRST, SECOND] {
-        let now = stored.run("compare every-key.toml --format json").json();
+        stored.run("compare every-key.toml").success();
+        let mut now = stored.run_as_understood("compare every-key.toml --format json").json();
+        now["references"].as_array_mut().unwrap().retain(|row| row["name"] != "omniscient");
         assert_holds(&now, &stored.json("results.json"), stored.0);
     }
 }
@@ -111,7 +133,9 @@ fn a_stored_jobs_file_is_written_alike_and_reads_as_a_log() {
     ] {
         let scratch = tempfile::tempdir().unwrap();
         let path = scratch.path().join("jobs.csv");
-        stored.run(&format!("run {arguments} --jobs-out {}", path.display())).success();
+        stored
+            .run_as_understood(&format!("run {arguments} --jobs-out {}", path.display()))
+            .success();
         let now = rows(&fs::read_to_string(path).unwrap());
         assert_holds(&now, &rows(&stored.text("jobs.csv")), stored.0);
 
