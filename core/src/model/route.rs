@@ -179,12 +179,7 @@ impl Layout {
             let bound =
                 |(measure, most)| Bound { scope: Scope::Guests, measure, most, spares_one: false };
             bounds.extend(self.guest_limits.each().map(bound));
-            if placement.shape.memory == Some(Memory::All) {
-                let memory =
-                    placement.kinds.iter().filter_map(|&kind| self.sample(kind).memory).max();
-                resources.memory =
-                    Bytes(memory.map_or(0, |each| each.0).saturating_mul(resources.nodes));
-            }
+            resources.memory = self.most_memory(&placement);
         }
         let mut time_limit = membership.time_limit(&self.cluster, partition);
         for bound in &mut bounds {
@@ -247,6 +242,21 @@ impl Layout {
             discriminant(&was.scope) == discriminant(&bound.scope)
                 && was.measure == bound.measure
                 && was.most <= bound.most
+        })
+    }
+
+    /// The most memory that a job can come to hold. One that names no number of nodes may get one for each core.
+    fn most_memory(&self, Placement { shape, kinds, .. }: &Placement) -> Bytes {
+        let suitable = kinds.iter().map(|&kind| self.kinds[kind].nodes.len() as u32).sum::<u32>();
+        let nodes = match shape.nodes {
+            0 => shape.max_nodes.unwrap_or(shape.cores).min(suitable).max(1),
+            nodes => nodes,
+        };
+        let largest =
+            kinds.iter().filter_map(|&kind| self.sample(kind).memory).max().unwrap_or_default();
+        Bytes(match shape.memory {
+            Some(Memory::All) => largest.0.saturating_mul(nodes.into()),
+            _ => shape.memory_over(nodes.into()),
         })
     }
 

@@ -26,8 +26,8 @@ impl ClusterView<'_> {
     /// The nodes that it sees, unless that is all.
     fn allowed(&self) -> Option<&FixedBitSet> {
         let classes = &self.state.classes;
-        let open = Some(&classes.open_to_guests).filter(|open| self.is_guest && !open.is_full());
-        self.class.map(|own| classes.demand(own.need).allowed).or(open)
+        let open = self.is_guest.then_some(&classes.open_to_guests);
+        self.class.map(|own| classes.demand(own.need).allowed).or(open).filter(|own| !own.is_full())
     }
 
     /// What the nodes offer to a guest, under the cap on GPUs and memory.
@@ -86,11 +86,16 @@ impl View for ClusterView<'_> {
         status.running_work = running.cores.left_at(now).seconds();
         let (allowed, mut idle) = (self.allowed(), nodes.idle_count() as usize);
         if let Some(allowed) = allowed {
-            let busy = status.cores - status.free;
-            let is_idle = |&node: &usize| nodes.free(node).cores == nodes.all(node).cores;
-            idle = idle.min(allowed.ones().filter(is_idle).count());
-            status.cores = Cores(allowed.ones().map(|node| nodes.all(node).cores).sum());
-            status.free = Cores(allowed.ones().map(|node| nodes.free(node).cores).sum());
+            let (busy, mut idle_here) = (status.cores - status.free, 0);
+            (status.cores, status.free) = (Cores(0), Cores(0));
+            for (all, free) in
+                allowed.ones().map(|node| (nodes.all(node).cores, nodes.free(node).cores))
+            {
+                status.cores += Cores(all);
+                status.free += Cores(free);
+                idle_here += usize::from(free == all);
+            }
+            idle = idle.min(idle_here);
             // The jobs on these nodes are taken to be like the others.
             status.running_work *=
                 f64::from((status.cores - status.free).0) / f64::from(busy.0.max(1));

@@ -1,5 +1,6 @@
 //! The terms of sharing, against schedules that are worked by hand.
 
+mod at_random;
 mod data;
 mod everywhere;
 mod lending;
