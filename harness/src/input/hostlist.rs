@@ -7,26 +7,30 @@ use std::ops::RangeInclusive;
 use gridweave_core::Cluster;
 
 use super::wording::quoted;
+use crate::output::count;
 
 /// The longest name of a node, as Linux has it for a host.
 const MAX_NAME: usize = 64;
 
 /// Every name of a list, in its order. A list beyond a limit is refused before any name is made.
 pub(crate) fn expand(list: &str) -> Result<Vec<String>, String> {
+    expand_at_most(list, Cluster::MAX_NODES as u64)
+}
+
+/// The same with another limit on their number.
+pub(crate) fn expand_at_most(list: &str, most: u64) -> Result<Vec<String>, String> {
     let mut is_in_brackets = false;
     let items = list.split(|letter: char| {
         is_in_brackets = letter == '[' || is_in_brackets && letter != ']';
         !is_in_brackets && (letter == ',' || letter.is_whitespace())
     });
-    let fail = |cause| format!("{} {cause}", quoted(list));
+    let fail = |cause: &str| format!("{} {cause}", quoted(list));
     let patterns: Option<Vec<_>> = items.filter(|item| !item.is_empty()).map(Pattern::of).collect();
     let patterns = patterns.ok_or_else(|| fail("is no list of nodes such as `n[01-16],gpu1`"))?;
     if patterns.iter().any(|pattern| pattern.longest() > MAX_NAME) {
         return Err(fail("has a name longer than the limit of 64 letters"));
-    } else if patterns.iter().map(Pattern::count).fold(0, u64::saturating_add)
-        > Cluster::MAX_NODES as u64
-    {
-        return Err(fail("has more than the limit of 1,000,000 nodes"));
+    } else if patterns.iter().map(Pattern::count).fold(0, u64::saturating_add) > most {
+        return Err(fail(&format!("has more than the limit of {} nodes", count(most))));
     }
     Ok(patterns.iter().flat_map(Pattern::names).collect())
 }

@@ -66,9 +66,14 @@ impl Collector {
             remarks.push(format!("`locks` names Slurm licenses, and a {kind} log has none"));
         }
         if without_estimate > 0 {
+            let mut requests = self.requirements.all.iter().flat_map(|own| &own.request);
+            let exception = match requests.any(|request| request.no_time_limit) {
+                true => ". Only `slurm` plans a job with no time limit for its partition's",
+                false => "",
+            };
             remarks.push(format!(
                 "no estimate for {without_estimate} of {} jobs: the runtime stands in, so the \
-                 queue knows when they end",
+                 queue knows when they end{exception}",
                 self.jobs.records.len()
             ));
         }

@@ -55,8 +55,6 @@ impl Budget {
     }
 }
 
-/// The most nodes. The largest machine so far has 158,976.
-pub(super) const MAX_NODES: usize = 200_000;
 /// How deep includes may nest.
 pub(super) const MAX_DEPTH: usize = 32;
 /// The most keys of one node, partition or row.

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::files::Files;
 use super::gres;
-use super::limits::{Budget, MAX_NODES};
-use super::record::{Field, Record};
+use super::limits::Budget;
+use super::record::{Field, MAX_NODES, Record};
 use super::settings::Settings;
 use crate::Error;
 use crate::input::{hostlist, quoted};
@@ -140,7 +140,8 @@ impl Topology {
         };
         match record.count("CPUEfctv")?.unwrap_or(self.cpus.saturating_sub(kept)) {
             0 => Err(record.head().error("a node must have a CPU that jobs can use")),
-            cpus => Ok(cpus),
+            cpus @ ..=65_535 => Ok(cpus),
+            _ => Err(record.head().error("a node has more than Slurm's limit of 65,535 CPUs")),
         }
     }
 }

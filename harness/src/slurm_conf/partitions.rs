@@ -13,8 +13,7 @@ use super::tres;
 use crate::Error;
 use crate::input::quoted;
 
-const UNMODELLED: &str =
-    "ExclusiveTopo LLN MaxCPUsPerSocket OverTimeLimit SelectTypeParameters SuspendTime";
+const UNMODELLED: &str = "ExclusiveTopo LLN MaxCPUsPerSocket MaxMemPerNode OverTimeLimit SelectTypeParameters SuspendTime";
 
 /// The partitions of a cluster that has its nodes and qualities of service.
 pub(super) fn read(
@@ -58,6 +57,7 @@ pub(super) fn read(
 /// A partition over all nodes.
 fn rules(record: &Record, cluster: &Cluster, settings: &Settings<'_>) -> Result<Partition, Error> {
     settings.warnings.unmodelled_keys(record, UNMODELLED, "");
+    settings.warnings.unmodelled_keys(record, "MinNodes", "1");
     let mut partition = Partition::default();
     partition.name.clone_from(&record.head().value);
     partition.default = record.is_yes("Default");

@@ -11,6 +11,9 @@ use crate::input::{hostlist, quoted};
 /// How Slurm says that there is no value, or no limit.
 const NOTHING: [&str; 8] = ["", "(null)", "n/a", "none", "unknown", "unlimited", "infinite", "-1"];
 
+/// The most nodes of a list, and of a cluster. The largest machine so far has 158,976.
+pub(super) const MAX_NODES: usize = 200_000;
+
 /// A line of a file.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Place {
@@ -142,7 +145,7 @@ impl Field {
     }
 
     pub(super) fn hosts(&self) -> Result<Vec<String>, Error> {
-        hostlist::expand(&self.value).map_err(|cause| self.error(cause))
+        hostlist::expand_at_most(&self.value, MAX_NODES as u64).map_err(|cause| self.error(cause))
     }
 }
 

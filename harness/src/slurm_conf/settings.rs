@@ -9,8 +9,8 @@ use super::record::{Field, Record};
 use super::warnings::Warnings;
 use crate::Error;
 
-/// What a submit plugin, a default or a bound on requests did to a job is in its log, so those are not here.
-const UNMODELLED: &str = "BurstBufferType CompleteWait DownNodes FederationParameters MCSPlugin \
+/// What a submit plugin or a default did to a job is in its log, so those are not here.
+const UNMODELLED: &str = "BurstBufferType CompleteWait DownNodes FederationParameters MaxMemPerNode MCSPlugin \
     NodeFeaturesPlugins OverTimeLimit ResvOverRun SuspendTime TopologyPlugin";
 
 /// The `SelectTypeParameters` that are read, that a log's CPUs show, or that only place a job's tasks.

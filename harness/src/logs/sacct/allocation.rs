@@ -103,10 +103,14 @@ impl Allocation<'_> {
             let (leader, _) = self.id.split_once(mark).filter(|(_, part)| !part.is_empty())?;
             Some(FxBuildHasher.hash_one((self.cluster, self.user, leader)))
         };
+        // `JobIDRaw` gives each task a number of its own, but the tasks of an array come together.
+        let tasks = Some(self.asked.line.array).filter(|tasks| !tasks.is_empty());
+        let alike = tasks
+            .map(|tasks| FxBuildHasher.hash_one((self.cluster, self.user, self.submit, tasks)));
         Setting {
             partition: self.partition,
             cores: self.cores.unwrap_or(0),
-            array: group('_'),
+            array: group('_').or(alike),
             heterogeneous: group('+'),
             was_preempted: self.state == State::Preempted,
         }
@@ -203,7 +207,8 @@ impl Allocations {
         jobs: &mut Collector,
     ) -> Result<Option<usize>, Error> {
         jobs.dated = true;
-        let (asked, (header, cells)) = (self.requests.of(&job.asked, job.setting(), jobs), job.row);
+        let setting = job.setting();
+        let (asked, (header, cells)) = (self.requests.of(&job.asked, setting, jobs), job.row);
         let entry = Entry {
             id: job.id,
             submit: job.submit,
@@ -220,7 +225,7 @@ impl Allocations {
                 |at| cells[at],
                 &mut jobs.requirements,
             ),
-            conditions: self.dependencies.conditions(&job.asked, [job.cluster, job.id, job.user]),
+            conditions: self.dependencies.conditions(&job.asked, setting.array, [job.id, job.user]),
         };
         let position = jobs.add_placed(line, entry)?;
         self.dependencies.completed.extend(position.filter(|_| job.state == State::Completed));

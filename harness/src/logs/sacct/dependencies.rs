@@ -13,8 +13,8 @@ use crate::logs::options::SiteBy;
 pub(super) struct Dependencies {
     /// The id of the last job of each user and name that ran as a `singleton`.
     singletons: FxHashMap<(String, String), String>,
-    /// A number for each array, by its cluster and id.
-    arrays: FxHashMap<(String, String), u64>,
+    /// A small number for each array.
+    arrays: FxHashMap<u64, u64>,
     /// The positions of the jobs that completed, in order.
     pub(super) completed: Vec<usize>,
 }
@@ -23,7 +23,8 @@ impl Dependencies {
     pub(super) fn conditions(
         &mut self,
         asked: &Submission<'_>,
-        [cluster, id, user]: [&str; 3],
+        array: Option<u64>,
+        [id, user]: [&str; 2],
     ) -> Option<Box<Conditions>> {
         let line = &asked.line;
         let may_be_throttled = asked.throttle.is_some() || !line.array.is_empty();
@@ -31,9 +32,9 @@ impl Dependencies {
             return None;
         }
         let task = id.split_once('_');
-        let throttle = task.zip(asked.throttle.or(line.throttle())).map(|((array, _), limit)| {
+        let throttle = array.zip(asked.throttle.or(line.throttle())).map(|(array, limit)| {
             let next = self.arrays.len() as u64;
-            (*self.arrays.entry((cluster.into(), array.into())).or_insert(next), limit)
+            (*self.arrays.entry(array).or_insert(next), limit)
         });
         let (mut named, is_all) = line.dependencies(task.map(|(_, task)| task));
         if line.dependency.split(',').any(|item| item == "singleton") {

@@ -47,7 +47,7 @@ impl<'a> SubmitLine<'a> {
     /// Slurm joins the arguments with spaces and quotes none. Those after the script are its own.
     /// In that of a heterogeneous job, a `:` parts the options of its parts.
     pub(in crate::logs) fn of(line: &'a str, id: &str) -> Self {
-        let mut options = Self::default();
+        let (mut options, mut is_wrapped) = (Self::default(), false);
         let arguments = line.split_once(' ').unwrap_or_default().1;
         let part =
             id.split_once('+').and_then(|(_, part)| arguments.split(" : ").nth(part.parse().ok()?));
@@ -63,6 +63,15 @@ impl<'a> SubmitLine<'a> {
                 words.next_if(|next| takes_next && !next.starts_with('-')).unwrap_or(joined);
             let value = value.trim_start_matches('=').trim_matches(['"', '\'']);
             match option {
+                // Nothing shows where a wrapped command ends. These are not likely to be its own.
+                _ if is_wrapped
+                    && !matches!(
+                        option,
+                        "--array" | "--dependency" | "--gres" | "--job-name" | "--partition"
+                    ) =>
+                {
+                    while words.next_if(|next| !next.starts_with("--")).is_some() {}
+                }
                 "--exclusive" => options.exclusive = if value.is_empty() { "node" } else { value },
                 "-s" | "--oversubscribe" => options.oversubscribes = true,
                 "--no-requeue" | "--requeue" => options.no_requeue = option == "--no-requeue",
@@ -95,6 +104,7 @@ impl<'a> SubmitLine<'a> {
                 "--reservation" => options.reservation = value,
                 // These have words of their own, up to the next long option.
                 "--wrap" | "--comment" => {
+                    is_wrapped |= option == "--wrap";
                     while words.next_if(|next| !next.starts_with("--")).is_some() {}
                 }
                 _ => {}

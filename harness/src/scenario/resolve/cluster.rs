@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gridweave_core::{Cluster, Cores, Discipline, Node, Site, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::evidence::drop_disproved;
 use crate::input::KeyPath;
 use crate::scenario::spec::{
     Dates, Invalid, Logged, NodeGroup, NodeNames, SiteTable, add_closures,
@@ -25,7 +26,14 @@ pub(super) fn give_cluster(
         notes.extend(export.warnings.iter().map(|warning| format!("warning: {warning}")));
         match dates {
             _ if export.calendar.is_empty() => {}
-Some(dates) => add_closures(&mut cluster, &export.calendar, dates, logged()),
+Some(dates) => {
+                let logged = logged();
+                add_closures(&mut cluster, &export.calendar, dates, &logged);
+                let disproved = drop_disproved(&mut cluster, &export.calendar, &logged.runs).join(", ");
+                notes.extend((!disproved.is_empty()).then(|| {
+                    format!("warning: logged jobs ran on nodes that site {} has as closed, so these are left out: {disproved}", &*table.name)
+                }));
+            }
             None => notes.push(format!(
                 "warning: the reservations and outages of site {} are left out, since no log has dates",
                 &*table.name

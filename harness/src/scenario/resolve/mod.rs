@@ -2,6 +2,7 @@
 //! table is checked against the others.
 
 mod cluster;
+mod evidence;
 mod extra_cores;
 mod faults;
 mod fingerprint;

@@ -1,8 +1,9 @@
 //! A site's reservations and outages, by date or by offset.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
-use gridweave_core::{Cluster, Outage, Reservation, Span};
+use gridweave_core::{Cluster, Outage, Request, Reservation, Span};
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use schemars::JsonSchema;
@@ -16,12 +17,23 @@ use crate::input::{KeyPath, OneOrMore, Word, one_or_many, word};
 use crate::slurm_conf::{Closure, Purpose};
 
 /// What a site's logged jobs show.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Logged {
     /// When the last of them ended.
     pub(crate) until: Span,
     /// Whether any has no time limit.
     pub(crate) has_endless_jobs: bool,
+    pub(crate) runs: Vec<LoggedRun>,
+}
+
+/// A job as it really ran.
+#[derive(Debug)]
+pub(crate) struct LoggedRun {
+    /// If the log has it.
+    pub(crate) start: Option<Span>,
+    pub(crate) estimate: Span,
+    pub(crate) cores: u32,
+    pub(crate) request: Arc<Request>,
 }
 
 /// The most times that one reservation may come.
@@ -32,7 +44,7 @@ pub(crate) fn add_closures(
     cluster: &mut Cluster,
     calendar: &[Closure],
     dates: &Dates,
-    logged: Logged,
+    logged: &Logged,
 ) {
     let since_zero = |local| {
         let date = dates.zone.to_timestamp(local);
@@ -48,6 +60,15 @@ pub(crate) fn add_closures(
                 Purpose::Reserved(_) if logged.has_endless_jobs && period.0 >= logged.until => {}
                 Purpose::Reserved(name) => {
                     cluster.reservations.push(reservation(name, period, nodes, None))
+                }
+                // A job that the replay brings too late to its nodes must not wait for longer than the log lasts.
+                Purpose::Drained if period.0 + period.1 > logged.until + Span::from_hours(24) => {
+                    cluster.outages.push(outage(
+                        true,
+                        (period.0, Span::LIMIT - period.0),
+                        nodes,
+                        None,
+                    ))
                 }
                 Purpose::Drained => cluster.outages.push(outage(true, period, nodes, None)),
             }

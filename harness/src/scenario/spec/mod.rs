@@ -28,7 +28,7 @@ mod workload;
 mod write;
 
 pub(crate) use calendar::OutageTable;
-pub(super) use calendar::{Logged, add_closures};
+pub(super) use calendar::{Logged, LoggedRun, add_closures};
 pub(crate) use compare::CompareTable;
 pub(super) use dates::Dates;
 pub(super) use fault::FaultTable;

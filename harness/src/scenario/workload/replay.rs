@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gridweave_core::{JobSpec, Site, SiteId, Time};
+use gridweave_core::{JobSpec, Request, Site, SiteId, Time};
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 
 use crate::input::time_zone;
 use crate::logs::{Log, LogJob, is_called};
-use crate::scenario::spec::{Dates, Logged, Trace};
+use crate::scenario::spec::{Dates, Logged, LoggedRun, Trace};
 
 /// Where and when the jobs of one log are submitted.
 #[derive(Debug)]
@@ -79,6 +79,7 @@ impl Replay {
 /// What the logs show of the jobs of a site.
 pub(crate) fn logged_at(replays: &[Replay], logs: &[Log], site: usize) -> Logged {
     let (mut logged, home) = (Logged::default(), SiteId::new(site));
+    let plain = Arc::<Request>::default();
     for (replay, log) in replays.iter().zip(logs).filter(|(replay, _)| replay.homes.contains(&home))
     {
         for job in log.jobs().filter(|job| replay.homes[job.site()] == home) {
@@ -86,7 +87,16 @@ pub(crate) fn logged_at(replays: &[Replay], logs: &[Log], site: usize) -> Logged
             let end =
                 replay.time(spec.submit) + job.recorded_wait().unwrap_or_default() + spec.runtime;
             logged.until = logged.until.max(end - Time::ZERO);
-            logged.has_endless_jobs |= spec.request.is_some_and(|request| request.no_time_limit);
+            let request = spec.request.unwrap_or_else(|| plain.clone());
+            logged.has_endless_jobs |= request.no_time_limit;
+            let start =
+                job.recorded_wait().map(|wait| replay.time(spec.submit) + wait - Time::ZERO);
+            logged.runs.push(LoggedRun {
+                start,
+                estimate: spec.estimate,
+                cores: spec.cores.0,
+                request,
+            });
         }
     }
     logged

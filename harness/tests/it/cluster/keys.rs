@@ -78,12 +78,14 @@ fn a_logged_job_is_excused_from_its_folder_but_not_from_a_what_if() {
         let rows = jobs(&folder, args)
             .into_iter()
             .filter(|row| row["final_state"] == "COMPLETED_SUCCESSFULLY");
-        Vec::from_iter(rows.map(|row| row["job_id"].clone()))
+        let mut ids = Vec::from_iter(rows.map(|row| row["job_id"].clone()));
+        ids.sort();
+        ids
     };
-    assert_eq!(completed("--trace log.csv --cluster c"), ["long", "wide", "usual"]);
+    assert_eq!(completed("--trace log.csv --cluster c"), ["long", "usual", "wide"]);
     assert_eq!(completed("what-if.toml"), ["long", "usual"]);
     folder.gridweave("init log.csv --cluster c --out s.toml").success();
-    assert_eq!(completed("s.toml"), ["long", "wide", "usual"]);
+    assert_eq!(completed("s.toml"), ["long", "usual", "wide"]);
     let written = Scenario::open(folder.0.path().join("s.toml")).unwrap();
     let said =
         Vec::from_iter(written.notes().iter().filter(|note| note.contains("would refuse 2 jobs")));

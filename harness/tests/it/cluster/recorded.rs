@@ -62,17 +62,21 @@ fn recorded_waits(jobs: &[BTreeMap<String, String>]) -> Vec<f64> {
     BTreeMap::from_iter(jobs.iter().map(wait)).into_values().collect()
 }
 
-/// `record.sh` beside the files has made both runs.
+/// `record.sh` beside the files has made all four runs. Each is held to the run that is nearest to it.
 #[test]
 fn waits_agree_with_a_slurm_that_preempts_nearly_as_well_as_it_does_with_itself() {
     let folder = copy(&case("preemption"), |_| true);
-    let runs = ["sacct.txt", "sacct-again.txt"]
-        .map(|log| jobs(&folder, &format!("--trace c/{log} --cluster c")));
-    let [first, again] = runs.each_ref().map(|jobs| recorded_waits(jobs));
-    assert_eq!([first.len(), again.len()], [233; 2]);
-    let apart: f64 = first.iter().zip(&again).map(|(one, other)| (one - other).abs()).sum();
-    for (jobs, waits) in runs.iter().zip([&first, &again]) {
-        let ((mean, job_error), own_error) = (agreement(jobs), apart / waits.iter().sum::<f64>());
+    let logs = ["sacct", "sacct-again", "sacct-third", "sacct-fourth"];
+    let runs = logs.map(|log| jobs(&folder, &format!("--trace c/{log}.txt --cluster c")));
+    let waits = runs.each_ref().map(|jobs| recorded_waits(jobs));
+    for (jobs, own) in runs.iter().zip(&waits) {
+        let apart = |other: &Vec<f64>| {
+            own.iter().zip(other).map(|(own, other)| (own - other).abs()).sum::<f64>()
+        };
+        let nearest =
+            waits.iter().filter(|&other| other != own).map(apart).fold(f64::INFINITY, f64::min);
+        let ((mean, job_error), own_error) = (agreement(jobs), nearest / own.iter().sum::<f64>());
+        assert_eq!(own.len(), 233);
         assert!(
             (0.8..=1.2).contains(&mean) && job_error <= own_error + 0.1,
             "{mean} {job_error} {own_error}"

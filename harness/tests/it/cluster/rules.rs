@@ -234,3 +234,34 @@ fn the_backfill_pass_preempts_too() {
     let start = |id| &*rows.iter().find(|row| row["job_id"] == id).unwrap()["starting_time"];
     assert_eq!([start("4"), start("3")], ["30.0", "3000.0"]);
 }
+
+#[test]
+fn a_closure_binds_unless_a_job_that_needs_its_nodes_disproves_it() {
+    let reserved =
+        |times, nodes| ("c/reservations.txt", format!("ReservationName=r {times} Nodes={nodes}"));
+    let weekly = "StartTime=2025-05-05T07:00:00 EndTime=2025-05-05T07:30:00 Flags=WEEKLY";
+    let standing = "StartTime=2025-01-01T00:00:00 EndTime=2026-01-01T00:00:00";
+    let drained = |start| {
+        ("c/events.txt", format!("NodeName|TimeStart|TimeEnd\nn2|{start}|2025-12-01T00:00:00"))
+    };
+    // The first needs one node for up to ten days. The second really went first, and needs both.
+    let log = "job_id,submit,start,runtime,estimate,cores\n\
+        a,2025-03-03T08:00:00,2025-03-03T08:02:00,600,10d,8\nb,2025-03-03T08:00:10,2025-03-03T08:00:10,60,60,16\n\
+        c,2025-05-02T08:00:00,2025-05-02T08:00:00,60,60,1";
+    for ((file, text), is_disproved) in [
+        (reserved(weekly, "n[1-2]"), true),
+        (reserved(weekly, "n2"), false),
+        (reserved(standing, "n2"), true),
+        (drained("2025-03-03T08:00:05"), true),
+        (drained("2025-03-03T08:05:00"), false),
+    ] {
+        let folder = Folder::with(&[
+            ("c/slurm.conf", "NodeName=n[1-2] CPUs=8"),
+            ("log.csv", log),
+            (file, &text),
+        ]);
+        let done = folder.gridweave("run --trace log.csv --cluster c --format json");
+        assert_eq!(done.stderr.contains("has as closed"), is_disproved, "{text}: {}", done.stderr);
+        assert_eq!(done.json()["wait_s"]["max"], 590.0, "{text}");
+    }
+}

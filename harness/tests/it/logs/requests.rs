@@ -87,6 +87,7 @@ fn the_submit_line_shows_what_no_column_does() {
                 "named_nodes": ["n1", "n2"], "excluded_nodes": ["n9"], "partitions": ["b"],
             }),
         ),
+        ("sbatch --wrap srun --exclusive --mem 9 -x n1 a", json!({"partitions": ["b"]})),
         ("sbatch --wrap=ls -d x --gres=gpu", json!({"gpus": 1, "partitions": ["b"]})),
         (
             "srun -L sim:2,cad -G t4:3 --pty bash",
@@ -121,6 +122,21 @@ fn eligible_holds_a_job_only_where_its_cause_is_not_in_the_log() {
     assert_eq!(
         (&some[2].after[..], some[2].not_before),
         (&[(0, End), (1, Success)][..], Some(Time::from_secs(120)))
+    );
+}
+
+#[test]
+fn tasks_with_raw_ids_are_one_array_if_they_came_together() {
+    let row = |(id, submit)| format!("{id}|ann|170000000{submit}|01:00|1|sbatch -a 0-9%2 a.sh\n");
+    let log = read(format!(
+        "JobIDRaw|User|Submit|Elapsed|NCPUS|SubmitLine\n{}",
+        [(1, 0), (2, 0), (3, 5)].map(row).concat()
+    ));
+    let [first, second, third] = [0, 1, 2].map(|at| requests(&log)[at]["array"].as_u64().unwrap());
+    assert!(first == second && second != third);
+    assert_eq!(
+        Vec::from_iter(gates(&log).iter().map(|gate| gate.throttle)),
+        [0, 0, 1].map(|array| Some((array, 2)))
     );
 }
 
