@@ -28,8 +28,8 @@ pub use api::{
 pub use guests::{Lease, PilotCount};
 pub use jobs::StoryLine;
 pub use metrics::{
-    ByRole, Deadlines, Detail, Evictions, JobCounts, JobRecord, LoadCurve, Loan, Mean, Messages,
-    Metrics, SiteMetrics, Transfers, WaitBin, Waits,
+    ByRole, Deadlines, Detail, EarlierAttempt, Evictions, JobCounts, JobRecord, LoadCurve, Loan,
+    Mean, Messages, Metrics, SiteMetrics, Suspension, Transfers, WaitBin, Waits,
 };
 pub use model::{
     Allocation, Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline,

@@ -65,6 +65,18 @@ impl<'a> Comparison<'a> {
         self
     }
 
+    /// Sets the queues to compare: their names, or `all`.
+    pub fn queues(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.queues = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Ranks on each of the scenario's logs by itself.
+    pub fn each_trace(mut self) -> Self {
+        self.options.each_trace = true;
+        self
+    }
+
     /// Sets how many seeds to run, counting up from the scenario's.
     pub fn seeds(mut self, count: u32) -> Self {
         self.seeds = Some(count);

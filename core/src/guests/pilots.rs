@@ -355,6 +355,7 @@ impl Pilots {
         let all = self.all[&key].allocation.clone()?;
         let share = f64::from(room.0) / f64::from(all.cores.0);
         let gpus = fed.world.job(job).request().gpus.min(all.gpus);
-        Some(Allocation { cores, gpus, memory: Bytes((all.memory.0 as f64 * share) as u64), ..all })
+        let memory = Bytes((all.memory.0 as f64 * share) as u64);
+        Some(Allocation { cores, gpus, memory, pilot: Some(key.2), ..all })
     }
 }

@@ -196,6 +196,7 @@ impl Jobs {
         live.end += pause;
         let (end, ticket, site) = (live.end, live.ticket(), live.at);
         self.ends.add(end, job, ticket);
+        self.tally.add_suspension(job, Time::ZERO + (now - Time::ZERO - pause), now);
         self.busy_cores += u64::from(self[job].cores.0);
         self.story.tell(job, site, now, || format!("no longer suspended, after {pause}"));
     }
@@ -268,7 +269,6 @@ impl Jobs {
         (live.at, live.retries) = (job.home(), 0);
         live.forget_search();
         self.waiting[job.home().index()] += 1;
-        self.tally.drop_allocation(job.id());
         self.story.tell(job.id(), job.home(), now, || "submitted again".into());
     }
 

@@ -6,7 +6,7 @@ mod summary;
 mod tally;
 
 pub use detail::{Detail, LoadCurve, Loan, WaitBin};
-pub use record::JobRecord;
+pub use record::{EarlierAttempt, JobRecord, Suspension};
 pub use summary::{
     ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Transfers, Waits,
 };

@@ -1,6 +1,6 @@
 //! What became of one job.
 
-use crate::model::{Ending, JobId, SiteId, Span, Time};
+use crate::model::{Allocation, Attempt, Ending, JobId, SiteId, Span, Time};
 
 /// A job's last attempt, and its totals over all attempts.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,4 +26,28 @@ pub struct JobRecord {
     pub cost: f64,
     /// How often a site took its cores back for another job.
     pub evictions: u32,
+}
+
+/// An attempt after which its job was submitted again.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct EarlierAttempt {
+    /// The job.
+    pub job: JobId,
+    /// Where and when it ran, and how that ended.
+    pub attempt: Attempt,
+    /// What it held, if the site has a cluster.
+    pub allocation: Option<Allocation>,
+}
+
+/// A part of an attempt in which the job had lent its cores to another, and made no progress.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Suspension {
+    /// The job.
+    pub job: JobId,
+    /// When it was suspended.
+    pub start: Time,
+    /// When it went on, or was stopped for good.
+    pub end: Time,
 }

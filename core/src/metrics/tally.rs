@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::detail::{Detail, LoadMeter, Loan, histogram};
-use super::record::JobRecord;
+use super::record::{EarlierAttempt, JobRecord, Suspension};
 use super::summary::{
     ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Transfers, Waits,
 };
@@ -30,6 +30,9 @@ pub(crate) struct Tally {
     transfers: Option<Transfers>,
     allocations: BTreeMap<JobId, Allocation>,
     records: Option<Vec<JobRecord>>,
+    /// These two are kept only with the records.
+    pub(crate) earlier_attempts: Vec<EarlierAttempt>,
+    pub(crate) suspensions: Vec<Suspension>,
     load: Option<LoadMeter>,
     loans: FxHashMap<(SiteId, SiteId), f64>,
 }
@@ -91,6 +94,8 @@ impl Tally {
             transfers: None,
             allocations: BTreeMap::new(),
             records: keeps_records.then(|| Vec::with_capacity(world.jobs().len())),
+            earlier_attempts: Vec::new(),
+            suspensions: Vec::new(),
             load: keeps_detail.then(|| LoadMeter::new(first)),
             loans: FxHashMap::default(),
         }
@@ -108,6 +113,13 @@ impl Tally {
     #[inline]
     pub(crate) fn add_attempt(&mut self, job: Job<'_>, attempt: &Attempt, cores: Cores) {
         self.last_end = attempt.end;
+        if !attempt.is_last && self.records.is_some() {
+            self.earlier_attempts.push(EarlierAttempt {
+                job: job.id(),
+                attempt: *attempt,
+                allocation: None,
+            });
+        }
         let host = &mut self.sites[attempt.site.index()];
         if job.submit() < self.from {
             let since = attempt.start.max(self.from);
@@ -129,20 +141,23 @@ impl Tally {
         }
     }
 
-    /// What the attempt held of a cluster.
+    /// What the attempt that has just stopped held of a cluster.
     pub(crate) fn add_allocation(&mut self, job: JobId, attempt: &Attempt, held: Allocation) {
         let seconds = (attempt.end - attempt.start.max(self.from)).as_secs_f64();
         let host = &mut self.sites[attempt.site.index()];
         host.gpu_s += f64::from(held.gpus) * seconds;
         host.byte_s += held.memory.0 as f64 * seconds;
-        if self.records.is_some() {
-            self.allocations.insert(job, held);
+        match self.earlier_attempts.last_mut() {
+            Some(earlier) if !attempt.is_last => earlier.allocation = Some(held),
+            _ if self.records.is_some() => _ = self.allocations.insert(job, held),
+            _ => {}
         }
     }
 
-    /// Forgets where a job ran, since it is to run again.
-    pub(crate) fn drop_allocation(&mut self, job: JobId) {
-        self.allocations.remove(&job);
+    pub(crate) fn add_suspension(&mut self, job: JobId, start: Time, end: Time) {
+        if self.records.is_some() {
+            self.suspensions.push(Suspension { job, start, end });
+        }
     }
 
     pub(crate) fn take_allocations(&mut self) -> BTreeMap<JobId, Allocation> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
 use crate::jobs::StoryLine;
-use crate::metrics::{Detail, JobRecord, Metrics};
+use crate::metrics::{Detail, EarlierAttempt, JobRecord, Metrics, Suspension};
 use crate::model::{Allocation, JobId, Role, Time, World};
 use crate::network::TraceEvent;
 
@@ -76,6 +76,10 @@ pub struct Outcome {
     pub records: Vec<JobRecord>,
     /// What the jobs that last ran on a cluster held there, if [`Options::record_jobs`] is set.
     pub allocations: BTreeMap<JobId, Allocation>,
+    /// The attempts that were not their jobs' last, in order of end, if [`Options::record_jobs`] is set.
+    pub earlier_attempts: Vec<EarlierAttempt>,
+    /// The times for which running jobs were suspended, in order of end, if [`Options::record_jobs`] is set.
+    pub suspensions: Vec<Suspension>,
     /// Data for charts, if [`Options::detail`] is set.
     pub detail: Option<Detail>,
     /// What happened to the job of [`Options::explain`], in order.

@@ -59,6 +59,8 @@ pub fn simulate(
     let mut tally = fed.jobs.tally;
     let (records, allocations, detail) =
         (tally.take_records(), tally.take_allocations(), tally.take_detail());
+    let earlier_attempts = std::mem::take(&mut tally.earlier_attempts);
+    let suspensions = std::mem::take(&mut tally.suspensions);
     let mut metrics =
         tally.into_metrics(world, options.seed, (names, parameters), fed.links.messages(), reports);
     metrics.priority = policies.of(Role::Priority).first().map(Policy::choice);
@@ -67,6 +69,8 @@ pub fn simulate(
     Ok(Outcome {
         records,
         allocations,
+        earlier_attempts,
+        suspensions,
         detail,
         metrics,
         story: fed.jobs.story.take_lines(),

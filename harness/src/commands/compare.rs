@@ -32,6 +32,9 @@ pub struct Request {
     /// Write a CSV row for each job: a file for each run in this folder, or one file if it ends in .csv
     #[arg(long, value_name = "PATH")]
     jobs_out: Option<PathBuf>,
+    /// Give --jobs-out a row for every attempt of a job, and not only for its last
+    #[arg(long, requires = "jobs_out")]
+    every_attempt: bool,
     #[command(flatten, next_help_heading = "Scenario")]
     scenario: ScenarioRequest,
     #[command(flatten, next_help_heading = "Where to run")]
@@ -43,12 +46,17 @@ impl Command for Request {
     type Report = Batch<ComparisonReport>;
 
     fn execute(self, cx: &Context) -> Result<Outcome<Self::Report>, Error> {
-        let Self { grid, presentation, jobs_out, scenario, execution } = self;
+        let Self { grid, presentation, jobs_out, every_attempt, scenario, execution } = self;
         if let Some(path) = &jobs_out {
             check_jobs_out(path, execution.slurm || execution.shard.is_some())?;
         }
-        let (scenario, out) = (cx.load_to_compare(&scenario)?, presentation.out.as_deref());
+        let (scenario, out) =
+            (scenario.load_to_compare(&cx.catalog, &cx.tables)?, presentation.out.as_deref());
+        if !grid.each_trace {
+            cx.tell_of(&scenario);
+        }
         let mut grid = Grid::new(&scenario, &grid, repeat_command(&cx.command_line))?;
+        grid.logs().for_each(|log| cx.tell_of(log));
         cx.warn(grid.idle_sweep());
         let mut outputs = Outputs::new(scenario.inputs());
         // A shard writes no report, and only makes the folder.
@@ -57,7 +65,7 @@ impl Command for Request {
             if execution.shard.is_none() { presentation.folder(&mut outputs)? } else { None };
         if let Some(path) = &jobs_out {
             JobsOut::is_one_file(path).then(|| outputs.file(path)).transpose()?;
-            grid = grid.writing_jobs(JobsOut::new(path, scenario.inputs())?);
+            grid = grid.writing_jobs(JobsOut::new(path, scenario.inputs())?, every_attempt);
         }
         let workers = execution.workers(out, cx)?;
         if let Some((shard, out)) = execution.shard.zip(out) {
@@ -97,12 +105,15 @@ impl Presentation {
         folder: Option<Folder<Results>>,
         cx: &Context,
     ) -> Outcome<ComparisonReport> {
-        const HINT: &str = "Add --out DIR for a report with charts and each site's verdict.";
+        let hint = match runs.design.is_one_machine {
+            true => "Add --out DIR for a report with charts.",
+            false => "Add --out DIR for a report with charts and each site's verdict.",
+        };
         let results = Results::new(runs);
         cx.warn(results.warnings());
         let failure = failed_runs(&results.failures());
         Outcome::saved(results, folder)
-            .noting(self.out.is_none().then_some(Note::Hint(HINT)))
+            .noting(self.out.is_none().then_some(Note::Hint(hint)))
             .failing(failure)
             .map(|results| ComparisonReport { results, by_site: self.sites })
     }

@@ -83,13 +83,6 @@ impl Context {
         request.load(&self.catalog, &self.tables).inspect(|scenario| self.tell_of(scenario))
     }
 
-    /// As [`load`](Self::load), but the request may name several queue orders.
-    pub(super) fn load_to_compare(&self, request: &ScenarioRequest) -> Result<Scenario, Error> {
-        request
-            .load_to_compare(&self.catalog, &self.tables)
-            .inspect(|scenario| self.tell_of(scenario))
-    }
-
     /// A scenario has its notes as lines, which mark a warning as a [`Note`] does.
     pub(super) fn tell_of(&self, scenario: &Scenario) {
         for line in scenario.notes() {

@@ -148,6 +148,13 @@ impl<R: Report> Report for Batch<R> {
             Self::Unfinished(report) => report.table(),
         }
     }
+
+    fn printed_table(&self) -> Option<Table> {
+        match self {
+            Self::Finished(report) => report.printed_table(),
+            Self::Unfinished(report) => report.printed_table(),
+        }
+    }
 }
 
 /// Reads an option that counts something of which there must be some.

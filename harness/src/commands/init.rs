@@ -41,7 +41,7 @@ impl Command for Request {
 
     fn execute(self, cx: &Context) -> Result<Outcome<ShortReport>, Error> {
         if self.format == Format::Csv {
-            return Err(no_table());
+            return Err(no_table("csv"));
         }
         // A bad path is refused before the logs are read, and again when all the inputs are known.
         let file =

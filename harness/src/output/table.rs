@@ -1,4 +1,4 @@
-//! A table that prints as text, CSV or JSON.
+//! A table that prints as text, CSV, JSON or LaTeX.
 
 use std::fmt;
 
@@ -20,21 +20,28 @@ pub(crate) use row;
 pub(crate) struct Cell {
     exact: Value,
     shown: String,
+    /// Whether it is the best of its row.
+    is_best: bool,
 }
 
 impl Cell {
+    fn new(exact: impl Into<Value>, shown: impl Into<String>) -> Self {
+        Self { exact: exact.into(), shown: shown.into(), is_best: false }
+    }
+
+    /// The best of a row has a star before it, and is bold in LaTeX.
+    pub(crate) fn best_if(self, is_best: bool) -> Self {
+        Self { is_best, ..self }
+    }
+
     /// No value.
     pub(crate) fn empty() -> Self {
-        Self { exact: Value::Null, shown: "-".into() }
+        Self::new(Value::Null, "-")
     }
 
     /// A number in the caller's own spelling. One that is not finite is no value.
     pub(crate) fn number(value: f64, shown: impl Into<String>) -> Self {
-        if value.is_finite() {
-            Self { exact: value.into(), shown: shown.into() }
-        } else {
-            Self::empty()
-        }
+        if value.is_finite() { Self::new(value, shown) } else { Self::empty() }
     }
 
     /// A number with so many decimals.
@@ -69,12 +76,17 @@ impl Cell {
     /// Any JSON value, as it is.
     pub(crate) fn json(value: &Value) -> Self {
         let shown = value.as_str().map_or_else(|| value.to_string(), String::from);
-        Self { exact: value.clone(), shown }
+        Self::new(value.clone(), shown)
     }
 
     /// Its exact value, if that is a number.
     pub(crate) fn as_number(&self) -> Option<f64> {
         self.exact.as_f64()
+    }
+
+    fn latex(&self) -> String {
+        let text = text::latex_text(&self.shown);
+        if self.is_best { format!(r"\textbf{{{text}}}") } else { text }
     }
 
     fn csv(&self) -> String {
@@ -88,13 +100,14 @@ impl Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&text::printable(&self.shown))
+        let star = if self.is_best { "*" } else { "" };
+        formatter.pad(&format!("{star}{}", text::printable(&self.shown)))
     }
 }
 
 impl From<String> for Cell {
     fn from(value: String) -> Self {
-        Self { exact: value.as_str().into(), shown: value }
+        Self::new(value.clone(), value)
     }
 }
 
@@ -112,13 +125,13 @@ impl From<&String> for Cell {
 
 impl From<bool> for Cell {
     fn from(value: bool) -> Self {
-        Self { exact: value.into(), shown: if value { "yes" } else { "no" }.into() }
+        Self::new(value, if value { "yes" } else { "no" })
     }
 }
 
 impl From<u64> for Cell {
     fn from(value: u64) -> Self {
-        Self { exact: value.into(), shown: text::count(value) }
+        Self::new(value, text::count(value))
     }
 }
 
@@ -173,6 +186,24 @@ impl Table {
         &self.rows
     }
 
+    fn has_numbers(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| row[column].exact.is_number())
+    }
+
+    /// A `tabular` that needs no package.
+    pub(crate) fn to_latex(&self) -> String {
+        let line = |cells: Vec<String>| cells.join(" & ") + " \\\\\n";
+        let alignment = |column| if self.has_numbers(column) { 'r' } else { 'l' };
+        let columns = String::from_iter((0..self.header.len()).map(alignment));
+        let header = line(self.header.iter().map(|name| text::latex_text(name)).collect());
+        let rows = String::from_iter(
+            self.rows.iter().map(|row| line(row.iter().map(Cell::latex).collect())),
+        );
+        format!(
+            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{header}\\hline\n{rows}\\hline\n\\end{{tabular}}\n"
+        )
+    }
+
     pub(crate) fn to_csv(&self) -> String {
         let mut writer = csv::Writer::from_writer(Vec::new());
         let header = self.header.iter().map(|name| text::csv_text(name).into_owned()).collect();
@@ -223,7 +254,7 @@ impl fmt::Display for Table {
         table.add_rows(&self.rows);
         for (index, column) in table.column_iter_mut().enumerate() {
             column.set_padding((0, 2));
-            if self.rows.iter().any(|row| row[index].exact.is_number()) {
+            if self.has_numbers(index) {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }

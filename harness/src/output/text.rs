@@ -55,6 +55,30 @@ pub(crate) fn csv_text(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// The text as LaTeX that prints it, and does nothing else.
+pub(super) fn latex_text(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in printable(text).chars() {
+        match character {
+            '\\' => escaped += r"\textbackslash{}",
+            '~' => escaped += r"\textasciitilde{}",
+            '^' => escaped += r"\textasciicircum{}",
+            '`' => escaped += r"\textasciigrave{}",
+            '<' => escaped += r"\textless{}",
+            '>' => escaped += r"\textgreater{}",
+            '|' => escaped += r"\textbar{}",
+            '±' => escaped += r"$\pm$",
+            '&' | '%' | '$' | '#' | '_' | '{' | '}' => escaped.extend(['\\', character]),
+            // The `\\` that ends the row before would take these for its own arguments.
+            '[' | '*' => escaped.extend(['{', character, '}']),
+            // Two hyphens would make a dash.
+            '-' if escaped.ends_with('-') => escaped += "{}-",
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
 /// A number with so many decimals, and its thousands set apart: `13,904.77`.
 pub(super) fn fixed(value: f64, decimals: usize) -> String {
     let digits = format!("{:.decimals$}", value.abs());
@@ -123,6 +147,15 @@ mod tests {
         }
         assert_eq!(csv_text("-1"), "-1");
         assert_eq!(csv_text("\t=A1"), r"\t=A1");
+    }
+
+    #[test]
+    fn latex_runs_no_command_of_a_name() {
+        assert_eq!(
+            latex_text(r"\input{a}^^5c"),
+            r"\textbackslash{}input\{a\}\textasciicircum{}\textasciicircum{}5c"
+        );
+        assert_eq!(latex_text("*a---b ± $#"), r"{*}a-{}-{}-b $\pm$ \$\#");
     }
 
     #[test]

@@ -40,7 +40,7 @@ impl Results {
 
     /// Every run of a combination that finished, by ranking, then seed, then combination.
     pub fn runs(&self) -> impl Iterator<Item = &Metrics> {
-        self.placed_runs(|entry| entry >= self.design.first_combination())
+        self.placed_runs(|entry| self.design.combinations().contains(&entry))
             .map(|(_, run)| &run.metrics)
     }
 
@@ -52,15 +52,15 @@ impl Results {
             .collect()
     }
 
-    /// The finished runs of the `wanted` entries, each with the index of its setting.
+    /// The finished runs of the `wanted` entries, each with its place.
     pub(crate) fn placed_runs(
         &self,
         wanted: impl Fn(usize) -> bool,
-    ) -> impl Iterator<Item = (usize, &RunResults)> {
+    ) -> impl Iterator<Item = (Place, &RunResults)> {
         let attempts = self.attempts.iter().enumerate();
         let attempts = attempts.filter(move |&(number, _)| wanted(self.design.place(number).entry));
         attempts.filter_map(|(number, attempt)| {
-            Some((self.design.place(number).setting, &attempt.as_ref().ok()?.results))
+            Some((self.design.place(number), &attempt.as_ref().ok()?.results))
         })
     }
 

@@ -28,6 +28,7 @@ pub struct Row {
     /// Whether it is on the front of [`Measure::FRONT`].
     pub(crate) front: bool,
     pub(crate) draws: Draws,
+    pub(super) tied_jobs: u64,
     samples: Samples,
     /// The same over the jobs that their home could run, which are those that going alone runs.
     home_samples: Samples,
@@ -89,6 +90,7 @@ impl Row {
         Self {
             drops_jobs: allowed.is_some_and(|most| lost[0] > most[0] || lost[1] > most[1]),
             draws: runs.iter().map(|run| run.draws).max().unwrap_or_default(),
+            tied_jobs: runs[0].results.tied_jobs,
             home_samples: samples(&at_home),
             extra: ExtraJobs {
                 completed: extra().map(|e| e.completed).sum::<u64>() as f64 / runs.len() as f64,
@@ -141,12 +143,22 @@ impl Row {
     }
 
     pub(crate) fn estimate(&self, measure: Measure) -> Estimate {
-        self.estimates[measure as usize]
+        Self::unless_by_ties(self.estimates[measure as usize], [self])
+    }
+
+    /// The seeds of a log with ties agree only because they all break those one way, so their interval of
+    /// zero would be false.
+    fn unless_by_ties<const N: usize>(estimate: Estimate, rows: [&Self; N]) -> Estimate {
+        let is_one_order = rows.iter().all(|row| row.draws == Draws::Nothing && row.tied_jobs > 0);
+        Estimate { margin: estimate.margin.filter(|_| !is_one_order), ..estimate }
     }
 
     /// The measure over the jobs that their home could run.
     pub(crate) fn at_home(&self, measure: Measure) -> Estimate {
-        Estimate::of(self.home_samples[measure as usize].iter().copied())
+        Self::unless_by_ties(
+            Estimate::of(self.home_samples[measure as usize].iter().copied()),
+            [self],
+        )
     }
 
     /// How much worse this row is than the other on the jobs that both ran, seed by seed.
@@ -163,8 +175,8 @@ impl Row {
 
     /// This row's measure less the other's, seed by seed.
     pub(super) fn difference(&self, other: &Self, measure: Measure) -> Estimate {
-        let [own, other] = [self, other].map(|row| row.samples[measure as usize].iter().copied());
-        Estimate::paired(own, other)
+        let [own, theirs] = [self, other].map(|row| row.samples[measure as usize].iter().copied());
+        Self::unless_by_ties(Estimate::paired(own, theirs), [self, other])
     }
 
     /// The same as a share of the other's mean, unless that is zero.

@@ -16,6 +16,8 @@ pub struct Standings {
     pub(crate) swept: Map<String, Value>,
     pub(crate) measure: Measure,
     pub(crate) seeds: usize,
+    /// Whether the rows are ways to run one machine.
+    pub(crate) is_one_machine: bool,
     ranking: Vec<Row>,
     alone: Option<Row>,
     pooled: Option<Row>,
@@ -36,7 +38,7 @@ impl Standings {
         let (measure, runs_alone) = (design.rank_by, runs(Entry::ALONE));
         let row = |entry: usize| {
             let runs = runs(entry)?;
-            let alone = runs_alone.as_deref().filter(|_| entry >= design.first_combination());
+            let alone = runs_alone.as_deref().filter(|_| design.combinations().contains(&entry));
             let mut row = Row::new(
                 entry,
                 design.entries[entry].name(),
@@ -50,8 +52,8 @@ impl Standings {
             }
             Some(row)
         };
-        let (alone, pooled) = (row(Entry::ALONE), row(Entry::POOLED));
-        let rows = (design.first_combination()..design.entries.len()).filter_map(row).collect();
+        let (alone, pooled) = (row(Entry::ALONE), design.pooled().and_then(row));
+        let rows = design.combinations().filter_map(row).collect();
         let recorded =
             runs_alone.as_ref().and_then(|runs| runs[0].results.recorded_wait_s.as_ref());
         let mut standings = Self {
@@ -59,10 +61,11 @@ impl Standings {
             swept: design.swept_keys(setting),
             measure,
             seeds: design.seeds.len(),
+            is_one_machine: design.is_one_machine,
             ranking: order::rank(rows, measure, alone.as_ref()),
             alone,
             pooled,
-            omniscient: design.has_terms.then(|| row(Entry::OMNISCIENT)).flatten(),
+            omniscient: design.omniscient().and_then(row),
             recorded_wait: recorded.map(|waits| waits.mean),
             baseline: design.baseline,
         };
@@ -102,7 +105,7 @@ impl Standings {
         self.alone.as_ref()
     }
 
-    /// All cores in one machine.
+    /// All cores in one machine. A comparison on one machine has none.
     pub fn pooled(&self) -> Option<&Row> {
         self.pooled.as_ref()
     }
@@ -131,6 +134,16 @@ impl Standings {
     /// The references, then the ranking.
     pub(crate) fn rows(&self) -> impl Iterator<Item = &Row> {
         self.pooled.iter().chain(&self.omniscient).chain(&self.alone).chain(&self.ranking)
+    }
+
+    /// What people call a row. A machine has no others to be apart from.
+    pub(crate) fn label<'r>(&self, row: &'r Row) -> &'r str {
+        if self.is_one_machine && row.entry == Entry::ALONE { "as given" } else { row.name() }
+    }
+
+    /// How many jobs of the logs stand behind another only by the order of their rows.
+    pub(crate) fn tied_jobs(&self) -> u64 {
+        self.rows().next().map_or(0, |row| row.tied_jobs)
     }
 
     pub(crate) fn baseline(&self) -> Option<&Row> {

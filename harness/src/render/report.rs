@@ -17,6 +17,11 @@ pub trait Report {
 
     /// For spreadsheets, if it is a table.
     fn table(&self) -> Option<Table>;
+
+    /// For papers, if it is a table.
+    fn printed_table(&self) -> Option<Table> {
+        self.table()
+    }
 }
 
 /// How a report is printed.
@@ -29,6 +34,8 @@ pub(crate) enum Format {
     Json,
     /// For spreadsheets, where the result is a table
     Csv,
+    /// For papers, where the result is a table
+    Latex,
 }
 
 impl Format {
@@ -37,7 +44,11 @@ impl Format {
         match self {
             Self::Table => Ok(lines(&report.text())),
             Self::Json => to_json(&report.document()),
-            Self::Csv => report.table().map(|table| table.to_csv()).ok_or_else(no_table),
+            Self::Csv => report.table().map(|table| table.to_csv()).ok_or_else(|| no_table("csv")),
+            Self::Latex => report
+                .printed_table()
+                .map(|table| table.to_latex())
+                .ok_or_else(|| no_table("latex")),
         }
     }
 }
@@ -47,8 +58,8 @@ fn lines(text: &str) -> String {
     printable_lines(text) + line_break
 }
 
-pub(crate) fn no_table() -> Error {
-    Error::input("the result is no table: leave out `--format csv`")
+pub(crate) fn no_table(format: &str) -> Error {
+    Error::input(format!("the result is no table: leave out `--format {format}`"))
 }
 
 /// A report that is so small that all its forms are made at once.

@@ -23,6 +23,8 @@ pub(crate) struct Extras {
     pub(crate) folds: u32,
     /// Whether to keep the file with a row for each job.
     pub(crate) jobs_file: bool,
+    /// Whether that file has a row for each attempt.
+    pub(crate) every_attempt: bool,
 }
 
 /// Periods, users and classes hold only the jobs that their home could run, so that every policy is

@@ -11,6 +11,25 @@ use gridweave_core::{Cores, Time};
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct CoreSet(Vec<(u32, u32)>);
 
+impl CoreSet {
+    pub(super) fn count(&self) -> u32 {
+        self.0.iter().map(|&(first, end)| end - first).sum()
+    }
+
+    /// Adds cores that it does not have, and joins the ranges that touch.
+    pub(super) fn add(&mut self, other: Self) {
+        self.0.extend(other.0);
+        self.0.sort_unstable();
+        self.0.dedup_by(|next, last| {
+            let touches = last.1 == next.0;
+            if touches {
+                last.1 = next.1;
+            }
+            touches
+        });
+    }
+}
+
 impl fmt::Display for CoreSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, &(first, end)) in self.0.iter().enumerate() {
@@ -23,9 +42,10 @@ impl fmt::Display for CoreSet {
     }
 }
 
-/// Hands out the lowest free numbers of one site.
+/// Hands out the lowest free numbers of one node, or of a site that has no nodes.
 #[derive(Debug)]
 pub(super) struct CoreNumbers {
+    all: Range<u32>,
     /// Where each free range ends, by its first number. No two ranges touch.
     free: BTreeMap<u32, u32>,
     taken: BinaryHeap<Reverse<(Time, CoreSet)>>,
@@ -33,10 +53,11 @@ pub(super) struct CoreNumbers {
 
 impl CoreNumbers {
     pub(super) fn new(numbers: Range<u32>) -> Self {
-        Self { free: BTreeMap::from([(numbers.start, numbers.end)]), taken: BinaryHeap::new() }
+        let free = BTreeMap::from([(numbers.start, numbers.end)]);
+        Self { all: numbers, free, taken: BinaryHeap::new() }
     }
 
-    /// Calls must come in order of start, and then of end.
+    /// As many as are free, up to `cores`. Calls must come in order of start, and then of end.
     pub(super) fn take(&mut self, cores: Cores, period: Range<Time>) -> CoreSet {
         while self.taken.peek().is_some_and(|Reverse((end, _))| *end <= period.start) {
             if let Some(Reverse((_, set))) = self.taken.pop() {
@@ -55,6 +76,17 @@ impl CoreNumbers {
             }
         }
         self.taken.push(Reverse((period.end, set.clone())));
+        set
+    }
+
+    /// The same, but a job that finds too few free shares the lowest of the others, as jobs may where a
+    /// partition is oversubscribed.
+    pub(super) fn take_or_share(&mut self, cores: Cores, period: Range<Time>) -> CoreSet {
+        let mut set = self.take(cores, period);
+        let is_own = |core: &u32| set.0.iter().any(|&(first, end)| (first..end).contains(core));
+        let others = self.all.clone().filter(|core| !is_own(core));
+        let shared = others.take((cores.0 - set.count()) as usize).map(|core| (core, core + 1));
+        set.add(CoreSet(shared.collect()));
         set
     }
 

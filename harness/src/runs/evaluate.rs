@@ -11,6 +11,7 @@ use super::breakdown::Breakdown;
 use super::cache::Cache;
 use super::pool::{Lost, Pool, Progress, Work};
 use super::run::{Attempt, Draws, Run, RunFailure};
+use super::schedule::Schedule;
 use super::trial::Trial;
 use super::worklist::Worklist;
 use super::{jobs_file, omniscient};
@@ -115,22 +116,31 @@ impl Evaluator<'_> {
 struct Fresh {
     simulated: Run,
     /// For its jobs file, which takes names from the scenario and so is not made by a worker.
-    jobs: Option<(Arc<World>, jobs_file::Jobs)>,
+    jobs: Option<(Arc<World>, Schedule)>,
 }
 
 impl Fresh {
     fn with_jobs_file(mut self, trial: &Trial<'_>) -> Result<Run, Error> {
-        if let Some((world, records)) = self.jobs {
+        if let Some((world, schedule)) = self.jobs {
             let mut file = Vec::new();
-            jobs_file::write(trial.scenario, &world, &records, &mut file)
-                .map_err(Error::failure)?;
+            jobs_file::write(
+                trial.scenario,
+                &world,
+                &schedule,
+                trial.extras.every_attempt,
+                &mut file,
+            )
+            .map_err(Error::failure)?;
             self.simulated.jobs_file = Some(file.into());
         }
         Ok(self.simulated)
     }
 }
 
-fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, RunFailure>> {
+fn work(
+    trial: &Trial<'_>,
+    (sites, tied_jobs): Prepared,
+) -> Work<'static, Result<Fresh, RunFailure>> {
     let Trial { load_factor, seed, pooled, detail, extras, .. } = *trial;
     let (policies, draws) = (trial.policies.clone(), trial.least_draws());
     let recorded =
@@ -148,39 +158,48 @@ fn work(trial: &Trial<'_>, sites: Arc<World>) -> Work<'static, Result<Fresh, Run
         options.detail = detail;
         options.record_jobs = is_broken_down || extras.jobs_file;
         options.cancel = Some(stop);
-        let outcome = simulate(&world, &policies, &options)
+        let mut outcome = simulate(&world, &policies, &options)
             .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
         let breakdown =
             is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras, &recorded));
+        let jobs = extras.jobs_file.then(|| (world.clone(), Schedule::take(&mut outcome)));
         let simulated = Run {
-            results: RunResults { metrics: outcome.metrics, load_factor, recorded_wait_s: None },
+            results: RunResults {
+                metrics: outcome.metrics,
+                load_factor,
+                recorded_wait_s: None,
+                tied_jobs,
+            },
             detail: outcome.detail.map(Arc::new),
             warnings: outcome.warnings,
             draws: if outcome.used_randomness { draws.max(Draws::Choices) } else { draws },
             breakdown: breakdown.map(Arc::new),
             jobs_file: None,
         };
-        Ok(Fresh {
-            simulated,
-            jobs: extras.jobs_file.then_some((world, (outcome.records, outcome.allocations))),
-        })
+        Ok(Fresh { simulated, jobs })
     })
 }
 
 /// Keeps the latest world, since runs come in the order of their worlds.
 #[derive(Default)]
-struct LatestWorld(Option<(WorldKey, Arc<World>)>);
+struct LatestWorld(Option<(WorldKey, Prepared)>);
+
+/// A world, and how many of its jobs are [tied](Scenario::tied_jobs).
+type Prepared = (Arc<World>, u64);
 
 /// A setting, and the seed if that matters.
 type WorldKey = ((*const Scenario, u64), Option<u64>);
 
 impl LatestWorld {
-    fn get(&mut self, trial: &Trial<'_>) -> Result<Arc<World>, Error> {
+    fn get(&mut self, trial: &Trial<'_>) -> Result<Prepared, Error> {
         let Trial { scenario, load_factor, seed, .. } = *trial;
         let wanted = (trial.setting(), scenario.depends_on_seed().then_some(seed));
         let world = match self.0.take().filter(|(key, _)| *key == wanted) {
             Some((_, world)) => world,
-            None => Arc::new(scenario.world_at(seed, load_factor)?),
+            None => {
+                let world = Arc::new(scenario.world_at(seed, load_factor)?);
+                (world.clone(), scenario.tied_jobs(&world))
+            }
         };
         self.0 = Some((wanted, world.clone()));
         Ok(world)

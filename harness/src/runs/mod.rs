@@ -15,6 +15,7 @@ pub(crate) mod message_trace;
 pub(crate) mod omniscient;
 pub(crate) mod pool;
 pub(crate) mod run;
+pub(crate) mod schedule;
 pub(crate) mod shard;
 pub(crate) mod trial;
 mod worklist;

@@ -34,6 +34,8 @@ pub(crate) enum Draws {
     Nothing,
     /// Only what happens to the jobs, such as a policy's choices or the network's jitter.
     Choices,
+    /// When the jobs are submitted, too.
+    Submissions,
     /// The jobs too. A shard that does not say is taken to be such.
     #[default]
     Jobs,

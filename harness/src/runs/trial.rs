@@ -87,7 +87,12 @@ impl<'a> Trial<'a> {
         metrics.policies = ByRole::from_fn(|role| self.policies.get(role).name().into());
         metrics.parameters = ByRole::from_fn(|role| self.policies.get(role).parameters().clone());
         Ok(Run {
-            results: RunResults::new(self.scenario, self.load_factor, metrics),
+            results: RunResults::new(
+                self.scenario,
+                self.load_factor,
+                metrics,
+                run.results.tied_jobs,
+            ),
             detail: run.detail.filter(|_| self.detail),
             ..run
         })
@@ -100,6 +105,7 @@ impl<'a> Trial<'a> {
         let has_own_chance = all.any(|policy| policy.info().schema["x-own-chance"] == true);
         match (self.scenario.is_generated(), self.scenario.depends_on_seed() || has_own_chance) {
             (true, _) => Draws::Jobs,
+            _ if self.scenario.is_shaken() => Draws::Submissions,
             (false, true) => Draws::Choices,
             (false, false) => Draws::Nothing,
         }

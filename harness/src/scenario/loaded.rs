@@ -12,7 +12,7 @@ use super::resolve::{Inputs, Plan, resolve};
 use super::spec::{Dates, Origin, Spec};
 use super::unmatched;
 use super::waivers::{self, Excused};
-use super::workload::{JobLabel, RecordedWaits, dates_at};
+use super::workload::{JobLabel, RecordedWaits, count_ties, dates_at};
 use crate::Error;
 use crate::input::KeyPath;
 use crate::logs::{Log, LogJob};
@@ -42,13 +42,16 @@ pub(super) struct Sources {
     pub(super) chooser: Chooser,
     /// What flags such as `--priority` name: one policy for every run, or several to compare.
     pub(super) asked: BTreeMap<Role, Vec<String>>,
+    /// Likewise, what `--queue` names.
+    pub(super) asked_queues: Vec<String>,
 }
 
 impl Sources {
     /// With no flags.
     fn new(origin: Origin) -> Result<Self, Error> {
         let chooser = Chooser::new(catalog()?, &[], false)?;
-        Ok(Self { origin, inputs: Inputs::default(), chooser, asked: BTreeMap::new() })
+        let (inputs, asked, asked_queues) = Default::default();
+        Ok(Self { origin, inputs, chooser, asked, asked_queues })
     }
 }
 
@@ -205,7 +208,23 @@ impl Scenario {
 
     /// False if one world serves every seed.
     pub fn depends_on_seed(&self) -> bool {
-        self.is_generated() || self.plan.draws_movable()
+        self.is_generated() || self.is_shaken() || self.plan.draws_movable()
+    }
+
+    /// Whether the seed moves the submissions of its logs and `[[job]]` tables.
+    pub(crate) fn is_shaken(&self) -> bool {
+        !self.plan.platform.shake.is_zero() && self.plan.workloads.fixed_jobs() > 0
+    }
+
+    /// How many logged jobs of one of its worlds stand behind another only by the order of their rows.
+    pub(crate) fn tied_jobs(&self, world: &World) -> u64 {
+        let logged = self.logs().iter().map(|log| log.jobs().len()).sum();
+        if self.is_shaken() || logged == 0 { 0 } else { count_ties(world, logged) }
+    }
+
+    /// What `--queue` names.
+    pub(crate) fn asked_queues(&self) -> &[String] {
+        &self.sources.asked_queues
     }
 
     pub(crate) fn is_generated(&self) -> bool {

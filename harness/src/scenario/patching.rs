@@ -1,11 +1,13 @@
 //! A scenario with some of its keys changed.
 
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
 use super::loaded::{Scenario, Sources};
 use super::spec::{SiteTable, Spec, changes_sites, site_ranges};
+use super::workload::Replay;
 use crate::Error;
 use crate::input::OneOrMore;
 
@@ -31,8 +33,42 @@ impl Scenario {
     /// has the same worlds.
     pub(crate) fn with_all_sites(&self) -> Result<Self, Error> {
         // The tables say what flags such as `--priority` did.
-        let sources = Sources { asked: Default::default(), ..self.sources.clone() };
+        let sources =
+            Sources { asked: Default::default(), asked_queues: Vec::new(), ..self.sources.clone() };
         self.reload(self.spec_with_all_sites(), sources)
+    }
+
+    /// For each of its logs, the log's name and this scenario without the other logs and their sites.
+    pub(crate) fn each_log(&self) -> Result<Vec<(String, Self)>, Error> {
+        let replays = &self.plan.workloads.replays;
+        if replays.len() < self.spec.workload.len()
+            || !self.spec.job.is_empty()
+            || replays.is_empty()
+        {
+            return Err(Error::input(format!(
+                "--each-trace ranks logs, but {} has jobs of no log: pass each log with --trace",
+                self.name()
+            )));
+        }
+        let alone = |(index, own): (usize, &Replay)| {
+            let is_at = |replay: &Replay, ids: &Range<usize>| {
+                replay.homes.iter().any(|home| ids.contains(&home.index()))
+            };
+            let (others, kept): (Vec<_>, Vec<_>) =
+                site_ranges(&self.spec.site).partition(|(.., ids)| {
+                    !is_at(own, ids) && replays.iter().any(|log| is_at(log, ids))
+                });
+            let scenario = self.patched(|spec| {
+                spec.workload = vec![spec.workload.swap_remove(index)];
+                spec.traces_mut().for_each(|trace| trace.name = Some(own.name.as_str().into()));
+                spec.site = kept.into_iter().map(|(table, ..)| table.clone()).collect();
+                spec.license.retain(|license| {
+                    others.iter().all(|(table, ..)| license.site.as_ref() != Some(&table.name))
+                });
+            })?;
+            Ok((own.name.clone(), scenario))
+        };
+        replays.iter().enumerate().map(alone).collect()
     }
 
     fn reload(&self, spec: Spec, sources: Sources) -> Result<Self, Error> {

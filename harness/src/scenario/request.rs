@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gridweave_core::{Catalog, Discipline, Role, Site, Span};
+use gridweave_core::{Catalog, Role, Site, Span};
 
 use super::loaded::{Scenario, Sources};
 use super::own_policies::sole;
@@ -11,9 +10,11 @@ use super::policies::{Assignment, Chooser, PolicyNames, Purpose, flag};
 use super::resolve::{InMemory, Inputs};
 use super::site_flags;
 use super::spec::roles::is_compared;
-use super::spec::{Clock, Origin, PolicyKey, Spec, Workload, check_load_factor, parse_span};
+use super::spec::{
+    Clock, Origin, PolicyKey, Spec, Workload, check_load_factor, parse_span, queues_named,
+};
 use crate::Error;
-use crate::input::{KeyPath, OneOrMore};
+use crate::input::KeyPath;
 use crate::logs::ReadOptions;
 
 // A doc comment here would become the help text of the commands.
@@ -32,9 +33,10 @@ pub(crate) struct ScenarioRequest {
     /// Make each log one site, from the Slurm files in this folder; give one for each log
     #[arg(long, value_name = "DIR")]
     pub(crate) cluster: Vec<PathBuf>,
-    /// How every site serves its queue [default: easy, or slurm with --cluster]
-    #[arg(long, value_parser = discipline())]
-    pub(crate) queue: Option<Discipline>,
+    /// How every site serves its queue; `compare` takes several [default: easy, or slurm with --cluster]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(value_parser = ["fcfs", "easy", "conservative", "slurm", "all"])]
+    pub(crate) queue: Vec<String>,
     #[command(flatten)]
     pub(crate) policies: PolicyNames<ForEveryRun>,
     /// Decides generated jobs and every random choice [default: 1]
@@ -46,6 +48,9 @@ pub(crate) struct ScenarioRequest {
     /// Leave out of the metrics the jobs submitted within this long of the first
     #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     pub(crate) warm_up: Option<Span>,
+    /// Submit each job of a log up to this much earlier or later, by the seed; `compare` then gives intervals
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
+    pub(crate) shake: Option<Span>,
     /// How several logs are lined up in time [default: common]
     #[arg(long, value_enum)]
     pub(crate) clock: Option<Clock>,
@@ -79,10 +84,11 @@ impl ScenarioRequest {
     pub(crate) fn load(&self, catalog: &Catalog, in_memory: &InMemory) -> Result<Scenario, Error> {
         let is_list =
             |role: &&Role| is_compared(**role) && sole(self.policies.of(**role)).is_none();
-        if let Some(role) = self.policies.by_role.keys().find(is_list) {
+        let role = self.policies.by_role.keys().find(is_list).map(|&role| flag(role).to_string());
+        let has_queues = !self.queue.is_empty() && sole(&self.queue).is_none();
+        if let Some(flag) = has_queues.then(|| "queue".into()).or(role) {
             return Err(Error::input(format!(
-                "--{} takes one name here; `compare` takes several",
-                flag(*role)
+                "--{flag} takes one name here; `compare` takes several"
             )));
         }
         self.load_to_compare(catalog, in_memory)
@@ -107,7 +113,7 @@ impl ScenarioRequest {
         self.cluster.iter().try_for_each(|folder| inputs.cluster(folder).map(drop))?;
         let mut asked = self.policies.by_role.clone();
         asked.retain(|&role, _| is_compared(role));
-        let sources = Sources { origin, inputs, chooser, asked };
+        let sources = Sources { origin, inputs, chooser, asked, asked_queues: self.queue.clone() };
         let mut scenario = Scenario::load(spec, sources)?;
         scenario.plan.notes.extend(self.merged_sites(&scenario));
         Ok(scenario)
@@ -129,6 +135,7 @@ impl ScenarioRequest {
         spec.seed = self.seed.or(spec.seed);
         spec.load_factor = self.load_factor.or(spec.load_factor);
         spec.warm_up = self.warm_up.or(spec.warm_up);
+        spec.shake = self.shake.or(spec.shake);
         spec.clock = self.clock.or(spec.clock);
         if !self.trace.is_empty() {
             spec.workload = self.trace.iter().map(|file| Workload::log(file)).collect();
@@ -146,11 +153,8 @@ impl ScenarioRequest {
 
     /// A site takes the scenario's queue and order unless it has its own, or a cluster's folder.
     fn patch_policies(&self, spec: &mut Spec, chooser: &Chooser) -> Result<(), Error> {
-        if let Some(queue) = self.queue {
-            spec.queue = Some(queue);
-            for site in &mut spec.site {
-                site.queue = site.cluster.is_some().then(|| OneOrMore::one(queue));
-            }
+        if sole(&self.queue).is_some() {
+            spec.set_queue(queues_named(&self.queue).map_err(Error::input)?[0]);
         }
         for (&role, names) in &self.policies.by_role {
             if !is_compared(role) {
@@ -194,11 +198,6 @@ impl ScenarioRequest {
             })
             .collect()
     }
-}
-
-fn discipline() -> impl TypedValueParser<Value = Discipline> {
-    PossibleValuesParser::new(["fcfs", "easy", "conservative", "slurm"])
-        .try_map(|name| serde_json::from_value(name.into()))
 }
 
 fn load_factor(text: &str) -> Result<f64, String> {

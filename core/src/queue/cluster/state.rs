@@ -493,6 +493,8 @@ impl ClusterState {
         Some(Allocation {
             partition: self.classes.get(record.class).place.partition,
             nodes: holding.iter().filter(|_| has_nodes).map(|part| part.0 as usize).collect(),
+            pilot: None,
+            shares: holding.iter().map(|part| Cores(part.1.cores)).collect(),
             cores: Cores(cores),
             gpus,
             memory: Bytes(holding.iter().fold(0, |sum, part| part.1.memory.saturating_add(sum))),

@@ -16,6 +16,7 @@ use crate::output::OutputFile;
 use crate::render::outputs::Outputs;
 use crate::runs::jobs_file;
 use crate::runs::message_trace::MessageTrace;
+use crate::runs::schedule::Schedule;
 use crate::scenario::{RunResults, ScenarioRequest, parse_span};
 
 /// Run one combination of policies
@@ -33,6 +34,9 @@ pub struct Request {
     /// Write a CSV row for each job, in the columns of Batsim, which evalys loads
     #[arg(long, value_name = "FILE")]
     jobs_out: Option<PathBuf>,
+    /// Give --jobs-out a row for every attempt of a job, and not only for its last
+    #[arg(long)]
+    every_attempt: bool,
     /// Tell what happened to one job, named by its id or as WORKLOAD:ID
     #[arg(long, value_name = "JOB")]
     explain: Option<String>,
@@ -58,6 +62,9 @@ impl Command for Request {
             return Err(Error::input(
                 "--jobs-out needs a file, since results go to standard output",
             ));
+        }
+        if self.every_attempt && self.jobs_out.is_none() && !self.keep_jobs {
+            return Err(Error::input("--every-attempt needs --jobs-out FILE"));
         }
         let scenario = cx.load(&self.scenario)?;
         let policies = scenario.policies(
@@ -91,17 +98,33 @@ impl Command for Request {
         if let Some(table) = messages.as_ref().filter(|_| outcome.is_err()) {
             cx.remark(table);
         }
-        let outcome = outcome.map_err(|error| scenario.run_error(error))?;
+        let mut outcome = outcome.map_err(|error| scenario.run_error(error))?;
         cx.warn(&outcome.warnings);
 
-        let jobs = (outcome.records, outcome.allocations);
+        let (schedule, every_attempt) = (Schedule::take(&mut outcome), self.every_attempt);
         let written = jobs_out.map_or(Ok(()), |file| {
-            file.write_with(|writer| jobs_file::write(&scenario, &world, &jobs, writer))
+            file.write_with(|writer| {
+                jobs_file::write(&scenario, &world, &schedule, every_attempt, writer)
+            })
         });
-        let results = RunResults::new(&scenario, scenario.load_factor(), outcome.metrics);
+        let results = RunResults::new(
+            &scenario,
+            scenario.load_factor(),
+            outcome.metrics,
+            scenario.tied_jobs(&world),
+        );
         let story = options.explain.map(|job| Story::new(&world, job, names(job), &outcome.story));
         drop(names);
-        let report = RunReport { results, story, messages, scenario, policies, world, jobs };
+        let report = RunReport {
+            results,
+            story,
+            messages,
+            scenario,
+            policies,
+            world,
+            schedule,
+            every_attempt,
+        };
         Ok(Outcome::new(report).failing(written.and(traced).err()))
     }
 }

@@ -5,8 +5,10 @@ use serde::Serialize;
 
 use super::story::Story;
 use crate::output::{Cell, Table, count, duration, plural, printable};
+use crate::render::comparison::conclusion::ties;
 use crate::render::report::Report;
-use crate::runs::jobs_file::{self, Jobs};
+use crate::runs::jobs_file;
+use crate::runs::schedule::Schedule;
 use crate::scenario::{RunResults, Scenario};
 
 /// The most sites that a terminal is shown.
@@ -28,13 +30,17 @@ pub struct RunReport {
     #[serde(skip)]
     pub(super) world: World,
     #[serde(skip)]
-    pub(super) jobs: Jobs,
+    pub(super) schedule: Schedule,
+    #[serde(skip)]
+    pub(super) every_attempt: bool,
 }
 
 impl RunReport {
     /// Each job in the columns of `--jobs-out`, if the request kept them.
     pub fn jobs(&self) -> impl Iterator<Item = impl Serialize> {
-        jobs_file::rows(&self.scenario, &self.world, &self.jobs, |text| text.into())
+        jobs_file::rows(&self.scenario, &self.world, &self.schedule, self.every_attempt, |text| {
+            text.into()
+        })
     }
 }
 
@@ -68,6 +74,9 @@ fn setting(report: &RunReport) -> Vec<(&'static str, String)> {
     if results.load_factor != 1.0 {
         about += &format!(", load factor {}", results.load_factor);
     }
+    if let Some(shake) = scenario.spec().shake.filter(|_| scenario.is_shaken()) {
+        about += &format!(", shaken by up to {shake}");
+    }
     let used = Scenario::policies_in_words(policies, world);
     let (sites, cores) =
         (count(world.sites().len() as u64), plural(world.cores().0 as usize, "core"));
@@ -85,6 +94,7 @@ fn figures(results: &RunResults) -> Vec<(&'static str, String)> {
     let metrics = &results.metrics;
     let Metrics { jobs, messages, deadlines, .. } = metrics;
     let mut facts = vec![("Jobs", outcomes(jobs)), ("Wait", waits(&metrics.wait_s))];
+    facts.extend(ties(results.tied_jobs).map(|sentence| ("Ties", sentence)));
     if let Some(recorded) = &results.recorded_wait_s {
         let (mean, jobs) = (seconds(recorded.mean), count(recorded.jobs));
         let advice = match &*metrics.policies.scheduler {

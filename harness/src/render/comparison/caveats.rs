@@ -17,8 +17,13 @@ impl Results {
         let (recorded, simulated) = as_given
             .filter_map(|at| at.recorded_wait.zip(at.alone().map(|row| row.mean(Measure::Wait))))
             .find(|&(recorded, _)| recorded > 0.0)?;
+        let setting = if self.design.is_one_machine {
+            "On the machine as given"
+        } else {
+            "With each site alone"
+        };
         Some(format!(
-            "With each site alone, the model's mean wait is {}, which is {} times the recorded {}. \
+            "{setting}, the model's mean wait is {}, which is {} times the recorded {}. \
              `gridweave validate` shows where they differ.",
             output::duration(simulated),
             Cell::fixed(simulated / recorded, 2),
@@ -28,7 +33,12 @@ impl Results {
 
     fn uncertainty(&self) -> Option<String> {
         let has_fixed_jobs = self.standings().first()?.rows().all(|row| row.draws != Draws::Jobs);
+        let is_shaken = self.standings().first()?.rows().any(|row| row.draws == Draws::Submissions);
         let text = match (has_fixed_jobs, self.design.periods, self.design.seeds.len()) {
+            (true, 0, _) if is_shaken => {
+                "Every seed shakes the same jobs, so the intervals show what rests on the exact times of \
+                 submission, and not whether the answer holds in other weeks. --periods N does."
+            }
             (true, 0, _) => {
                 "Every seed replays the same jobs, so nothing here says whether the answer holds in \
                  other weeks. --periods N does."

@@ -18,7 +18,11 @@ pub(super) fn of(results: &Results) -> Value {
             let run = results.run(Place { setting, seed: 0, entry: row.entry });
             let run = run.expect("an entry with a failed run has no row");
             let empty = Detail::default();
-            self::row(row, detail(&run.results.metrics, run.detail.as_deref().unwrap_or(&empty)))
+            self::row(
+                standings.label(row),
+                row,
+                detail(&run.results.metrics, run.detail.as_deref().unwrap_or(&empty)),
+            )
         });
         let sites = standings.rows().find(|row| !row.sites.is_empty());
         let sites = sites.into_iter().flat_map(|row| &row.sites);
@@ -28,14 +32,14 @@ pub(super) fn of(results: &Results) -> Value {
     json!({"loads": loads.collect::<Value>()})
 }
 
-fn row(row: &Row, detail: Value) -> Value {
+fn row(name: &str, row: &Row, detail: Value) -> Value {
     let sites = row.sites.iter().map(|site| {
         let waits = [site.wait_alone_s, site.wait_s].map(|wait| wait.map(short));
         let hours = [site.lent_core_s, site.borrowed_core_s].map(core_hours);
         json!([waits[0], waits[1], hours[0], hours[1], site.to_string()])
     });
     json!({
-        "name": row.name(),
+        "name": name,
         "reference": row.rank().is_none(),
         "pareto": row.front,
         "wait": row.mean(Measure::Wait),

@@ -14,7 +14,8 @@ impl Standings {
             return "No combination finished.".into();
         };
         if best.drops_jobs {
-            return "Going alone ranks first: every combination leaves more jobs undone.".into();
+            let first = if self.is_one_machine { "The machine as given" } else { "Going alone" };
+            return format!("{first} ranks first: every combination leaves more jobs undone.");
         }
         if best.mean(self.measure).is_nan() {
             return "No combination reports that metric.".into();
@@ -72,6 +73,7 @@ impl Standings {
             format!("The mean wait recorded in the log is {}.", output::duration(wait))
         });
         [
+            ties(self.tied_jobs()),
             over_periods(self, best),
             pooling,
             under_terms,
@@ -95,8 +97,9 @@ impl Standings {
         let baseline = self.baseline().filter(|baseline| baseline.entry != best.entry)?;
         let value = spell(self.measure, baseline.mean(self.measure));
         let other = match baseline.entry {
+            Entry::ALONE if self.is_one_machine => format!("on the machine as given ({value})"),
             Entry::ALONE => format!("with each site alone ({value})"),
-            Entry::POOLED => format!("with all cores pooled ({value})"),
+            _ if baseline.rank().is_none() => format!("with all cores pooled ({value})"),
             _ => format!("under {} ({value})", baseline.name()),
         };
         let difference = self.difference(best)?;
@@ -116,12 +119,23 @@ impl Standings {
     }
 }
 
+/// What a reader must know of a result on a log that has so many tied jobs.
+pub(crate) fn ties(tied_jobs: u64) -> Option<String> {
+    (tied_jobs > 0).then(|| {
+        format!(
+            "These figures are not exact: the order of the log's rows breaks {} between submissions. \
+             `compare --shake 1s` gives their intervals.",
+            plural(tied_jobs as usize, "tie")
+        )
+    })
+}
+
 fn over_periods(standings: &Standings, best: &Row) -> Option<String> {
     let over = best.over_periods.as_ref()?;
     let mut text = format!("It ranks first in {} of {}", over.won, plural(over.counted, "period"));
     let baseline = standings.baseline().filter(|baseline| baseline.entry != best.entry);
     if let Some(baseline) = baseline {
-        text += &format!(", and beats {} in {}", baseline.name(), over.better);
+        text += &format!(", and beats {} in {}", standings.label(baseline), over.better);
     }
     if let Some(change) = baseline.and(over.change) {
         let title = periods::measure_for(standings.measure).title();

@@ -1,5 +1,7 @@
 //! Results for spreadsheets: `results.csv`, and a row for each site.
 
+use std::collections::BTreeSet;
+
 use gridweave_core::Role;
 use serde_json::json;
 
@@ -43,7 +45,7 @@ impl Results {
             .column("front", |line| line.row.front)
             .column("same_jobs_wait_s", |line| exact(line.row.at_home(Measure::Wait).mean))
             .column("extra_jobs", |line| exact(line.row.extra.completed))
-            .column_if(design.has_terms, "share_of_omniscient", |line| {
+            .column_if(design.omniscient().is_some(), "share_of_omniscient", |line| {
                 line.share_of_omniscient.map(exact)
             })
             .column_if(design.metric.is_some(), "reported", |line| {
@@ -57,6 +59,12 @@ impl Results {
                 .column("periods_change", |line| Some(exact(change(line.row)?.mean)))
                 .column("periods_change_low", |line| Some(exact(change(line.row)?.interval?[0])))
                 .column("periods_change_high", |line| Some(exact(change(line.row)?.interval?[1])));
+        }
+        let keys =
+            BTreeSet::from_iter(design.entries.iter().flat_map(|entry| entry.of_queue.keys()));
+        // A sweep of the same key has its column already.
+        for key in keys.into_iter().filter(|&key| !design.swept_keys(0).contains_key(key)) {
+            table = table.column(key, |line| design.entries[line.row.entry].of_queue.get(key));
         }
         table.finish()
     }

@@ -11,7 +11,7 @@ use crate::ranking::row::{ExtraJobs, Row};
 use crate::ranking::standings::Standings;
 use crate::ranking::verdict::SiteVerdict;
 use crate::runs::FORMAT;
-use crate::runs::grid::design::Entry;
+use crate::runs::grid::design::{Entry, Place};
 use crate::runs::grid::finished::Failure;
 use crate::runs::run::Draws;
 use crate::scenario::RunResults;
@@ -41,6 +41,9 @@ struct Document<'a> {
 struct PlacedRun<'a> {
     #[serde(flatten)]
     results: &'a RunResults,
+    /// If queues are compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    queue: Option<&'a String>,
     #[serde(skip_serializing_if = "Map::is_empty")]
     swept: Map<String, Value>,
 }
@@ -77,8 +80,10 @@ pub(crate) struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub(crate) fn new(results: &'a Results, standings: &Standings, row: &'a Row) -> Self {
-        let Entry { policies: [scheduler, discovery, mutex], swept, .. } =
+        let Entry { policies: [scheduler, discovery, mutex], of_queue, swept, .. } =
             &results.design.entries[row.entry];
+        let mut policies = json!({"scheduler": scheduler, "discovery": discovery, "mutex": mutex});
+        of_queue.iter().for_each(|(key, name)| policies[key] = name.as_str().into());
         let reported = results.design.metric.as_ref().map(|_| standings.measure);
         let measures = Measure::ALL
             .into_iter()
@@ -91,7 +96,7 @@ impl<'a> Line<'a> {
             rank: row.rank(),
             tied: row.tied,
             name: row.name(),
-            policies: json!({"scheduler": scheduler, "discovery": discovery, "mutex": mutex}),
+            policies,
             swept: swept.clone().into_iter().chain(standings.swept.clone()).collect(),
             measures: measures.collect(),
             difference,
@@ -122,7 +127,11 @@ impl Serialize for Results {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let design = &self.design;
         let (ranking, references) = self.lines().partition(|line| line.rank.is_some());
-        let placed = |(setting, results)| PlacedRun { results, swept: design.swept_keys(setting) };
+        let placed = |(place, results): (Place, _)| PlacedRun {
+            results,
+            queue: design.entries[place.entry].of_queue.get("queue"),
+            swept: design.swept_keys(place.setting),
+        };
         let of_entry =
             |wanted| self.placed_runs(move |entry| entry == wanted).map(placed).collect();
         let document = Document {
@@ -138,11 +147,11 @@ impl Serialize for Results {
             ranking,
             failures: self.failures(),
             runs: self
-                .placed_runs(|entry| entry >= design.first_combination())
+                .placed_runs(|entry| design.combinations().contains(&entry))
                 .map(placed)
                 .collect(),
-            reference_runs: (0..design.first_combination())
-                .map(|entry| (design.entries[entry].family.as_str(), of_entry(entry)))
+            reference_runs: (design.references().iter().enumerate())
+                .map(|(entry, &name)| (name, of_entry(entry)))
                 .collect(),
         };
         document.serialize(serializer)

@@ -2,10 +2,11 @@
 
 mod caveats;
 mod chart_data;
-pub(super) mod conclusion;
+pub(crate) mod conclusion;
 mod csv;
 pub(super) mod json;
 mod page;
+mod settings;
 mod sweeps;
 mod tables;
 mod terminal;
@@ -42,5 +43,12 @@ impl Report for ComparisonReport {
 
     fn table(&self) -> Option<Table> {
         Some(if self.by_site { self.results.table_of_sites() } else { self.results.table() })
+    }
+
+    fn printed_table(&self) -> Option<Table> {
+        Some(match self.results.standings() {
+            [only] if !self.results.design.each_trace => only.short_table(),
+            _ => self.results.table_of_settings(),
+        })
     }
 }

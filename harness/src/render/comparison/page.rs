@@ -10,16 +10,10 @@ use crate::Error;
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
 use crate::render::html;
-use crate::scenario::measure::Measure;
 
 const TEMPLATE: &str = include_str!("../html/page.html");
 const STYLE: &str = include_str!("../html/style.css");
 const SCRIPT: &str = concat!(include_str!("../html/charts.js"), include_str!("../html/page.js"));
-
-const COLUMNS: [Measure; 9] = {
-    use Measure::*;
-    [Wait, P99, Slowdown, Cost, SiteLoss, Messages, DeadlineMisses, LockWait, Undone]
-};
 
 pub(super) fn page(results: &Results) -> Result<String, Error> {
     let provenance = &results.provenance;
@@ -31,7 +25,10 @@ pub(super) fn page(results: &Results) -> Result<String, Error> {
         command => provenance.command.as_str(),
         fingerprint => results.design.fingerprint.as_str(),
         scope => results.scope(),
-        legend => standings.first().map(Standings::legend),
+        legend => results.legend(),
+        is_federation => !results.design.is_one_machine,
+        logs_title => results.title_of_logs(),
+        logs => results.design.each_trace.then(|| html::table(&results.table_of_settings())),
         loads => standings.iter().map(|at| load(at, results.sweeps_load())).collect::<Value>(),
         varies => if results.design.variants.is_empty() { "Load factor" } else { "Setting" },
         caveats => results.caveats(),
@@ -46,7 +43,7 @@ pub(super) fn page(results: &Results) -> Result<String, Error> {
 }
 
 fn load(standings: &Standings, sweeps_load: bool) -> Value {
-    let table = standings.table(&COLUMNS);
+    let table = standings.long_table();
     let rows = standings.rows().zip(table.rows());
     let rows = rows.map(
         |(row, own)| context! { reference => row.rank().is_none(), cells => html::cells(own) },

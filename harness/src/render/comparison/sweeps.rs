@@ -6,7 +6,7 @@ use crate::Error;
 use crate::plot::{Chart, LineChart, Style};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
-use crate::runs::grid::design::spell;
+use crate::runs::grid::design::{Design, spell};
 use crate::scenario::measure::Measure;
 use crate::scenario::parse_span;
 use crate::stats::Estimate;
@@ -22,6 +22,7 @@ pub(super) fn charts(results: &Results) -> Result<Vec<String>, Error> {
     let mut charts = Vec::new();
     let all = results.standings();
     let keys = all.iter().take(1).flat_map(|standings| standings.swept.keys());
+    let keys = keys.filter(|key| *key != Design::TRACE);
     for key in keys.map(Some).chain(results.sweeps_load().then_some(None)) {
         charts.extend(across_settings(results, key));
     }
@@ -63,13 +64,9 @@ fn across_settings(results: &Results, key: Option<&String>) -> Vec<LineChart> {
         let suffix = if others.is_empty() { others } else { format!(" at {others}") };
         let mut chart = chart(key.map_or("load factor", String::as_str), measure, lines, &suffix);
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (name, reference) in [
-            ("alone", Standings::alone as fn(_) -> _),
-            ("pooled", Standings::pooled),
-            ("omniscient", Standings::omniscient),
-        ] {
+        for reference in [Standings::alone, Standings::pooled, Standings::omniscient] {
             let points = all.iter().filter_map(|&(x, at)| Some((x, reference(at)?.mean(measure))));
-            if points.clone().next().is_some() {
+            if let Some(name) = all.iter().find_map(|(_, at)| Some(at.label(reference(at)?))) {
                 chart = chart.add(Style::Dashed, name, points);
             }
         }

@@ -12,19 +12,17 @@ use crate::stats::Estimate;
 
 impl Standings {
     /// A line for each of [`rows`](Self::rows): the measure that ranks, then the `others`.
-    pub(crate) fn table(&self, others: &[Measure]) -> Table {
-        // A replay with one seed is exact, and is shown closely enough to check against a peer's.
-        let decimals = if self.seeds == 1 { 2 } else { 0 }.max(self.decimals(self.measure));
-        let ranked = |row: &Row| Cell::estimate(drawn(row.estimate(self.measure), [row]), decimals);
-        let at_home = |row: &Row| Cell::fixed(row.at_home(self.measure).mean, decimals);
+    fn table(&self, others: &[Measure]) -> Table {
+        let at_home =
+            |row: &Row| Cell::fixed(row.at_home(self.measure).mean, self.ranked_decimals());
         let gain = |row: &Row| {
             let share = self.share_of_omniscient(row).filter(|_| row.rank().is_some());
             share.map(|share| Cell::number(share, format!("{:.0}%", 100.0 * share)))
         };
         let mut table = Table::of(self.rows())
             .column("rank", rank)
-            .column("policies", Row::name)
-            .column(self.measure.heading(), ranked)
+            .column("policies", |row| self.label(row))
+            .column(self.measure.heading(), |row| self.ranked_figure(row))
             .column(&self.versus_heading(), |row| self.versus(row))
             .column_if(self.shows_gain(), "of gain", gain)
             .column_if(self.has_extra_jobs(), "same jobs", at_home);
@@ -34,7 +32,55 @@ impl Standings {
                 table = table.column(other.heading(), |row| Cell::fixed(row.mean(other), decimals));
             }
         }
-        table.column("front", |row| if row.front { "*" } else { "" }).finish()
+        table
+            .column_if(!self.is_one_machine, "front", |row| if row.front { "*" } else { "" })
+            .finish()
+    }
+
+    /// The ranking, as narrow as a terminal or a paper needs it.
+    pub(super) fn short_table(&self) -> Table {
+        use Measure::*;
+        match self.is_one_machine {
+            true => self.table(&[Wait, P99, Slowdown, Utilization, Undone]),
+            false => self.table(&[Wait, P99, Cost, SiteLoss, Messages, Undone]),
+        }
+    }
+
+    /// The ranking for a page.
+    pub(super) fn long_table(&self) -> Table {
+        use Measure::*;
+        match self.is_one_machine {
+            true => self.table(&[
+                Wait,
+                P99,
+                MaxWait,
+                Slowdown,
+                Utilization,
+                DeadlineMisses,
+                LockWait,
+                Undone,
+            ]),
+            false => self.table(&[
+                Wait,
+                P99,
+                Slowdown,
+                Cost,
+                SiteLoss,
+                Messages,
+                DeadlineMisses,
+                LockWait,
+                Undone,
+            ]),
+        }
+    }
+
+    pub(super) fn ranked_figure(&self, row: &Row) -> Cell {
+        Cell::estimate(drawn(row.estimate(self.measure), [row]), self.ranked_decimals())
+    }
+
+    /// A replay with one seed is shown closely enough to check against a peer's.
+    fn ranked_decimals(&self) -> usize {
+        if self.seeds == 1 { 2 } else { 0 }.max(self.decimals(self.measure))
     }
 
     /// Whether it ranks by mean wait, and the terms leave a clear cut in that to be had.
@@ -51,7 +97,7 @@ impl Standings {
 
     fn versus_heading(&self) -> String {
         match self.baseline() {
-            Some(baseline) if baseline.rank().is_none() => format!("vs {}", baseline.name()),
+            Some(baseline) if baseline.rank().is_none() => format!("vs {}", self.label(baseline)),
             _ => "vs baseline".into(),
         }
     }
@@ -94,6 +140,9 @@ impl Standings {
     pub(crate) fn legend(&self) -> String {
         let once = self.rows().filter(|row| row.draws == Draws::Nothing).count();
         let intervals = match self.seeds {
+            _ if self.tied_jobs() > 0 && once > 0 => {
+                "A figure without ± is that of one order of the log's tied jobs, and is not exact."
+            }
             _ if once == self.rows().count() => {
                 "Nothing draws from the seed, so each row was run only once and has no interval."
             }
@@ -104,8 +153,10 @@ impl Standings {
             }
             _ => "± is a 95% interval over the seeds, and = a tie.",
         };
-        let mut text =
-            format!("{intervals} * is the Pareto front of wait, cost, a site's loss and messages.");
+        let mut text = intervals.to_owned();
+        if !self.is_one_machine {
+            text += " * is the Pareto front of wait, cost, a site's loss and messages.";
+        }
         if self.shows_gain() {
             text += " `of gain` is the share of the cut from alone to omniscient, which keeps the terms and sees every queue at no cost.";
         }

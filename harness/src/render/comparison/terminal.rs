@@ -6,36 +6,39 @@ use crate::output::{plural, printable};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
 use crate::runs::grid::design::Design;
-use crate::scenario::measure::Measure;
 
 impl Results {
     /// What was compared, in a line: `default: 12 sites, 3,105 jobs, 17 combinations, 5 seeds`.
     pub(crate) fn scope(&self) -> String {
-        let Design { sites, entries, seeds, .. } = &self.design;
+        let design = &self.design;
         let mut counts =
             self.placed_runs(|_| true).map(|(_, run)| run.metrics.jobs.submitted).peekable();
         let first = counts.peek().copied().unwrap_or(0);
         let about = if counts.all(|count| count == first) { "" } else { "about " };
+        let input = if design.each_trace {
+            let logs = design
+                .variants
+                .chunk_by(|a, b| a.swept.get(Design::TRACE) == b.swept.get(Design::TRACE));
+            plural(logs.count(), "log")
+        } else {
+            format!("{}, {about}{}", plural(design.sites, "site"), plural(first as usize, "job"))
+        };
         format!(
-            "{}: {}, {about}{}, {}, {}",
+            "{}: {input}, {}, {}",
             printable(&self.provenance.scenario),
-            plural(*sites, "site"),
-            plural(first as usize, "job"),
-            plural(entries.len() - self.design.first_combination(), "combination"),
-            plural(seeds.len(), "seed"),
+            plural(design.combinations().len(), "combination"),
+            plural(design.seeds.len(), "seed"),
         )
     }
 
-    pub(super) fn sweeps_load(&self) -> bool {
-        self.design.load_factors().len() > 1
+    /// What the marks in the rankings mean. One that has ties has the most to explain.
+    pub(super) fn legend(&self) -> Option<String> {
+        let with_ties = self.standings().iter().find(|standings| standings.tied_jobs() > 0);
+        with_ties.or(self.standings().first()).map(Standings::legend)
     }
 
     /// The text for a terminal. The winner's sites are listed if `sites` is set or they are few.
     pub(super) fn text(&self, sites: bool) -> String {
-        const COLUMNS: [Measure; 6] = {
-            use Measure::*;
-            [Wait, P99, Cost, SiteLoss, Messages, Undone]
-        };
         const ROOM: usize = 20;
         let mut parts = vec![self.scope()];
         for standings in self.standings() {
@@ -44,7 +47,7 @@ impl Results {
             } else if self.sweeps_load() {
                 parts.push(format!("At a load factor of {}:", standings.load_factor()));
             }
-            parts.push(standings.table(&COLUMNS).to_string());
+            parts.push(standings.short_table().to_string());
             let periods = standings.period_table();
             parts.extend(periods.map(|table| format!("{}:\n{table}", standings.period_title())));
             let sentences = std::iter::once(standings.conclusion()).chain(standings.remarks());
@@ -56,7 +59,10 @@ impl Results {
                 }
             }
         }
-        parts.extend(self.standings().first().map(Standings::legend));
+        parts.extend(self.legend());
+        if self.design.each_trace {
+            parts.push(format!("{}:\n{}", self.title_of_logs(), self.table_of_settings()));
+        }
         parts.join("\n\n")
     }
 }

@@ -15,14 +15,17 @@ const MEASURES = {
   fairness: ["fairness", number],
 };
 
+// The page of one machine has no sections on sharing.
+const isFederation = one("#sites") !== null;
+
 let load, chosen;
 
-// The chosen row and the two references, each with a line through `points(detail)`.
+// The chosen row and the references, each with a line through `points(detail)`.
 function lines(points) {
-  const colors = { alone: ORANGE, pooled: GREEN };
+  const color = (row) => (row.name === "pooled" ? GREEN : ORANGE);
   const rows = new Set([chosen, ...load.rows.filter((row) => row.reference)]);
   return [...rows].map((row) => (
-    { name: row.name, color: row.reference ? colors[row.name] : BLUE, points: points(row.detail) }));
+    { name: row.name, color: row.reference ? color(row) : BLUE, points: points(row.detail) }));
 }
 
 function drawWaits() {
@@ -96,7 +99,8 @@ function choose(row) {
     else line.removeAttribute("aria-current");
   }
   for (const name of all(".chosen")) name.textContent = row.name;
-  for (const draw of [drawWaits, drawTimeline, drawPareto, drawLending, drawSites]) draw();
+  for (const draw of [drawWaits, drawTimeline]) draw();
+  if (isFederation) for (const draw of [drawPareto, drawLending, drawSites]) draw();
 }
 
 function chooseLoad(index) {
@@ -140,7 +144,7 @@ one("#filter").addEventListener("input", ({ target }) => {
     line.hidden = !words.every((word) => line.cells[1].textContent.toLowerCase().includes(word));
   }
 });
-for (const [id, first] of [["#pareto-x", "messages"], ["#pareto-y", "wait"]]) {
+for (const [id, first] of isFederation ? [["#pareto-x", "messages"], ["#pareto-y", "wait"]] : []) {
   one(id).append(...Object.entries(MEASURES).map(([value, [title]]) => html("option", { value }, title)));
   one(id).value = first;
   one(id).addEventListener("change", drawPareto);

@@ -51,6 +51,10 @@ impl Report for StudyReport {
         let results = &self.study.results;
         Some(if self.by_site { results.table_of_sites() } else { results.table() })
     }
+
+    fn printed_table(&self) -> Option<Table> {
+        Some(self.study.ranking())
+    }
 }
 
 impl Study {

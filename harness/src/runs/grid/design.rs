@@ -1,10 +1,12 @@
 //! Which runs a comparison is made of: every entry, in every setting and at every seed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::runs::omniscient;
 use crate::runs::run::Attempt;
 use crate::runs::shard::Shard;
 use crate::scenario::measure::Measure;
@@ -24,6 +26,12 @@ pub(crate) struct Design {
     #[serde(default)]
     pub(crate) periods: u32,
     pub(crate) seeds: Vec<u64>,
+    /// Whether it compares ways to run one machine, and so has nothing to say of sharing.
+    #[serde(default)]
+    pub(crate) is_one_machine: bool,
+    /// Whether each log is a setting of its own.
+    #[serde(default)]
+    pub(crate) each_trace: bool,
     /// The references, then the combinations.
     pub(crate) entries: Vec<Entry>,
     /// Whether there are terms of sharing, and so a third reference.
@@ -56,6 +64,9 @@ pub(crate) struct Entry {
     pub(crate) family: String,
     /// The scheduler, the discovery policy and the mutex policy.
     pub(crate) policies: [String; 3],
+    /// Its queue and the policies of that queue, by their keys, where they are not the sites' own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) of_queue: BTreeMap<String, String>,
     /// The values that sweeps gave it, by `policy.key`.
     pub(crate) swept: Map<String, Value>,
     /// What is simulated, with all parameters. Entries with equal recipes have equal results.
@@ -73,14 +84,14 @@ pub(crate) struct Place {
 impl Entry {
     /// Each site runs only its own jobs.
     pub(crate) const ALONE: usize = 0;
-    /// All cores are in one machine.
-    pub(crate) const POOLED: usize = 1;
-    /// Under terms of sharing, every site sees every queue at no cost.
-    pub(crate) const OMNISCIENT: usize = 2;
 
-    /// How many entries are references.
-    pub(super) fn references(has_terms: bool) -> usize {
-        Self::OMNISCIENT + usize::from(has_terms)
+    /// The names of the entries that come before the combinations.
+    pub(super) fn references(is_one_machine: bool, has_terms: bool) -> &'static [&'static str] {
+        match (is_one_machine, has_terms) {
+            (true, _) => &["alone"],
+            (false, false) => &["alone", "pooled"],
+            (false, true) => &["alone", "pooled", omniscient::NAME],
+        }
     }
 
     /// Unique in its design: `least-wait + random-k (k=4)`.
@@ -102,6 +113,10 @@ impl Entry {
     pub(super) fn matches(&self, text: &str) -> bool {
         let has = |word: &str| {
             self.policies.iter().any(|name| name == word)
+                || self
+                    .of_queue
+                    .iter()
+                    .any(|(key, name)| name == word || format!("{key}={name}") == word)
                 || self.swept.iter().any(|(name, value)| setting(name, value) == word)
         };
         let mut words = text.split(['+', ',', '/', '(', ')', ' ']).filter(|word| !word.is_empty());
@@ -129,9 +144,26 @@ impl Design {
     /// The most runs that a comparison may have.
     pub(super) const MAX_RUNS: usize = 1_000_000;
 
-    /// The index of the first entry that is no reference.
-    pub(crate) fn first_combination(&self) -> usize {
-        Entry::references(self.has_terms)
+    /// The key under which a setting has the name of its log.
+    pub(crate) const TRACE: &str = "trace";
+
+    pub(crate) fn references(&self) -> &'static [&'static str] {
+        Entry::references(self.is_one_machine, self.has_terms)
+    }
+
+    /// The entry in which all cores are in one machine, unless they are so in every entry.
+    pub(crate) fn pooled(&self) -> Option<usize> {
+        self.references().iter().position(|&name| name == "pooled")
+    }
+
+    /// The entry in which every site sees every queue at no cost, if there are terms of sharing.
+    pub(crate) fn omniscient(&self) -> Option<usize> {
+        self.references().iter().position(|&name| name == omniscient::NAME)
+    }
+
+    /// The entries that are no references.
+    pub(crate) fn combinations(&self) -> Range<usize> {
+        self.references().len()..self.entries.len()
     }
 
     pub(crate) fn run_count(&self) -> usize {
@@ -181,7 +213,7 @@ impl Design {
 
     /// Whether a design that was read from a file can be indexed.
     pub(super) fn is_consistent(&self) -> bool {
-        self.entries.len() > self.first_combination().max(self.baseline)
+        self.entries.len() > self.combinations().start.max(self.baseline)
             && [0, self.loads.len()].contains(&self.variants.len())
             && (1..=Self::MAX_RUNS).contains(&self.run_count())
     }
@@ -190,7 +222,7 @@ impl Design {
     pub(super) fn admits(&self, number: usize, attempt: &Attempt) -> bool {
         let place = self.place(number);
         let sites = self.variants.get(place.setting).map_or(self.sites, |variant| variant.sites);
-        let sites = if place.entry == Entry::POOLED { 1 } else { sites };
+        let sites = if Some(place.entry) == self.pooled() { 1 } else { sites };
         attempt.as_ref().map_or(true, |run| {
             run.results.metrics.seed == self.seeds[place.seed]
                 && run.results.metrics.sites.len() == sites

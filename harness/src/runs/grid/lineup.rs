@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gridweave_core::{Policies, Policy, Role, Takes};
+use gridweave_core::{Discipline, Policies, Policy, Role};
 use serde_json::{Map, Value};
 
 use super::design::Entry;
@@ -11,8 +11,8 @@ use super::sweep::{Subject, Sweep};
 use crate::Error;
 use crate::input::quoted;
 use crate::runs::omniscient;
-use crate::runs::trial::recipe;
 use crate::scenario::Scenario;
+use crate::scenario::spec::roles::{SUBMIT_ORDER, is_inherited};
 
 /// The scheduler beside which the other two roles are compared, unless another is named. It asks
 /// discovery about every job.
@@ -22,11 +22,27 @@ const USUAL_SCHEDULER: &str = "least-wait";
 #[derive(Clone)]
 pub(super) struct Contender {
     pub(super) policies: Policies,
-    swept: Map<String, Value>,
+    /// What every site's queue is, unless they keep their own.
+    pub(super) queue: Option<Discipline>,
+    pub(super) swept: Map<String, Value>,
+}
+
+/// What was asked for, before any sweep.
+pub(super) struct Combinations {
+    pub(super) all: Vec<Contender>,
+    /// Whether they are ways to run one machine, and not ways to share.
+    pub(super) is_one_machine: bool,
+    pub(super) has_terms: bool,
+}
+
+impl Combinations {
+    fn references(&self) -> &'static [&'static str] {
+        Entry::references(self.is_one_machine, self.has_terms)
+    }
 }
 
 /// Whether there are several sites, with terms of sharing in the scenario or in a sweep.
-pub(super) fn has_terms(scenario: &Scenario, request: &Request) -> bool {
+fn has_terms(scenario: &Scenario, request: &Request) -> bool {
     let is_term = |subject: &Subject| matches!(subject, Subject::Key(path) if path.split('.').any(|key| key == "sharing"));
     scenario.site_count() > 1
         && (scenario.has_terms()
@@ -34,35 +50,37 @@ pub(super) fn has_terms(scenario: &Scenario, request: &Request) -> bool {
 }
 
 /// How many contenders [`lineup`] gives.
-pub(super) fn count(combinations: &[Policies], request: &Request, has_terms: bool) -> usize {
-    let successors = |policies: &Policies| {
+pub(super) fn count(combinations: &Combinations, request: &Request) -> usize {
+    let successors = |Contender { policies, .. }: &Contender| {
         let sweeps = request.sweeps.iter().map(|sweep| &sweep.value);
         let own =
             sweeps.filter(|sweep| sweep.parameter().and_then(|own| own.find(policies)).is_some());
         own.map(|sweep| sweep.values.len()).fold(1, usize::saturating_mul)
     };
-    combinations.iter().map(successors).fold(Entry::references(has_terms), usize::saturating_add)
+    combinations
+        .all
+        .iter()
+        .map(successors)
+        .fold(combinations.references().len(), usize::saturating_add)
 }
 
 /// The references, then the combinations with every value of their sweeps.
 pub(super) fn lineup(
     scenario: &Scenario,
     request: &Request,
-    combinations: Vec<Policies>,
+    combinations: Combinations,
 ) -> Result<Vec<Contender>, Error> {
-    scenario.check_settings_are_used(&combinations)?;
-    let mut contenders: Vec<_> = combinations.into_iter().map(Contender::new).collect();
+    let (references, mut contenders) = (combinations.references().len(), combinations.all);
+    scenario.check_settings_are_used(contenders.iter().map(|contender| &contender.policies))?;
     for sweep in &request.sweeps {
         contenders = apply(scenario, sweep, contenders)?;
     }
     let alone = going_alone(scenario)?;
     // The one machine has no other site that could coordinate.
-    let mut references =
-        vec![alone.clone(), alone.clone().with(Policy::new(Role::Mutex, "central")?)];
-    if has_terms(scenario, request) {
-        references.push(alone.with(omniscient::policy()?));
-    }
-    Ok(references.into_iter().map(Contender::new).chain(contenders).collect())
+    let pooled = alone.clone().with(Policy::new(Role::Mutex, "central")?);
+    let omniscient = alone.clone().with(omniscient::policy()?);
+    let references = [alone, pooled, omniscient].into_iter().take(references);
+    Ok(references.map(Contender::new).chain(contenders).collect())
 }
 
 /// The policies under which each site runs only its own jobs.
@@ -73,94 +91,62 @@ pub(crate) fn going_alone(scenario: &Scenario) -> Result<Policies, Error> {
     Ok(policies)
 }
 
-pub(super) fn entries(
-    scenario: &Scenario,
-    contenders: &[Contender],
-    has_terms: bool,
-) -> Vec<Entry> {
-    let combinations = contenders[Entry::references(has_terms)..].iter();
-    let combinations: BTreeSet<_> = combinations.map(|entry| names_of(&entry.policies)).collect();
-    let usual_mutex = contenders[Entry::ALONE].policies.get(Role::Mutex).name();
-    let usual = &contenders[Entry::ALONE].policies;
-    let entry = |(index, Contender { policies, swept }): (usize, &Contender)| {
-        let family = match index {
-            Entry::ALONE => "alone".into(),
-            Entry::POOLED => "pooled".into(),
-            Entry::OMNISCIENT if has_terms => omniscient::NAME.into(),
-            _ => {
-                let is_named = |own: &&Policy| {
-                    own.role().info().usual.is_none()
-                        && own.role().info().takes == Takes::One
-                        && usual.of(own.role()).iter().all(|usual| usual.name() != own.name())
-                };
-                let family = family(policies, &combinations, usual_mutex);
-                policies
-                    .all()
-                    .iter()
-                    .filter(is_named)
-                    .fold(family, |all, own| all + " + " + own.name())
-            }
-        };
-        let recipe = recipe(scenario, policies, index == Entry::POOLED);
-        let (policies, swept) = (names_of(policies).map(String::from), swept.clone());
-        Entry { family, policies, swept, recipe }
-    };
-    contenders.iter().enumerate().map(entry).collect()
-}
-
-/// The policies' names. A discovery policy that is never asked, and the usual mutex policy, are left
-/// out unless they tell rows apart.
-fn family(policies: &Policies, combinations: &BTreeSet<[&str; 3]>, usual_mutex: &str) -> String {
-    let [scheduler, discovery, mutex] = names_of(policies);
-    let mut siblings = combinations.iter().filter(|other| other[0] == scheduler);
-    let mut parts = vec![scheduler];
-    let fallbacks = policies.of(Role::Discovery)[1..].iter().map(Policy::name);
-    if uses_discovery(policies)
-        || fallbacks.len() > 0
-        || siblings.clone().any(|other| other[1] != discovery)
-    {
-        parts.push(discovery);
-        parts.extend(fallbacks);
-    }
-    if siblings.any(|other| other[1] == discovery && other[2] != usual_mutex) {
-        parts.push(mutex);
-    }
-    parts.join(" + ")
-}
-
-fn names_of(policies: &Policies) -> [&'static str; 3] {
-    Role::MESSAGING.map(|role| policies.get(role).name())
-}
-
-fn uses_discovery(policies: &Policies) -> bool {
-    policies.get(Role::Scheduler).info().uses_discovery
-}
-
 impl Contender {
     fn new(policies: Policies) -> Self {
-        Self { policies, swept: Map::new() }
+        Self { policies, queue: None, swept: Map::new() }
+    }
+
+    fn with_queue(policies: &Policies, queue: Discipline) -> Self {
+        Self { queue: Some(queue), ..Self::new(policies.clone()) }
     }
 }
 
-/// The combinations that were asked for, before any sweep.
-pub(super) fn combinations(scenario: &Scenario, request: &Request) -> Result<Vec<Policies>, Error> {
+pub(super) fn combinations(
+    scenario: &Scenario,
+    request: &Request,
+    has_one_site: bool,
+) -> Result<Combinations, Error> {
     let mut lists = BTreeMap::new();
     for (&role, listed) in &request.policies {
         lists.insert(role, names(scenario, (role, listed), request)?);
     }
     lists.retain(|_, names| !names.is_empty());
+    let is_of_queue = !request.queues.is_empty() || lists.keys().any(|&role| is_inherited(role));
+    let is_of_sharing =
+        [Role::Scheduler, Role::Discovery].iter().any(|role| lists.contains_key(role));
+    let is_one_machine = has_one_site && (is_of_queue || !is_of_sharing);
     let usual = scenario.named(Role::Scheduler).unwrap_or(USUAL_SCHEDULER);
-    if lists.is_empty() {
-        return overview(scenario, usual);
-    }
-    // With no list, the scenario chooses, or else the scheduler's own partner is taken.
-    let is_federal = Role::MESSAGING.iter().any(|role| lists.contains_key(role));
+    let all = match (lists.is_empty(), &request.queues[..]) {
+        (true, []) if is_one_machine => overview_of_machine(scenario)?,
+        (true, []) => overview(scenario, usual)?.into_iter().map(Contender::new).collect(),
+        (_, queues) => {
+            let is_federal = Role::MESSAGING.iter().any(|role| lists.contains_key(role));
+            let scheduler = (is_federal && !is_one_machine).then_some(usual);
+            let all = product(scenario, lists, scheduler)?;
+            let under =
+                |&queue| all.iter().map(move |policies| Contender::with_queue(policies, queue));
+            match queues {
+                [] => all.into_iter().map(Contender::new).collect(),
+                queues => queues.iter().flat_map(under).collect(),
+            }
+        }
+    };
+    Ok(Combinations { all, is_one_machine, has_terms: has_terms(scenario, request) })
+}
+
+/// Every combination of the lists. In a role with no list, the scenario chooses, or else the scheduler's own
+/// partner is taken. `scheduler` is for a comparison that lists none.
+fn product(
+    scenario: &Scenario,
+    mut lists: BTreeMap<Role, Vec<&str>>,
+    scheduler: Option<&str>,
+) -> Result<Vec<Policies>, Error> {
     let mut combinations = match lists.remove(&Role::Scheduler) {
         Some(names) => names
             .into_iter()
             .map(|name| scenario.policies(Some(name), None, None))
             .collect::<Result<_, _>>()?,
-        None => vec![scenario.policies(is_federal.then_some(usual), None, None)?],
+        None => vec![scenario.policies(scheduler, None, None)?],
     };
     for (role, names) in lists {
         let chains = names
@@ -195,6 +181,34 @@ fn overview(scenario: &Scenario, usual: &str) -> Result<Vec<Policies>, Error> {
         }
     }
     Ok(combinations)
+}
+
+/// Each queue with the site's own order, then each other order with its own queue, and each other mutex
+/// policy if jobs take locks. What a flag has settled is not varied.
+fn overview_of_machine(scenario: &Scenario) -> Result<Vec<Contender>, Error> {
+    let own = scenario.own_policies()?;
+    let mut queues = match scenario.asked_queues() {
+        [] => vec![Discipline::Fcfs, Discipline::Easy, Discipline::Conservative],
+        _ => Vec::new(),
+    };
+    for site in scenario.sites() {
+        if !queues.contains(&site.queue) {
+            queues.push(site.queue);
+        }
+    }
+    let mut all =
+        Vec::from_iter(queues.into_iter().map(|queue| Contender::with_queue(&own, queue)));
+    let order = scenario.inherited(Role::Priority).next().map_or(SUBMIT_ORDER, |order| &order.name);
+    let varied = [
+        (Role::Priority, order, scenario.asked(Role::Priority).is_empty()),
+        (Role::Mutex, own.get(Role::Mutex).name(), scenario.has_locks()),
+    ];
+    for (role, usual, _) in varied.into_iter().filter(|&(.., is_varied)| is_varied) {
+        for info in scenario.catalog().of(role).filter(|info| info.name != usual) {
+            all.push(Contender::new(own.clone().with(scenario.policy(role, info.name)?)));
+        }
+    }
+    Ok(all)
 }
 
 /// The policies that are listed for a role, or else those that sweeps name.

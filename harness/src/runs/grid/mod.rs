@@ -4,12 +4,14 @@ pub(crate) mod design;
 pub(crate) mod finished;
 pub(crate) mod jobs_out;
 mod lineup;
+mod naming;
 pub(crate) mod request;
 mod settings;
 pub(crate) mod shards;
 pub(crate) mod sweep;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use gridweave_core::{Policies, Policy, RunError, Span};
 
@@ -18,8 +20,8 @@ use self::finished::{GridRuns, Provenance};
 use self::jobs_out::JobsOut;
 use self::lineup::Contender;
 pub(crate) use self::lineup::going_alone;
-use self::request::{GridOptions, MOST, Request};
-use self::settings::Setting;
+use self::request::{GridOptions, MOST, Request, sweep_of};
+use self::settings::{NamedLog, Setting};
 use super::breakdown::Extras;
 use super::cache::policies_digest;
 use super::evaluate::Evaluator;
@@ -32,6 +34,8 @@ use crate::{Error, output};
 /// A comparison that has been checked and is ready to run.
 pub(crate) struct Grid<'a> {
     scenario: &'a Scenario,
+    /// Those that are each ranked on by themselves.
+    logs: Vec<NamedLog>,
     design: Design,
     /// One for each of the design's entries.
     contenders: Vec<Contender>,
@@ -51,12 +55,16 @@ impl<'a> Grid<'a> {
         command: String,
     ) -> Result<Self, Error> {
         let request = Request::new(scenario, options)?;
-        let combinations = lineup::combinations(scenario, &request)?;
+        let logs = if options.each_trace { scenario.each_log()? } else { Vec::new() };
+        let logs = Vec::from_iter(logs.into_iter().map(|(name, log)| (name, Arc::new(log))));
+        let has_one_site = replayed(scenario, &logs).all(|own| own.site_count() == 1)
+            && sweep_of(&request.sweeps, "count").is_none();
+        let mut combinations = lineup::combinations(scenario, &request, has_one_site)?;
         let seeds = request.seeds.value.get();
-        let has_terms = lineup::has_terms(scenario, &request);
         // They are counted before they are made, since a short command line can ask for billions.
-        let runs = lineup::count(&combinations, &request, has_terms)
+        let runs = lineup::count(&combinations, &request)
             .saturating_mul(settings::count(&request))
+            .saturating_mul(logs.len().max(1))
             .saturating_mul(seeds as usize);
         if runs > Design::MAX_RUNS {
             let more = if runs == usize::MAX { "over " } else { "" };
@@ -65,16 +73,20 @@ impl<'a> Grid<'a> {
                 output::count(runs as u64)
             )));
         }
-        let contenders = lineup::lineup(scenario, &request, combinations)?;
-        let entries = lineup::entries(scenario, &contenders, has_terms);
         if scenario.seed().checked_add(u64::from(seeds) - 1).is_none() {
             return Err(Error::input(format!(
                 "{seeds} seeds from {} go past the last seed",
                 scenario.seed()
             )));
         }
-        let settings = settings::swept(scenario, &request)?;
-        let design = Design {
+        let mut queues = Vec::from_iter(combinations.all.iter().filter_map(|own| own.queue));
+        queues.dedup();
+        let settings = settings::swept(scenario, &logs, &queues, &request)?;
+        combinations.is_one_machine &=
+            settings.iter().all(|setting| setting.scenario(scenario, None).site_count() == 1);
+        let (is_one_machine, has_terms) = (combinations.is_one_machine, combinations.has_terms);
+        let contenders = lineup::lineup(scenario, &request, combinations)?;
+        let mut design = Design {
             fingerprint: scenario.fingerprint().into(),
             sites: scenario.site_count(),
             loads: settings.iter().map(|setting| setting.load_factor).collect(),
@@ -86,23 +98,30 @@ impl<'a> Grid<'a> {
                 .metric
                 .as_deref()
                 .map(|name| name.strip_prefix(MOST).unwrap_or(name).into()),
-            baseline: baseline(scenario, &request, &entries, has_terms)?,
-            entries,
+            is_one_machine,
             has_terms,
+            each_trace: options.each_trace,
+            entries: naming::entries(scenario, &contenders, is_one_machine, has_terms),
+            baseline: Entry::ALONE,
             policies_digest: String::new(),
         };
+        design.baseline = baseline(scenario, &request, &design)?;
+        let mut caveats = Vec::from_iter(replayed(scenario, &logs).flat_map(Scenario::caveats));
+        let mut seen = BTreeSet::new();
+        caveats.retain(|caveat| seen.insert(caveat.clone()));
         check_parameters(scenario, &settings[0], &contenders)?;
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION").into(),
             scenario: scenario.name().into(),
             text: scenario.text().into(),
             command,
-            caveats: scenario.caveats(),
+            caveats,
         };
         let (extras, timeout) =
             (Extras { periods: request.periods, ..Extras::default() }, request.timeout);
         Ok(Self {
             scenario,
+            logs,
             design,
             contenders,
             settings,
@@ -111,6 +130,11 @@ impl<'a> Grid<'a> {
             timeout,
             provenance,
         })
+    }
+
+    /// The logs that are each ranked on by themselves.
+    pub(crate) fn logs(&self) -> impl Iterator<Item = &Scenario> {
+        self.logs.iter().map(|(_, log)| &**log)
     }
 
     /// Each entry's policies.
@@ -124,8 +148,9 @@ impl<'a> Grid<'a> {
     }
 
     /// Also writes the jobs of each run.
-    pub(crate) fn writing_jobs(self, jobs_out: JobsOut) -> Self {
-        Self { extras: Extras { jobs_file: true, ..self.extras }, jobs_out: Some(jobs_out), ..self }
+    pub(crate) fn writing_jobs(self, jobs_out: JobsOut, every_attempt: bool) -> Self {
+        let extras = Extras { jobs_file: true, every_attempt, ..self.extras };
+        Self { extras, jobs_out: Some(jobs_out), ..self }
     }
 
     /// A warning if the swept keys have several values, and all give the same worlds.
@@ -181,15 +206,23 @@ impl<'a> Grid<'a> {
     /// The report's charts show the first seed.
     fn trial(&self, Place { setting, seed, entry }: Place) -> Trial<'_> {
         Trial {
-            scenario: self.settings[setting].scenario(self.scenario),
+            scenario: self.settings[setting].scenario(self.scenario, self.contenders[entry].queue),
             load_factor: self.settings[setting].load_factor,
             seed: self.design.seeds[seed],
             policies: &self.contenders[entry].policies,
-            pooled: entry == Entry::POOLED,
+            pooled: Some(entry) == self.design.pooled(),
             detail: seed == 0,
             extras: self.extras,
         }
     }
+}
+
+/// Each of the `logs`, or else the scenario whole.
+fn replayed<'s>(
+    scenario: &'s Scenario,
+    logs: &'s [NamedLog],
+) -> impl Iterator<Item = &'s Scenario> {
+    logs.iter().map(|(_, log)| &**log).chain(logs.is_empty().then_some(scenario))
 }
 
 /// Tries the user's parameters on the first world, so that one that does not suit it stops the
@@ -208,7 +241,7 @@ fn check_parameters(
     if changed.is_empty() {
         return Ok(());
     }
-    let world = setting.scenario(scenario).world_at(scenario.seed(), setting.load_factor)?;
+    let world = setting.scenario(scenario, None).world_at(scenario.seed(), setting.load_factor)?;
     for policies in changed {
         if let Err(error @ RunError::Policy(_)) = policies.check(&world) {
             return Err(scenario.run_error(error));
@@ -217,17 +250,11 @@ fn check_parameters(
     Ok(())
 }
 
-/// The reference of that name, or else the first combination that fits it.
-fn baseline(
-    scenario: &Scenario,
-    request: &Request,
-    entries: &[Entry],
-    has_terms: bool,
-) -> Result<usize, Error> {
-    let name = &request.baseline.value;
-    let found = entries.iter().enumerate().position(|(index, entry)| {
-        entry.name() == *name || index >= Entry::references(has_terms) && entry.matches(name)
-    });
+/// The entry of that name, or else the first combination that fits it.
+fn baseline(scenario: &Scenario, request: &Request, design: &Design) -> Result<usize, Error> {
+    let (name, entries) = (&request.baseline.value, &design.entries);
+    let fitting = || design.combinations().find(|&entry| entries[entry].matches(name));
+    let found = entries.iter().position(|entry| entry.name() == *name).or_else(fitting);
     found.or((name == "local").then_some(Entry::ALONE)).ok_or_else(|| {
         let advice = did_you_mean(name, entries.iter().map(Entry::name));
         request.baseline.error(scenario, format!("{} is not compared here: {advice}", quoted(name)))

@@ -5,19 +5,23 @@ use std::fmt::Display;
 use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 
-use gridweave_core::{Role, Span, Takes};
+use gridweave_core::{Discipline, Role, Span, Takes};
 use serde_json::Value;
 
-use super::sweep::Sweep;
+use super::sweep::{Subject, Sweep};
 use crate::Error;
 use crate::input::KeyPath;
 use crate::scenario::measure::Measure;
+use crate::scenario::spec::queues_named;
 use crate::scenario::spec::roles::is_compared;
 use crate::scenario::{PolicyNames, Purpose, Scenario, key_path, parse_span, sole};
 
 pub(crate) const DEFAULT_TIMEOUT: Span = Span::from_hours(1);
 
 pub(crate) const PERIODS: RangeInclusive<u32> = 1..=1000;
+
+/// How many seeds a shaken log gets, since one gives no interval.
+const SEEDS_OF_SHAKING: NonZeroU32 = NonZeroU32::new(10).unwrap();
 
 /// Before the name of a metric, it says that more is better.
 pub(super) const MOST: &str = "max:";
@@ -27,7 +31,13 @@ pub(super) const MOST: &str = "max:";
 pub(crate) struct GridOptions {
     #[command(flatten)]
     pub(crate) policies: PolicyNames<ToCompare>,
-    /// Run this many seeds, counting up from --seed; two or more give intervals
+    /// Those of a program's own comparison. The flag `--queue` is the scenario's.
+    #[arg(skip)]
+    pub(crate) queues: Vec<String>,
+    /// Rank on each log by itself, and give a table of logs by policies
+    #[arg(long)]
+    pub(crate) each_trace: bool,
+    /// Run this many seeds, counting up from --seed; two or more give intervals [default: 1, or 10 with --shake]
     #[arg(long, value_name = "N", value_parser = seed_count)]
     pub(crate) seeds: Option<NonZeroU32>,
     /// Also rank within each of N equal spans of the log, and give intervals over them
@@ -43,7 +53,7 @@ pub(crate) struct GridOptions {
     /// Rank by a metric that policies report, the lowest first; with max:NAME, the highest
     #[arg(long = "rank-by-metric", value_name = "NAME", conflicts_with = "rank_by")]
     pub(crate) metric: Option<String>,
-    /// Take differences from `alone`, `pooled`, `omniscient` or a combination, as in random+directory
+    /// Take differences from `alone`, `pooled`, `omniscient` or a combination, as in random+directory or wfp
     /// [default: alone]
     #[arg(long, value_name = "NAME")]
     pub(crate) baseline: Option<String>,
@@ -110,6 +120,8 @@ fn table() -> KeyPath {
 pub(super) struct Request {
     /// The names to compare in each role. A queue order that every site is given is not among them.
     pub(super) policies: BTreeMap<Role, Located<Vec<String>>>,
+    /// The queues to compare. One that every site is given is not among them.
+    pub(super) queues: Vec<Discipline>,
     pub(super) seeds: Located<NonZeroU32>,
     /// 0 if the jobs are not split.
     pub(super) periods: u32,
@@ -145,11 +157,20 @@ impl Request {
             return Err(periods.error(scenario, "must be from 1 to 1,000"));
         }
         let baseline = file.baseline.clone().unwrap_or_else(|| "alone".into());
+        let sweeps = sweeps(scenario, &flags.sweep)?;
+        let is_shaken = scenario.is_shaken() || sweep_of(&sweeps, "shake").is_some();
+        let seeds =
+            file.seeds.unwrap_or(if is_shaken { SEEDS_OF_SHAKING } else { NonZeroU32::MIN });
+        let queues = queues(scenario, &flags.queues, file.queue.clone())?;
+        if let Some(sweep) = sweep_of(&sweeps, "queue").filter(|_| !queues.is_empty()) {
+            return Err(sweep.error(scenario, "the queues are listed too: sweep them or list them"));
+        }
         Ok(Self {
+            queues,
             policies: Role::ALL.into_iter().filter(|&role| is_compared(role)).map(list).collect(),
-            seeds: Located::either("seeds", flags.seeds, file.seeds.unwrap_or(NonZeroU32::MIN)),
+            seeds: Located::either("seeds", flags.seeds, seeds),
             periods: periods.value.unwrap_or(0),
-            sweeps: sweeps(scenario, &flags.sweep)?,
+            sweeps,
             rank_by: match &flags.metric {
                 Some(name) if name.starts_with(MOST) => Measure::MostReported,
                 Some(_) => Measure::Reported,
@@ -159,6 +180,27 @@ impl Request {
             timeout: timeout.value,
         })
     }
+}
+
+fn queues(
+    scenario: &Scenario,
+    own: &[String],
+    in_file: Vec<String>,
+) -> Result<Vec<Discipline>, Error> {
+    let flag = match (own, scenario.asked_queues()) {
+        ([], []) => None,
+        ([], names) if sole(names).is_some() => Some(Vec::new()),
+        ([], names) | (names, _) => Some(names.to_vec()),
+    };
+    let names = Located::either("queue", flag, in_file);
+    queues_named(&names.value).map_err(|cause| names.error(scenario, cause))
+}
+
+/// A sweep of a scenario's key of that name, in any of its tables.
+pub(super) fn sweep_of<'s>(sweeps: &'s [Located<Sweep>], key: &str) -> Option<&'s Located<Sweep>> {
+    sweeps.iter().find(|sweep| {
+        matches!(&sweep.value.subject, Subject::Key(path) if path.rsplit('.').next() == Some(key))
+    })
 }
 
 /// The file's sweeps, but for those that a flag replaces, and then the flags'.

@@ -91,6 +91,9 @@ pub(crate) fn resolve(
         replays,
         logs,
     };
+    if spec.shake.is_some() && workloads.fixed_jobs() == 0 {
+        notes.push("warning: `shake` has no effect, as every job is drawn from the seed".into());
+    }
     let platform = Platform {
         network: spec.network.clone().unwrap_or_default().resolve(&roster)?,
         faults: faults::resolve(&spec.fault, &roster)?,
@@ -99,6 +102,7 @@ pub(crate) fn resolve(
         licenses,
         resubmit_limit: spec.resubmit_limit,
         warm_up: spec.warm_up.unwrap_or_default(),
+        shake: spec.shake.unwrap_or_default(),
     };
     Ok(Plan { platform, workloads, built: None, policies, sizes, notes })
 }

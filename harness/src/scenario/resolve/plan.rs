@@ -6,7 +6,7 @@ use gridweave_core::{Fault, Network, Policy, Site, Span, Time, World, WorldError
 
 use super::extra_cores::enlarged;
 use super::sizing::ChosenSize;
-use crate::scenario::workload::{Source, Workloads};
+use crate::scenario::workload::{Source, Submissions, Workloads};
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
@@ -33,6 +33,8 @@ pub(crate) struct Platform {
     pub(super) licenses: BTreeMap<String, u32>,
     pub(super) resubmit_limit: Option<u32>,
     pub(crate) warm_up: Span,
+    /// How far the seed may move a submission.
+    pub(crate) shake: Span,
 }
 
 impl Plan {
@@ -48,6 +50,7 @@ impl Plan {
                 .collect(),
             resubmit_limit: Some(world.resubmit_limit()),
             warm_up: world.warm_up() - Time::ZERO,
+            shake: Span::ZERO,
         };
         Self { platform, built: Some(world), ..Self::default() }
     }
@@ -69,26 +72,33 @@ impl Plan {
         for fault in &platform.faults {
             world.fault(fault.clone());
         }
-        world
-            .network(platform.network.clone())
-            .warm_up(scaled(workloads.end_of_warm_up(platform.warm_up)));
+        let end_of_warm_up = scaled(workloads.end_of_warm_up(platform.warm_up));
+        world.network(platform.network.clone()).warm_up(end_of_warm_up);
         if let Some(limit) = platform.resubmit_limit {
             world.resubmit_limit(limit);
         }
         let generated: usize = workloads.sources.iter().map(Source::room_for_jobs).sum();
         world.reserve_jobs(workloads.fixed_jobs() + generated);
+        let mut submissions = Submissions::default();
+        if !platform.shake.is_zero() {
+            workloads.each_fixed_job(&platform.sites, &platform.licenses, |job| {
+                submissions.add(&job, scaled(job.submit));
+            });
+        }
+        let mut shaken = submissions.shaken(platform.shake, end_of_warm_up, seed).into_iter();
         workloads.each_fixed_job(
             &platform.sites,
             &platform.licenses,
             #[inline(always)]
             |mut job| {
-                if load_factor != 1.0 {
-                    job.deadline = job.deadline.map(|at| scaled(job.submit) + (at - job.submit));
+                let moved =
+                    shaken.next().or_else(|| (load_factor != 1.0).then(|| scaled(job.submit)));
+                if let Some(submit) = moved {
+                    job.deadline = job.deadline.map(|at| submit + (at - job.submit));
                     if let Some(gate) = &mut job.gate {
-                        gate.not_before =
-                            gate.not_before.map(|at| scaled(job.submit) + (at - job.submit));
+                        gate.not_before = gate.not_before.map(|at| submit + (at - job.submit));
                     }
-                    job.submit = scaled(job.submit);
+                    job.submit = submit;
                 }
                 world.job(job);
             },

@@ -8,13 +8,10 @@ use gridweave_core::{Choice, GuestPriority, Policy, Role, Site, Terms};
 use crate::Error;
 use crate::input::{KeyPath, did_you_mean, quoted};
 use crate::scenario::policies::Chooser;
-use crate::scenario::spec::roles::is_inherited;
+use crate::scenario::spec::roles::{SUBMIT_ORDER, is_inherited};
 use crate::scenario::spec::{Hold, Invalid, PolicyKey, SiteTable, Spec, site_ranges};
 use crate::scenario::workload::{Replay, dates_at};
 use crate::slurm_conf::Export;
-
-/// The order that a queue has with no policy at all.
-const SUBMIT_ORDER: &str = "submit-order";
 
 /// Gives the sites their own policies of a role, with the parameters of `--set`. `exports` has an entry
 /// for each table.

@@ -29,7 +29,7 @@ mod write;
 
 pub(crate) use calendar::OutageTable;
 pub(super) use calendar::{Logged, LoggedRun, add_closures};
-pub(crate) use compare::CompareTable;
+pub(crate) use compare::{CompareTable, queues_named};
 pub(super) use dates::Dates;
 pub(super) use fault::FaultTable;
 pub use generator::Generator;

@@ -2,6 +2,9 @@
 
 use gridweave_core::{Role, Takes};
 
+/// The order that a queue has with no policy at all.
+pub(crate) const SUBMIT_ORDER: &str = "submit-order";
+
 /// The roles for which a site may name a policy of its own.
 pub(crate) fn of_sites() -> impl Iterator<Item = Role> + Clone {
     Role::ALL.into_iter().filter(|role| role.info().is_key_of_sites)

@@ -16,6 +16,7 @@ use super::sharing::SharingTable;
 use super::site::{LicenseTable, SiteTable};
 use super::values::{PolicyKey, is_default};
 use super::workload::{Clock, Trace, Workload};
+use crate::input::OneOrMore;
 
 /// The version of the format that is read and written.
 pub(super) const FORMAT: u64 = 1;
@@ -33,6 +34,8 @@ pub(crate) struct Spec {
     pub(crate) load_factor: Option<f64>,
     /// Jobs submitted within this long of the first still run, but are left out of the metrics.
     pub(crate) warm_up: Option<Span>,
+    /// Each job of a log or a `[[job]]` table is submitted up to this much earlier or later, by the seed.
+    pub(crate) shake: Option<Span>,
     /// How several logs are lined up in time; on a common clock by default.
     pub(crate) clock: Option<Clock>,
     /// How queues are served where a site does not say; easy by default.
@@ -87,6 +90,14 @@ impl Spec {
             Workload::Log(trace) => Some(&mut **trace),
             Workload::Generated(_) => None,
         })
+    }
+
+    /// Gives every site this queue. One with a cluster's folder does not take the scenario's by itself.
+    pub(crate) fn set_queue(&mut self, queue: Discipline) {
+        self.queue = Some(queue);
+        for site in &mut self.site {
+            site.queue = site.cluster.is_some().then(|| OneOrMore::one(queue));
+        }
     }
 
     /// Changes the paths of its logs and of its clusters' folders. A file has them relative to itself,

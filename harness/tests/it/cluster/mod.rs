@@ -1,6 +1,7 @@
 //! Clusters from Slurm's files and from a scenario's keys, and queue orders.
 
 mod files;
+mod gantt;
 mod keys;
 mod orders;
 mod recorded;

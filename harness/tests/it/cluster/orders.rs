@@ -26,7 +26,8 @@ fn mean_wait(keys: &str, flags: &str) -> f64 {
 /// The rows of a comparison, each with its mean wait.
 fn ranking(keys: &str, flags: &str) -> Vec<(String, f64)> {
     let table = folder(keys).gridweave(&format!("compare s.toml {flags}")).success();
-    let rows = table.lines().filter(|line| line.contains("  local + "));
+    let rows = table.lines().skip_while(|line| !line.contains("-  as given  ")).skip(1);
+    let rows = rows.take_while(|line| !line.is_empty());
     let row = |line: &str| {
         let cells: Vec<_> =
             line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect();
@@ -53,10 +54,8 @@ fn set_reaches_a_sites_own_order_even_with_a_default_value() {
 
 #[test]
 fn compare_ranks_orders_and_sweeps_their_parameters() {
-    let expected = [
-        ("local + shortest-first".to_owned(), SHORT_FIRST),
-        ("local + submit-order".to_owned(), LONG_FIRST),
-    ];
+    let expected =
+        [("shortest-first".to_owned(), SHORT_FIRST), ("submit-order".to_owned(), LONG_FIRST)];
     assert_eq!(ranking("", "--priority submit-order,shortest-first"), expected);
     assert_eq!(ranking("[compare]\npriority = ['submit-order', 'shortest-first']", ""), expected);
     let swept = ranking(SMALL_FIRST, "--sweep multifactor.size=0,1000");
