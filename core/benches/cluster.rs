@@ -86,7 +86,8 @@ fn slurm() -> Site {
     cluster.nodes.iter_mut().for_each(|node| node.memory = Some(Bytes(128 << 30)));
     let mut site = Site::new("a", cluster.cores());
     site.cluster = Some(Arc::new(cluster));
-    (site.queue, site.priority) = (Discipline::Slurm, Some(Choice::new("multifactor")));
+    site.queue = Discipline::Slurm;
+    site.set_own_policy(gridweave_core::Role::Priority, Some(Choice::new("multifactor")));
     site
 }
 

@@ -1,5 +1,8 @@
 //! The random streams that a seed gives.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
@@ -11,6 +14,7 @@ enum Purpose {
     Policy,
     Jitter,
     Failure,
+    Factory,
 }
 
 #[derive(Debug)]
@@ -47,6 +51,36 @@ impl Chance {
     pub(crate) fn of_failure(&mut self, job: JobId, resubmissions: u32) -> Xoshiro256PlusPlus {
         self.was_used = true;
         stream(self.seed, Purpose::Failure, (job.index() as u64) << 32 | u64::from(resubmissions))
+    }
+}
+
+/// A random stream that a policy was given when it was [built](crate::Setup::randomness). It repeats with the
+/// run's seed.
+#[derive(Debug, Clone)]
+pub struct Randomness {
+    rng: Xoshiro256PlusPlus,
+    was_used: Arc<AtomicBool>,
+}
+
+impl Randomness {
+    /// The stream. A run in which none is drawn from is the same for every seed.
+    pub fn rng(&mut self) -> &mut Xoshiro256PlusPlus {
+        self.was_used.store(true, Ordering::Relaxed);
+        &mut self.rng
+    }
+}
+
+/// What the factories of one run get their streams from.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct FactorySeed {
+    pub(crate) seed: u64,
+    pub(crate) was_used: Arc<AtomicBool>,
+}
+
+impl FactorySeed {
+    pub(crate) fn of(&self, site: SiteId, role: Role) -> Randomness {
+        let rng = stream(self.seed, Purpose::Factory, (role as u64) << 32 | site.index() as u64);
+        Randomness { rng, was_used: self.was_used.clone() }
     }
 }
 

@@ -297,7 +297,7 @@ impl Hosts {
     fn start(&mut self, fed: &mut Federation, site: SiteId, id: JobId, hold: Hold) {
         self.copies.revoke(fed, id);
         let (job, now) = (fed.world.job(id), fed.now());
-        let (mut work, mut ending) = (job.work_at(site, fed.world.runtime(id)), Ending::Completed);
+        let (mut work, mut ending) = (fed.world.runtime(id), Ending::Completed);
         let failure_rate = fed.sites.failure_rate(site, now);
         if failure_rate > 0.0 && job.home() != site {
             let mut rng = fed.chance.of_failure(id, fed.jobs[id].resubmissions());
@@ -305,7 +305,7 @@ impl Hosts {
                 (work, ending) = (work.mul_f64(rng.random()), Ending::Failed);
             }
         }
-        let end = now + fed.world.site(site).time_to_run(work, now);
+        let end = now + fed.jobs.time_to_run(&fed.world, (job, site), work, now);
         fed.jobs.start(job, site, hold, (end, ending), &mut fed.agenda);
         fed.sites.mark_start(site);
     }
@@ -318,7 +318,11 @@ impl Hosts {
     pub(crate) fn stop(&mut self, fed: &mut Federation, job: JobId, why: Option<Stop>) -> Attempt {
         let live = &fed.jobs[job];
         if !self.pilots.is_seated(job) {
-            fed.sites.queue(live.site()).finish(job, live.hold().expected_end, fed.agenda.now());
+            let (queue, now) = (fed.sites.queue(live.site()), fed.agenda.now());
+            if why.is_none() {
+                queue.learn_from(job, now);
+            }
+            queue.finish(job, live.hold().expected_end, now);
         }
         self.close_attempt(fed, job, why)
     }

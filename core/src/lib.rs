@@ -25,6 +25,7 @@ pub use api::{
     Context, Discovering, Discovery, DiscoveryContext, Filter, Locking, MutexContext, MutexPolicy,
     Report, Roster, Scheduler, SchedulerContext, Scheduling,
 };
+pub use chance::Randomness;
 pub use guests::{Lease, PilotCount};
 pub use jobs::StoryLine;
 pub use metrics::{
@@ -32,16 +33,16 @@ pub use metrics::{
     Mean, Messages, Metrics, SiteMetrics, Suspension, Transfers, WaitBin, Waits,
 };
 pub use model::{
-    Allocation, Association, Attempt, Bytes, BytesError, Choice, Cluster, Cores, Discipline,
-    Ending, Fault, FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId, Memory,
-    Milestone, Network, Node, Outage, Oversubscribe, Partition, Passes, Plays, PreemptMode,
+    Allocation, Association, Attempt, Bytes, BytesError, Checkpoint, Choice, Cluster, Cores,
+    Discipline, Ending, Fault, FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId,
+    Memory, Milestone, Network, Node, Outage, Oversubscribe, Partition, Passes, Plays, PreemptMode,
     Preemption, Qos, Request, Reservation, Resources, Role, RoleInfo, RoleType, RunningMinutes,
     ServiceId, Site, SiteId, Span, SpanError, Takes, Terms, Time, UserId, Waiver, Weights, World,
     WorldBuilder, WorldError, roles,
 };
 pub use network::{Directory, Listing, TraceEvent, TraceKind};
 pub use placing::{Candidate, Placement, Query, Reply, Verdict};
-pub use queue::{QueuePolicy, QueuedJob, Refresh, Status};
+pub use queue::{Allocator, FreeNode, Overrun, Predictor, QueuePolicy, QueuedJob, Refresh, Status};
 pub use registry::{
     Catalog, ParameterError, ParameterInfo, Plugin, Policies, Policy, PolicyError, PolicyInfo,
     Setup, catalog,

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::cell::Cell;
 
-use super::report::Report;
+use crate::model::Report;
 use crate::model::{Attempt, Job, Plays, SiteId, Time, roles};
 use crate::placing::{Candidate, Reply};
 

@@ -46,6 +46,6 @@ macro_rules! common_hooks {
         }
 
         /// The run is over: adds this site's part of the policy's own metrics.
-        fn report(&self, report: &mut $crate::api::report::Report) {}
+        fn report(&self, report: &mut $crate::model::Report) {}
     };
 }

@@ -10,15 +10,15 @@ mod discovery;
 mod filter;
 mod mutex;
 mod pilots;
-mod report;
+
 mod roster;
 mod scheduler;
 
+pub use crate::model::Report;
 pub use context::{Context, Discovering, Locking, Scheduling};
 pub use discovery::{Discovery, DiscoveryContext};
 pub use filter::Filter;
 pub(crate) use filter::Filters;
 pub use mutex::{MutexContext, MutexPolicy};
-pub use report::Report;
 pub use roster::Roster;
 pub use scheduler::{Scheduler, SchedulerContext};

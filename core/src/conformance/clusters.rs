@@ -6,6 +6,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::blueprint::Blueprint;
+use crate::Role;
 use crate::model::{
     Bytes, Choice, Cluster, Discipline, Gate, Limits, Memory, Milestone, Node, Outage, Partition,
     Passes, PreemptMode, Preemption, Qos, Request, Reservation, Span, Time,
@@ -30,7 +31,10 @@ impl Blueprint {
                 site.cluster = Some(Arc::new(dice.cluster(site.cores.0)));
                 site.queue = dice.pick(&[site.queue, Discipline::Slurm]);
             }
-            site.priority = dice.one_in(2).then(|| Choice::new(dice.pick(&ORDERS)));
+            site.set_own_policy(
+                Role::Priority,
+                dice.one_in(2).then(|| Choice::new(dice.pick(&ORDERS))),
+            );
         }
         let has_gates = dice.one_in(2);
         for (position, job) in jobs.iter_mut().enumerate() {

@@ -22,8 +22,9 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
     if *resubmit_limit != 3 {
         _ = writeln!(text, "resubmit_limit = {resubmit_limit}");
     }
-    // Scenarios give a queue order at each site.
-    for policy in policies.all().iter().filter(|policy| policy.role() != Role::Priority) {
+    // Scenarios give the policies of a queue at each site.
+    let of_queues = Role::OF_QUEUES.map(|(role, _)| role);
+    for policy in policies.all().iter().filter(|policy| !of_queues.contains(&policy.role())) {
         let role = policy.role();
         let is_list = policies.of(role).len() > 1 || role.info().takes == Takes::Stack;
         let heading = if is_list { format!("[[{role}]]") } else { format!("[{role}]") };
@@ -45,7 +46,9 @@ pub(super) fn write(blueprint: &Blueprint) -> String {
     }
     for site in sites {
         let mut keys = of_site(site);
-        policies.of(Role::Priority).first().inspect(|order| keys["priority"] = of_policy(order));
+        for own in of_queues.iter().flat_map(|&role| policies.of(role)) {
+            keys[own.role().name()] = of_policy(own);
+        }
         site.cluster.as_deref().inspect(|cluster| add_cluster(&mut keys, cluster));
         table(&mut text, "[[site]]", &keys, &of_site(&Site::new("", 0)));
         for (name, seats) in site.cluster.iter().flat_map(|cluster| &cluster.licenses) {
@@ -133,15 +136,18 @@ fn of_terms(site: &Site) -> Value {
 }
 
 fn of_site(site: &Site) -> Value {
-    json!({
+    let mut keys = json!({
         "name": site.name, "cores": site.cores, "speed": site.speed, "price": site.price,
         "organization": site.organization, "queue": site.queue, "tags": site.tags,
         "attributes": site.attributes, "utc_offset": site.utc_offset,
         "availability": site.availability, "free_rider": site.free_rider,
-        "sharing": of_terms(site), "member": site.member, "scheduler": site.scheduler,
-        "priority": site.priority,
+        "sharing": of_terms(site), "member": site.member,  "checkpoint": site.checkpoint,
         "joins": site.joins.map(since_zero), "leaves": site.leaves.map(since_zero),
-    })
+    });
+    for (role, policy) in site.own_policies() {
+        keys[role.name()] = json!(policy);
+    }
+    keys
 }
 
 fn of_fault<'b>(fault: &Fault, name: impl Fn(SiteId) -> &'b str) -> Value {

@@ -42,7 +42,8 @@ impl Blueprint {
 /// Finds a job that came at the start, and began only when no more came, though most later jobs ran.
 pub(super) fn starvation(world: &World, policies: &Policies, outcome: &Outcome) -> Option<Breach> {
     let mut schemas = policies.all().iter().map(|policy| &policy.info().schema);
-    let is_ordered = |site: &Site| site.priority.is_some() || site.cluster.is_some();
+    let is_ordered =
+        |site: &Site| site.own_policy(Role::Priority).is_some() || site.cluster.is_some();
     if schemas.any(|schema| schema["x-may-starve"] == true) || world.sites().iter().any(is_ordered)
     {
         return None;

@@ -98,7 +98,12 @@ const SITE_TERMS: [SiteTerm; 7] = [
         }
         _ => {}
     }),
-    (5, |dice, site| site.scheduler = dice.one_in(3).then(|| Choice::new(dice.pick(&SCHEDULERS)))),
+    (5, |dice, site| {
+        site.set_own_policy(
+            Role::Scheduler,
+            dice.one_in(3).then(|| Choice::new(dice.pick(&SCHEDULERS))),
+        )
+    }),
 ];
 
 struct Dice {

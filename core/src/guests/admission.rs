@@ -219,7 +219,7 @@ fn push(fed: &mut Federation, site: SiteId, id: JobId, who: Entrant) {
 fn duration(fed: &Federation, site: SiteId, job: Job<'_>, who: Entrant) -> Span {
     match who {
         Entrant::Pilot { duration } => duration,
-        _ => fed.world.site(site).time_to_run(job.work_at(site, job.estimate()), fed.now()),
+        _ => fed.jobs.time_to_run(&fed.world, (job, site), job.estimate(), fed.now()),
     }
 }
 

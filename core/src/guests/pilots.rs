@@ -77,7 +77,7 @@ fn key(fed: &Federation, host: SiteId, id: JobId) -> Key {
 /// How long a job is expected to run at a host.
 fn duration(fed: &Federation, host: SiteId, id: JobId) -> Span {
     let job = fed.world.job(id);
-    fed.world.site(host).time_to_run(job.work_at(host, job.estimate()), fed.now())
+    fed.jobs.time_to_run(&fed.world, (job, host), job.estimate(), fed.now())
 }
 
 #[derive(Debug, Default)]

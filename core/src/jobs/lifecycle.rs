@@ -40,6 +40,7 @@ pub(crate) struct Jobs {
     running: usize,
     busy_cores: u64,
     progress: u64,
+    has_checkpoints: bool,
     pub(crate) tally: Tally,
     pub(crate) story: Story,
 }
@@ -226,6 +227,9 @@ impl Jobs {
         let price = agreed.map_or(world.site(site).price, |(_, price)| price);
         live.cost += price * attempt.core_seconds / 3600.0;
         self.tally.add_attempt(world.job(id), &attempt, cores);
+        if why.is_some() {
+            self.save_progress(world, id, &attempt);
+        }
         self.busy_cores -= u64::from(cores.0);
         (self.running, self.progress) = (self.running - 1, self.progress + 1);
         self.story.tell(id, site, now, || {
@@ -238,6 +242,21 @@ impl Jobs {
             format!("{ending} after {}", attempt.end - attempt.start)
         });
         attempt
+    }
+
+    /// Keeps what the checkpoints of an attempt that was cut short have saved.
+    #[cold]
+    fn save_progress(&mut self, world: &World, id: JobId, attempt: &Attempt) {
+        let (job, site, live) = (world.job(id), world.site(attempt.site), &mut self[id]);
+        let Some(checkpoint) = site.checkpoint.filter(|_| !attempt.is_last) else { return };
+        let (cores, history) = (live.cores, live.history_mut());
+        let left = world.runtime(id) - history.done;
+        let plain = site.time_to_run(job.work_at(attempt.site, left), attempt.start);
+        let elapsed = attempt.end - attempt.start - history.paused;
+        let saved = checkpoint.saved(elapsed, !history.done.is_zero()).min(plain);
+        history.done += saved.scaled(left, plain);
+        history.saved += saved;
+        self.tally.add_checkpoint(job, attempt, cores.core_seconds(saved));
     }
 
     /// Gives up a job that is in no queue.
@@ -307,6 +326,7 @@ impl Jobs {
             running: 0,
             busy_cores: 0,
             progress: 0,
+            has_checkpoints: world.sites().iter().any(|site| site.checkpoint.is_some()),
             tally,
             story,
         }
@@ -329,6 +349,24 @@ impl Jobs {
     #[inline]
     pub(crate) fn count(&self) -> usize {
         self.live.len()
+    }
+
+    /// How long a job would take at a site from `now` on, if it ran for `whole` at home at speed 1.
+    #[inline]
+    pub(crate) fn time_to_run(
+        &self,
+        world: &World,
+        (job, id): (Job<'_>, SiteId),
+        whole: Span,
+        now: Time,
+    ) -> Span {
+        let site = world.site(id);
+        if !self.has_checkpoints {
+            return site.time_to_run(job.work_at(id, whole), now);
+        }
+        let done = self.get(job.id()).map_or(Span::ZERO, |live| live.history().done);
+        let plain = site.time_to_run(job.work_at(id, whole - done), now);
+        site.checkpoint.map_or(plain, |checkpoint| checkpoint.stretch(plain, !done.is_zero()))
     }
 
     pub(crate) fn is_any_running(&self) -> bool {

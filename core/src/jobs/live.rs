@@ -68,6 +68,9 @@ pub(super) struct History {
     /// Since when it is suspended, and how long its attempt has been before that.
     pub(super) suspended_at: Option<Time>,
     pub(super) paused: Span,
+    /// What checkpoints have saved: of its runtime at speed 1, and of the time that its attempts took.
+    pub(super) done: Span,
+    pub(super) saved: Span,
 }
 
 static NO_HISTORY: History = History {
@@ -81,6 +84,8 @@ static NO_HISTORY: History = History {
     passed_gate: None,
     suspended_at: None,
     paused: Span::ZERO,
+    done: Span::ZERO,
+    saved: Span::ZERO,
 };
 
 impl Live {
@@ -201,7 +206,8 @@ impl Live {
     #[inline]
     pub(super) fn record(&self, job: JobId) -> JobRecord {
         let Self { at: site, ending, start, end, cost, .. } = *self;
-        let History { lock_wait, transfer_wait, resubmissions, evictions, .. } = *self.history();
+        let History { lock_wait, transfer_wait, resubmissions, evictions, saved, .. } =
+            *self.history();
         JobRecord {
             job,
             ending,
@@ -213,11 +219,12 @@ impl Live {
             resubmissions,
             cost,
             evictions,
+            saved,
         }
     }
 
     #[inline]
-    fn history(&self) -> &History {
+    pub(super) fn history(&self) -> &History {
         self.history.as_deref().unwrap_or(&NO_HISTORY)
     }
 

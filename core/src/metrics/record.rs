@@ -26,6 +26,8 @@ pub struct JobRecord {
     pub cost: f64,
     /// How often a site took its cores back for another job.
     pub evictions: u32,
+    /// How much of its earlier attempts' time [checkpoints](crate::Checkpoint) saved. That is no part of its wait.
+    pub saved: Span,
 }
 
 /// An attempt after which its job was submitted again.

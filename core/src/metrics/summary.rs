@@ -25,6 +25,16 @@ pub struct Metrics {
     /// The queue order that took the place of the sites' own, with its parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub priority: Option<Choice>,
+    /// The same for the backfill order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backfill_order: Option<Choice>,
+    /// The same for the predictor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub predictor: Option<Choice>,
+    /// The same for the allocator.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allocator: Option<Choice>,
+
     /// The filters, with their parameters.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub filters: Vec<Choice>,
@@ -33,7 +43,7 @@ pub struct Metrics {
     pub fallbacks: Vec<Choice>,
     /// Jobs by outcome.
     pub jobs: JobCounts,
-    /// From a job's submission to the start of its last attempt.
+    /// From a job's submission to the start of its last attempt, less the time that checkpoints saved.
     pub wait_s: Waits,
     /// max(1, (wait + runtime) / max(runtime, 10 s)).
     pub bounded_slowdown: Mean,

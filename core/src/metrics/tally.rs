@@ -141,6 +141,13 @@ impl Tally {
         }
     }
 
+    /// A checkpoint has saved that much of an attempt that was counted as lost.
+    pub(crate) fn add_checkpoint(&mut self, job: Job<'_>, attempt: &Attempt, core_s: f64) {
+        if attempt.ending == Ending::Evicted && job.submit() >= self.from {
+            self.evictions.get_or_insert_default().lost_core_s -= core_s;
+        }
+    }
+
     /// What the attempt that has just stopped held of a cluster.
     pub(crate) fn add_allocation(&mut self, job: JobId, attempt: &Attempt, held: Allocation) {
         let seconds = (attempt.end - attempt.start.max(self.from)).as_secs_f64();
@@ -211,7 +218,10 @@ impl Tally {
             self.deadlines.missed += u64::from(!is_complete || record.end > deadline);
         }
         if is_complete {
-            let (wait, runtime) = (record.start - job.submit(), record.end - record.start);
+            let (wait, runtime) = (
+                record.start - job.submit() - record.saved,
+                record.end - record.start + record.saved,
+            );
             let bounded = runtime.max(SLOWDOWN_BOUND);
             home.jobs.measured += 1;
             home.wait_micros += u128::from(wait.as_micros());
@@ -285,6 +295,9 @@ impl Tally {
                 world.sites().iter().map(memory).sum(),
             ),
             priority: None,
+            backfill_order: None,
+            predictor: None,
+            allocator: None,
             filters: Vec::new(),
             fallbacks: Vec::new(),
             evictions: self.evictions,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::ids::SiteId;
 use super::job::Needs;
 use super::network::Network;
+use super::role::Role;
 use super::site::Site;
 use super::time::{Span, Time};
 use super::world::{Workload, World};
@@ -29,7 +30,10 @@ impl World {
         pool.speed = mean(&|site| site.speed);
         pool.price = mean(&|site| site.price);
         pool.queue = self.sites[0].queue;
-        pool.priority.clone_from(&self.sites[0].priority);
+        pool.checkpoint = self.sites[0].checkpoint;
+        for (role, _) in Role::OF_QUEUES {
+            pool.set_own_policy(role, self.sites[0].own_policy(role).cloned());
+        }
         pool.cluster = pooled_cluster(&self.sites).map(Arc::new);
         pool.tags = self.sites.iter().flat_map(|site| site.tags.iter().cloned()).collect();
         if self.sites.iter().any(|site| !site.availability.is_empty()) {

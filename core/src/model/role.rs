@@ -89,6 +89,34 @@ roles! {
         is_key_of_sites: true,
         trial: "hot-spot --priority NAME,submit-order",
     }
+    /// A [`QueuePolicy`](crate::QueuePolicy) that orders the jobs which may pass the first. Every queue order
+    /// is one too.
+    BackfillOrder as backfill_order {
+        plural: "backfill orders",
+        purpose: "Orders the jobs that may pass the first; any queue order will do",
+        usual: None,
+        takes: Takes::One,
+        is_key_of_sites: true,
+        trial: "hot-spot --backfill-order NAME,submit-order",
+    }
+    /// A [`Predictor`](crate::Predictor).
+    Predictor as predictor {
+        plural: "predictors",
+        purpose: "Says how long each job will run",
+        usual: None,
+        takes: Takes::One,
+        is_key_of_sites: true,
+        trial: "hot-spot --predictor NAME,estimate",
+    }
+    /// An [`Allocator`](crate::Allocator).
+    Allocator as allocator {
+        plural: "allocators",
+        purpose: "Chooses a job's nodes",
+        usual: None,
+        takes: Takes::One,
+        is_key_of_sites: true,
+        trial: "hot-spot --allocator NAME,slurm",
+    }
     /// A [`Filter`](crate::Filter).
     Filter as filter {
         plural: "filters",
@@ -138,6 +166,14 @@ pub enum Takes {
 impl Role {
     /// The roles whose policies send messages. Every run has a policy of each.
     pub const MESSAGING: [Self; 3] = [Self::Scheduler, Self::Discovery, Self::Mutex];
+
+    /// The roles of a site's queue, each with the name of the policy that does what a queue does by itself.
+    pub const OF_QUEUES: [(Self, Option<&'static str>); 4] = [
+        (Self::Priority, Some("submit-order")),
+        (Self::BackfillOrder, None),
+        (Self::Predictor, Some("estimate")),
+        (Self::Allocator, Some("slurm")),
+    ];
 
     /// The role's key in scenarios and results.
     pub fn name(self) -> &'static str {

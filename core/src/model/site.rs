@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Bytes;
+use super::checkpoint::Checkpoint;
 use super::choice::Choice;
 use super::error::WorldError;
 use super::ids::{Cores, SiteId, UserId};
@@ -79,9 +80,9 @@ pub struct Site {
     pub free_rider: bool,
     /// Its nodes, partitions, limits and calendar. With none, it has only cores.
     pub cluster: Option<Arc<Cluster>>,
-    /// The [`QueuePolicy`](crate::QueuePolicy) that orders its queue. With none, jobs stand in order of
-    /// submit time.
-    pub priority: Option<Choice>,
+    policies: BTreeMap<Role, Choice>,
+    /// With none, a job that is stopped here loses what it has done here.
+    pub checkpoint: Option<Checkpoint>,
     /// Which of its jobs may leave, and what it grants guests.
     pub sharing: Terms,
     /// False for a site that neither lends nor borrows. It runs its own jobs as `local` does.
@@ -91,9 +92,6 @@ pub struct Site {
     /// From then on it neither lends nor borrows. Jobs that wait away from home go back, and those
     /// that run are left to end.
     pub leaves: Option<Time>,
-    /// The [`Scheduler`](crate::Scheduler) that it runs in place of the run's own. Different schedulers
-    /// take each other's offers, but not each other's messages.
-    pub scheduler: Option<Choice>,
 }
 
 /// What a world works out from a site's other fields when it is built.
@@ -142,32 +140,35 @@ impl Site {
             queue: Discipline::default(),
             free_rider: false,
             cluster: None,
-            priority: None,
+            policies: BTreeMap::new(),
+            checkpoint: None,
             sharing: Terms::default(),
             member: true,
             joins: None,
             leaves: None,
-            scheduler: None,
+
             derived: Derived::default(),
         }
     }
 
-    /// The policy that it names for a role that is [a key of sites](crate::RoleInfo::is_key_of_sites).
+    /// The policy that it names for a role that is [a key of sites](crate::RoleInfo::is_key_of_sites): the
+    /// order of its queue, say, or a [`Scheduler`](crate::Scheduler) in place of the run's own. Different
+    /// schedulers take each other's offers, but not each other's messages.
     pub fn own_policy(&self, role: Role) -> Option<&Choice> {
-        match role {
-            Role::Scheduler => self.scheduler.as_ref(),
-            Role::Priority => self.priority.as_ref(),
-            _ => None,
-        }
+        self.policies.get(&role)
     }
 
     /// Names its policy for such a role. Any other role is left to the run.
     pub fn set_own_policy(&mut self, role: Role, policy: Option<Choice>) {
-        match role {
-            Role::Scheduler => self.scheduler = policy,
-            Role::Priority => self.priority = policy,
-            _ => {}
-        }
+        match policy.filter(|_| role.info().is_key_of_sites) {
+            Some(policy) => self.policies.insert(role, policy),
+            None => self.policies.remove(&role),
+        };
+    }
+
+    /// The policies that it names.
+    pub(crate) fn own_policies(&self) -> &BTreeMap<Role, Choice> {
+        &self.policies
     }
 
     /// Whether it lends and borrows at `time`.

@@ -36,7 +36,7 @@ impl Shape {
             })
     }
 
-    /// Splits it as evenly as may be over the first of these nodes.
+    /// Splits it over the first of these nodes: as evenly as may be, unless its cores may be anywhere.
     fn split(&self, nodes: &[Vacant], required: usize) -> Option<Vec<(u32, Room)>> {
         let count = match self.nodes {
             0 => {
@@ -50,7 +50,9 @@ impl Shape {
         };
         let most = self.max_nodes.unwrap_or(self.cores) as usize;
         let nodes = nodes.get(..count).filter(|_| (required..=most).contains(&count))?;
-        let cores = level(self.cores, nodes.iter().map(|node| self.usable_cores(node.free)))?;
+        let usable = nodes.iter().map(|node| self.usable_cores(node.free));
+        let cores =
+            if self.nodes == 0 { fill(self.cores, usable) } else { level(self.cores, usable)? };
         let mut gpus = vec![Gpus::default(); count];
         for (lane, &typed) in self.typed_gpus.iter().enumerate().filter(|lane| *lane.1 > 0) {
             let parts = level(typed, nodes.iter().map(|node| node.free.gpus.0[lane].into()))?;
@@ -64,6 +66,17 @@ impl Shape {
         };
         Some(nodes.iter().enumerate().map(part).collect())
     }
+}
+
+/// Parts of `total` that fill the `caps` in turn, but leave at least 1 for each.
+fn fill(mut total: u32, caps: impl ExactSizeIterator<Item = u32>) -> Vec<u32> {
+    let later = (0..caps.len() as u32).rev();
+    let part = |(cap, later): (u32, u32)| {
+        let part = cap.min(total - later);
+        total -= part;
+        part
+    };
+    caps.zip(later).map(part).collect()
 }
 
 /// Parts of `total` that are as equal as the `caps` allow, if those add up to it.

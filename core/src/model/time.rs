@@ -106,6 +106,18 @@ impl Span {
     }
 }
 
+impl Span {
+    /// This span times `to` over `from`. It is exact if either equals `from`, and unchanged if that is 0.
+    #[inline]
+    pub(crate) fn scaled(self, to: Self, from: Self) -> Self {
+        match from {
+            _ if from == self => to,
+            _ if from == to || from.is_zero() => self,
+            _ => to.mul_f64(self.as_secs_f64() / from.as_secs_f64()),
+        }
+    }
+}
+
 impl Add for Span {
     type Output = Self;
     #[inline]

@@ -44,6 +44,15 @@ fn linked(registration: &Registration) -> Result<Arc<PolicyInfo>, PolicyError> {
 
 impl Catalog {
     fn new(mut all: Vec<Arc<PolicyInfo>>) -> Result<Self, PolicyError> {
+        all.retain(|info| !info.is_twin);
+        let twin = |info: &Arc<PolicyInfo>| PolicyInfo {
+            role: Role::BackfillOrder,
+            is_twin: true,
+            ..PolicyInfo::clone(info)
+        };
+        all.extend(Vec::from_iter(
+            all.iter().filter(|info| info.role == Role::Priority).map(twin).map(Arc::new),
+        ));
         let is_foreign = |info: &PolicyInfo| info.package != env!("CARGO_PKG_NAME");
         all.sort_by_key(|info| (info.role, is_foreign(info), info.package, info.name));
         for (index, info) in all.iter().enumerate() {
@@ -63,14 +72,14 @@ impl Catalog {
         Self::new(self.0.iter().chain([&policy.info]).cloned().collect())
     }
 
-    /// Every policy.
+    /// Every policy, in the role for which it was registered.
     pub fn iter(&self) -> impl Iterator<Item = &PolicyInfo> + Clone {
-        self.0.iter().map(|info| &**info)
+        self.0.iter().map(|info| &**info).filter(|info| !info.is_twin)
     }
 
-    /// The policies of one role.
+    /// The policies that can play one role.
     pub fn of(&self, role: Role) -> impl Iterator<Item = &PolicyInfo> + Clone {
-        self.iter().filter(move |info| info.role == role)
+        self.0.iter().map(|info| &**info).filter(move |info| info.role == role)
     }
 
     /// The policy of that role and name, with its defaults.

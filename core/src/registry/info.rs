@@ -13,6 +13,7 @@ use super::setup::Setup;
 use crate::model::{Plays, Role, RoleType};
 
 /// What a catalog knows of a policy. Its texts are the doc comments of its parameter struct.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct PolicyInfo {
     /// Which trait it implements.
@@ -37,7 +38,9 @@ pub struct PolicyInfo {
     pub schema: Value,
     pub(super) is_baseline: bool,
     pub(super) deployment: Option<&'static str>,
-    pub(super) read: Box<Reader>,
+    pub(super) read: Arc<Reader>,
+    /// Whether it is a queue order that stands here again as a backfill order.
+    pub(super) is_twin: bool,
 }
 
 /// Reads a table of parameters. It gives them as the policy writes them, and the maker that they set up.
@@ -119,7 +122,8 @@ impl PolicyInfo {
             schema,
             is_baseline: false,
             deployment: None,
-            read,
+            read: read.into(),
+            is_twin: false,
         })
     }
 

@@ -9,7 +9,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::catalog::{Catalog, catalog};
 use super::error::PolicyError;
 use super::policy::Policy;
-use crate::model::{Choice, Role, Site, Takes, World};
+use crate::model::{Role, Site, Takes, World};
 
 /// The policies of a run: one for each of [`Role::MESSAGING`], and any others that their roles allow.
 ///
@@ -75,7 +75,7 @@ impl Policies {
 
     /// Makes `policy` the only one of its role.
     ///
-    /// A queue order takes the place of every site's own. A site whose own order has the same name
+    /// A policy of a queue takes the place of every site's own. A site whose own has the same name
     /// keeps the parameters that this one was not given.
     pub fn set(&mut self, policy: Policy) {
         self.chosen.splice(self.places(policy.role()), [policy]);
@@ -128,7 +128,7 @@ impl Policies {
 
     /// The scheduler that a site runs in place of theirs. One that is no member runs `local`.
     pub(crate) fn own_scheduler(&self, site: &Site) -> Result<Option<Policy>, PolicyError> {
-        match &site.scheduler {
+        match site.own_policy(Role::Scheduler) {
             _ if self.imposes_scheduler => Ok(None),
             Some(own) => self.catalog.chosen(Role::Scheduler, own).map(Some),
             None if site.member => Ok(None),
@@ -136,16 +136,16 @@ impl Policies {
         }
     }
 
-    /// The policy of a site's queue in `role`, if the site names `own`: theirs, or else the site's.
+    /// The policy of a site's queue in `role`: theirs, or else the site's.
     #[doc(hidden)]
-    pub fn at_site(&self, role: Role, own: &Option<Choice>) -> Result<Option<Policy>, PolicyError> {
-        match (own, self.of(role).first()) {
+    pub fn at_site(&self, role: Role, site: &Site) -> Result<Option<Policy>, PolicyError> {
+        match (site.own_policy(role), self.of(role).first()) {
             // Each site keeps its own weights, but for those that the run sets.
             (Some(own), Some(all)) if own.name == all.name() => {
                 all.reread(&own.parameters)?.with_all(all.given_parameters()).map(Some)
             }
             (_, Some(all)) => Ok(Some(all.clone())),
-            (own, None) => own.as_ref().map(|own| self.catalog.chosen(role, own)).transpose(),
+            (own, None) => own.map(|own| self.catalog.chosen(role, own)).transpose(),
         }
     }
 

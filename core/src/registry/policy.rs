@@ -31,7 +31,7 @@ impl Policy {
         info: &Arc<PolicyInfo>,
         given: &Map<String, Value>,
     ) -> Result<Self, PolicyError> {
-        let read = parameters::read((&info.parameters, &info.schema), given, &info.read);
+        let read = parameters::read((&info.parameters, &info.schema), given, &*info.read);
         let (parameters, make) = read.map_err(|error| info.blame(error))?;
         Ok(Self { info: info.clone(), parameters, given: given.keys().cloned().collect(), make })
     }
@@ -104,7 +104,7 @@ impl Policy {
         setup: &mut Setup<'_>,
     ) -> Result<Vec<Box<dyn QueuePolicy>>, ParameterError> {
         match self.role() {
-            Role::Priority => Ok((self.make)(setup)?.take()),
+            Role::Priority | Role::BackfillOrder => Ok((self.make)(setup)?.take()),
             _ => Err(ParameterError::new(self.name(), "is no queue order")),
         }
     }

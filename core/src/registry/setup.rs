@@ -7,7 +7,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::api::Roster;
-use crate::model::{LockId, Site, SiteId, World};
+use crate::chance::{FactorySeed, Randomness};
+use crate::model::{LockId, Role, Site, SiteId, World};
 
 /// The federation as its administrators know it before any job runs.
 ///
@@ -21,6 +22,8 @@ pub struct Setup<'w> {
     pub(crate) warnings: Vec<String>,
     /// The `Policy` that was given to `wrap`. Its type is erased, since a policy's factory takes a `Setup`.
     pub(super) wrapped: Option<Box<dyn Any>>,
+    /// The seed of the run, and the role that is being built.
+    pub(crate) chance: (FactorySeed, Role),
     showed_sites: AtomicBool,
     showed_lock_requests: AtomicBool,
 }
@@ -29,7 +32,8 @@ impl<'w> Setup<'w> {
     pub(crate) fn new(world: &'w World) -> Self {
         let (showed_sites, showed_lock_requests) = Default::default();
         let (served, warnings) = (0..world.sites().len(), Vec::new());
-        Self { world, served, warnings, wrapped: None, showed_sites, showed_lock_requests }
+        let chance = (FactorySeed::default(), Role::Scheduler);
+        Self { world, served, warnings, wrapped: None, chance, showed_sites, showed_lock_requests }
     }
 
     /// For the policy of one site's queue.
@@ -63,9 +67,14 @@ impl<'w> Setup<'w> {
     }
 
     /// Makes one value for each site that needs an instance, in order of id. That is every site,
-    /// except for a queue order, which is built for one site at a time.
+    /// except for a policy of a queue, which is built for one site at a time.
     pub fn each_site<P>(&self, make: impl FnMut(SiteId) -> P) -> Vec<P> {
         self.served.clone().map(SiteId::new).map(make).collect()
+    }
+
+    /// A random stream for a site's instance, for the roles whose methods get no context.
+    pub fn randomness(&self, site: SiteId) -> Randomness {
+        self.chance.0.of(site, self.chance.1)
     }
 
     /// How many different locks there are. Their ids are dense.

@@ -1,23 +1,21 @@
 //! The policies of a run, built for its world.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::breach::{Breach, BreachKind, RunError, panic_text};
 use super::options::Options;
 use crate::api::call::MOST_LAYERS;
 use crate::api::{Filters, Report};
+use crate::chance::FactorySeed;
 use crate::instances::{
     Chained, DiscoveryLayer, Layer, LinkInterest, Mixed, SchedulerLayer, Wrapping,
 };
-use crate::model::{Role, SiteId, Time, World};
-use crate::queue::QueuePolicy;
+use crate::model::{Role, SiteId, World};
+use crate::queue::QueuePolicies;
 use crate::registry::{Policies, Policy, PolicyError, Setup};
 use crate::sites::Orders;
-
-/// The order that a queue has with no policy at all.
-const SUBMIT_ORDER: &str = "submit-order";
 
 /// The instances of a run's policies. A role that cannot matter to it has none.
 pub(super) struct Plugins {
@@ -42,15 +40,13 @@ impl Plugins {
             .fold(LinkInterest::None, |all, (_, layer)| all.with(layer.link_interest(is_up)))
     }
 
-    /// The policies' own metrics. `active` names the role whose code runs.
-    pub(super) fn report(&self, now: Time, active: &mut Option<Role>) -> BTreeMap<String, f64> {
-        let mut report = Report::new(now);
+    /// Adds the policies' own metrics. `active` names the role whose code runs.
+    pub(super) fn report(&self, report: &mut Report, active: &mut Option<Role>) {
         for (role, layer) in self.layers() {
             *active = Some(role);
-            layer.report(&mut report, &|_| true);
+            layer.report(report, &|_| true);
         }
-        self.filters.report(&mut report);
-        report.into_values().collect()
+        self.filters.report(report);
     }
 }
 
@@ -62,11 +58,13 @@ pub(super) struct Builder<'a> {
     pub(super) warnings: Vec<String>,
     /// The roles whose factories saw every site, and so may have read its price.
     pub(super) price_readers: Vec<Role>,
+    pub(super) seed: FactorySeed,
 }
 
 impl<'a> Builder<'a> {
     pub(super) fn new(world: &'a World, policies: &'a Policies, options: &'a Options<'a>) -> Self {
-        Self { world, policies, options, warnings: Vec::new(), price_readers: Vec::new() }
+        let seed = FactorySeed { seed: options.seed, ..FactorySeed::default() };
+        Self { world, policies, options, seed, warnings: Vec::new(), price_readers: Vec::new() }
     }
 
     pub(super) fn build(&mut self) -> Result<(Plugins, Orders), RunError> {
@@ -90,6 +88,7 @@ impl<'a> Builder<'a> {
 
     /// One instance for each site of `setup`, as the type `T` that the engine holds for the policy's role.
     fn instantiate<T: Any>(&self, policy: &Policy, setup: &mut Setup<'_>) -> Result<T, RunError> {
+        setup.chance = (self.seed.clone(), policy.role());
         let instances = catch_unwind(AssertUnwindSafe(|| (policy.make)(setup)))
             .map_err(|payload| self.breach(BreachKind::Panic, policy, panic_text(&*payload)))?
             .map_err(|error| policy.info().blame(error))?;
@@ -226,13 +225,32 @@ impl<'a> Builder<'a> {
     fn orders(&self) -> Result<Orders, RunError> {
         let mut orders = Orders::new();
         for (id, site) in (0..).map(SiteId::new).zip(self.world.sites()) {
-            let order = self.policies.at_site(Role::Priority, &site.priority)?;
-            let Some(order) = order.filter(|order| order.name() != SUBMIT_ORDER) else { continue };
-            let mut made: Vec<Box<dyn QueuePolicy>> =
-                self.instantiate(&order, &mut Setup::of_site(self.world, id))?;
-            orders.insert(id, made.remove(0));
+            let is_named =
+                |role| site.own_policy(role).is_some() || !self.policies.of(role).is_empty();
+            if Role::OF_QUEUES.into_iter().any(|(role, _)| is_named(role)) {
+                let policies = QueuePolicies {
+                    order: self.of_queue(id, Role::Priority)?.into(),
+                    backfill_order: self.of_queue(id, Role::BackfillOrder)?.into(),
+                    predictor: self.of_queue(id, Role::Predictor)?.into(),
+                    allocator: self.of_queue(id, Role::Allocator)?.into(),
+                };
+                orders.insert(id, policies);
+            }
         }
         Ok(orders)
+    }
+
+    /// A site's instance in a role of its queue, unless it would do what the queue does by itself.
+    fn of_queue<P: ?Sized + 'static>(
+        &self,
+        site: SiteId,
+        role: Role,
+    ) -> Result<Option<Box<P>>, RunError> {
+        let policy = self.policies.at_site(role, self.world.site(site))?;
+        let policy = policy.filter(|own| !Role::OF_QUEUES.contains(&(role, Some(own.name()))));
+        let make =
+            |own| self.instantiate::<Vec<Box<P>>>(&own, &mut Setup::of_site(self.world, site));
+        Ok(policy.map(make).transpose()?.and_then(|mut made| made.pop()))
     }
 }
 

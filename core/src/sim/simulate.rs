@@ -1,6 +1,8 @@
 //! From a world and its policies to an outcome, or to the name of the policy that prevented one.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering;
 
 use super::breach::{Breach, BreachKind, RunError, panic_text};
 use super::dispatch::Dispatcher;
@@ -16,7 +18,7 @@ use crate::hosting::Hosts;
 use crate::jobs::story::Story;
 use crate::jobs::{Jobs, Locks};
 use crate::metrics::{ByRole, Tally};
-use crate::model::{Job, Role, SiteId, World};
+use crate::model::{Job, Report, Role, SiteId, World};
 use crate::network::{Directory, Links, Publications, Trace};
 use crate::placing::{Broker, Searches};
 use crate::registry::{Policies, Policy};
@@ -38,7 +40,10 @@ pub fn simulate(
     let reports = catch_unwind(AssertUnwindSafe(|| {
         simulation.finish()?;
         let Dispatcher { plugins, engine, active, .. } = &mut simulation.run;
-        Ok(plugins.report(engine.fed.now(), active))
+        let mut report = Report::new(engine.fed.now());
+        plugins.report(&mut report, active);
+        engine.fed.sites.report(&mut report);
+        Ok(BTreeMap::from_iter(report.into_values()))
     }));
     simulation.log_stories();
     let run = &mut simulation.run;
@@ -52,7 +57,7 @@ pub fn simulate(
     reports.extend(
         hosts.pilots().0.idle_core_s(&fed).map(|idle| (Lease::IDLE_METRIC.to_owned(), idle)),
     );
-    let Builder { mut warnings, price_readers, .. } = builder;
+    let Builder { mut warnings, price_readers, seed, .. } = builder;
     warnings.extend(ignored_gpus(world).into_iter().chain(fed.links.trace().overflow()));
     let names = ByRole::from_fn(|role| policies.get(role).name().to_owned());
     let parameters = ByRole::from_fn(|role| policies.get(role).parameters().clone());
@@ -63,7 +68,8 @@ pub fn simulate(
     let suspensions = std::mem::take(&mut tally.suspensions);
     let mut metrics =
         tally.into_metrics(world, options.seed, (names, parameters), fed.links.messages(), reports);
-    metrics.priority = policies.of(Role::Priority).first().map(Policy::choice);
+    [metrics.priority, metrics.backfill_order, metrics.predictor, metrics.allocator] =
+        Role::OF_QUEUES.map(|(role, _)| policies.of(role).first().map(Policy::choice));
     metrics.filters = policies.of(Role::Filter).iter().map(Policy::choice).collect();
     metrics.fallbacks = policies.of(Role::Discovery)[1..].iter().map(Policy::choice).collect();
     Ok(Outcome {
@@ -77,7 +83,7 @@ pub fn simulate(
         trace: fed.links.trace().take_events(),
         warnings,
         price_readers,
-        used_randomness: fed.chance.was_used(),
+        used_randomness: fed.chance.was_used() || seed.was_used.load(Ordering::Relaxed),
     })
 }
 
@@ -128,8 +134,8 @@ fn blame(run: &mut Dispatcher<'_>, policies: &Policies, error: RunError) -> RunE
     let (world, fed) = (run.world, &mut run.engine.fed);
     let own = if let Some(place) = run.plugins.filters.active() {
         Some(policies.of(Role::Filter)[place].clone())
-    } else if let Some(site) = fed.sites.in_queue_policy() {
-        policies.at_site(Role::Priority, &world.site(site).priority).ok().flatten()
+    } else if let Some((site, role)) = fed.sites.in_queue_policy() {
+        policies.at_site(role, world.site(site)).ok().flatten()
     } else if let Some((Role::Scheduler, _)) = breach.policy {
         let stuck = breach.jobs.first().filter(|_| breach.kind == BreachKind::Stall);
         let site = stuck.map_or(run.last_scheduled, |&job| fed.jobs[job].site());

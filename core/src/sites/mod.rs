@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use self::deferred::Deferred;
 use crate::agenda::{Agenda, Event};
-use crate::model::{Fault, FaultKind, Role, SiteId, Time, World};
-use crate::queue::{Queue, QueuePolicy};
+use crate::model::{Fault, FaultKind, Report, Role, SiteId, Time, World};
+use crate::queue::{Queue, QueuePolicies};
 
 /// The queue policies of the sites that have one.
-pub(crate) type Orders = BTreeMap<SiteId, Box<dyn QueuePolicy>>;
+pub(crate) type Orders = BTreeMap<SiteId, QueuePolicies>;
 
 #[derive(Debug)]
 struct SiteState {
@@ -44,7 +44,7 @@ pub(crate) struct Sites {
 impl Sites {
     pub(crate) fn new(world: &World, mut orders: Orders) -> Self {
         let state = |site: SiteId| SiteState {
-            queue: Queue::new(world, site, orders.remove(&site)),
+            queue: Queue::new(world, site, orders.remove(&site).unwrap_or_default()),
             has_news: false,
             crashes: 0,
             changes: 0,
@@ -69,12 +69,19 @@ impl Sites {
         &mut self.sites[site.index()].queue
     }
 
-    /// The site whose queue policy was running when the run stopped.
-    pub(crate) fn in_queue_policy(&self) -> Option<SiteId> {
-        self.sites.iter().position(|site| site.queue.is_in_policy()).map(SiteId::new)
+    /// The site and the role of the policy of a queue that was running when the run stopped.
+    pub(crate) fn in_queue_policy(&self) -> Option<(SiteId, Role)> {
+        let active = |(index, site): (usize, &SiteState)| {
+            Some((SiteId::new(index), site.queue.active_role()?))
+        };
+        self.sites.iter().enumerate().find_map(active)
     }
 
-    /// A job has started, of which the site's policies are to hear.
+    /// Adds the metrics of the queues' policies.
+    pub(crate) fn report(&mut self, report: &mut Report) {
+        self.sites.iter_mut().for_each(|site| site.queue.report(report));
+    }
+
     #[inline]
     pub(crate) fn mark_start(&mut self, site: SiteId) {
         self.sites[site.index()].has_news = true;

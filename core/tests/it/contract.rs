@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gridweave_core::Role;
 use gridweave_core::*;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -21,7 +22,7 @@ const NO_WEIGHTS: Form = ("an order with no weights", |site| {
     let order = serde_json::json!({
         "type": "multifactor", "age": 0, "fair_share": 0, "partition": 0, "qos": 0
     });
-    site.priority = Some(serde_json::from_value(order).unwrap());
+    site.set_own_policy(Role::Priority, Some(serde_json::from_value(order).unwrap()));
 });
 
 /// Three busy sites whose jobs often come and end in one instant, and outlive their estimates. Some

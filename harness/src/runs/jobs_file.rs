@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use gridweave_core::{Bytes, Ending, World};
+use gridweave_core::{Bytes, Ending, Span, World};
 use serde::Serialize;
 
 use super::schedule::{Schedule, Stretch};
@@ -89,6 +89,7 @@ pub(crate) fn rows<'a>(
         let Stretch { record, site, held, start, end, ending, .. } = stretch;
         let (id, totals) = (record.job, stretch.is_last.then_some(record));
         let (job, label) = (world.job_spec(id), scenario.label(world, id));
+        let saved = totals.map_or(Span::ZERO, |record| record.saved);
         let ran = ending != Some(Ending::Rejected);
         let (runtime, turnaround) = ((end - start).as_secs_f64(), (end - job.submit).as_secs_f64());
         let request = world.job(id).request();
@@ -106,7 +107,7 @@ pub(crate) fn rows<'a>(
             starting_time: ran.then_some(start.as_secs_f64()),
             execution_time: ran.then_some(runtime),
             finish_time: ran.then_some(end.as_secs_f64()),
-            waiting_time: ran.then_some((start - job.submit).as_secs_f64()),
+            waiting_time: ran.then_some((start - job.submit - saved).as_secs_f64()),
             turnaround_time: ran.then_some(turnaround),
             stretch: (ran && runtime > 0.0).then(|| turnaround / runtime),
             allocated_resources: seat.cores.to_string(),

@@ -25,7 +25,7 @@ pub(crate) struct Trial<'a> {
 /// What is simulated, with all parameters. A role that cannot matter is left out, so equal recipes
 /// give equal results in one world.
 pub(super) fn recipe(scenario: &Scenario, policies: &Policies, pooled: bool) -> String {
-    let has_own = scenario.sites().iter().any(|site| site.scheduler.is_some());
+    let has_own = scenario.sites().iter().any(|site| site.own_policy(Role::Scheduler).is_some());
     let matters = |policy: &&Policy| match policy.role() {
         Role::Discovery => has_own || policies.get(Role::Scheduler).info().uses_discovery,
         Role::Mutex => scenario.has_locks(),

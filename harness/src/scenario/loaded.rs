@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use gridweave_core::{JobId, Network, Role, Site, Span, Time, World, catalog};
 
+use super::closings;
 use super::policies::Chooser;
 use super::resolve::{Inputs, Plan, resolve};
 use super::spec::{Dates, Origin, Spec};
@@ -141,9 +142,22 @@ impl Scenario {
             let excused = self.excused().into_iter().zip(self.sites());
             let waivers = excused.filter_map(|(excused, site)| excused.note(&site.name, id));
             let has_names = self.sites().iter().any(|site| unmatched::names_any(&site.sharing));
-            let world = has_names.then(|| self.plan.world(self.seed(), 1.0).ok()).flatten();
+            let has_calendar = self.sites().iter().flat_map(|site| &site.cluster).any(|own| {
+                own.recorded.is_some() && own.reservations.len() + own.outages.len() > 0
+            });
+            let world = (has_names || has_calendar)
+                .then(|| self.plan.world(self.seed(), 1.0).ok())
+                .flatten();
             let unmatched = world.as_ref().map(unmatched::warnings).unwrap_or_default();
-            self.plan.notes.iter().cloned().chain(waivers).chain(unmatched).collect()
+            let closings = world.iter().flat_map(|world| closings::warnings(world, id));
+            self.plan
+                .notes
+                .iter()
+                .cloned()
+                .chain(waivers)
+                .chain(closings)
+                .chain(unmatched)
+                .collect()
         })
     }
 

@@ -13,6 +13,7 @@
 
 mod builder;
 mod caveats;
+mod closings;
 mod loaded;
 pub(crate) mod measure;
 mod own_policies;

@@ -101,7 +101,7 @@ impl Game {
         let agent = Agent::new(Ledger::new(&self.world, self.measure), line);
         let plugin = Plugin::new("gymnasium-agent", "The agent of a Gymnasium environment.");
         let policy = if self.orders {
-            let own = |site: &Site| self.policies.at_site(Role::Priority, &site.priority);
+            let own = |site: &Site| self.policies.at_site(Role::Priority, site);
             let own = self.world.sites().iter().map(own).collect::<Result<Vec<_>, _>>()?;
             // An order is built for one site at a time.
             plugin.build(roles::priority, move |_, setup| {

@@ -1,10 +1,10 @@
 //! Estimates from each user's history.
 
-use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Job, ParameterError, QueuePolicy, QueuedJob, Refresh, Site, Span, Time, UserId};
+use super::super::predictors::UserHistory;
+use crate::{Job, ParameterError, Predictor, QueuePolicy, QueuedJob, Refresh, Site, Span, Time};
 
 /// Plans by the mean of a user's last two runtimes, in place of the user's estimate.
 ///
@@ -23,15 +23,14 @@ fn build(parameters: &Parameters, site: &Site) -> Result<LastTwo, ParameterError
     Ok(LastTwo {
         shortest_first: parameters.shortest_first,
         speed: site.speed,
-        runtimes: FxHashMap::default(),
+        history: UserHistory::default(),
     })
 }
 
 struct LastTwo {
     shortest_first: bool,
     speed: f64,
-    /// At speed 1: the one before the last, and the last.
-    runtimes: FxHashMap<UserId, (Option<Span>, Span)>,
+    history: UserHistory,
 }
 
 impl QueuePolicy for LastTwo {
@@ -44,16 +43,10 @@ impl QueuePolicy for LastTwo {
     }
 
     fn estimate(&mut self, job: Job) -> Span {
-        match job.user().and_then(|user| self.runtimes.get(&user)) {
-            Some(&(Some(before), last)) => job.estimate().min((before + last) / 2),
-            _ => job.estimate(),
-        }
+        self.history.predict(job, job.submit())
     }
 
     fn on_ended(&mut self, job: QueuedJob, start: Time, now: Time) {
-        if let Some(user) = job.user() {
-            let before = self.runtimes.get(&user).map(|&(_, last)| last);
-            self.runtimes.insert(user, (before, (now - start).mul_f64(self.speed)));
-        }
+        self.history.on_ended(*job, (now - start).mul_f64(self.speed), now);
     }
 }

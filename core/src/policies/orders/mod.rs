@@ -2,5 +2,6 @@
 
 mod fair_tree;
 mod last_two;
+mod least_attained;
 mod multifactor;
 mod simple;

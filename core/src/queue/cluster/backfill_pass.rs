@@ -134,11 +134,14 @@ impl BackfillPass {
             reservations -= 1;
             reserved[partition] += 1;
             starting::constrain(state, entry.class, When::Later, constraints);
+            let is_near_calendar = state.has_predictions
+                && starting::reservations_past_prediction(state, &entry, now).next().is_some();
+            let needed = if is_near_calendar { state.time_limit(&entry) } else { entry.duration };
             let (snapshot, demand) =
                 (snapshot!(state, now), state.classes.demand(entry.need).under(constraints));
             if state
                 .plan
-                .reserve(snapshot, entry.job, demand, (entry.duration, horizon), reservations == 0)
+                .reserve(snapshot, entry.job, demand, (needed, horizon), reservations == 0)
                 .is_some()
             {
                 // A later job may have more victims, and so more room.

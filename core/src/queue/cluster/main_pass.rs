@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::preemption::{self, Signalled};
+use super::preemption::{self, Signalled, Victim};
 use super::sharing;
 use super::starting::{self, Outcome};
 use super::state::ClusterState;
@@ -121,7 +121,13 @@ impl MainPass {
             false => Outcome::NoRoom,
         };
         if outcome == Outcome::NoRoom && self.may_overcommit && !entry.is_part {
-            let victims = preemption::victims(state, index, now);
+            let mut victims = preemption::victims(state, index, now);
+            if state.order_preempts {
+                let is_new = |own: &Victim| victims.iter().all(|other| other.slot != own.slot);
+                victims.extend(Vec::from_iter(
+                    preemption::outranked(state, index, now).into_iter().filter(is_new),
+                ));
+            }
             if !victims.is_empty() {
                 outcome = preemption::start_by_evicting(
                     state,
@@ -143,7 +149,7 @@ impl MainPass {
 fn stops_at_limit(state: &ClusterState, entry: &Entry) -> bool {
     state.slurm.as_ref().is_some_and(|slurm| slurm.assoc_limit_stop)
         && matches!(
-            state.counters.hold(&state.classes.get(entry.class).claim, entry.duration),
+            state.counters.hold(&state.classes.get(entry.class).claim, state.time_limit(entry)),
             Some(Hold::Limit(_))
         )
 }

@@ -5,6 +5,7 @@ mod classes;
 mod lifting;
 mod main_pass;
 mod outages;
+mod predictions;
 mod preemption;
 mod queue;
 mod reasons;

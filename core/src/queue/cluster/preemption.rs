@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use fixedbitset::FixedBitSet;
 
 use super::sharing;
-use super::starting::{self, Outcome, When};
+use super::starting::{self, Outcome};
 use super::state::{ClusterState, snapshot};
 use crate::model::room::Room;
 use crate::model::{Cluster, JobId, PreemptMode, Preemption, Span, Time};
@@ -83,6 +83,29 @@ pub(super) fn victims(state: &mut ClusterState, index: usize, now: Time) -> Vec<
     victims.into_iter().map(|(_, victim)| victim).collect()
 }
 
+/// The running jobs that the queue order ranks behind the job at `index`, the last first. None has started in
+/// this instant, and none stands before that job by its tier.
+pub(super) fn outranked(state: &mut ClusterState, index: usize, now: Time) -> Vec<Victim> {
+    let entry = state.waiting.entries()[index];
+    let ClusterState { nodes, records, classes, world, policies, .. } = state;
+    let victim = |&(_, slot): &(Time, u32)| {
+        let record = &records[slot as usize];
+        let job = record.view(world, classes, record.class);
+        let is_exposed = record.run().start < now
+            && classes.get(record.class).precedence <= entry.precedence
+            && !job.request().no_requeue;
+        let rank =
+            is_exposed.then(|| policies.order.rank(job, now)).filter(|&rank| rank > entry.rank)?;
+        Some((rank, record.job, slot))
+    };
+    let mut victims: Vec<_> = nodes.ends().iter().filter_map(victim).collect();
+    victims.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    victims
+        .into_iter()
+        .map(|(.., slot)| Victim { slot, stop: Some(Stop::Requeue), grace: Span::ZERO })
+        .collect()
+}
+
 /// Starts the job at `index` on the `open` nodes, if stopping some of `victims` makes room. The first go
 /// first, and none is stopped in vain. If some have a grace time, that begins, and the job finds no room yet.
 pub(super) fn start_by_evicting(
@@ -93,7 +116,7 @@ pub(super) fn start_by_evicting(
     decisions: &mut Decisions,
 ) -> Outcome {
     let (entry, mut constraints) = (state.waiting.entries()[index], Constraints::default());
-    starting::constrain(state, entry.class, When::Now(open), &mut constraints);
+    starting::constrain_now(state, &entry, open, now, &mut constraints);
     if !state.short_of_cores.is_empty() || victims.iter().any(|victim| victim.stop.is_none()) {
         // A node whose cores are all free may still lack the memory that a suspended job keeps.
         constraints.caps.resize(state.nodes.count(), Room::ENDLESS);

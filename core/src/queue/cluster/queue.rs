@@ -9,11 +9,12 @@ use super::preemption::{self, Victim};
 use super::starting::Outcome;
 use super::state::ClusterState;
 use super::view::{self, ClusterView};
-use super::{reasons, reclaim, sharing};
-use crate::model::{Allocation, Job, JobId, Site, SiteId, Span, Time, World};
+use super::{predictions, reasons, reclaim, sharing};
+use crate::model::{Allocation, Job, JobId, Report, Site, SiteId, Span, Time, World};
 use crate::queue::decisions::{Claimants, Decisions, Reason, Stop};
 use crate::queue::forecast::{Inbound, Status, View};
-use crate::queue::order::{QueuePolicy, Refresh};
+use crate::queue::order::Refresh;
+use crate::queue::policies::QueuePolicies;
 
 pub(crate) struct ClusterQueue {
     state: ClusterState,
@@ -36,8 +37,8 @@ pub(crate) struct ClusterQueue {
 }
 
 impl ClusterQueue {
-    pub(crate) fn new(world: &World, id: SiteId, policy: Option<Box<dyn QueuePolicy>>) -> Self {
-        let (site, state) = (world.site(id), ClusterState::new(world, id, policy));
+    pub(crate) fn new(world: &World, id: SiteId, policies: QueuePolicies) -> Self {
+        let (site, state) = (world.site(id), ClusterState::new(world, id, policies));
         Self {
             main: MainPass::new(&state),
             backfill: BackfillPass::new(site.queue, &state),
@@ -62,6 +63,11 @@ impl ClusterQueue {
     pub(crate) fn withdraw(&mut self, job: JobId, now: Time) {
         self.state.withdraw(job, now);
         self.state.has_news = true;
+    }
+
+    #[inline]
+    pub(crate) fn learn_from(&mut self, job: JobId, now: Time) {
+        predictions::learn(&mut self.state, job, now);
     }
 
     pub(crate) fn finish(&mut self, job: JobId, now: Time) {
@@ -98,11 +104,10 @@ impl ClusterQueue {
             (self.full_pass_at, self.backfill_at, self.had_candidate) =
                 (Time::NEVER, Time::NEVER, false);
         } else {
-            state.correct_predictions(now);
+            predictions::correct(state, now);
             is_due |= now >= self.stale_from && self.rerank(now);
             if has_news || is_due {
-                let ClusterState { waiting, classes, .. } = &mut self.state;
-                waiting.put_preemptors_first(|class| classes.get(class).place.qos);
+                self.state.sort();
             }
             self.serve(has_news, is_due, now, decisions);
         }
@@ -124,7 +129,9 @@ impl ClusterQueue {
 
     /// Has the jobs ranked anew, unless no order could start one. Gives whether their order changed.
     fn rerank(&mut self, now: Time) -> bool {
-        self.refresh = self.state.order.ask(|policy| policy.refresh()).unwrap_or(Refresh::Never);
+        let traits = self.state.policies.order.ask(|policy| (policy.refresh(), policy.preempts()));
+        (self.refresh, self.state.order_preempts) = traits.unwrap_or((Refresh::Never, false));
+        self.main.may_overcommit |= self.state.order_preempts;
         let (as_of, stale_from) = match self.refresh {
             Refresh::Never => {
                 self.stale_from = Time::NEVER;
@@ -143,17 +150,20 @@ impl ClusterQueue {
         }
         self.stale_from = stale_from;
         let status = Status { as_of, ..self.status(&self.site, now) };
-        self.state.rerank(&status)
+        // The ranks of running jobs may have changed too.
+        self.state.rerank(&status) || self.state.order_preempts
     }
 
     /// Makes the passes that are due. `is_due` says that time alone may have let a job start.
     fn serve(&mut self, has_news: bool, is_due: bool, now: Time, decisions: &mut Decisions) {
-        let Self { state, main, backfill, .. } = self;
+        let Self { state, main, backfill, site, .. } = self;
         let Some(slurm) = &state.slurm else {
             if has_news || is_due {
                 main.run(state, usize::MAX, now, decisions);
                 self.had_candidate = match backfill {
-                    Some(backfill) => backfill.run(state, &mut main.signalled, now, decisions),
+                    Some(backfill) => in_backfill_order(state, site, now, |state| {
+                        backfill.run(state, &mut main.signalled, now, decisions)
+                    }),
                     None => matches!(self.refresh, Refresh::Every(_)),
                 };
             }
@@ -179,7 +189,9 @@ impl ClusterQueue {
         }
         if let Some(backfill) = backfill.as_mut().filter(|_| self.backfill_at <= now) {
             let started = decisions.started.len();
-            self.had_candidate = backfill.run(state, &mut main.signalled, now, decisions);
+            self.had_candidate = in_backfill_order(state, site, now, |state| {
+                backfill.run(state, &mut main.signalled, now, decisions)
+            });
             let is_unsettled = decisions.started.len() > started;
             self.backfill_at = if is_unsettled { after_now(bf_interval) } else { Time::NEVER };
         }
@@ -203,7 +215,7 @@ impl ClusterQueue {
             next = next.min(state.counters.next_fall());
         }
         // While nothing runs, only the calendar keeps a job waiting, and no order changes that.
-        let is_contested = self.had_candidate
+        let is_contested = (self.had_candidate || state.order_preempts)
             && !state.waiting.entries().is_empty()
             && state.running.cores.jobs > 0;
         if is_contested && matches!(self.refresh, Refresh::Every(_)) && self.stale_from > now {
@@ -299,9 +311,35 @@ impl ClusterQueue {
         reasons::reason(&self.state, job, now)
     }
 
-    pub(crate) fn is_in_policy(&self) -> bool {
-        self.state.order.is_active
+    pub(crate) fn policies(&self) -> &QueuePolicies {
+        &self.state.policies
     }
+
+    pub(crate) fn report(&mut self, report: &mut Report) {
+        self.state.policies.report(report);
+    }
+}
+
+/// Makes a pass with the waiting jobs in the site's backfill order, if it has one.
+#[inline]
+fn in_backfill_order(
+    state: &mut ClusterState,
+    site: &Site,
+    now: Time,
+    pass: impl FnOnce(&mut ClusterState) -> bool,
+) -> bool {
+    // Behind the first job, it takes two to have an order.
+    if !state.policies.backfill_order.is_filled()
+        || state.waiting.entries().len() < 3
+        || state.nodes.free_cores() == 0
+    {
+        return pass(state);
+    }
+    let status = ClusterView { state, now, class: None, is_guest: false }.status(site, now);
+    state.sort_for_backfill(&status);
+    let had_candidate = pass(state);
+    state.sort();
+    had_candidate
 }
 
 impl fmt::Debug for ClusterQueue {

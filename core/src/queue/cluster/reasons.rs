@@ -20,7 +20,7 @@ pub(super) fn reason(state: &ClusterState, job: JobId, now: Time) -> Option<Reas
     starting::constrain(state, entry.class, When::Now(None), &mut constraints);
     let holding = starting::on_free_nodes(state, demand.under(&constraints));
     let on_nodes = || starting::hold_on(state, entry, holding.as_ref()?);
-    match state.counters.hold(&class.claim, entry.duration).or_else(on_nodes) {
+    match state.counters.hold(&class.claim, state.time_limit(entry)).or_else(on_nodes) {
         Some(Hold::License(index)) => {
             return alone(format!("a seat of the license {}", cluster.licenses.keys().nth(index)?));
         }

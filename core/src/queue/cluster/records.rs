@@ -21,6 +21,8 @@ pub(super) struct Record {
     /// How long it would take here by its user's estimate, and by the queue policy's.
     pub(super) limit: Span,
     pub(super) duration: Span,
+    /// How long it ran in the attempts that the queue order preempted.
+    pub(super) attained: Span,
     /// Of its first place in the queue, or of the one from which it started.
     pub(super) class: u32,
     pub(super) has_several_places: bool,
@@ -41,6 +43,12 @@ pub(super) struct Run {
     pub(super) given: Option<Holding>,
     /// While it is suspended, the time that it had left until those two ends.
     pub(super) suspended: Option<(Span, Span)>,
+    /// Since when it is, and how long it has been before that.
+    pub(super) suspended_at: Time,
+    pub(super) paused: Span,
+    /// The latest prediction of its runtime at speed 1, and how often that has been corrected.
+    pub(super) prediction: Span,
+    pub(super) corrections: u32,
     /// Whether its grace time has begun.
     pub(super) is_signalled: bool,
 }
@@ -61,6 +69,13 @@ impl Record {
             eligible: self.eligible,
             accrues_from: self.accrues_from,
             billing: self.run.as_ref().map_or(place.resources.billing, |run| run.billing),
+            attained: match &self.run {
+                None => (self.attained, Time::NEVER),
+                Some(run) if run.suspended.is_some() => {
+                    (self.attained + (run.suspended_at - run.start - run.paused), Time::NEVER)
+                }
+                Some(run) => (self.attained, run.start + run.paused),
+            },
             place,
             cluster: &classes.layout.cluster,
         }

@@ -5,7 +5,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::starting::{self, Outcome, When};
+use super::starting::{self, Outcome};
 use super::state::ClusterState;
 use crate::model::Time;
 use crate::model::room::Room;
@@ -33,7 +33,7 @@ pub(super) fn oversubscribe(
             }
         }
     }
-    starting::constrain(state, entry.class, When::Now(open), constraints);
+    starting::constrain_now(state, &entry, open, now, constraints);
     let demand = state.classes.demand(entry.need).under(constraints);
     let is_open = |&node: &usize| {
         nodes.lost_cores(node) == 0 && state.calendar.reserved_from(node) >= now + entry.duration
@@ -64,6 +64,9 @@ pub(super) fn suspend(
     let record = &mut state.records[slot as usize];
     let (job, run) = (record.job, record.run_mut());
     let was_running = run.suspended.is_none();
+    if was_running {
+        run.suspended_at = now;
+    }
     let (left, expected_left) =
         *run.suspended.get_or_insert((run.end - now, run.expected_end - now));
     (run.end, run.expected_end) =
@@ -115,6 +118,7 @@ pub(super) fn resume(state: &mut ClusterState, now: Time, decisions: &mut Decisi
         if run.given.take_if(|given| given == state.nodes.holding(slot)).is_none() {
             state.short_of_cores.push(slot);
         } else if let Some((left, expected_left)) = run.suspended.take() {
+            run.paused += now - run.suspended_at;
             state.retime(slot, (now + left, now + expected_left));
             decisions.resumed.push(job);
             state.tell_policy(slot, |policy, job| policy.on_resumed(job, now));

@@ -3,8 +3,10 @@
 use fixedbitset::FixedBitSet;
 
 use super::state::{ClusterState, snapshot};
-use crate::model::Time;
 use crate::model::room::Room;
+use crate::model::{Bytes, Cores, Time};
+use crate::queue::allocator::FreeNode;
+use crate::queue::calendar::Period;
 use crate::queue::decisions::Decisions;
 use crate::queue::limits::Hold;
 use crate::queue::nodes::selection::{self, Offer};
@@ -49,6 +51,7 @@ pub(super) fn constrain(state: &ClusterState, class: u32, when: When<'_>, out: &
         out.preferred.sort_unstable();
     }
     out.caps.clear();
+    out.ranks.clear();
     if let Some(most) = class.max_cores {
         out.caps.extend((0..nodes.count()).map(|node| {
             let is_now = matches!(when, When::Now(_));
@@ -59,6 +62,80 @@ pub(super) fn constrain(state: &ClusterState, class: u32, when: When<'_>, out: &
             }
         }));
     }
+}
+
+/// The same for a job that would start now. One that is predicted to end before a reservation of the calendar
+/// must still keep out of it if its time limit does not.
+#[inline]
+pub(super) fn constrain_now(
+    state: &ClusterState,
+    entry: &Entry,
+    open: Option<&FixedBitSet>,
+    now: Time,
+    out: &mut Constraints,
+) {
+    constrain(state, entry.class, When::Now(open), out);
+    if !state.has_predictions || state.reservation_of(entry, now).is_some() {
+        return;
+    }
+    for period in reservations_past_prediction(state, entry, now) {
+        out.caps.resize(state.nodes.count(), Room::ENDLESS);
+        for node in period.nodes.ones() {
+            let cores = &mut out.caps[node].cores;
+            *cores = state.nodes.free(node).cores.min(*cores).saturating_sub(period.cores);
+        }
+    }
+}
+
+/// The reservations that begin after a job's predicted end and before its time limit, were it to start now.
+pub(super) fn reservations_past_prediction<'a>(
+    state: &'a ClusterState,
+    entry: &Entry,
+    now: Time,
+) -> impl Iterator<Item = &'a Period> + use<'a> {
+    let predicted = now + entry.duration;
+    let reached = state.calendar.reservations_between(predicted, now + state.time_limit(entry));
+    reached.filter(move |period| period.start >= predicted)
+}
+
+/// Has the site's allocator rank the nodes that have room for a job, if it has one.
+#[inline]
+fn allocate(state: &mut ClusterState, entry: &Entry, now: Time, constraints: &mut Constraints) {
+    if !state.policies.allocator.is_filled() || !state.classes.layout.has_nodes() {
+        return;
+    }
+    let ClusterState { nodes, classes, records, world, policies, .. } = state;
+    let demand = classes.demand(entry.need).under(constraints);
+    let has_room = |&node: &usize| demand.shape.gain(nodes.free(node), nodes.all(node)) > 0;
+    let free_node = |index: usize| {
+        let (node, free) = (&classes.layout.cluster.nodes[index], nodes.free(index));
+        let memory = node.memory.map(|_| Bytes(free.memory));
+        FreeNode { index, node, cores: Cores(free.cores), gpus: free.gpus.total(), memory }
+    };
+    let free: Vec<FreeNode<'_>> = nodes.likely(demand).filter(has_room).map(free_node).collect();
+    let job = records[entry.slot as usize].view(world, classes, entry.class);
+    constraints.ranks.resize(nodes.count(), f64::INFINITY);
+    for (node, rank) in free.iter().zip(policies.allocator.rank_all(job, &free, now)) {
+        // Adding zero makes the two zeros one.
+        constraints.ranks[node.index] = rank + 0.0;
+    }
+}
+
+/// The nodes that a job gets now, if the plan leaves room for it.
+#[inline]
+fn place(
+    state: &mut ClusterState,
+    entry: &Entry,
+    now: Time,
+    constraints: &mut Constraints,
+) -> Option<Holding> {
+    if state.policies.allocator.is_filled() {
+        let demand = state.classes.demand(entry.need).under(constraints);
+        state.plan.lets_start(snapshot!(state, now), demand, entry.duration).then_some(())?;
+        allocate(state, entry, now, constraints);
+    }
+    let demand = state.classes.demand(entry.need).under(constraints);
+    state.plan.place(snapshot!(state, now), demand, entry.duration)
 }
 
 /// Starts the job at `index`, if the plan leaves room for it on the `open` nodes.
@@ -78,9 +155,8 @@ pub(super) fn start(
             return outcome;
         }
     }
-    constrain(state, entry.class, When::Now(open), constraints);
-    let demand = state.classes.demand(entry.need).under(constraints);
-    let holding = state.plan.place(snapshot!(state, now), demand, entry.duration);
+    constrain_now(state, &entry, open, now, constraints);
+    let holding = place(state, &entry, now, constraints);
     start_on(state, index, holding, now, decisions)
 }
 
@@ -109,7 +185,11 @@ pub(super) fn hold_on<'a>(
     holding: &Holding,
 ) -> Option<Hold<'a>> {
     let claim = &entry.is_conditional.then(|| state.classes.get(entry.class))?.claim;
-    state.counters.hold_on(claim, (&state.resources(entry.class, holding), holding), entry.duration)
+    state.counters.hold_on(
+        claim,
+        (&state.resources(entry.class, holding), holding),
+        state.time_limit(entry),
+    )
 }
 
 /// Starts all the waiting parts of a heterogeneous job, or none.
@@ -137,11 +217,10 @@ fn start_together(
         if state.is_held(part, now) {
             return Outcome::Held;
         }
-        constrain(state, part.class, When::Now(open), constraints);
+        constrain_now(state, part, open, now, constraints);
         constraints.caps.resize(left.len(), Room::ENDLESS);
         constraints.caps.iter_mut().zip(&left).for_each(|(cap, left)| *cap = cap.least(*left));
-        let demand = state.classes.demand(part.need).under(constraints);
-        let Some(holding) = state.plan.place(snapshot!(state, now), demand, part.duration) else {
+        let Some(holding) = place(state, part, now, constraints) else {
             return Outcome::NoRoom;
         };
         holding
@@ -169,10 +248,11 @@ pub(super) fn start_in_reservation(
     now: Time,
     decisions: &mut Decisions,
 ) {
-    let entry = &state.waiting.entries()[index];
+    let entry = &{ state.waiting.entries()[index] };
     let begun = state.reservation_of(entry, now).filter(|own| own.start <= now);
     let Some(reservation) = begun.filter(|_| !state.is_barred(entry, now)) else { return };
     constrain(state, entry.class, When::Now(Some(&reservation.nodes)), constraints);
+    allocate(state, entry, now, constraints);
     let holding = on_free_nodes(state, state.classes.demand(entry.need).under(constraints));
     start_on(state, index, holding, now, decisions);
 }

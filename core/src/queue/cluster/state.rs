@@ -22,7 +22,8 @@ use crate::queue::decisions::{Decisions, Stop, Waiting};
 use crate::queue::forecast::{DEPTH, Lent, Load, Status};
 use crate::queue::limits::Counters;
 use crate::queue::nodes::{Holding, NodeCounts, Nodes, total};
-use crate::queue::order::{Entry, Order, QueuePolicy, QueuedJob, WaitingList};
+use crate::queue::order::{Entry, QueuePolicy, QueuedJob, WaitingList};
+use crate::queue::policies::QueuePolicies;
 
 /// What a plan is drawn from. It borrows fields one by one, so that the plan can be changed beside it.
 macro_rules! snapshot {
@@ -38,7 +39,7 @@ pub(super) use snapshot;
 
 pub(super) struct ClusterState {
     pub(super) world: World,
-    pub(super) order: Order,
+    pub(super) policies: QueuePolicies,
     pub(super) classes: Classes,
     pub(super) waiting: WaitingList,
     pub(super) nodes: Nodes,
@@ -54,6 +55,8 @@ pub(super) struct ClusterState {
     pub(super) short_of_cores: Vec<u32>,
     /// The jobs that were requeued and are yet to come back, with the time of that.
     requeued: FxHashMap<JobId, Time>,
+    /// How long the jobs that the queue order preempted have run here, until they come back.
+    pub(super) attained: FxHashMap<JobId, Span>,
     /// The times at which a job may start though nothing else has happened.
     pub(super) alarms: BTreeSet<Time>,
     pub(super) queued: Loads,
@@ -67,7 +70,9 @@ pub(super) struct ClusterState {
     expected_ends: Option<Vec<(Time, u32)>>,
     /// What the jobs that have just stopped held, at a site that has a cluster.
     stopped: Option<Vec<(JobId, Allocation)>>,
-    has_predictions: bool,
+    pub(super) has_predictions: bool,
+    /// Whether the queue order may preempt running jobs.
+    pub(super) order_preempts: bool,
     /// Whether a job has come, gone or ended since the last pass.
     pub(super) has_news: bool,
     /// Slurm's settings, if that is the discipline.
@@ -78,7 +83,7 @@ pub(super) struct ClusterState {
 const YEAR: Span = Span::from_hours(365 * 24);
 
 impl ClusterState {
-    pub(super) fn new(world: &World, id: SiteId, policy: Option<Box<dyn QueuePolicy>>) -> Self {
+    pub(super) fn new(world: &World, id: SiteId, policies: QueuePolicies) -> Self {
         let site = world.site(id);
         let bare = || {
             Layout::new(Arc::default(), (id, site.cores, &site.tags), &|_| None)
@@ -90,7 +95,7 @@ impl ClusterState {
         let nodes = Nodes::new(&layout, plan.reads_parts());
         Self {
             world: world.clone(),
-            order: Order::new(policy),
+            policies,
             waiting: WaitingList::new(&layout.cluster),
             counters: Counters::new(&layout.cluster),
             tenancy: Tenancy::default(),
@@ -103,6 +108,7 @@ impl ClusterState {
             arrived: Vec::new(),
             short_of_cores: Vec::new(),
             requeued: FxHashMap::default(),
+            attained: FxHashMap::default(),
             alarms: BTreeSet::new(),
             queued: Loads::default(),
             running: Loads::default(),
@@ -111,6 +117,7 @@ impl ClusterState {
             expected_ends: None,
             stopped: site.cluster.is_some().then(Vec::new),
             has_predictions: false,
+            order_preempts: false,
             has_news: false,
             slurm,
         }
@@ -138,16 +145,11 @@ impl ClusterState {
     pub(super) fn push(&mut self, job: Job<'_>, limit: Span, mut eligible: Time, now: Time) {
         let (classes, request) = (self.classes_of(job), job.request());
         let class = *classes.first().expect("a job was queued at a site that it does not fit");
-        let estimate = self
-            .order
-            .ask(|policy| policy.estimate(job).min(Span::LIMIT))
-            .unwrap_or(job.estimate());
-        let duration = match job.estimate() {
-            given if given == estimate => limit,
-            Span::ZERO => estimate,
-            given => limit.mul_f64(estimate.as_secs_f64() / given.as_secs_f64()),
-        };
-        self.has_predictions |= duration < limit;
+        let estimate = self.policies.predictor.ask(|policy| policy.predict(job, now));
+        let estimate = estimate.or_else(|| self.policies.order.ask(|policy| policy.estimate(job)));
+        let estimate = estimate.map_or(job.estimate(), |own| own.min(Span::LIMIT));
+        let duration = estimate.scaled(limit, job.estimate());
+        self.has_predictions |= duration < limit || self.policies.predictor.is_filled();
         let mut seniority = job.id();
         if let Some((stop, slurm)) = self.requeued.remove(&job.id()).zip(self.slurm) {
             seniority =
@@ -164,6 +166,7 @@ impl ClusterState {
             accrues_from: if accrues { eligible } else { Time::NEVER },
             limit,
             duration,
+            attained: self.attained.remove(&job.id()).unwrap_or_default(),
             class,
             has_several_places: classes.len() > 1,
             is_seen: false,
@@ -175,7 +178,7 @@ impl ClusterState {
         self.count_waiting_guest(slot, Load::add);
         for index in classes {
             let queued = self.records[slot as usize].view(&self.world, &self.classes, index);
-            let rank = self.order.rank(queued, now);
+            let rank = self.policies.order.rank(queued, now);
             let planned = self.planned(slot, index);
             let least = request.min_time.filter(|_| self.slurm.is_some()).unwrap_or(planned);
             if self.expected_ends.is_none() && (planned != duration || least < planned) {
@@ -309,8 +312,39 @@ impl ClusterState {
             self.records[entry.slot as usize].view(&self.world, &self.classes, entry.class)
         };
         let jobs: Vec<QueuedJob<'_>> = self.waiting.entries().iter().map(queued).collect();
-        let ranks = self.order.rank_all(&jobs, status);
+        let ranks = self.policies.order.rank_all(&jobs, status);
         self.waiting.rerank(&ranks)
+    }
+
+    /// Puts the first job of each partition that nothing holds first, and the others in the backfill order.
+    pub(super) fn sort_for_backfill(&mut self, status: &Status) {
+        let queued = |entry: &Entry| {
+            self.records[entry.slot as usize].view(&self.world, &self.classes, entry.class)
+        };
+        let jobs: Vec<QueuedJob<'_>> = self.waiting.entries().iter().map(queued).collect();
+        let ranks = self.policies.backfill_order.rank_all(&jobs, status);
+        let mut has_first = vec![false; self.classes.partitions().len()];
+        let key = |(entry, rank): (&Entry, f64)| {
+            let partition = self.classes.get(entry.class).place.partition.unwrap_or(0);
+            let is_first = !has_first[partition] && !self.is_held(entry, status.as_of);
+            has_first[partition] |= is_first;
+            (!is_first).then_some(rank)
+        };
+        let keys = self.waiting.entries().iter().zip(ranks).map(key).collect();
+        self.waiting.sort_by(keys);
+    }
+
+    /// Puts the waiting jobs in their order.
+    #[inline]
+    pub(super) fn sort(&mut self) {
+        self.waiting.put_preemptors_first(|class| self.classes.get(class).place.qos);
+    }
+
+    /// The time limit that limits and the calendar go by, whatever has been predicted.
+    #[inline]
+    pub(super) fn time_limit(&self, entry: &Entry) -> Span {
+        let record = &self.records[entry.slot as usize];
+        if entry.duration == record.duration { record.limit } else { entry.duration }
     }
 
     /// Whether a limit, a license, its requeueing or its own reservation keeps a job from starting as
@@ -324,7 +358,10 @@ impl ClusterState {
     /// Whether it could not start in its own reservation either.
     pub(super) fn is_barred(&self, entry: &Entry, now: Time) -> bool {
         self.records[entry.slot as usize].eligible > now
-            || self.counters.hold(&self.classes.get(entry.class).claim, entry.duration).is_some()
+            || self
+                .counters
+                .hold(&self.classes.get(entry.class).claim, self.time_limit(entry))
+                .is_some()
     }
 
     /// The present or next time of the reservation that a job runs in.
@@ -352,6 +389,7 @@ impl ClusterState {
         decisions: &mut Decisions,
     ) {
         let Entry { job, slot, class, duration: least, .. } = self.waiting.entries()[index];
+        let limit = self.time_limit(&self.waiting.entries()[index]);
         self.dequeue(slot, now);
         let mut end = now + self.planned(slot, class);
         if now + least < end {
@@ -363,7 +401,11 @@ impl ClusterState {
         let (mut billing, mut charge) = (f64::from(cores), SmallVec::new());
         if is_billed || !own.claim.is_empty() {
             let held = self.resources(class, &holding);
-            charge = self.counters.take((job, &own.claim), (&held, &holding), (now, end));
+            charge = self.counters.take(
+                (job, &own.claim),
+                (&held, &holding),
+                (now, end.max(now + limit)),
+            );
             billing = held.billing;
         }
         self.tenancy.count(own, &holding, NodeCounts::add);
@@ -388,6 +430,10 @@ impl ClusterState {
             charge,
             given,
             suspended: None,
+            suspended_at: now,
+            paused: Span::ZERO,
+            prediction: record.estimate,
+            corrections: 0,
             is_signalled: false,
         });
         self.waiting.strike_out(index, record.has_several_places);
@@ -401,11 +447,12 @@ impl ClusterState {
     pub(super) fn tell_policy(
         &mut self,
         slot: u32,
-        tell: impl FnOnce(&mut dyn QueuePolicy, QueuedJob<'_>),
+        tell: impl Fn(&mut dyn QueuePolicy, QueuedJob<'_>),
     ) {
         let record = &self.records[slot as usize];
-        self.order
-            .ask(|policy| tell(policy, record.view(&self.world, &self.classes, record.class)));
+        for order in [&mut self.policies.order, &mut self.policies.backfill_order] {
+            order.ask(|policy| tell(policy, record.view(&self.world, &self.classes, record.class)));
+        }
     }
 
     /// Puts a running job on its nodes, until the ends that its record has.
@@ -480,6 +527,10 @@ impl ClusterState {
         if self.slurm.is_some() && why != Stop::Cancel && !self.classes.get(class).is_guest {
             self.requeued.insert(job, now);
         }
+        if self.order_preempts {
+            let record = &self.records[slot as usize];
+            self.attained.insert(job, record.view(&self.world, &self.classes, class).attained(now));
+        }
         self.finish(job, now);
         decisions.stopped.push((job, why));
     }
@@ -504,20 +555,5 @@ impl ClusterState {
     pub(super) fn take_allocation(&mut self, job: JobId) -> Option<Allocation> {
         let stopped = self.stopped.as_mut()?;
         Some(stopped.swap_remove(stopped.iter().position(|own| own.0 == job)?).1)
-    }
-
-    /// A job that has outlived its prediction is expected to run to its user's estimate.
-    pub(super) fn correct_predictions(&mut self, now: Time) {
-        if !self.has_predictions {
-            return;
-        }
-        let overdue = self.expected_ends().iter().take_while(|own| own.0 <= now).copied();
-        for (expected_end, slot) in overdue.collect::<Vec<_>>() {
-            let record = &self.records[slot as usize];
-            let (run, later) = (record.run(), record.run().start + record.limit);
-            if later > expected_end && !run.is_signalled {
-                self.retime(slot, (later.max(run.end), later));
-            }
-        }
     }
 }

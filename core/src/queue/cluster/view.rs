@@ -169,11 +169,11 @@ pub(super) fn status_for(
     (job, inbound): (Job<'_>, Option<&Inbound>),
     now: Time,
 ) -> Status {
-    let classes = state.classes_of(job);
+    let (classes, limit) = (state.classes_of(job), site.time_to_run(job.estimate(), now));
+    let duration = predicted(state, job, limit, now);
     let statuses = classes.into_iter().map(|index| {
         let class = state.classes.get(index);
         let mut view = ClusterView { state, now, class: Some(class), is_guest: inbound.is_some() };
-        let duration = site.time_to_run(job.estimate(), now);
         let mut least = wait_in_class(state, index, duration, now);
         if view.lacks_only_cores(class, least) {
             least = Span::ZERO;
@@ -183,14 +183,26 @@ pub(super) fn status_for(
         }
         // The forecast knows more of the cap on cores than that it is full.
         let is_cap = |hold| matches!(hold, Hold::Limit(bound) if bound.scope == Scope::Guests && bound.measure == Measure::Held(Resource::Cores));
-        if state.counters.hold(&class.claim, duration).is_some_and(|hold| !is_cap(hold)) {
+        if state.counters.hold(&class.claim, limit).is_some_and(|hold| !is_cap(hold)) {
             // A job that a limit holds waits at least for some job to end.
             let first_end = state.expected_ends().first().map_or(now, |own| own.0);
             least = least.max(first_end - now).max(Span::from_secs(1));
         }
-        view.status_for(site, (job, inbound), least, now)
+        let mut status = view.status_for(site, (job, inbound), least, now);
+        // A status goes by the job's estimate, so its window is as much longer as that is.
+        if status.window_end > now {
+            status.window_end += limit - duration;
+        }
+        status
     });
     statuses.min_by_key(|status| status.expected_wait(job, now)).expect("the job fits")
+}
+
+/// How long the site expects a job to take whose estimate comes to `limit`.
+fn predicted(state: &mut ClusterState, job: Job<'_>, limit: Span, now: Time) -> Span {
+    let prediction =
+        state.policies.predictor.ask(|policy| policy.predict(job, now).min(Span::LIMIT));
+    prediction.map_or(limit, |own| own.scaled(limit, job.estimate()))
 }
 
 /// How long a job would wait if no other did.

@@ -39,6 +39,8 @@ pub(crate) struct Constraints {
     pub(crate) preferred: Vec<usize>,
     /// If there are any, the most that it may have of each node.
     pub(crate) caps: Vec<Room>,
+    /// If there are any, the rank that an allocator gave each node.
+    pub(crate) ranks: Vec<f64>,
 }
 
 impl<'a> Demand<'a> {
@@ -50,9 +52,9 @@ impl<'a> Demand<'a> {
 
     #[inline]
     pub(crate) fn under(self, constraints: &'a Constraints) -> Self {
-        let Constraints { is_narrowed, allowed, required, preferred, caps } = constraints;
+        let Constraints { is_narrowed, allowed, required, preferred, caps, ranks } = constraints;
         let allowed = if *is_narrowed { allowed } else { self.allowed };
-        match required.is_empty() && preferred.is_empty() && caps.is_empty() {
+        match required.is_empty() && preferred.is_empty() && caps.is_empty() && ranks.is_empty() {
             true => Self { allowed, ..self },
             false => Self { allowed, may_share: true, constraints: Some(constraints), ..self },
         }

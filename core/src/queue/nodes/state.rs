@@ -249,8 +249,8 @@ impl Nodes {
         demand: Demand<'_>,
         rooms: impl Iterator<Item = (usize, Room)>,
     ) -> Option<Holding> {
-        let (required, preferred, caps) = match demand.constraints {
-            Some(own) => (&own.required[..], &own.preferred[..], &own.caps[..]),
+        let (required, preferred, caps, ranks) = match demand.constraints {
+            Some(own) => (&own.required[..], &own.preferred[..], &own.caps[..], &own.ranks[..]),
             None => Default::default(),
         };
         let vacant = rooms.map(|(node, free)| {
@@ -261,11 +261,15 @@ impl Nodes {
             vacant.filter(|own| demand.shape.gain(own.free, own.all) > 0).collect();
         let is_among =
             |nodes: &[usize], own: &Vacant| nodes.binary_search(&(own.node as usize)).is_ok();
-        vacant.sort_by_key(|own| {
-            let weight = self.weights().map_or(0, |weights| weights[own.node as usize]);
-            let slack = if demand.shape.nodes == 1 { own.free.cores } else { 0 };
-            (!is_among(required, own), !is_among(preferred, own), weight, slack)
-        });
+        if ranks.is_empty() {
+            vacant.sort_by_key(|own| {
+                let weight = self.weights().map_or(0, |weights| weights[own.node as usize]);
+                (weight, if demand.shape.nodes == 1 { own.free.cores } else { 0 })
+            });
+        } else {
+            vacant.sort_by(|a, b| ranks[a.node as usize].total_cmp(&ranks[b.node as usize]));
+        }
+        vacant.sort_by_key(|own| (!is_among(required, own), !is_among(preferred, own)));
         if vacant.iter().take_while(|own| is_among(required, own)).count() < required.len() {
             return None;
         }

@@ -2,10 +2,10 @@
 
 mod policy;
 mod preemptors;
-mod ranking;
+
 mod waiting_list;
 
 pub(super) use policy::Place;
 pub use policy::{QueuePolicy, QueuedJob, Refresh};
-pub(super) use ranking::Order;
+
 pub(super) use waiting_list::{Entry, WaitingList};

@@ -4,12 +4,15 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::model::{Cluster, Cores, Job, Partition, Plays, Qos, Resources, Span, Time, roles};
+use crate::model::{
+    Cluster, Cores, Job, Partition, Plays, Qos, Report, Resources, Span, Time, roles,
+};
 use crate::queue::forecast::Status;
 
 /// Says in which order a site's waiting jobs stand. Backfilling protects the first in that order.
 ///
-/// Each site has its own instance, which sends no messages. Only [`rank`](Self::rank) must be written.
+/// Each site has its own instance, which sends no messages. Only [`rank`](Self::rank) must be written. One
+/// that needs chance gets it from [`Setup::randomness`](crate::Setup::randomness) when it is built.
 ///
 /// ```
 /// use gridweave_core::{QueuePolicy, QueuedJob, Time};
@@ -45,8 +48,14 @@ pub trait QueuePolicy: 'static {
         Refresh::EveryPass
     }
 
+    /// Whether a waiting job may preempt the running ones to which [`rank`](Self::rank) gives a greater rank,
+    /// the greatest first. Those go back to their homes, and keep what a [checkpoint](crate::Checkpoint) saved.
+    fn preempts(&self) -> bool {
+        false
+    }
+
     /// How long the site expects a job that has just come to run at speed 1. If the job outlives that,
-    /// the site goes back to its user's estimate.
+    /// the site goes back to its user's estimate. At a site with a [`Predictor`](crate::Predictor) it is not asked.
     fn estimate(&mut self, job: Job<'_>) -> Span {
         job.estimate()
     }
@@ -62,12 +71,21 @@ pub trait QueuePolicy: 'static {
 
     /// A job that began at `start` has stopped running here.
     fn on_ended(&mut self, job: QueuedJob<'_>, start: Time, now: Time) {}
+
+    /// Adds its own metrics at the end of the run.
+    fn report(&self, report: &mut Report) {}
 }
 
 impl<P: QueuePolicy> Plays<roles::priority> for P {
     fn erase(instances: Vec<Self>) -> Box<dyn Any> {
         let boxed = |own| Box::new(own) as Box<dyn QueuePolicy>;
         Box::new(Vec::from_iter(instances.into_iter().map(boxed)))
+    }
+}
+
+impl<P: QueuePolicy> Plays<roles::backfill_order> for P {
+    fn erase(instances: Vec<Self>) -> Box<dyn Any> {
+        <P as Plays<roles::priority>>::erase(instances)
     }
 }
 
@@ -91,6 +109,8 @@ pub struct QueuedJob<'a> {
     pub(crate) eligible: Time,
     pub(crate) accrues_from: Time,
     pub(crate) billing: f64,
+    /// How long it had run here when it last started or went on, and when that was if it still runs.
+    pub(crate) attained: (Span, Time),
     pub(crate) place: &'a Place,
     pub(crate) cluster: &'a Cluster,
 }
@@ -111,7 +131,8 @@ pub(crate) struct Place {
 }
 
 impl<'a> QueuedJob<'a> {
-    /// How long the site expects it to run at speed 1: what [`QueuePolicy::estimate`] said.
+    /// How long the site expects it to run at speed 1: what its [`Predictor`](crate::Predictor) or
+    /// [`QueuePolicy::estimate`] said.
     #[inline]
     pub fn estimate(self) -> Span {
         self.estimate
@@ -129,6 +150,12 @@ impl<'a> QueuedJob<'a> {
     #[inline]
     pub fn age(self, now: Time) -> Span {
         now - self.accrues_from
+    }
+
+    /// How long it has run here, in this attempt and in those that the queue order [preempted](QueuePolicy::preempts).
+    #[inline]
+    pub fn attained(self, now: Time) -> Span {
+        self.attained.0 + (now - self.attained.1)
     }
 
     /// What it is charged in each second: by what it holds once it has started, and before that by what it

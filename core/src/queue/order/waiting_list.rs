@@ -44,7 +44,7 @@ pub(crate) struct WaitingList {
     /// The places that have been struck out in this pass.
     gone: Vec<usize>,
     preemptors: Option<Preemptors>,
-    /// Whether some job has been put behind its preemptors, and so stands out of order.
+    /// Whether some job stands out of order: behind its preemptors, or by a backfill order.
     is_rearranged: bool,
 }
 
@@ -54,20 +54,15 @@ impl WaitingList {
         Self { entries: VecDeque::new(), gone: Vec::new(), preemptors, is_rearranged: false }
     }
 
-    /// Moves each job behind those that may preempt it. `qos` gives that of a class.
+    /// Puts the entries in their order, with each job behind those that may preempt it. `qos` gives that of a class.
     #[inline]
     pub(crate) fn put_preemptors_first(&mut self, qos: impl Fn(u32) -> Option<usize>) {
+        self.restore();
         let Some(preemptors) = &self.preemptors else { return };
-        if self.is_rearranged {
-            self.entries.make_contiguous().sort_by(Entry::order);
-        }
         let keys =
             preemptors.keys(&self.entries.iter().map(|entry| qos(entry.class)).collect::<Vec<_>>());
-        self.is_rearranged = !keys.is_sorted();
-        if self.is_rearranged {
-            let mut keyed: Vec<_> = keys.into_iter().zip(self.entries.drain(..)).collect();
-            keyed.sort_by_key(|own| own.0);
-            self.entries.extend(keyed.into_iter().map(|own| own.1));
+        if !keys.is_sorted() {
+            self.sort_by(keys);
         }
     }
 
@@ -95,6 +90,22 @@ impl WaitingList {
             entries.sort_by(Entry::order);
         }
         is_changed
+    }
+
+    /// Puts the entries in the order of these keys, which are in their present order, until the next
+    /// [`Self::put_preemptors_first`].
+    pub(crate) fn sort_by<K: PartialOrd>(&mut self, keys: Vec<K>) {
+        let mut keyed: Vec<_> = keys.into_iter().zip(self.entries.drain(..)).collect();
+        keyed.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
+        self.entries.extend(keyed.into_iter().map(|own| own.1));
+        self.is_rearranged = true;
+    }
+
+    /// Puts the entries in their own order again.
+    fn restore(&mut self) {
+        if std::mem::take(&mut self.is_rearranged) {
+            self.entries.make_contiguous().sort_by(Entry::order);
+        }
     }
 
     /// The first place of a job.

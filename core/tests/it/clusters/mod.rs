@@ -1,6 +1,7 @@
 //! Nodes, limits, dependencies and Slurm's passes, on schedules worked by hand.
 
 mod backfill;
+mod decisions;
 mod limits;
 mod nodes;
 mod preemption;

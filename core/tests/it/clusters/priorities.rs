@@ -9,7 +9,7 @@ fn first(cluster: Cluster, weights: Value, jobs: &[JobSpec<'static>]) -> usize {
     let mut order = json!({ "type": "multifactor", "age": 0, "fair_share": 0, "partition": 0, "qos": 0, "calc_period": "10s" });
     order.as_object_mut().unwrap().extend(weights.as_object().cloned().unwrap());
     let mut site = site(Discipline::Fcfs, cluster);
-    site.priority = Some(serde_json::from_value(order).unwrap());
+    site.set_own_policy(Role::Priority, Some(serde_json::from_value(order).unwrap()));
     let starts = start_s(&run_ordered(&on(site, jobs.to_vec()), None));
     usize::from(starts[jobs.len() - 1] < starts[jobs.len() - 2])
 }

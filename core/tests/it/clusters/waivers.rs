@@ -236,7 +236,10 @@ fn on_any_cluster_every_job_that_ran_completes_and_none_waits_for_ages() {
             Discipline::Slurm,
         ]);
         let mut site = site(queue, dice.cluster());
-        site.priority = dice.maybe(2, &[Choice::new("multifactor"), Choice::new("last-two")]);
+        site.set_own_policy(
+            Role::Priority,
+            dice.maybe(2, &[Choice::new("multifactor"), Choice::new("last-two")]),
+        );
         let mut world = World::builder();
         world.resubmit_limit(100).site(site);
         (0..30).for_each(|_| _ = world.job(dice.job()));

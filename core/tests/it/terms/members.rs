@@ -1,5 +1,6 @@
 //! Sites that are no members, or are for a while, and sites with their own schedulers.
 
+use gridweave_core::Role;
 use gridweave_core::*;
 
 use super::{federation, push_all};
@@ -32,8 +33,9 @@ fn a_site_shares_between_its_dates_and_waiting_guests_then_go_home() {
 
 /// Each of a and b has two jobs for its one core, and c is idle.
 fn with_own_scheduler(own: &Choice) -> WorldBuilder {
-    let mut world =
-        federation(&[1, 1, 9], |id, site| site.scheduler = (id == A).then(|| own.clone()));
+    let mut world = federation(&[1, 1, 9], |id, site| {
+        site.set_own_policy(Role::Scheduler, (id == A).then(|| own.clone()))
+    });
     world
         .job(job(A, 0, 900, 1))
         .job(job(B, 0, 900, 1))

@@ -59,6 +59,9 @@ impl Command for Request {
 /// At least one policy.
 fn select<'a>(all: &'a Catalog, name: Option<&str>) -> Result<Vec<&'a PolicyInfo>, Error> {
     let Some(name) = name else { return Ok(all.iter().collect()) };
+    if let Some(role) = Role::ALL.into_iter().find(|role| role.name() == name.replace('-', "_")) {
+        return Ok(all.of(role).collect());
+    }
     let meant: Vec<_> = all.iter().filter(|policy| policy.is_called(name)).collect();
     if meant.is_empty() {
         let names =

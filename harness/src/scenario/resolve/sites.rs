@@ -8,7 +8,7 @@ use gridweave_core::{Choice, GuestPriority, Policy, Role, Site, Terms};
 use crate::Error;
 use crate::input::{KeyPath, did_you_mean, quoted};
 use crate::scenario::policies::Chooser;
-use crate::scenario::spec::roles::{SUBMIT_ORDER, is_inherited};
+use crate::scenario::spec::roles::is_inherited;
 use crate::scenario::spec::{Hold, Invalid, PolicyKey, SiteTable, Spec, site_ranges};
 use crate::scenario::workload::{Replay, dates_at};
 use crate::slurm_conf::Export;
@@ -28,7 +28,7 @@ pub(super) fn give_policies(
         key.map(|key| chooser.read(role, key, &path.key(role.name()), base)).transpose()
     };
     let give = |policy: Option<Policy>, sites: &mut [Site]| -> Result<(), Error> {
-        let policy = policy.filter(|own| (role, own.name()) != (Role::Priority, SUBMIT_ORDER));
+        let policy = policy.filter(|own| !Role::OF_QUEUES.contains(&(role, Some(own.name()))));
         let choice = policy.map(|own| chooser.assigned(own)).transpose()?.map(|own| own.choice());
         sites.iter_mut().for_each(|site| site.set_own_policy(role, choice.clone()));
         Ok(())
@@ -45,7 +45,7 @@ pub(super) fn give_policies(
     Ok(give(usual, &mut sites[declared..])?)
 }
 
-/// Gives the sites, which have their clusters, their terms and their dates of membership.
+/// Gives the sites, which have their clusters, their terms, checkpoints and dates of membership.
 pub(super) fn give_terms(
     sites: &mut [Site],
     (spec, tables): (&Spec, &[SiteTable]),
@@ -73,6 +73,7 @@ pub(super) fn give_terms(
         for id in ids {
             let site = &mut sites[id];
             site.sharing.clone_from(&terms);
+            site.checkpoint = table.checkpoint.or(spec.checkpoint);
             let usual = common.guest_qos.as_ref().filter(|&name| {
                 qos_names(site).any(|own| own == name) && table.guest_qos.is_none()
             });

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use gridweave_core::{
-    Association, Discipline, GuestPriority, Limits, Partition, Passes, Preemption, Qos, Role, Site,
-    Span, Time,
+    Association, Checkpoint, Discipline, GuestPriority, Limits, Partition, Passes, Preemption, Qos,
+    Role, Site, Span, Time,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -63,6 +63,8 @@ pub(crate) struct SiteTable {
     /// Numbers that describe it to policies, such as its memory.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) attributes: BTreeMap<String, f64>,
+    /// How its jobs save their progress. With none, a job that is stopped loses all of it.
+    pub(crate) checkpoint: Option<Checkpoint>,
     /// Its own terms of sharing, in place of the same keys of `[sharing]`.
     pub(crate) sharing: Option<SharingTable>,
     /// False for a site that neither lends nor borrows. In a group it may be a list.
@@ -190,6 +192,7 @@ impl SiteTable {
             tags: site.tags.clone(),
             availability: site.availability.clone(),
             free_rider: site.free_rider,
+            checkpoint: site.checkpoint,
             attributes: site.attributes.clone(),
             sharing: SharingTable::of(&site.sharing),
             member: unless(site.member, true),

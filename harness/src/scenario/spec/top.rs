@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gridweave_core::{Discipline, Role, Span};
+use gridweave_core::{Checkpoint, Discipline, Role, Span};
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -48,6 +48,8 @@ pub(crate) struct Spec {
     pub(crate) policies: BTreeMap<Role, PolicyKey>,
     /// The terms on which every site shares. A site's own table overrides their keys.
     pub(crate) sharing: Option<SharingTable>,
+    /// How jobs save their progress at each site that does not say.
+    pub(crate) checkpoint: Option<Checkpoint>,
     /// So many more cores, spread over the sites in proportion to their size. The jobs stay the same.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) extra_cores: u32,

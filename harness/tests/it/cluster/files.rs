@@ -1,6 +1,6 @@
 //! Slurm's files. What they mean is as the manual pages of Slurm say.
 
-use gridweave_core::{Bytes, Discipline, Memory, PreemptMode, Preemption, Span};
+use gridweave_core::{Bytes, Discipline, Memory, PreemptMode, Preemption, Role, Span};
 use gridweave_harness::scenario::Scenario;
 use serde_json::json;
 
@@ -95,11 +95,14 @@ fn priorities_and_passes_have_slurms_units_and_defaults() {
         "dampening": 1.0, "normalize_partition": true, "normalize_qos": true,
         "normalize_association": true, "normalize_resources": true,
     });
-    assert_eq!(json!(site(&scenario).priority), order);
+    assert_eq!(json!(site(&scenario).own_policy(Role::Priority)), order);
     let passes = cluster(&scenario).passes;
     assert_eq!((passes.bf_window, passes.bf_interval), (Span::from_hours(72), Span::from_secs(10)));
     assert_eq!(passes.bf_max_job_user, None);
-    assert_eq!(site(&conf("PriorityType=priority/basic\nPriorityWeightAge=7")).priority, None);
+    assert_eq!(
+        site(&conf("PriorityType=priority/basic\nPriorityWeightAge=7")).own_policy(Role::Priority),
+        None
+    );
 }
 
 const QOS: &str = "Name|Priority|Preempt|PreemptMode|GrpTRES|MaxWall|MaxTRESPU|MaxJobsPU|GrpWall\n\

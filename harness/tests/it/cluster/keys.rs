@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gridweave_core::{Discipline, Memory, Span};
+use gridweave_core::{Discipline, Memory, Role, Span};
 use gridweave_harness::scenario::{Generator, Scenario};
 use serde_json::json;
 
@@ -25,7 +25,7 @@ fn keys_beside_a_folder_override_it() {
     let scenario = open(keys, &CONF).unwrap();
     let (site, own) = (site(&scenario), cluster(&scenario));
     assert_eq!((site.cores.0, site.queue), (32, Discipline::Easy));
-    let weights = site.priority.unwrap().parameters;
+    let weights = &site.own_policy(Role::Priority).unwrap().parameters;
     assert_eq!([&weights["age"], &weights["size"]], [0.0, 9.0]);
     assert_eq!([own.passes.bf_interval, own.passes.bf_window], [1, 60].map(Span::from_mins));
     assert_eq!(own.licenses["sim"], 9);
@@ -91,6 +91,40 @@ fn a_logged_job_is_excused_from_its_folder_but_not_from_a_what_if() {
         Vec::from_iter(written.notes().iter().filter(|note| note.contains("would refuse 2 jobs")));
     let reasons = "job wide had more cores than the cluster has; job long had a longer time limit than is allowed";
     assert!(matches!(said[..], [once] if once.ends_with(reasons)), "{:?}", written.notes());
+}
+
+#[test]
+fn a_warning_names_logged_jobs_that_the_calendar_may_hold_for_long() {
+    let warns = |entry: &str| {
+        let text = format!(
+            "[[workload]]\ntrace = 'log.csv'\n[[site]]\nname = 'a'\ncluster = 'c'\n{entry}"
+        );
+        let log = "id,submit,runtime,cores\nwide,0,900,8\nsmall,0,60,1\n";
+        let folder = Folder::with(&[
+            ("c/slurm.conf", "NodeName=n[1-2] CPUs=4"),
+            ("log.csv", log),
+            ("s.toml", &text),
+        ]);
+        let scenario = Scenario::open(folder.0.path().join("s.toml")).unwrap();
+        scenario.notes().iter().any(|note| note.contains("may hold job wide, which really ran"))
+    };
+    assert!(warns("outage = [{ at = 10, duration = '80d', nodes = 'n2' }]"));
+    assert!(!warns("outage = [{ at = 10, duration = '1d', nodes = 'n2' }]"));
+    assert!(warns(
+        "reservation = [{ name = 'r', at = 10, duration = 10 }, { name = 'r', at = 500, duration = 10 }]"
+    ));
+}
+
+#[test]
+fn a_checkpoint_at_the_top_holds_for_each_site_that_has_none() {
+    let text = "checkpoint = { every = 100 }\n[[job]]\nruntime = 1000\n[[site]]\nname = 'a'\nnodes = [{ cores = 1 }]\n\
+        outage = [{ at = 250, duration = 50 }]";
+    let row =
+        |own| jobs(&Folder::with(&[("s.toml", &format!("{text}\n{own}"))]), "s.toml").remove(0);
+    let seconds = |own, column: &str| row(own)[column].parse::<f64>().unwrap();
+    assert_eq!(seconds("", "execution_time"), 800.0);
+    assert_eq!(seconds("", "waiting_time"), seconds("", "starting_time") - 200.0);
+    assert_eq!(seconds("checkpoint = {}", "execution_time"), 750.0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What Slurm's files say of threads, GPUs, billing, limits, sharing and repeats, as its manual pages define them.
 
-use gridweave_core::{Cluster, Span};
+use gridweave_core::{Cluster, Role, Span};
 use gridweave_harness::scenario::Scenario;
 use serde_json::{Value, json};
 
@@ -120,7 +120,7 @@ fn priority_flags_and_weights_of_resources_reach_the_queue_order() {
     );
     let scenario = open("cluster = '.'", &[("slurm.conf", &lines)]).unwrap();
     let expected = json!({ "resources": { "cores": 1000.0, "memory": 200.0 }, "fair_tree": false, "normalize_qos": false });
-    assert_has(json!(site(&scenario).priority), expected);
+    assert_has(json!(site(&scenario).own_policy(Role::Priority)), expected);
     assert!(cluster(&scenario).bills_greatest);
 }
 

@@ -5,9 +5,11 @@ use either::{Either, for_both};
 use super::cluster::ClusterQueue;
 use super::decisions::{Claimants, Decisions, Reason};
 use super::forecast::{Inbound, Status, View};
-use super::order::QueuePolicy;
+use super::policies::QueuePolicies;
 use super::pool::PoolQueue;
-use crate::model::{Allocation, Discipline, Job, JobId, Site, SiteId, Span, Time, World};
+use crate::model::{
+    Allocation, Discipline, Job, JobId, Report, Role, Site, SiteId, Span, Time, World,
+};
 
 /// Only a [pass](Self::pass) or an eviction starts a job, so reading a queue changes nothing.
 ///
@@ -16,18 +18,17 @@ use crate::model::{Allocation, Discipline, Job, JobId, Site, SiteId, Span, Time,
 pub(crate) struct Queue(Either<Box<PoolQueue>, Box<ClusterQueue>>);
 
 impl Queue {
-    /// With no `order`, jobs stand in order of submission.
-    pub(crate) fn new(world: &World, id: SiteId, order: Option<Box<dyn QueuePolicy>>) -> Self {
+    pub(crate) fn new(world: &World, id: SiteId, policies: QueuePolicies) -> Self {
         let site = world.site(id);
         let is_simple = match site.queue {
             Discipline::Fcfs | Discipline::Easy => true,
             Discipline::Conservative => site.cap().is_none(),
             Discipline::Slurm => false,
         };
-        if site.cluster.is_none() && order.is_none() && is_simple {
+        if site.cluster.is_none() && policies.leave_a_pool_alone() && is_simple {
             Self(Either::Left(Box::new(PoolQueue::new(id, site))))
         } else {
-            Self(Either::Right(Box::new(ClusterQueue::new(world, id, order))))
+            Self(Either::Right(Box::new(ClusterQueue::new(world, id, policies))))
         }
     }
 
@@ -49,6 +50,14 @@ impl Queue {
         match &mut self.0 {
             Either::Left(pool) => pool.withdraw(job),
             Either::Right(cluster) => cluster.withdraw(job, now),
+        }
+    }
+
+    /// Tells the predictor of a job that has run to its end, before it is [finished](Self::finish).
+    #[inline]
+    pub(crate) fn learn_from(&mut self, job: JobId, now: Time) {
+        if let Either::Right(cluster) = &mut self.0 {
+            cluster.learn_from(job, now);
         }
     }
 
@@ -161,8 +170,15 @@ impl Queue {
         self.0.as_ref().either(|pool| pool.reason(job), |cluster| cluster.reason(job, now))
     }
 
-    /// Whether the code of its queue policy was running when the run stopped.
-    pub(crate) fn is_in_policy(&self) -> bool {
-        self.cluster().is_some_and(ClusterQueue::is_in_policy)
+    /// The role of its policy whose code was running when the run stopped.
+    pub(crate) fn active_role(&self) -> Option<Role> {
+        self.cluster()?.policies().active()
+    }
+
+    /// Adds the metrics of its policies.
+    pub(crate) fn report(&mut self, report: &mut Report) {
+        if let Either::Right(cluster) = &mut self.0 {
+            cluster.report(report);
+        }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::Time;
+use super::time::Time;
 
 /// Gathers a policy's own metrics from all sites. Results show them under `policy_metrics`.
 ///
-/// The three policies of a run share it, so their parts of a metric of one name add up.
+/// The policies of a run share it, so their parts of a metric of one name add up.
 #[derive(Debug)]
 pub struct Report {
     now: Time,
