@@ -1,5 +1,6 @@
 //! The native part of the Python package. `src/gridweave/_native.pyi` describes what it exports.
 
+mod allocators;
 mod commands;
 mod context;
 mod envs;
@@ -7,6 +8,7 @@ mod errors;
 mod kept_ranks;
 mod orders;
 mod policy;
+mod predictors;
 mod reports;
 mod roles;
 mod script;
@@ -17,6 +19,8 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::allocators::FreeNode;
+    #[pymodule_export]
     use crate::commands::{Request, main};
     #[pymodule_export]
     use crate::context::ask;
@@ -25,7 +29,11 @@ mod _native {
     #[pymodule_export]
     use crate::policy::{Native, is_linked_in, policy};
     #[pymodule_export]
+    use crate::predictors::Overrun;
+    #[pymodule_export]
     use crate::reports::{RunJobs, key_of_measure};
+    #[pymodule_export]
+    use crate::script::Chance;
     #[pymodule_export]
     use crate::values::{Attempt, Candidate, Job, Placement, Query, Reply, Site, Status};
 

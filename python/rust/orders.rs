@@ -1,7 +1,6 @@
 //! A Python class as a queue order.
 
-use gridweave_core::{self as core, QueuePolicy, QueuedJob, Refresh, Span, Time};
-use pyo3::exceptions::PyValueError;
+use gridweave_core::{self as core, QueuePolicy, QueuedJob, Refresh, Report, Span, Time};
 use pyo3::prelude::*;
 
 use crate::kept_ranks::KeptRanks;
@@ -27,26 +26,15 @@ impl Order {
         Python::attach(|py| self.script.class.or_stop(py, result))
     }
 
-    fn check(&self, ranks: &[f64], method: &str) {
-        if ranks.iter().any(|rank| rank.is_nan()) {
-            self.or_stop::<()>(Err(PyValueError::new_err(format!(
-                "`{method}` gave a job the rank NaN"
-            ))));
-        }
-    }
-
     /// `ranks` come in as the wrapped order's.
     fn rank_together(&self, jobs: &[QueuedJob<'_>], status: &core::Status, ranks: &mut [f64]) {
-        let shown = jobs.iter().zip(&*ranks).map(|(&job, &rank)| Job::ranked(job, rank));
+        let shown =
+            jobs.iter().zip(&*ranks).map(|(&job, &rank)| Job::ranked(job, status.as_of, rank));
         let own: Vec<f64> = self
             .script
             .call("rank_all", || (Vec::from_iter(shown), Status(*status)))
             .unwrap_or_default();
-        if own.len() != ranks.len() {
-            let cause = format!("`rank_all` returned {} ranks for {} jobs", own.len(), ranks.len());
-            self.or_stop::<()>(Err(PyValueError::new_err(cause)));
-        }
-        self.check(&own, "rank_all");
+        self.script.check_ranks(&own, ranks.len(), "rank_all");
         ranks.copy_from_slice(&own);
     }
 
@@ -54,13 +42,14 @@ impl Order {
     fn rank_each(&self, jobs: &[QueuedJob<'_>], now: Time, ranks: &mut [f64]) {
         self.or_stop(Python::attach(|py| {
             let method = self.script.instance.bind(py).getattr(pyo3::intern!(py, "rank"))?;
-            let now = now.as_secs_f64().into_pyobject(py)?;
+            let seconds = now.as_secs_f64().into_pyobject(py)?;
             jobs.iter().zip(&mut *ranks).try_for_each(|(&job, rank)| {
-                *rank = f64::read(&method.call1((Job::ranked(job, *rank), &now))?, "rank")?;
+                *rank =
+                    f64::read(&method.call1((Job::ranked(job, now, *rank), &seconds))?, "rank")?;
                 Ok(())
             })
         }));
-        self.check(ranks, "rank");
+        self.script.check_ranks(ranks, jobs.len(), "rank");
     }
 }
 
@@ -69,8 +58,9 @@ impl QueuePolicy for Order {
         let mut rank = [self.wrapped.as_mut().map_or(0.0, |wrapped| wrapped.rank(job, now))];
         if self.script.defines("rank") {
             self.rank_each(&[job], now, &mut rank);
-        } else if self.script.defines("rank_all") {
-            // It stands last until all are ranked again.
+        } else if self.script.defines("rank_all") && !self.preempts() {
+            // It stands last until all are ranked again. An order that preempts is asked about running
+            // jobs too, and has the ranks of the one that it wraps.
             return f64::MAX;
         }
         rank[0]
@@ -105,22 +95,41 @@ impl QueuePolicy for Order {
         }
     }
 
+    fn preempts(&self) -> bool {
+        let usual = || self.wrapped.as_ref().is_some_and(|wrapped| wrapped.preempts());
+        self.script.class.preempts.unwrap_or_else(usual)
+    }
+
     fn estimate(&mut self, job: core::Job<'_>) -> Span {
         let usual = self.wrapped.as_mut().map_or(job.estimate(), |wrapped| wrapped.estimate(job));
-        let own = self.script.call("estimate", || (Job::estimated(job, usual),));
-        own.map_or(usual, |seconds| self.or_stop(span(seconds)))
+        self.script.call("estimate", || (Job::estimated(job, usual),)).unwrap_or(usual)
     }
 
     fn on_started(&mut self, job: QueuedJob<'_>, now: Time) {
         self.kept.iter_mut().for_each(|kept| kept.forget(job));
         self.wrapped.iter_mut().for_each(|wrapped| wrapped.on_started(job, now));
-        self.script.call::<_, ()>("on_started", || (Job::queued(job), now.as_secs_f64()));
+        self.script.call::<_, ()>("on_started", || (Job::queued(job, now), now.as_secs_f64()));
+    }
+
+    fn on_suspended(&mut self, job: QueuedJob<'_>, now: Time) {
+        self.wrapped.iter_mut().for_each(|wrapped| wrapped.on_suspended(job, now));
+        self.script.call::<_, ()>("on_suspended", || (Job::queued(job, now), now.as_secs_f64()));
+    }
+
+    fn on_resumed(&mut self, job: QueuedJob<'_>, now: Time) {
+        self.wrapped.iter_mut().for_each(|wrapped| wrapped.on_resumed(job, now));
+        self.script.call::<_, ()>("on_resumed", || (Job::queued(job, now), now.as_secs_f64()));
+    }
+
+    fn report(&self, report: &mut Report) {
+        self.wrapped.iter().for_each(|wrapped| wrapped.report(report));
+        self.script.add_to(report);
     }
 
     fn on_ended(&mut self, job: QueuedJob<'_>, start: Time, now: Time) {
         self.wrapped.iter_mut().for_each(|wrapped| wrapped.on_ended(job, start, now));
         self.script.call::<_, ()>("on_ended", || {
-            (Job::queued(job), start.as_secs_f64(), now.as_secs_f64())
+            (Job::queued(job, now), start.as_secs_f64(), now.as_secs_f64())
         });
     }
 }

@@ -48,12 +48,23 @@ impl Parts {
         }
     }
 
+    /// As [`build`](Self::build), for the roles whose methods get no context.
+    fn of_queues(
+        &self,
+        parameters: &Parameters,
+        setup: &Setup<'_>,
+    ) -> Result<(Vec<Script>, Option<Policy>), ParameterError> {
+        let (scripts, wrapped) = self.build(parameters, setup)?;
+        let pairs = scripts.into_iter().zip(setup.each_site(|site| setup.randomness(site)));
+        Ok((pairs.map(|(script, stream)| script.with_randomness(stream)).collect(), wrapped))
+    }
+
     fn orders(
         &self,
         parameters: &Parameters,
         setup: &mut Setup<'_>,
     ) -> Result<Vec<Order>, ParameterError> {
-        let (scripts, wrapped) = self.build(parameters, setup)?;
+        let (scripts, wrapped) = self.of_queues(parameters, setup)?;
         let wrapped = wrapped.map(|order| order.queue_policies(setup)).transpose()?;
         let mut wrapped = wrapped.into_iter().flatten();
         Ok(scripts.into_iter().map(|script| Order::new(script, wrapped.next())).collect())
@@ -99,6 +110,12 @@ fn build(class: Arc<Class>) -> Result<Policy, Error> {
         Role::Filter => plugin.build(roles::filter, parts.scripts::<true>()),
         Role::Priority => {
             plugin.build(roles::priority, move |given, setup| parts.orders(given, setup))
+        }
+        Role::Predictor => {
+            plugin.build(roles::predictor, move |given, setup| Ok(parts.of_queues(given, setup)?.0))
+        }
+        Role::Allocator => {
+            plugin.build(roles::allocator, move |given, setup| Ok(parts.of_queues(given, setup)?.0))
         }
         _ => return Err(unknown()),
     }?)

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use gridweave_core::Report;
+use gridweave_core::{Randomness, Report, Span};
 use pyo3::call::PyCallArgs;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use rand::RngExt;
 use serde_json::{Map, Value};
 
 use crate::context::Object;
@@ -26,6 +28,8 @@ pub(crate) struct Class {
     pub(crate) wraps: Option<String>,
     /// In seconds: 0 for every pass, and none for never.
     pub(crate) refresh: Option<f64>,
+    /// With none, as the order that it wraps does.
+    pub(crate) preempts: Option<bool>,
     /// What its hooks get as their first argument.
     pub(crate) context: Object,
     /// From parameters in JSON to an instance.
@@ -79,9 +83,43 @@ impl<const USES_DISCOVERY: bool> Script<USES_DISCOVERY> {
         })
     }
 
+    /// Gives the instance its source of chance, for the roles whose methods get no context.
+    pub(crate) fn with_randomness(self, randomness: Randomness) -> Self {
+        Python::attach(|py| {
+            // It goes round a `__setattr__` that refuses, as a frozen dataclass's does.
+            let attributes = self.instance.bind(py).getattr("__dict__");
+            self.class.or_stop(
+                py,
+                attributes.and_then(|own| own.set_item("_chance", Chance(randomness))),
+            );
+        });
+        self
+    }
+
+    /// Stops the run unless `method` has returned `count` ranks that are numbers.
+    pub(crate) fn check_ranks(&self, ranks: &[f64], count: usize, method: &str) {
+        let cause = match ranks.len() {
+            own if own != count => format!("`{method}` returned {own} ranks in place of {count}"),
+            _ if ranks.iter().any(|rank| rank.is_nan()) => format!("`{method}` gave the rank NaN"),
+            _ => return,
+        };
+        Python::attach(|py| self.class.or_stop(py, Err(PyValueError::new_err(cause))))
+    }
+
     pub(crate) fn add_to(&self, report: &mut Report) {
         let metrics: Option<BTreeMap<String, f64>> = self.call("report", || ());
         metrics.iter().flatten().for_each(|(name, &value)| report.sum(name, value));
+    }
+}
+
+/// A random stream that the run's seed decides.
+#[pyclass(module = "gridweave._native")]
+pub(crate) struct Chance(Randomness);
+
+#[pymethods]
+impl Chance {
+    fn random(&mut self) -> f64 {
+        self.0.rng().random()
     }
 }
 
@@ -116,9 +154,17 @@ macro_rules! returned {
 returned! {
     bool, "True or False";
     f64, "a number";
-    Vec<f64>, "a number for each job";
+    Vec<f64>, "a sequence of numbers";
     BTreeMap<String, f64>, "a dict of names and numbers";
     crate::values::Placement, "a Placement";
+}
+
+impl Returned for Span {
+    const WHAT: &str = "a number of seconds, 0 or more";
+
+    fn convert(value: &Bound<'_, PyAny>) -> Option<Self> {
+        Span::try_from_secs_f64(value.extract().ok()?).ok()
+    }
 }
 
 impl Returned for () {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gridweave_core as core;
-use gridweave_core::{JobId, QueuedJob, SiteId, Span};
+use gridweave_core::{JobId, QueuedJob, SiteId, Span, Time};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -78,6 +78,8 @@ pub(crate) struct Job {
     memory: Option<u64>,
     #[pyo3(get)]
     partition: Option<String>,
+    #[pyo3(get)]
+    attained: f64,
     /// The columns of its log that `keep` names.
     #[pyo3(get)]
     extra: BTreeMap<String, String>,
@@ -94,15 +96,16 @@ impl Job {
         JobId::new(self.id)
     }
 
-    pub(crate) fn queued(job: QueuedJob<'_>) -> Self {
+    pub(crate) fn queued(job: QueuedJob<'_>, now: Time) -> Self {
         let mut own = Self::from(*job);
         (own.cores, own.estimate) = (job.cores().0, job.estimate().as_secs_f64());
+        own.attained = job.attained(now).as_secs_f64();
         own.partition = job.partition().map(|partition| partition.name.clone()).or(own.partition);
         own
     }
 
-    pub(crate) fn ranked(job: QueuedJob<'_>, wrapped_rank: f64) -> Self {
-        Self { wrapped_rank, ..Self::queued(job) }
+    pub(crate) fn ranked(job: QueuedJob<'_>, now: Time, wrapped_rank: f64) -> Self {
+        Self { wrapped_rank, ..Self::queued(job, now) }
     }
 
     pub(crate) fn estimated(job: core::Job<'_>, by_wrapped: Span) -> Self {
@@ -130,6 +133,7 @@ impl From<core::Job<'_>> for Job {
             tags: job.tags().to_vec(),
             memory: request.total_memory(job.cores()).map(|bytes| bytes.0),
             partition: request.partitions.first().cloned(),
+            attained: 0.0,
             extra: request.extra.clone(),
             wrapped_rank: 0.0,
             wrapped_estimate: None,

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import gridweave
-from gridweave import _commands, _policies, envs
+from gridweave import _commands, _policies, _queues, envs
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PROJECT = PACKAGE.parent
@@ -22,7 +22,7 @@ def test_the_examples_of_a_page_run(page):
     exec("\n".join(blocks), {"__name__": "tutorial"})
 
 
-@pytest.mark.parametrize("module", [gridweave, _commands, _policies, envs])
+@pytest.mark.parametrize("module", [gridweave, _commands, _policies, _queues, envs])
 def test_the_examples_in_docstrings_hold(module):
     failed, tried = doctest.testmod(module)
     assert tried and not failed

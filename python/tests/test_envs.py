@@ -80,7 +80,7 @@ def random_scenario(seed):
         if draw.random() < 0.2:
             job |= {"array": "tasks", "throttle": 2}
         jobs.append(job)
-    orders = [None, "shortest-first", "wfp", "last-two", "multifactor"]
+    orders = [None, "shortest-first", "wfp", "last-two", "multifactor", "least-attained-service"]
     sites = [{"name": "a", "cores": 6}, {"name": "b", "cores": 4}]
     if own := draw.choice(orders):
         sites[1]["priority"] = own
@@ -89,6 +89,7 @@ def random_scenario(seed):
         "scenario": "random.json",
         "priority": draw.choice([None, *orders]),
         "queue": draw.choice(["fcfs", "easy", "conservative", "slurm"]),
+        "predictor": draw.choice([None, "user-history"]),
         "warm_up": draw.choice([None, 500]),
     }
 

@@ -1,7 +1,7 @@
 //! The policies that pass their decisions to the agent.
 
 use gridweave_core::{
-    Attempt, Candidate, Cores, Job, Placement, QueuePolicy, QueuedJob, Refresh, Scheduler,
+    Attempt, Candidate, Cores, Job, Placement, QueuePolicy, QueuedJob, Refresh, Report, Scheduler,
     SchedulerContext, SiteId, Span, Status, Time,
 };
 
@@ -80,6 +80,10 @@ impl QueuePolicy for Orderer {
         }
     }
 
+    fn preempts(&self) -> bool {
+        self.own.as_ref().is_some_and(|own| own.preempts())
+    }
+
     fn estimate(&mut self, job: Job<'_>) -> Span {
         self.own.as_mut().map_or(job.estimate(), |own| own.estimate(job))
     }
@@ -88,6 +92,18 @@ impl QueuePolicy for Orderer {
         self.agent.state().ledger.charge(*job, now);
         self.kept.forget(job);
         self.own.iter_mut().for_each(|own| own.on_started(job, now));
+    }
+
+    fn on_suspended(&mut self, job: QueuedJob<'_>, now: Time) {
+        self.own.iter_mut().for_each(|own| own.on_suspended(job, now));
+    }
+
+    fn on_resumed(&mut self, job: QueuedJob<'_>, now: Time) {
+        self.own.iter_mut().for_each(|own| own.on_resumed(job, now));
+    }
+
+    fn report(&self, report: &mut Report) {
+        self.own.iter().for_each(|own| own.report(report));
     }
 
     fn on_ended(&mut self, job: QueuedJob<'_>, start: Time, now: Time) {

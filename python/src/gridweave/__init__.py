@@ -18,12 +18,25 @@ import gymnasium
 from ._commands import check, compare, read_log, run, study
 from ._contexts import Context, DiscoveryContext, MutexContext, SchedulerContext
 from ._errors import Error, InputError, InputWarning, RunError, RunWarning
-from ._native import Attempt, Candidate, Job, Placement, Query, Reply, Site, Status
-from ._policies import Discovery, Filter, MutexPolicy, Policy, QueuePolicy, Scheduler
+from ._native import (
+    Attempt,
+    Candidate,
+    FreeNode,
+    Job,
+    Overrun,
+    Placement,
+    Query,
+    Reply,
+    Site,
+    Status,
+)
+from ._policies import Discovery, Filter, MutexPolicy, Policy, Scheduler
+from ._queues import Allocator, Predictor, QueuePolicy
 from ._results import Comparison, Log, Run, Study, Table
 
 __version__ = version("gridweave")
 __all__ = [
+    "Allocator",
     "Attempt",
     "Candidate",
     "Comparison",
@@ -32,14 +45,17 @@ __all__ = [
     "DiscoveryContext",
     "Error",
     "Filter",
+    "FreeNode",
     "InputError",
     "InputWarning",
     "Job",
     "Log",
     "MutexContext",
     "MutexPolicy",
+    "Overrun",
     "Placement",
     "Policy",
+    "Predictor",
     "Query",
     "QueuePolicy",
     "Reply",

@@ -1,7 +1,8 @@
 """The commands. Each takes the flags of the command line as keyword arguments.
 
 A flag's `-` is written `_`, and `--from` is `from_`. A list gives several values, `True` gives a
-flag that has none, and `set` and `sweep` take a dict.
+flag that has none, and `set` and `sweep` take a dict. The keyword of any role, such as
+`predictor`, takes a policy in Python too.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,8 @@ from typing import Any
 
 from . import _native
 from ._errors import InputError
-from ._policies import Discovery, Filter, MutexPolicy, Policy, QueuePolicy, Scheduler
+from ._policies import Discovery, Filter, MutexPolicy, Policy, Scheduler
+from ._queues import QueuePolicy
 from ._request import PathLike, Request, Source
 from ._results import Comparison, Log, Run, Study, Table
 

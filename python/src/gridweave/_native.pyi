@@ -45,6 +45,9 @@ class Job:
     def name(self) -> str | None:
         """Its name in the log, with `keep="name"`."""
     @property
+    def attained(self) -> float:
+        """For a queue order, how long it has run at this site so far."""
+    @property
     def account(self) -> str | None: ...
     @property
     def qos(self) -> str | None: ...
@@ -161,6 +164,45 @@ class Placement:
     def offer(site: int) -> Placement: ...
     @staticmethod
     def later(seconds: float) -> Placement: ...
+
+@final
+class Overrun:
+    """What has been predicted for a job that still runs."""
+
+    @property
+    def first(self) -> float:
+        """What `predict` said."""
+    @property
+    def last(self) -> float:
+        """The prediction that the job has outlived."""
+    @property
+    def corrections(self) -> int:
+        """How often it has been corrected before."""
+
+@final
+class FreeNode:
+    """A node, and what is free on it. Memory is in bytes, if the node counts it."""
+
+    @property
+    def index(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def cores(self) -> int: ...
+    @property
+    def gpus(self) -> int: ...
+    @property
+    def memory(self) -> int | None: ...
+    @property
+    def total_cores(self) -> int: ...
+    @property
+    def total_gpus(self) -> int: ...
+    @property
+    def total_memory(self) -> int | None: ...
+
+@final
+class Chance:
+    def random(self) -> float: ...
 
 @final
 class Policy:

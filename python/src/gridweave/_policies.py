@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ._contexts import Context, DiscoveryContext, MutexContext, SchedulerContext
-from ._native import Attempt, Candidate, Job, Placement, Query, Reply, Status
+from ._native import Attempt, Candidate, Job, Placement, Query, Reply
 
 _Cx = TypeVar("_Cx", bound=Context)
 
@@ -31,47 +31,6 @@ class Policy:
     _context: ClassVar[type[Context]] = Context
     # It must define one method of each group.
     _needs: ClassVar[tuple[tuple[str, ...], ...]] = ()
-
-
-class QueuePolicy(Policy):
-    """Says in which order a site's waiting jobs stand. Backfilling protects the first.
-
-    >>> class WidestFirst(QueuePolicy):
-    ...     def rank(self, job, now):
-    ...         return -job.cores
-    """
-
-    refresh: float | None = 0
-    """How many seconds pass until jobs are ranked again: 0 for every pass, and None for never.
-
-    With None, `rank_all` is called when jobs have come, and not in between.
-    """
-    wraps: str | None = None
-    """A built-in order that hears of everything, and decides what this class does not.
-
-    `super()` gives its ranks and estimates, and its parameters become those of this class.
-    """
-
-    _role = "priority"
-    _needs = (("rank", "rank_all", "estimate"),)
-
-    def rank(self, job: Job, now: float) -> float:
-        """The lowest rank goes first, and ties go by submission."""
-        return job._wrapped_rank
-
-    def rank_all(self, jobs: list[Job], status: Status) -> Sequence[float]:
-        """Ranks all waiting jobs together, at the time `status.as_of`."""
-        return [self.rank(job, status.as_of) for job in jobs]
-
-    def estimate(self, job: Job) -> float:
-        """How long the site expects a job that has just come to run."""
-        return job.estimate if job._wrapped_estimate is None else job._wrapped_estimate
-
-    def on_started(self, job: Job, now: float) -> None:
-        """A job has started here."""
-
-    def on_ended(self, job: Job, start: float, now: float) -> None:
-        """A job has stopped running here."""
 
 
 class _Peer(Policy, Generic[_Cx]):

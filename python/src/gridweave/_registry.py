@@ -15,7 +15,8 @@ from . import _native
 from ._contexts import Context
 from ._errors import InputError, InputWarning
 from ._fingerprint import fingerprint, names_in
-from ._policies import Policy
+from ._policies import Policy, Scheduler
+from ._queues import QueuePolicy
 
 
 @dataclass
@@ -31,6 +32,7 @@ class _Class:
     uses_discovery: bool
     wraps: str | None
     refresh: float | None
+    preempts: bool | None
     context: Context
     make: Callable[[str], Policy]
     blame: Callable[[BaseException], str]
@@ -38,9 +40,8 @@ class _Class:
 
 def _own_classes(cls: type[Policy]) -> list[type]:
     """The class and its bases, but for ours."""
-    return [
-        base for base in cls.__mro__[:-1] if base.__module__ not in (Policy.__module__, "typing")
-    ]
+    ours = (Policy.__module__, QueuePolicy.__module__, "typing")
+    return [base for base in cls.__mro__[:-1] if base.__module__ not in ours]
 
 
 def _check_spelling(cls: type[Policy]) -> None:
@@ -105,7 +106,13 @@ class Registry:
         # The engine has its own defaults, so it need not call ours.
         methods = {name for base in _own_classes(cls) for name in vars(base)}
         wraps: str | None = getattr(policy, "wraps", None)
-        lacking = [one for one in cls._needs if methods.isdisjoint(one)]
+        if wraps and not issubclass(cls, Scheduler | QueuePolicy):
+            raise InputError(
+                f"{cls.__name__} has `wraps`, which is for schedulers and queue orders"
+            )
+        preempts = getattr(policy, "preempts", None) if issubclass(cls, QueuePolicy) else None
+        needs = (("rank",),) if preempts else cls._needs
+        lacking = [one for one in needs if methods.isdisjoint(one)]
         if lacking and not wraps:
             raise InputError(f"{cls.__name__} must define `{lacking[0][0]}`")
 
@@ -131,6 +138,7 @@ class Registry:
             uses_discovery=getattr(policy, "uses_discovery", True),
             wraps=wraps,
             refresh=getattr(policy, "refresh", None),
+            preempts=preempts,
             context=cls._context(),
             make=make,
             blame=self._blame,

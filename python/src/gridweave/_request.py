@@ -112,7 +112,7 @@ class Request:
     def _policy(self, value: Any, key: str) -> str | None:
         if not isinstance(value, Policy | type):
             return None
-        if getattr(value, "_role", None) != key:
+        if getattr(value, "_role", None) != ("priority" if key == "backfill_order" else key):
             raise InputError(f"{key}={value!r} is neither a name nor a policy of that kind")
         return self._registry.add(value)
 
