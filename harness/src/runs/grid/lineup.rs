@@ -233,7 +233,9 @@ fn names<'r>(
         {
             let is_sites =
                 |name| owner == role.name() && scenario.inherited(role).any(|own| own.name == name);
-            names.extend(all().filter(|&name| name == owner || is_sites(name)));
+            // A policy that can play other roles too is meant in its own.
+            let is_own = scenario.catalog().iter().any(|own| (own.role, own.name) == (role, owner));
+            names.extend(all().filter(|&name| is_own && name == owner || is_sites(name)));
         }
     }
     let mut seen = BTreeSet::new();
