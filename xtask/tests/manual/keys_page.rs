@@ -76,7 +76,7 @@ fn meaning(table: &Value, key: &str, forms: &[&Value]) -> String {
     let words = Vec::from_iter(BTreeSet::from_iter(words.map(|word| format!("`{word}`"))));
     if forms.iter().any(is_policy) {
         meaning += " It names a [policy](policies.md).";
-    } else if !words.is_empty() {
+    } else if !words.is_empty() && forms.iter().all(|form| form.get("properties").is_none()) {
         meaning += &format!(" It is one of {}.", words.join(", "));
     }
     meaning
