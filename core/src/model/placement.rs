@@ -32,6 +32,9 @@ impl Layout {
         (max_nodes, max_cores): (Option<u32>, Option<u32>),
         waivers: Waivers,
     ) -> Option<Placement> {
+        if self.is_guest(job) && !job.request().named_nodes.is_empty() {
+            return None;
+        }
         let is_named = !self.is_guest(job) && !waivers.has(Waiver::NamedNodes);
         let find = |names: &[String]| {
             let mut nodes: Vec<usize> = names

@@ -45,7 +45,7 @@ pub struct Request {
     #[serde(skip_serializing_if = "is_default")]
     pub oversubscribe: bool,
     /// Nodes of its home that it must have. If it needs no more nodes than these, it runs on some of them.
-    /// A name that the site lacks is ignored.
+    /// A name that the site lacks is ignored. A job that names nodes fits no other site.
     #[serde(skip_serializing_if = "is_default")]
     pub named_nodes: Vec<String>,
     /// Nodes of its home that it must not have.

@@ -53,7 +53,7 @@ pub(crate) enum Hold<'a> {
     License(usize),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 struct Counter {
     /// Running minutes are counted in microseconds.
     used: u128,
@@ -68,7 +68,7 @@ struct Counter {
 /// A scope, the account and the user that it tells apart, and what is counted.
 type CounterKey = (Scope, Option<usize>, Option<UserId>, Measure);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Counters {
     counters: Vec<Counter>,
     by_key: FxHashMap<CounterKey, usize>,
@@ -198,28 +198,6 @@ impl Counters {
     pub(crate) fn held_by_guests(&self, resource: Resource) -> u64 {
         let counter = self.by_key.get(&(Scope::Guests, None, None, Measure::Held(resource)));
         counter.map_or(0, |&counter| self.counters[counter].used as u64)
-    }
-
-    /// The first of these running jobs whose seats, with the free ones, are enough for `claim`.
-    pub(crate) fn holders_to_stop<'a, T>(
-        &self,
-        claim: &Claim,
-        running: impl Iterator<Item = (T, &'a Claim)>,
-    ) -> Option<Vec<T>> {
-        let mut lacking = vec![0; self.free_seats.len()];
-        claim.seats.iter().for_each(|&(license, seats)| {
-            lacking[license] = seats.saturating_sub(self.free_seats[license])
-        });
-        let mut holders = Vec::new();
-        for (job, Claim { seats, .. }) in running {
-            if seats.iter().any(|&(license, _)| lacking[license] > 0) {
-                seats.iter().for_each(|&(license, seats)| {
-                    lacking[license] = lacking[license].saturating_sub(seats)
-                });
-                holders.push(job);
-            }
-        }
-        lacking.iter().all(|&seats| seats == 0).then_some(holders)
     }
 
     /// The nodes that are counted already against the job's limits on nodes, if it has any.

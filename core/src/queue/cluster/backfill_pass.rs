@@ -253,7 +253,7 @@ fn start(
 type Limit = (u32, fn(&Place) -> (usize, usize));
 
 fn limits_by_key(slurm: &Passes) -> Vec<Limit> {
-    let all: [(Option<u32>, fn(&Place) -> _); 4] = [
+    let all: [(_, fn(&Place) -> _); 4] = [
         (slurm.bf_max_job_part, |own| (own.partition.unwrap_or(0), 0)),
         (slurm.bf_max_job_user_part, |own| (own.partition.unwrap_or(0), own.user)),
         (slurm.bf_max_job_assoc, |own| (0, own.member)),

@@ -243,20 +243,25 @@ impl ClusterQueue {
             .iter()
             .filter_map(|&victim| state.slot(victim))
             .filter(|&slot| state.records[slot as usize].run.is_some());
-        let victim = |slot| Victim { slot, stop: Some(Stop::Requeue), grace: Span::ZERO };
-        let (mut victims, entry): (Vec<_>, _) =
-            (running.map(victim).collect(), state.waiting.entries()[index]);
-        if state.is_held(&entry, now)
-            && !reclaim::free_seats(state, &entry, &mut victims, now, decisions)
-        {
-            return false;
-        }
-        sharing::give_back(state);
-        state.plan.clear();
-        let victims = (&victims[..], &mut self.main.signalled);
-        let has_started =
+        let (slots, entry): (Vec<u32>, _) = (running.collect(), state.waiting.entries()[index]);
+        let signalled = &mut self.main.signalled;
+        let mut start = |state: &mut ClusterState, slots: &[u32], decisions: &mut Decisions| {
+            let victim = |&slot| Victim { slot, stop: Some(Stop::Requeue), grace: Span::ZERO };
+            let victims: Vec<Victim> = slots.iter().map(victim).collect();
+            sharing::give_back(state);
+            state.plan.clear();
+            let victims = (&victims[..], &mut *signalled);
             preemption::start_by_evicting(state, (index, None), victims, now, decisions)
-                == Outcome::Started;
+                == Outcome::Started
+        };
+        let mut has_started = !state.is_held(&entry, now) && start(state, &slots, decisions);
+        if !has_started {
+            let Some(needed) = reclaim::in_the_way(state, &entry, &slots, now) else {
+                return false;
+            };
+            needed.into_iter().for_each(|slot| state.stop(slot, Stop::Requeue, now, decisions));
+            has_started = start(state, &[], decisions);
+        }
         state.waiting.close_up();
         state.arrived.retain(|&slot| !has_started || slot != entry.slot);
         self.state.has_news |= has_started || !decisions.stopped.is_empty();

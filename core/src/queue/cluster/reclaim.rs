@@ -1,12 +1,10 @@
 //! The site's own jobs that its guests keep from starting.
 
-use super::preemption::Victim;
 use super::starting::{self, When};
 use super::state::{ClusterState, snapshot};
 use crate::model::{Discipline, JobId, Time};
 use crate::queue::backfill::Plan;
-use crate::queue::decisions::{Claimants, Decisions, MOST_CLAIMANTS, Stop};
-use crate::queue::limits::Hold;
+use crate::queue::decisions::{Claimants, MOST_CLAIMANTS};
 use crate::queue::nodes::Constraints;
 use crate::queue::order::Entry;
 
@@ -20,12 +18,8 @@ pub(super) fn claimants(
 ) -> Vec<JobId> {
     let is_guest = |&slot: &u32| !(who.is_own)(state.records[slot as usize].job);
     let guests: Vec<u32> = state.nodes.ends().iter().map(|own| own.1).filter(is_guest).collect();
-    let is_free = |entry: &&Entry| {
-        (who.is_own)(entry.job)
-            && (!state.is_held(entry, now)
-                || holders_of_seats(state, entry, &guests, now).is_some())
-    };
-    let mut waiting: Vec<Entry> = state.seen_entries().filter(is_free).copied().collect();
+    let mut waiting: Vec<Entry> =
+        state.seen_entries().filter(|entry| (who.is_own)(entry.job)).copied().collect();
     waiting.truncate(
         waiting.iter().rposition(|entry| (who.is_due)(entry.job)).map_or(0, |last| last + 1),
     );
@@ -36,6 +30,7 @@ pub(super) fn claimants(
         let may_pass = matches!(discipline, Discipline::Easy | Discipline::Slurm);
         let mut has_first = vec![false; state.classes.partitions().len()];
         let (mut constraints, mut found) = (Constraints::default(), Vec::new());
+        waiting.retain(|entry| !state.is_held(entry, now));
         for entry in waiting {
             let partition = state.classes.get(entry.class).place.partition.unwrap_or(0);
             let is_first = !std::mem::replace(&mut has_first[partition], true);
@@ -65,43 +60,42 @@ pub(super) fn claimants(
     })
 }
 
-/// Stops the first of `victims` that hold the seats of a license which a job lacks, if it can then start
-/// at the cost of the others. Gives whether it did.
-pub(super) fn free_seats(
+/// The running jobs among `slots` that must go if a job is to start, where more than room may be in its way:
+/// a limit, a license or whose jobs are on a node. It takes the first that will do, and none that is needless.
+pub(super) fn in_the_way(
     state: &mut ClusterState,
-    entry: &Entry,
-    victims: &mut Vec<Victim>,
-    now: Time,
-    decisions: &mut Decisions,
-) -> bool {
-    let slots: Vec<u32> = victims.iter().map(|victim| victim.slot).collect();
-    let Some(holders) = holders_of_seats(state, entry, &slots, now) else { return false };
-    let has_room = without(state, &slots, |state, plan| {
-        lets_start(state, plan, entry, &mut Constraints::default(), now)
-    });
-    if has_room {
-        holders.iter().for_each(|&slot| state.stop(slot, Stop::Requeue, now, decisions));
-        victims.retain(|victim| !holders.contains(&victim.slot));
-    }
-    has_room
-}
-
-/// If only licenses hold a job, the first of the running jobs in `slots` whose seats would be enough.
-fn holders_of_seats(
-    state: &ClusterState,
     entry: &Entry,
     slots: &[u32],
     now: Time,
 ) -> Option<Vec<u32>> {
-    let claim_of = |slot: u32| &state.classes.get(state.records[slot as usize].class).claim;
-    let claim = &state.classes.get(entry.class).claim;
-    let is_otherwise_free =
-        matches!(state.counters.hold(claim, entry.duration), Some(Hold::License(_)))
-            && state.records[entry.slot as usize].eligible <= now
-            && state.reservation_of(entry, now).is_none();
-    is_otherwise_free.then(|| {
-        state.counters.holders_to_stop(claim, slots.iter().map(|&slot| (slot, claim_of(slot))))
-    })?
+    let has_cap = state.classes.get(entry.class).max_cores.is_some();
+    let is_about_room = !(entry.is_conditional || has_cap || state.tenancy.counts_users());
+    let mut is_enough = |needed: &[u32], first: usize| {
+        without(state, &[needed, &slots[..first]].concat(), |state, plan| {
+            let mut constraints = Constraints::default();
+            starting::constrain(state, entry.class, When::Now(None), &mut constraints);
+            let demand = state.classes.demand(entry.need).under(&constraints);
+            !state.is_held(entry, now)
+                && plan
+                    .place(snapshot!(state, now), demand, entry.duration)
+                    .is_some_and(|holding| starting::hold_on(state, entry, &holding).is_none())
+        })
+    };
+    let (mut needed, mut enough) = (Vec::new(), slots.len());
+    if is_about_room || !is_enough(&needed, enough) {
+        return None;
+    }
+    // The last job of the shortest run that is enough is needed. The search goes on among those before it.
+    while !is_enough(&needed, 0) {
+        let mut too_few = 0;
+        while too_few + 1 < enough {
+            let middle = too_few.midpoint(enough);
+            *(if is_enough(&needed, middle) { &mut enough } else { &mut too_few }) = middle;
+        }
+        enough -= 1;
+        needed.push(slots[enough]);
+    }
+    Some(needed)
 }
 
 fn lets_start(
@@ -119,15 +113,17 @@ fn lets_start(
     )
 }
 
-/// Looks at the site with some running jobs taken off their nodes, and a plan that has no reservations.
+/// Looks at the site as if some running jobs were not there, with a plan that has no reservations.
 fn without<R>(
     state: &mut ClusterState,
     slots: &[u32],
     look: impl FnOnce(&mut ClusterState, &mut Plan) -> R,
 ) -> R {
+    let counts = (state.counters.clone(), state.tenancy.clone());
     let holdings: Vec<_> = slots.iter().map(|&slot| state.vacate(slot)).collect();
-    let mut plan = Plan::new(&state.classes.layout, state.slurm.as_ref());
-    let result = look(state, &mut plan);
+    slots.iter().zip(&holdings).for_each(|(&slot, holding)| state.count_out(slot, holding));
+    let result = look(state, &mut Plan::new(&state.classes.layout, state.slurm.as_ref()));
     slots.iter().zip(holdings).for_each(|(&slot, holding)| state.occupy(slot, holding));
+    (state.counters, state.tenancy) = counts;
     result
 }

@@ -499,18 +499,25 @@ impl ClusterState {
         self.expected_ends.is_none()
     }
 
+    /// Has limits, licenses and the rules on sharing nodes no longer count a job that had `holding`.
+    #[inline]
+    pub(super) fn count_out(&mut self, slot: u32, holding: &Holding) {
+        let record = &self.records[slot as usize];
+        let (run, class) = (record.run(), self.classes.get(record.class));
+        let given = run.given.as_ref().unwrap_or(holding);
+        self.counters.release((record.job, &class.claim), &run.charge, given);
+        self.tenancy.count(class, given, NodeCounts::remove);
+    }
+
     /// Frees all that a running job holds.
     pub(super) fn finish(&mut self, job: JobId, now: Time) {
         let slot = self.slots.remove(&job).expect("a job ended twice");
         let held = self.allocation(slot).map(|held| (job, held));
         self.stopped.iter_mut().zip(held).for_each(|(stopped, held)| stopped.push(held));
         let holding = self.vacate(slot);
-        let record = &self.records[slot as usize];
-        let (run, class) = (record.run(), self.classes.get(record.class));
-        let (start, is_suspended, given) =
-            (run.start, run.suspended.is_some(), run.given.as_ref().unwrap_or(&holding));
-        self.counters.release((job, &class.claim), &run.charge, given);
-        self.tenancy.count(class, given, NodeCounts::remove);
+        self.count_out(slot, &holding);
+        let run = self.records[slot as usize].run();
+        let (start, is_suspended) = (run.start, run.suspended.is_some());
         if run.given.is_some() {
             self.short_of_cores.retain(|&other| other != slot);
         }

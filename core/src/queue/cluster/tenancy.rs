@@ -5,7 +5,7 @@ use fixedbitset::FixedBitSet;
 use super::classes::Class;
 use crate::queue::nodes::{Holding, NodeCounts, Nodes};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Tenancy {
     /// The jobs of each user. They are counted once a job has come that keeps other users off its nodes.
     by_user: Option<Vec<NodeCounts>>,

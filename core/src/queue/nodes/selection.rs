@@ -21,7 +21,7 @@ impl Offer {
     #[inline]
     pub(crate) fn new(nodes: &Nodes, shape: &Shape, node: usize, free: Room) -> Option<Self> {
         let gain = shape.gain(free, nodes.all(node));
-        (gain > 0).then(|| Self { node: node as u32, gain, free })
+        (gain > 0).then_some(Self { node: node as u32, gain, free })
     }
 }
 

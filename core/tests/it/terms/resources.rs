@@ -110,6 +110,38 @@ fn an_owner_reclaims_the_seat_of_a_license_from_the_guest_that_has_it() {
 }
 
 #[test]
+fn an_owner_reclaims_from_the_guests_that_a_rule_counts_though_there_is_room() {
+    let rules: [fn(&mut Cluster); 3] = [
+        |cluster| cluster.partitions[0].exclusive_user = true,
+        |cluster| cluster.partitions[0].max_cores_per_node = Some(2),
+        |cluster| cluster.per_user.jobs = Some(2),
+    ];
+    let expected = [[140.0, 140.0, 40.0], [0.0, 140.0, 40.0], [0.0, 140.0, 40.0]];
+    for ((rule, owner), expected) in rules.into_iter().zip(["ann", "ann", "gus"]).zip(expected) {
+        let mut world = gpu_host(1, |site, cluster| {
+            reclaims(site, cluster);
+            cluster.partitions = vec![partition("batch", &["n1"], true)];
+            rule(cluster);
+        });
+        for (home, submit, runtime, user) in
+            [(A, 0, 1000, "gus"), (A, 1, 1000, "gus"), (B, 10, 100, owner)]
+        {
+            let mut job = job(home, submit, runtime, 1);
+            job.user = Some(user);
+            world.job(job);
+        }
+        assert_eq!(start_s(&push_all(&world)), expected);
+    }
+}
+
+#[test]
+fn a_job_that_names_nodes_stays_at_home() {
+    let mut world = gpu_host(1, |_, _| {});
+    world.job(asking(job(A, 0, 100, 1), |request| request.named_nodes = vec!["n1".into()]));
+    assert_eq!(starts(&push_all(&world)), [(A, 0.0)]);
+}
+
+#[test]
 fn an_owner_reclaims_behind_any_number_of_jobs_that_a_limit_holds() {
     for queue in [Discipline::Fcfs, Discipline::Easy, Discipline::Conservative, Discipline::Slurm] {
         let mut world = gpu_host(1, |site, cluster| {

@@ -229,7 +229,7 @@ impl Submission<'_> {
 fn per_cpu_by_its_mark(text: &str) -> Option<Memory> {
     let megabytes: u64 = text.strip_suffix('M')?.parse().ok()?;
     let each = [1 << 63, 1 << 31].into_iter().find_map(|mark| megabytes.checked_sub(mark))?;
-    (1..1 << 30).contains(&each).then(|| Memory::PerCore(Bytes(each << 20)))
+    (1..1 << 30).contains(&each).then_some(Memory::PerCore(Bytes(each << 20)))
 }
 
 /// Memory in megabytes, or with a unit. `sacct --units` rounds it to two decimals, so it is the least
