@@ -67,6 +67,11 @@ impl Hosts {
             || fed.jobs.get(job).is_some_and(|live| live.site() == site)
     }
 
+    /// Whether a job that counts as queued at a site is in its queue, and waits for neither its input nor a pilot.
+    pub(crate) fn is_in_queue(&self, site: SiteId, job: JobId) -> bool {
+        !self.pilots.is_seated(job) && !self.admission.is_staging(site, job)
+    }
+
     /// Has a job wait at the site that has it: for the queue or, if it has a seat, for its pilot.
     #[inline(always)]
     pub(crate) fn enqueue(&mut self, fed: &mut Federation, job: JobId) {
@@ -297,6 +302,7 @@ impl Hosts {
     fn start(&mut self, fed: &mut Federation, site: SiteId, id: JobId, hold: Hold) {
         self.copies.revoke(fed, id);
         let (job, now) = (fed.world.job(id), fed.now());
+        let start = fed.sites.queue(site).ready(self.pilots.seat_of(id).unwrap_or(id), now);
         let (mut work, mut ending) = (fed.world.runtime(id), Ending::Completed);
         let failure_rate = fed.sites.failure_rate(site, now);
         if failure_rate > 0.0 && job.home() != site {
@@ -305,8 +311,8 @@ impl Hosts {
                 (work, ending) = (work.mul_f64(rng.random()), Ending::Failed);
             }
         }
-        let end = now + fed.jobs.time_to_run(&fed.world, (job, site), work, now);
-        fed.jobs.start(job, site, hold, (end, ending), &mut fed.agenda);
+        let end = start + fed.jobs.time_to_run(&fed.world, (job, site), work, start);
+        fed.jobs.start(job, site, Hold { start, ..hold }, (end, ending), &mut fed.agenda);
         fed.sites.mark_start(site);
     }
 }

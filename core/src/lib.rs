@@ -33,12 +33,12 @@ pub use metrics::{
     Mean, Messages, Metrics, SiteMetrics, Suspension, Transfers, WaitBin, Waits,
 };
 pub use model::{
-    Allocation, Association, Attempt, Bytes, BytesError, Checkpoint, Choice, Cluster, Cores,
-    Discipline, Ending, Fault, FaultKind, Gate, GuestPriority, Job, JobId, JobSpec, Limits, LockId,
-    Memory, Milestone, Network, Node, Outage, Oversubscribe, Partition, Passes, Plays, PreemptMode,
-    Preemption, Qos, Request, Reservation, Resources, Role, RoleInfo, RoleType, RunningMinutes,
-    ServiceId, Site, SiteId, Span, SpanError, Takes, Terms, Time, UserId, Waiver, Weights, World,
-    WorldBuilder, WorldError, roles,
+    Allocation, Association, Attempt, Bytes, BytesError, Cause, Checkpoint, Choice, Cluster, Cores,
+    Discipline, Elastic, Ending, Fault, FaultKind, Gate, GuestPriority, Job, JobId, JobSpec,
+    Limits, LockId, Memory, Milestone, Network, Node, Outage, Oversubscribe, Partition, Passes,
+    Plays, Power, PreemptMode, Preemption, Qos, Request, Reservation, Resources, Role, RoleInfo,
+    RoleType, RunningMinutes, ServiceId, Site, SiteId, Span, SpanError, Takes, Terms, Time, UserId,
+    WaitCauses, Waiver, Weights, World, WorldBuilder, WorldError, roles,
 };
 pub use network::{Directory, Listing, TraceEvent, TraceKind};
 pub use placing::{Candidate, Placement, Query, Reply, Verdict};

@@ -141,7 +141,8 @@ fn of_site(site: &Site) -> Value {
         "organization": site.organization, "queue": site.queue, "tags": site.tags,
         "attributes": site.attributes, "utc_offset": site.utc_offset,
         "availability": site.availability, "free_rider": site.free_rider,
-        "sharing": of_terms(site), "member": site.member,  "checkpoint": site.checkpoint,
+        "sharing": of_terms(site), "member": site.member, "checkpoint": site.checkpoint,
+        "elastic": site.elastic, "power": site.power,
         "joins": site.joins.map(since_zero), "leaves": site.leaves.map(since_zero),
     });
     for (role, policy) in site.own_policies() {

@@ -146,6 +146,10 @@ impl Admission {
         staged.is_some()
     }
 
+    pub(crate) fn is_staging(&self, site: SiteId, job: JobId) -> bool {
+        self.sites.get(site.index()).is_some_and(|guests| guests.staging.contains_key(&job))
+    }
+
     pub(crate) fn is_transferring(&self) -> bool {
         !self.transfers.is_empty()
     }

@@ -291,6 +291,12 @@ impl Pilots {
         !self.seats.is_empty() && self.seats.contains_key(&job)
     }
 
+    /// The id of the pilot in which a job has its seat.
+    #[inline]
+    pub(crate) fn seat_of(&self, job: JobId) -> Option<JobId> {
+        self.is_seated(job).then(|| self.seats[&job].0.2)
+    }
+
     pub(crate) fn jobs_in(&self, fed: &Federation, host: SiteId, id: JobId) -> Vec<JobId> {
         self.all.get(&key(fed, host, id)).map(|pilot| pilot.jobs.clone()).unwrap_or_default()
     }

@@ -41,6 +41,8 @@ pub(crate) struct Jobs {
     busy_cores: u64,
     progress: u64,
     has_checkpoints: bool,
+    /// The jobs that have moved since they were last taken, if anybody follows them.
+    moved: Option<Vec<JobId>>,
     pub(crate) tally: Tally,
     pub(crate) story: Story,
 }
@@ -51,6 +53,7 @@ impl Jobs {
     #[inline]
     pub(crate) fn submit(&mut self, job: Job<'_>, fits_at_home: bool, now: Time) {
         self.live.push(Live::new(job, fits_at_home));
+        self.note_move(job.id());
         self.waiting[job.home().index()] += 1;
         self.progress += 1;
         self.story.tell(job.id(), job.home(), now, || {
@@ -79,7 +82,7 @@ impl Jobs {
                 return false;
             }
         };
-        self[id].enter(stage);
+        self.moving(id).enter(stage);
         self.story.tell(id, job.home(), now, || text);
         false
     }
@@ -93,11 +96,11 @@ impl Jobs {
     }
 
     pub(crate) fn await_locks(&mut self, job: JobId) {
-        self[job].enter(Stage::Locking);
+        self.moving(job).enter(Stage::Locking);
     }
 
     pub(super) fn receive_locks(&mut self, job: Job<'_>, agenda: &mut Agenda) {
-        let live = &mut self[job.id()];
+        let live = self.moving(job.id());
         let wait = agenda.now() - live.eligible(job);
         live.enter(Stage::New);
         live.history_mut().lock_wait = wait;
@@ -110,12 +113,12 @@ impl Jobs {
     /// Puts a job in its scheduler's hands, and gives its ticket.
     #[inline]
     pub(crate) fn hold(&mut self, job: JobId) -> u32 {
-        self[job].enter(Stage::Held)
+        self.moving(job).enter(Stage::Held)
     }
 
     /// Holds a job until its search begins afresh.
     pub(crate) fn put_off(&mut self, job: JobId, delay: Span, agenda: &mut Agenda) {
-        let live = &mut self[job];
+        let live = self.moving(job);
         let (site, ticket) = (live.at, live.enter(Stage::Held));
         live.forget_search();
         agenda.add(agenda.now() + delay, site, Event::Retry { job, ticket });
@@ -125,11 +128,11 @@ impl Jobs {
     /// Puts a job in Discovery's hands, and gives its ticket.
     #[inline]
     pub(crate) fn search(&mut self, job: JobId) -> u32 {
-        self[job].enter(Stage::Searching)
+        self.moving(job).enter(Stage::Searching)
     }
 
     pub(crate) fn offer(&mut self, job: JobId) {
-        self[job].enter(Stage::Offered);
+        self.moving(job).enter(Stage::Offered);
     }
 
     /// A job that is on offer moves to the site that has taken it.
@@ -141,18 +144,19 @@ impl Jobs {
 
     #[inline]
     pub(crate) fn enqueue(&mut self, job: JobId) -> SiteId {
-        let live = &mut self[job];
+        let live = self.moving(job);
         live.enter(Stage::Queued);
         live.forget_search();
         live.at
     }
 
     pub(crate) fn withdraw(&mut self, job: JobId, now: Time) {
-        self[job].enter(Stage::Held);
+        self.moving(job).enter(Stage::Held);
         self.story.tell(job, self[job].at, now, || "withdrawn from the queue".into());
     }
 
-    /// Starts a job that is queued at `site`. Unless it is stopped, it ends at `end` in that way.
+    /// Starts a job that is queued at `site`, and that runs once its nodes are up. Unless it is stopped, it ends at
+    /// `end` in that way.
     #[inline]
     pub(crate) fn start(
         &mut self,
@@ -163,10 +167,10 @@ impl Jobs {
         agenda: &mut Agenda,
     ) {
         let (id, now) = (job.id(), agenda.now());
-        let live = &mut self[id];
+        let live = self.moving(id);
         assert!(live.stage() == Stage::Queued && live.at == site, "a job started twice");
         let ticket = live.enter(Stage::Running);
-        (live.cores, live.start, live.expected_end) = (hold.cores, now, hold.expected_end);
+        (live.cores, live.start, live.expected_end) = (hold.cores, hold.start, hold.expected_end);
         (live.end, live.ending) = (end, ending);
         self.ends.add(end, id, ticket);
         self.waiting[site.index()] -= 1;
@@ -174,7 +178,11 @@ impl Jobs {
         (self.running, self.progress) = (self.running + 1, self.progress + 1);
         self.open_gates(id, None, agenda);
         agenda.add_step(Step::Started(id, site));
-        self.story.tell(id, site, now, || format!("started after {}", now - job.submit()));
+        if hold.start > now {
+            self.story.tell(id, site, now, || "waits for its nodes to boot".into());
+        }
+        self.story
+            .tell(id, site, hold.start, || format!("started after {}", hold.start - job.submit()));
     }
 
     /// Stops a running job's clock, and with it the end that was due.
@@ -214,10 +222,11 @@ impl Jobs {
         if why.is_some() {
             self.resume(id, now);
         }
-        let live = &mut self[id];
+        let live = self.moving(id);
         live.enter(Stage::Returning);
         live.end = now;
         if let Some(why) = why {
+            live.start = live.start.min(now);
             live.ending = if why == Stop::Outage { Ending::Killed } else { Ending::Evicted };
             live.history_mut().evictions += u32::from(why != Stop::Outage);
             live.is_cancelled = why == Stop::Cancel;
@@ -272,7 +281,7 @@ impl Jobs {
     }
 
     fn end_unrun(&mut self, job: JobId, ending: Ending, now: Time, text: impl FnOnce() -> String) {
-        let live = &mut self[job];
+        let live = self.moving(job);
         live.enter(Stage::Returning);
         (live.ending, live.start, live.end, live.is_cancelled) = (ending, now, now, false);
         let site = live.at;
@@ -308,7 +317,7 @@ impl Jobs {
         }
         for other in self.gates.reach(job, ending) {
             if self.get(other).is_some_and(|live| live.stage() == Stage::Blocked) {
-                self[other].enter(Stage::New);
+                self.moving(other).enter(Stage::New);
                 agenda.add(agenda.now(), self[other].at, Event::Submit { job: other });
             }
         }
@@ -327,9 +336,30 @@ impl Jobs {
             busy_cores: 0,
             progress: 0,
             has_checkpoints: world.sites().iter().any(|site| site.checkpoint.is_some()),
+            moved: None,
             tally,
             story,
         }
+    }
+
+    /// A job that is about to change its stage.
+    #[inline]
+    fn moving(&mut self, job: JobId) -> &mut Live {
+        self.note_move(job);
+        &mut self[job]
+    }
+
+    #[inline]
+    fn note_move(&mut self, job: JobId) {
+        if let Some(moved) = &mut self.moved {
+            moved.push(job);
+        }
+    }
+
+    /// The jobs that have changed their stage, or got their input, since the last call. Before the first, none
+    /// is noted.
+    pub(crate) fn take_moved(&mut self) -> Vec<JobId> {
+        self.moved.replace(Vec::new()).unwrap_or_default()
     }
 
     #[inline]
@@ -419,6 +449,7 @@ impl Jobs {
     /// The input of a job, or of its copy, has reached another site.
     pub(crate) fn count_transfer(&mut self, job: Job<'_>, taken: Span) {
         self.tally.add_transfer(job, taken);
+        self.note_move(job.id());
         self.progress += 1;
     }
 

@@ -1,6 +1,6 @@
 //! What became of one job.
 
-use crate::model::{Allocation, Attempt, Ending, JobId, SiteId, Span, Time};
+use crate::model::{Allocation, Attempt, Ending, Job, JobId, SiteId, Span, Time};
 
 /// A job's last attempt, and its totals over all attempts.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,6 +28,20 @@ pub struct JobRecord {
     pub evictions: u32,
     /// How much of its earlier attempts' time [checkpoints](crate::Checkpoint) saved. That is no part of its wait.
     pub saved: Span,
+}
+
+impl JobRecord {
+    /// From the submission of `job`, whose record this is, to its last start, less what checkpoints saved.
+    #[inline]
+    pub fn wait(&self, job: Job<'_>) -> Span {
+        self.start - job.submit() - self.saved
+    }
+
+    /// How long its last attempt took, with what checkpoints saved of the others.
+    #[inline]
+    pub fn runtime(&self) -> Span {
+        self.end - self.start + self.saved
+    }
 }
 
 /// An attempt after which its job was submitted again.

@@ -243,4 +243,14 @@ pub struct SiteMetrics {
     pub borrowed_core_s: f64,
     /// (lent - borrowed) / (lent + borrowed): from -1, it only takes, to 1, it only gives.
     pub imbalance: f64,
+    /// The core-hours for which its nodes were up on demand, booting and idling included, if any site is
+    /// [elastic](crate::Elastic).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rented_core_h: Option<f64>,
+    /// Those hours times its price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bill: Option<f64>,
+    /// What it used over the makespan, or while its nodes were up, if its [power](crate::Power) is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub energy_kwh: Option<f64>,
 }

@@ -11,7 +11,7 @@ use super::summary::{
     ByRole, Deadlines, Evictions, JobCounts, Mean, Messages, Metrics, SiteMetrics, Transfers, Waits,
 };
 use crate::model::{
-    Allocation, Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time, World,
+    Allocation, Attempt, Cores, Ending, Job, JobId, Site, SiteId, Span, Time, Usage, World,
 };
 
 /// Shorter jobs count as this long in the bounded slowdown.
@@ -48,6 +48,7 @@ struct SiteTally {
     cost: f64,
     lent: f64,
     borrowed: f64,
+    rented: Option<Usage>,
 }
 
 /// Every wait, for exact percentiles. Zeros are only counted.
@@ -171,6 +172,10 @@ impl Tally {
         std::mem::take(&mut self.allocations)
     }
 
+    pub(crate) fn add_rental(&mut self, site: SiteId, rented: Usage) {
+        self.sites[site.index()].rented = Some(rented);
+    }
+
     /// A job fits no site.
     pub(crate) fn add_misfit(&mut self, job: Job<'_>) {
         self.sites[job.home().index()].jobs.unfit += 1;
@@ -218,10 +223,7 @@ impl Tally {
             self.deadlines.missed += u64::from(!is_complete || record.end > deadline);
         }
         if is_complete {
-            let (wait, runtime) = (
-                record.start - job.submit() - record.saved,
-                record.end - record.start + record.saved,
-            );
+            let (wait, runtime) = (record.wait(job), record.runtime());
             let bounded = runtime.max(SLOWDOWN_BOUND);
             home.jobs.measured += 1;
             home.wait_micros += u128::from(wait.as_micros());
@@ -260,9 +262,20 @@ impl Tally {
         };
         let share =
             |used: f64, all: f64| (all > 0.0).then(|| ratio(used, all * makespan.as_secs_f64()));
+        let has_rental = self.sites.iter().any(|tally| tally.rented.is_some());
         let sites = self.sites.iter().zip(world.sites()).map(|(tally, site)| {
             let mean = |sum| Mean { mean: ratio(sum, tally.jobs.measured as f64) };
+            let up = || Usage {
+                core_s: site.cores.core_seconds(makespan),
+                gpu_s: gpus(site) * makespan.as_secs_f64(),
+            };
+            let busy = Usage { core_s: tally.busy, gpu_s: tally.gpu_s };
+            let rented_core_h =
+                has_rental.then(|| tally.rented.unwrap_or_default().core_s / 3600.0);
             SiteMetrics {
+                rented_core_h,
+                bill: rented_core_h.map(|hours| hours * site.price),
+                energy_kwh: site.power.map(|own| own.kwh(tally.rented.unwrap_or_else(up), busy)),
                 name: site.name.clone(),
                 cores: site.cores.0,
                 jobs: tally.jobs,

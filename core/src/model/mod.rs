@@ -5,10 +5,12 @@ mod allocation;
 mod attempt;
 mod builder;
 mod bytes;
+mod cause;
 mod checkpoint;
 mod choice;
 pub(crate) mod cluster;
 pub(crate) mod defaults;
+mod elastic;
 mod error;
 mod fault;
 pub(crate) mod fit;
@@ -39,12 +41,15 @@ pub use allocation::Allocation;
 pub use attempt::{Attempt, Ending};
 pub use builder::WorldBuilder;
 pub use bytes::{Bytes, BytesError};
+pub use cause::{Cause, WaitCauses};
 pub use checkpoint::Checkpoint;
 pub use choice::Choice;
 pub use cluster::{
     Association, Cluster, GuestPriority, Limits, Node, Outage, Oversubscribe, Partition, Passes,
     PreemptMode, Preemption, Qos, Reservation, Resources, RunningMinutes, Weights,
 };
+pub(crate) use elastic::Usage;
+pub use elastic::{Elastic, Power};
 pub use error::WorldError;
 pub use fault::{Fault, FaultKind};
 pub use gate::{Gate, Milestone};

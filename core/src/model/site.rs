@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::bytes::Bytes;
 use super::checkpoint::Checkpoint;
 use super::choice::Choice;
+use super::elastic::{Elastic, Power};
 use super::error::WorldError;
 use super::ids::{Cores, SiteId, UserId};
 use super::layout::Layout;
@@ -83,6 +84,10 @@ pub struct Site {
     policies: BTreeMap<Role, Choice>,
     /// With none, a job that is stopped here loses what it has done here.
     pub checkpoint: Option<Checkpoint>,
+    /// With none, its nodes are always up.
+    pub elastic: Option<Elastic>,
+    /// With none, its energy is not metered.
+    pub power: Option<Power>,
     /// Which of its jobs may leave, and what it grants guests.
     pub sharing: Terms,
     /// False for a site that neither lends nor borrows. It runs its own jobs as `local` does.
@@ -142,11 +147,12 @@ impl Site {
             cluster: None,
             policies: BTreeMap::new(),
             checkpoint: None,
+            elastic: None,
+            power: None,
             sharing: Terms::default(),
             member: true,
             joins: None,
             leaves: None,
-
             derived: Derived::default(),
         }
     }
@@ -304,6 +310,9 @@ impl Site {
         }
         if hours > 0 && self.availability.iter().all(|&share| share < 1e-3) {
             return fail("availability", "must be at least 0.001 in some hour".into());
+        }
+        if let Some(problem) = self.power.and_then(|power| power.fault()) {
+            return fail("power", problem);
         }
         if let Some((key, problem)) = self.sharing.fault() {
             return fail(key, problem);

@@ -3,19 +3,23 @@
 use either::{Either, for_both};
 
 use super::cluster::ClusterQueue;
-use super::decisions::{Claimants, Decisions, Reason};
+use super::decisions::{Claimants, Decisions, Reason, Waiter};
 use super::forecast::{Inbound, Status, View};
 use super::policies::QueuePolicies;
 use super::pool::PoolQueue;
+use super::rental::Rental;
 use crate::model::{
-    Allocation, Discipline, Job, JobId, Report, Role, Site, SiteId, Span, Time, World,
+    Allocation, Cause, Discipline, Job, JobId, Report, Role, Site, SiteId, Span, Time, Usage, World,
 };
 
 /// Only a [pass](Self::pass) or an eviction starts a job, so reading a queue changes nothing.
 ///
 /// A site that uses nothing of a cluster takes the fast path, which gives the same answers.
 #[derive(Debug)]
-pub(crate) struct Queue(Either<Box<PoolQueue>, Box<ClusterQueue>>);
+pub(crate) struct Queue {
+    form: Either<Box<PoolQueue>, Box<ClusterQueue>>,
+    rental: Option<Box<Rental>>,
+}
 
 impl Queue {
     pub(crate) fn new(world: &World, id: SiteId, policies: QueuePolicies) -> Self {
@@ -25,29 +29,30 @@ impl Queue {
             Discipline::Conservative => site.cap().is_none(),
             Discipline::Slurm => false,
         };
-        if site.cluster.is_none() && policies.leave_a_pool_alone() && is_simple {
-            Self(Either::Left(Box::new(PoolQueue::new(id, site))))
+        let form = if site.cluster.is_none() && policies.leave_a_pool_alone() && is_simple {
+            Either::Left(Box::new(PoolQueue::new(id, site)))
         } else {
-            Self(Either::Right(Box::new(ClusterQueue::new(world, id, policies))))
-        }
+            Either::Right(Box::new(ClusterQueue::new(world, id, policies)))
+        };
+        Self { form, rental: Rental::new(site, world.warm_up()).map(Box::new) }
     }
 
     #[inline]
     fn cluster(&self) -> Option<&ClusterQueue> {
-        self.0.as_ref().right().map(Box::as_ref)
+        self.form.as_ref().right().map(Box::as_ref)
     }
 
     /// Adds a job that fits the site, and has been free to run since `eligible`.
     #[inline]
     pub(crate) fn push(&mut self, job: Job<'_>, duration: Span, eligible: Time, now: Time) {
-        match &mut self.0 {
+        match &mut self.form {
             Either::Left(pool) => pool.push(job, duration),
             Either::Right(cluster) => cluster.push(job, duration, eligible, now),
         }
     }
 
     pub(crate) fn withdraw(&mut self, job: JobId, now: Time) {
-        match &mut self.0 {
+        match &mut self.form {
             Either::Left(pool) => pool.withdraw(job),
             Either::Right(cluster) => cluster.withdraw(job, now),
         }
@@ -56,7 +61,7 @@ impl Queue {
     /// Tells the predictor of a job that has run to its end, before it is [finished](Self::finish).
     #[inline]
     pub(crate) fn learn_from(&mut self, job: JobId, now: Time) {
-        if let Either::Right(cluster) = &mut self.0 {
+        if let Either::Right(cluster) = &mut self.form {
             cluster.learn_from(job, now);
         }
     }
@@ -64,7 +69,10 @@ impl Queue {
     /// Frees what a running job holds.
     #[inline]
     pub(crate) fn finish(&mut self, job: JobId, expected_end: Time, now: Time) {
-        match &mut self.0 {
+        if let Some(rental) = &mut self.rental {
+            rental.release(job, now);
+        }
+        match &mut self.form {
             Either::Left(pool) => pool.finish(job, expected_end),
             Either::Right(cluster) => cluster.finish(job, now),
         }
@@ -73,7 +81,7 @@ impl Queue {
     /// What a job that has just stopped held, at a site that has a cluster.
     #[inline]
     pub(crate) fn take_allocation(&mut self, job: JobId) -> Option<Allocation> {
-        self.0.as_mut().right()?.take_allocation(job)
+        self.form.as_mut().right()?.take_allocation(job)
     }
 
     /// Whether a drain or a reservation has closed a node that a job was given at `since`.
@@ -84,7 +92,41 @@ impl Queue {
     /// Starts every job that may start. Gives a time at which another pass is due even if nothing happens.
     #[inline]
     pub(crate) fn pass(&mut self, now: Time, decisions: &mut Decisions) -> Option<Time> {
-        for_both!(&mut self.0, queue => queue.pass(now, decisions))
+        let next = for_both!(&mut self.form, queue => queue.pass(now, decisions));
+        if self.rental.is_some() {
+            self.rent(decisions, now);
+        }
+        next
+    }
+
+    /// Has an elastic site's nodes follow what its queue has decided.
+    #[cold]
+    fn rent(&mut self, decisions: &Decisions, now: Time) {
+        let Some(mut rental) = self.rental.take() else { return };
+        decisions.stopped.iter().for_each(|&(job, _)| rental.release(job, now));
+        for started in &decisions.started {
+            rental.take(started.job, started.cores, self.allocation(started.job), now);
+        }
+        self.rental = Some(rental);
+    }
+
+    /// When a job that has been given its cores can use them, which at an elastic site is once they are up.
+    #[inline]
+    pub(crate) fn ready(&self, job: JobId, now: Time) -> Time {
+        self.rental
+            .as_ref()
+            .and_then(|rental| rental.ready(job))
+            .map_or(now, |ready| ready.max(now))
+    }
+
+    /// What an elastic site has rented, once the run is over.
+    pub(crate) fn close_rental(&mut self) -> Option<Usage> {
+        self.rental.as_mut().map(|rental| rental.close())
+    }
+
+    #[inline]
+    fn with_boot(&mut self, status: Status) -> Status {
+        self.rental.as_mut().map_or(status, |rental| status.with_boot(rental.warm(status.as_of)))
     }
 
     /// Starts a waiting job, if stopping some of `victims` makes room. The first go first, and none is
@@ -96,22 +138,25 @@ impl Queue {
         now: Time,
         decisions: &mut Decisions,
     ) -> bool {
-        for_both!(&mut self.0, queue => queue.start_by_evicting(job, victims, now, decisions))
+        let has_started = for_both!(&mut self.form, queue => queue.start_by_evicting(job, victims, now, decisions));
+        self.rent(decisions, now);
+        has_started
     }
 
     /// The jobs that the last pass left waiting, in their order.
     pub(crate) fn waiting_jobs(&self) -> impl DoubleEndedIterator<Item = JobId> {
-        self.0.as_ref().map_either(|pool| pool.waiting_jobs(), |cluster| cluster.waiting_jobs())
+        self.form.as_ref().map_either(|pool| pool.waiting_jobs(), |cluster| cluster.waiting_jobs())
     }
 
     /// In order of their expected ends, and then of their ids.
     pub(crate) fn running_jobs(&mut self) -> Vec<JobId> {
-        for_both!(&mut self.0, queue => queue.running_jobs())
+        for_both!(&mut self.form, queue => queue.running_jobs())
     }
 
     #[inline]
     pub(crate) fn status(&mut self, site: &Site, now: Time) -> Status {
-        for_both!(&mut self.0, queue => queue.status(site, now))
+        let status = for_both!(&mut self.form, queue => queue.status(site, now));
+        self.with_boot(status)
     }
 
     /// The load as guests meet it, on the nodes that are open to them and under the cap.
@@ -122,7 +167,9 @@ impl Queue {
         inbound: &Inbound,
         now: Time,
     ) -> Status {
-        for_both!(&mut self.0, queue => queue.status_for_guests(site, inbound, now))
+        let status =
+            for_both!(&mut self.form, queue => queue.status_for_guests(site, inbound, now));
+        self.with_boot(status)
     }
 
     /// The load as one job that fits meets it at the back of the queue. A guest comes with those that are
@@ -135,28 +182,29 @@ impl Queue {
         inbound: Option<&Inbound>,
         now: Time,
     ) -> Status {
-        match &mut self.0 {
+        let status = match &mut self.form {
             Either::Left(pool) => pool.status_for(site, (job, inbound), Span::ZERO, now),
             Either::Right(cluster) => cluster.status_for((job, inbound), now),
-        }
+        };
+        self.with_boot(status)
     }
 
     /// Whether the status for guests speaks for a guest that fits: it may use all the nodes that are open to
     /// guests, and nothing but the cap limits it. This depends on no load.
     #[inline]
     pub(crate) fn treats_as_any_guest(&mut self, job: Job<'_>) -> bool {
-        self.0.as_mut().right().is_none_or(|cluster| cluster.treats_as_any_guest(job))
+        self.form.as_mut().right().is_none_or(|cluster| cluster.treats_as_any_guest(job))
     }
 
     /// The first few of the site's own jobs that are due and would start were there no guests, in their order.
     pub(crate) fn claimants(&mut self, who: Claimants<'_>, now: Time) -> Vec<JobId> {
-        for_both!(&mut self.0, queue => queue.claimants(who, now))
+        for_both!(&mut self.form, queue => queue.claimants(who, now))
     }
 
     /// How long until a job that fits would have room, a guest also under the cap, if no other job waited and the running ones ended
     /// by their estimates. Those that have outlived theirs are given a second.
     pub(crate) fn wait_for_room(&mut self, job: Job<'_>, now: Time) -> Span {
-        let wait = for_both!(&mut self.0, queue => queue.wait_for_room(job, now));
+        let wait = for_both!(&mut self.form, queue => queue.wait_for_room(job, now));
         if wait.is_zero() { wait } else { wait.max(Span::from_secs(1)) }
     }
 
@@ -167,7 +215,17 @@ impl Queue {
 
     /// Why a job waits, where there is more to say than that the cores are busy.
     pub(crate) fn reason(&mut self, job: JobId, now: Time) -> Option<Reason> {
-        self.0.as_ref().either(|pool| pool.reason(job), |cluster| cluster.reason(job, now))
+        self.form.as_mut().either(|pool| pool.reason(job), |cluster| cluster.reason(job, now))
+    }
+
+    /// What decides why a job in the queue waits.
+    pub(crate) fn waiter(&mut self, job: Job<'_>, now: Time) -> Waiter {
+        self.form.as_mut().either(|pool| pool.waiter(job), |cluster| cluster.waiter(job, now))
+    }
+
+    /// Why the last pass left such jobs waiting.
+    pub(crate) fn cause(&mut self, waiter: &Waiter, now: Time) -> Cause {
+        self.form.as_mut().either(|pool| pool.cause(waiter), |cluster| cluster.cause(waiter, now))
     }
 
     /// The role of its policy whose code was running when the run stopped.
@@ -177,7 +235,7 @@ impl Queue {
 
     /// Adds the metrics of its policies.
     pub(crate) fn report(&mut self, report: &mut Report) {
-        if let Either::Right(cluster) = &mut self.0 {
+        if let Either::Right(cluster) = &mut self.form {
             cluster.report(report);
         }
     }

@@ -1,6 +1,8 @@
 //! What goes into a queue, and what comes out of a pass over it.
 
-use crate::model::{Cores, JobId, Span};
+use smallvec::SmallVec;
+
+use crate::model::{Cores, JobId, Span, Time};
 
 /// A job as its queue sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +50,19 @@ pub(crate) enum Stop {
 pub(crate) struct Reason {
     pub(crate) text: String,
     pub(crate) other: Option<JobId>,
+}
+
+/// All that decides why a job waits in a queue. Jobs for which it is equal wait for the same cause at every
+/// moment. What cannot matter at the site is zero.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Waiter {
+    pub(super) cores: Cores,
+    pub(super) is_capped: bool,
+    /// Its class in each partition that it stands in, at a cluster.
+    pub(super) classes: SmallVec<[u32; 2]>,
+    pub(super) time_limit: Span,
+    /// The end of the delay that follows its requeueing.
+    pub(super) eligible: Time,
 }
 
 /// Which waiting jobs may take their place from guests.

@@ -144,6 +144,11 @@ impl Counters {
         claim
     }
 
+    /// Whether any limit is on running minutes, and so depends on a job's time limit.
+    pub(crate) fn counts_minutes(&self) -> bool {
+        !self.timed.is_empty()
+    }
+
     /// What holds a job with that time limit, by what it asks for.
     #[inline]
     pub(crate) fn hold<'a>(&self, claim: &'a Claim, limit: Span) -> Option<Hold<'a>> {

@@ -17,10 +17,11 @@ mod order;
 mod policies;
 mod pool;
 mod predictor;
+mod rental;
 
 pub use allocator::{Allocator, FreeNode};
 pub(crate) use contract::Queue;
-pub(crate) use decisions::{Claimants, Decisions, Reason, Stop, Waiting};
+pub(crate) use decisions::{Claimants, Decisions, Reason, Stop, Waiter, Waiting};
 pub use forecast::Status;
 pub(crate) use forecast::{Inbound, Load};
 pub use order::{QueuePolicy, QueuedJob, Refresh};

@@ -1,6 +1,7 @@
 //! The simulator: one thread and one clock. Everything that calls a policy is here.
 
 pub(crate) mod breach;
+mod causes;
 mod dispatch;
 mod events;
 mod options;

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use crate::jobs::StoryLine;
 use crate::metrics::{Detail, EarlierAttempt, JobRecord, Metrics, Suspension};
-use crate::model::{Allocation, JobId, Role, Time, World};
+use crate::model::{Allocation, JobId, Role, Time, WaitCauses, World};
 use crate::network::TraceEvent;
 
 /// How to run. Start from [`Options::seeded`] or the default, and set the fields that differ.
@@ -16,6 +16,8 @@ pub struct Options<'a> {
     pub seed: u64,
     /// Whether to fill [`Outcome::records`].
     pub record_jobs: bool,
+    /// Whether to fill [`Outcome::causes`], and with it [`Outcome::records`].
+    pub causes: bool,
     /// Whether to fill [`Outcome::detail`].
     pub detail: bool,
     /// The job whose story goes in [`Outcome::story`]. Every job's story also goes to `tracing`, at
@@ -49,6 +51,7 @@ impl Options<'_> {
         Self {
             seed,
             record_jobs: false,
+            causes: false,
             detail: false,
             explain: None,
             trace: None,
@@ -80,6 +83,8 @@ pub struct Outcome {
     pub earlier_attempts: Vec<EarlierAttempt>,
     /// The times for which running jobs were suspended, in order of end, if [`Options::record_jobs`] is set.
     pub suspensions: Vec<Suspension>,
+    /// Why each job waited, in order of id, if [`Options::causes`] is set. They add up to its [wait](JobRecord::wait).
+    pub causes: Vec<WaitCauses>,
     /// Data for charts, if [`Options::detail`] is set.
     pub detail: Option<Detail>,
     /// What happened to the job of [`Options::explain`], in order.

@@ -1,6 +1,7 @@
 //! The main loop.
 
 use super::breach::RunError;
+use super::causes::CauseMeter;
 use super::dispatch::Dispatcher;
 use super::options::Options;
 use super::watchdog::Watchdog;
@@ -23,17 +24,19 @@ pub(super) struct Simulation<'a> {
     misfits: Misfits,
     /// Why the job that is explained was last said to wait.
     reason: Option<Reason>,
+    pub(super) causes: Option<Box<CauseMeter>>,
 }
 
 impl<'a> Simulation<'a> {
     pub(super) fn new(
-        run: Dispatcher<'a>,
+        mut run: Dispatcher<'a>,
         policies: &'a Policies,
         options: &'a Options<'a>,
     ) -> Self {
         let (outages, misfits) = (Outages::new(run.world), Misfits::new(run.world));
         let watchdog = Watchdog::new(policies, options, outages.last_time());
-        Self { run, options, outages, watchdog, misfits, reason: None }
+        let causes = options.causes.then(|| Box::new(CauseMeter::new(&mut run.engine)));
+        Self { run, options, outages, watchdog, misfits, reason: None, causes }
     }
 
     /// Runs until every job has ended.
@@ -68,6 +71,9 @@ impl<'a> Simulation<'a> {
         }
         self.take_steps()?;
         while let Some(change) = self.outages.pop_due(now) {
+            if let Some(causes) = &mut self.causes {
+                causes.note(world.faults()[change.fault].sites());
+            }
             outages::take(&mut self.run, &mut self.watchdog, change)?;
         }
         self.deliver_due()?;
@@ -79,6 +85,9 @@ impl<'a> Simulation<'a> {
         self.deliver_due()?;
         while let Some(site) = self.run.engine.fed.sites.next_changed() {
             self.announce_change(site)?;
+        }
+        if let Some(causes) = &mut self.causes {
+            causes.end_instant(&mut self.run.engine);
         }
         self.log_stories();
         Ok(())
@@ -121,6 +130,9 @@ impl<'a> Simulation<'a> {
         }
         if let Some(job) = self.options.explain {
             self.explain_wait(job, site);
+        }
+        if let Some(causes) = &mut self.causes {
+            causes.note(&[site]);
         }
         let sites = &mut self.run.engine.fed.sites;
         if !sites.mark_told(site) || sites.is_down(site) {

@@ -66,6 +66,10 @@ pub fn simulate(
         (tally.take_records(), tally.take_allocations(), tally.take_detail());
     let earlier_attempts = std::mem::take(&mut tally.earlier_attempts);
     let suspensions = std::mem::take(&mut tally.suspensions);
+    let causes = simulation.causes.map(|meter| meter.finish(world, &records, &earlier_attempts));
+    for site in (0..world.sites().len()).map(SiteId::new) {
+        fed.sites.queue(site).close_rental().inspect(|&rented| tally.add_rental(site, rented));
+    }
     let mut metrics =
         tally.into_metrics(world, options.seed, (names, parameters), fed.links.messages(), reports);
     [metrics.priority, metrics.backfill_order, metrics.predictor, metrics.allocator] =
@@ -77,6 +81,7 @@ pub fn simulate(
         allocations,
         earlier_attempts,
         suspensions,
+        causes: causes.unwrap_or_default(),
         detail,
         metrics,
         story: fed.jobs.story.take_lines(),
@@ -104,7 +109,7 @@ fn assemble<'a>(
     if options.audits {
         links.follow_knowledge();
     }
-    let tally = Tally::new(world, options.record_jobs, options.detail);
+    let tally = Tally::new(world, options.record_jobs || options.causes, options.detail);
     let (sites, jobs) =
         (Sites::new(world, orders), Jobs::new(world, tally, Story::new(options.explain)));
     let fed = Federation { world: world.clone(), agenda, sites, jobs, links, chance };

@@ -1,6 +1,7 @@
 //! Reports, and their forms: text for a terminal, JSON, CSV, and the pages that `--out` writes.
 
 pub(crate) mod calibration;
+pub(crate) mod causes;
 pub(crate) mod comparison;
 pub(crate) mod folder;
 mod html;

@@ -6,6 +6,7 @@ use gridweave_core::{Ending, Job, JobRecord, Span, Time, World};
 use serde::{Deserialize, Serialize};
 
 use super::agreement::{self, Agreement};
+use super::classes::{class, class_name};
 use crate::scenario::measure::Measure;
 use crate::stats::percentiles;
 
@@ -21,6 +22,8 @@ pub(crate) struct Extras {
     pub(crate) groups: bool,
     /// Into how many parts each site's jobs are split, to hold their waits against the recorded ones.
     pub(crate) folds: u32,
+    /// Whether to split the waits by their causes.
+    pub(crate) causes: bool,
     /// Whether to keep the file with a row for each job.
     pub(crate) jobs_file: bool,
     /// Whether that file has a row for each attempt.
@@ -132,55 +135,26 @@ fn periods(world: &World, records: &[&JobRecord], count: u32) -> Vec<Period> {
     (0..count).map(period).collect()
 }
 
-/// The widest job of each class, and what it is called.
-const WIDTHS: [(u32, &str); 5] = [
-    (1, "1 core"),
-    (8, "2 to 8 cores"),
-    (64, "9 to 64 cores"),
-    (512, "65 to 512 cores"),
-    (u32::MAX, "over 512 cores"),
-];
-
-/// The longest runtime of each class in hours, and what it is called.
-const LENGTHS: [(f64, &str); 3] =
-    [(1.0, "up to an hour"), (24.0, "an hour to a day"), (f64::INFINITY, "over a day")];
-
-/// The place and the name of the class of widths that a job is in.
-pub(crate) fn width_class(job: Job<'_>) -> (usize, &'static str) {
-    let place = class(job, Span::ZERO).0;
-    (place, WIDTHS[place].1)
-}
-
-fn class(job: Job<'_>, runtime: Span) -> (usize, usize) {
-    (
-        WIDTHS.partition_point(|&(widest, _)| widest < job.cores().0),
-        LENGTHS.partition_point(|&(hours, _)| 3600.0 * hours < runtime.as_secs_f64()),
-    )
-}
-
-fn class_name((width, length): (usize, usize)) -> String {
-    format!("{}, {}", WIDTHS[width].1, LENGTHS[length].1)
-}
-
 impl Slice {
     fn new(world: &World, records: &[&JobRecord]) -> Self {
         let (mut slice, mut waits, mut micros) = (Self::default(), Vec::new(), 0_u128);
         for record in records {
-            let submit = world.job(record.job).submit();
+            let job = world.job(record.job);
             match record.ending {
                 Ending::Completed => slice.completed += 1,
                 Ending::Rejected => slice.rejected += 1,
                 _ => slice.failed += 1,
             }
-            if submit < world.warm_up() {
+            if job.submit() < world.warm_up() {
                 continue;
             }
             slice.cost += record.cost;
             if record.ending == Ending::Completed {
-                let bounded = (record.end - record.start).as_secs_f64().max(SLOWDOWN_BOUND_S);
-                slice.slowdown += ((record.end - submit).as_secs_f64() / bounded).max(1.0);
-                micros += u128::from((record.start - submit).as_micros());
-                waits.push(record.start - submit);
+                let (wait, runtime) = (record.wait(job), record.runtime());
+                let bounded = runtime.as_secs_f64().max(SLOWDOWN_BOUND_S);
+                slice.slowdown += ((wait + runtime).as_secs_f64() / bounded).max(1.0);
+                micros += u128::from(wait.as_micros());
+                waits.push(wait);
             }
         }
         slice.measured = waits.len() as u64;

@@ -9,6 +9,7 @@ use gridweave_core::{Options, Span, World, simulate};
 
 use super::breakdown::Breakdown;
 use super::cache::Cache;
+use super::causes::Causes;
 use super::pool::{Lost, Pool, Progress, Work};
 use super::run::{Attempt, Draws, Run, RunFailure};
 use super::schedule::Schedule;
@@ -155,13 +156,15 @@ fn work(
         };
         let is_broken_down = Breakdown::is_needed(&sites, extras);
         let mut options = Options::seeded(seed);
-        options.detail = detail;
+        (options.detail, options.causes) = (detail, extras.causes);
         options.record_jobs = is_broken_down || extras.jobs_file;
         options.cancel = Some(stop);
         let mut outcome = simulate(&world, &policies, &options)
             .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
         let breakdown =
             is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras, &recorded));
+        let causes =
+            extras.causes.then(|| Causes::of_run(&sites, &outcome.records, &outcome.causes));
         let jobs = extras.jobs_file.then(|| (world.clone(), Schedule::take(&mut outcome)));
         let simulated = Run {
             results: RunResults {
@@ -174,6 +177,7 @@ fn work(
             warnings: outcome.warnings,
             draws: if outcome.used_randomness { draws.max(Draws::Choices) } else { draws },
             breakdown: breakdown.map(Arc::new),
+            causes: causes.map(Arc::new),
             jobs_file: None,
         };
         Ok(Fresh { simulated, jobs })

@@ -7,6 +7,8 @@
 pub(crate) mod agreement;
 pub(crate) mod breakdown;
 pub(crate) mod cache;
+pub(crate) mod causes;
+pub(crate) mod classes;
 mod core_numbers;
 pub(crate) mod evaluate;
 pub(crate) mod grid;

@@ -6,6 +6,7 @@ use gridweave_core::{Detail, RunError, Span};
 use serde::{Deserialize, Serialize};
 
 use super::breakdown::Breakdown;
+use super::causes::Causes;
 use crate::scenario::RunResults;
 
 /// What one trial gave.
@@ -21,6 +22,9 @@ pub(crate) struct Run {
     /// If the trial asked for one, or if some job does not fit its home.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) breakdown: Option<Arc<Breakdown>>,
+    /// If the trial asked for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) causes: Option<Arc<Causes>>,
     /// As `run --jobs-out` writes it, if the trial asked for it.
     #[serde(skip)]
     pub(crate) jobs_file: Option<Arc<[u8]>>,

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::Error;
 use crate::runs::agreement::Agreement;
-use crate::runs::breakdown::width_class;
+use crate::runs::classes::width_class;
 use crate::runs::grid::going_alone;
 use crate::scenario::Scenario;
 use crate::stats::rank_correlation;

@@ -2,6 +2,7 @@
 
 mod buddy;
 mod cases;
+mod causes;
 mod check;
 mod cluster;
 mod compare;

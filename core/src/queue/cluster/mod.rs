@@ -4,6 +4,7 @@ mod backfill_pass;
 mod classes;
 mod lifting;
 mod main_pass;
+mod obstacles;
 mod outages;
 mod predictions;
 mod preemption;

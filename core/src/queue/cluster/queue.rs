@@ -9,9 +9,9 @@ use super::preemption::{self, Victim};
 use super::starting::Outcome;
 use super::state::ClusterState;
 use super::view::{self, ClusterView};
-use super::{predictions, reasons, reclaim, sharing};
-use crate::model::{Allocation, Job, JobId, Report, Site, SiteId, Span, Time, World};
-use crate::queue::decisions::{Claimants, Decisions, Reason, Stop};
+use super::{obstacles, predictions, reasons, reclaim, sharing};
+use crate::model::{Allocation, Cause, Job, JobId, Report, Site, SiteId, Span, Time, World};
+use crate::queue::decisions::{Claimants, Decisions, Reason, Stop, Waiter};
 use crate::queue::forecast::{Inbound, Status, View};
 use crate::queue::order::Refresh;
 use crate::queue::policies::QueuePolicies;
@@ -25,7 +25,6 @@ pub(crate) struct ClusterQueue {
     refresh: Refresh,
     /// When the ranks are next out of date.
     stale_from: Time,
-
     /// When the main pass next goes through the whole line, and when backfilling is next due. Neither is
     /// due while it could only repeat itself, so an idle stretch costs nothing.
     full_pass_at: Time,
@@ -47,7 +46,6 @@ impl ClusterQueue {
             site: site.clone(),
             refresh: Refresh::Never,
             stale_from: Time::ZERO,
-
             full_pass_at: Time::NEVER,
             backfill_at: Time::NEVER,
             had_candidate: false,
@@ -312,8 +310,16 @@ impl ClusterQueue {
         self.state.allocation(self.state.slot(job)?)
     }
 
-    pub(crate) fn reason(&self, job: JobId, now: Time) -> Option<Reason> {
-        reasons::reason(&self.state, job, now)
+    pub(crate) fn reason(&mut self, job: JobId, now: Time) -> Option<Reason> {
+        reasons::reason(&mut self.state, job, now)
+    }
+
+    pub(crate) fn waiter(&mut self, job: Job<'_>, now: Time) -> Waiter {
+        obstacles::waiter(&mut self.state, job, now)
+    }
+
+    pub(crate) fn cause(&mut self, waiter: &Waiter, now: Time) -> Cause {
+        obstacles::nearest(&mut self.state, waiter, now).1.cause()
     }
 
     pub(crate) fn policies(&self) -> &QueuePolicies {

@@ -1,48 +1,61 @@
 //! Why a job waits, in words.
 
-use super::starting::{self, When};
+use super::obstacles::{self, Obstacle};
 use super::state::{ClusterState, snapshot};
 use crate::model::accounting::Scope;
 use crate::model::room::Room;
 use crate::model::{Cluster, JobId, Time};
-use crate::queue::backfill::Plan;
 use crate::queue::decisions::Reason;
 use crate::queue::limits::Hold;
-use crate::queue::nodes::Constraints;
+use crate::queue::nodes::{Demand, Nodes};
 
 /// Why a job that the last pass left waiting does.
-pub(super) fn reason(state: &ClusterState, job: JobId, now: Time) -> Option<Reason> {
-    let entry = &state.waiting.entries()[state.waiting.find(job)?];
-    let (cluster, class, nodes) = (state.cluster(), state.classes.get(entry.class), &state.nodes);
-    let demand = state.classes.demand(entry.need);
+pub(super) fn reason(state: &mut ClusterState, job: JobId, now: Time) -> Option<Reason> {
+    let (world, slot) = (state.world.clone(), state.slot(job)?);
+    let duration = state.waiting.entries()[state.waiting.find(job)?].duration;
+    let waiter = obstacles::waiter(state, world.job(job), now);
+    let layout = state.classes.layout.clone();
+    let (class, obstacle) = obstacles::nearest(state, &waiter, now);
     let alone = |text: String| Some(Reason { text, other: None });
-    let mut constraints = Constraints::default();
-    starting::constrain(state, entry.class, When::Now(None), &mut constraints);
-    let holding = starting::on_free_nodes(state, demand.under(&constraints));
-    let on_nodes = || starting::hold_on(state, entry, holding.as_ref()?);
-    match state.counters.hold(&class.claim, state.time_limit(entry)).or_else(on_nodes) {
-        Some(Hold::License(index)) => {
-            return alone(format!("a seat of the license {}", cluster.licenses.keys().nth(index)?));
+    let has_room = match obstacle {
+        Obstacle::Delay => return alone("the end of the delay that follows its requeueing".into()),
+        Obstacle::Hold(Hold::License(index)) => {
+            let name = layout.cluster.licenses.keys().nth(index)?;
+            return alone(format!("a seat of the license {name}"));
         }
-        Some(Hold::Limit(bound)) => {
-            return alone(format!(
-                "room in the limit on {} {}",
-                bound.measure,
-                whose(cluster, bound.scope)
-            ));
+        Obstacle::Hold(Hold::Limit(bound)) => {
+            let whose = whose(&layout.cluster, bound.scope);
+            return alone(format!("room in the limit on {} {whose}", bound.measure));
         }
-        None if state.records[entry.slot as usize].eligible > now => {
-            return alone("the end of the delay that follows its requeueing".into());
+        Obstacle::OwnReservation { .. } => {
+            let name = state.request(slot).reservation.as_ref()?;
+            return alone(format!("room in its reservation {name}"));
         }
-        None => {}
+        Obstacle::Outage => return alone("cores, of which some are down".into()),
+        Obstacle::Reservation => {
+            return alone("the end of a reservation of the site, which it would run into".into());
+        }
+        Obstacle::NoRoom => false,
+        Obstacle::Others => true,
+    };
+    let demand = state.classes.demand(state.classes.get(class).need);
+    let first = state.contenders(now).next().map(|first| first.job).filter(|&first| first != job);
+    let behind = |text: &str, other| Some(Reason { text: text.into(), other: Some(other) });
+    if !has_room {
+        return match (lacking(&state.nodes, demand), first) {
+            ("cores", Some(first)) => behind("cores, and stands by priority behind", first),
+            (lacking, _) => alone(lacking.into()),
+        };
     }
-    if state.reservation_of(entry, now).is_some() {
-        return alone(format!(
-            "room in its reservation {}",
-            state.request(entry.slot).reservation.as_ref()?
-        ));
+    match state.plan.blocker(snapshot!(state, now), job, demand, duration) {
+        Some(other) => behind("nodes or cores that are in the reservation of", other),
+        None => behind("its turn, since by priority it stands behind", first?),
     }
-    let has_room = |ample: Room| {
+}
+
+/// What there is too little of, for a job that has no room.
+fn lacking(nodes: &Nodes, demand: Demand<'_>) -> &'static str {
+    let is_enough_with = |ample: Room| {
         let gain = |node| {
             let free = nodes.free(node);
             let room = Room {
@@ -54,53 +67,16 @@ pub(super) fn reason(state: &ClusterState, job: JobId, now: Time) -> Option<Reas
         };
         demand.allowed.ones().map(gain).sum::<u64>() >= demand.shape.need().into()
     };
-    if !has_room(Room::default()) {
-        let lacking = if has_room(Room { memory: u64::MAX, ..Room::default() }) {
-            "memory"
-        } else if has_room(Room::ENDLESS) {
-            "GPUs"
-        } else if demand.allowed.ones().any(|node| nodes.lost_cores(node) > 0) {
-            "cores, of which some are down"
-        } else if demand.shape.is_exclusive {
-            "whole nodes"
-        } else {
-            "cores"
-        };
-        return match state
-            .contenders(now)
-            .next()
-            .filter(|first| first.job != job && lacking == "cores")
-        {
-            Some(first) => Some(Reason {
-                text: "cores, and stands by priority behind".into(),
-                other: Some(first.job),
-            }),
-            None => alone(lacking.into()),
-        };
-    }
-    if holding.is_none() {
-        return alone("nodes that it may have: those that are free are not the ones or the number that it needs".into());
-    }
-    if !Plan::new(&state.classes.layout, state.slurm.as_ref()).lets_start(
-        snapshot!(state, now),
-        demand,
-        entry.duration,
-    ) {
-        return alone("the end of a reservation of the site, which it would run into".into());
-    }
-    match state.plan.blocker(snapshot!(state, now), job, demand, entry.duration) {
-        Some(other) => Some(Reason {
-            text: "nodes or cores that are in the reservation of".into(),
-            other: Some(other),
-        }),
-        None => {
-            let first =
-                state.contenders(now).next().map(|first| first.job).filter(|&first| first != job);
-            first.map(|first| Reason {
-                text: "its change, since by priority it stands behind".into(),
-                other: Some(first),
-            })
-        }
+    if is_enough_with(Room::default()) {
+        "nodes that it may have: those that are free are not the ones or the number that it needs"
+    } else if is_enough_with(Room { memory: u64::MAX, ..Room::default() }) {
+        "memory"
+    } else if is_enough_with(Room::ENDLESS) {
+        "GPUs"
+    } else if demand.shape.is_exclusive {
+        "whole nodes"
+    } else {
+        "cores"
     }
 }
 

@@ -40,6 +40,9 @@ pub struct Status {
     /// In the status for one job, how long the site knows it to wait for room.
     pub(crate) room_in: Span,
     pub(crate) nodes: NodeLoad,
+    /// At an elastic site, a job that needs more than these cores waits so many seconds for nodes to boot.
+    pub(crate) warm: Cores,
+    pub(crate) boot_s: u32,
 }
 
 /// What a status needs to tell a guest's slowdown and transfer. It is small, since every status has one.
@@ -93,6 +96,8 @@ impl Status {
             terms: GuestTerms::new(None, 0),
             room_in: UNKNOWN,
             nodes: NodeLoad::none(),
+            warm: Cores(0),
+            boot_s: 0,
         }
     }
 
@@ -123,8 +128,18 @@ impl Status {
         host.map_or(Span::ZERO, |site| (job.transfer_time(site) * sharers).min(Span::LIMIT))
     }
 
+    /// How long `job` would wait for nodes to boot, at an elastic site. It is part of the expected wait.
+    #[inline]
+    pub fn boot_time(&self, job: Job<'_>) -> Span {
+        if job.cores() > self.warm { Span::from_secs(self.boot_s.into()) } else { Span::ZERO }
+    }
+
+    pub(crate) fn with_boot(self, (warm, boot): (Cores, Span)) -> Self {
+        Self { warm, boot_s: boot.as_secs_f64().ceil() as u32, ..self }
+    }
+
     /// Whether `job`, arriving at `now`, would start at once, by backfilling if need be. A guest
-    /// would still have to wait for its [input](Self::transfer_time).
+    /// would still have to wait for its [input](Self::transfer_time), and any job for nodes to [boot](Self::boot_time).
     #[inline]
     pub fn starts_now(&self, job: Job<'_>, now: Time) -> bool {
         job.cores() <= self.free
@@ -152,6 +167,7 @@ impl Status {
         let are_free = cores <= self.free && self.nodes.take_gpus(gpus);
         if are_free {
             self.free -= cores;
+            self.warm -= cores;
             if end > self.window_end {
                 self.spare -= cores;
             }
@@ -173,7 +189,7 @@ impl Status {
         // A guest stands by its submit time, so it loses no place while it waits for its input.
         let transfer = self.transfer_time(job);
         if self.starts_now(job, now) {
-            return transfer;
+            return transfer + self.boot_time(job);
         }
         let lacking = job.cores() - self.free;
         let until_room = match self.room_in {

@@ -8,8 +8,8 @@ use super::cores::Pool;
 use super::plan::Timeline;
 use super::running::Running;
 use super::{conservative, easy, reclaim};
-use crate::model::{Cores, Discipline, Job, JobId, Site, SiteId, Span, Time};
-use crate::queue::decisions::{Claimants, Decisions, Reason, Stop, Waiting};
+use crate::model::{Cause, Cores, Discipline, Job, JobId, Site, SiteId, Span, Time};
+use crate::queue::decisions::{Claimants, Decisions, Reason, Stop, Waiter, Waiting};
 use crate::queue::forecast::{DEPTH, Lent, Load, Size, Status, View};
 
 #[derive(Debug)]
@@ -184,6 +184,20 @@ impl PoolQueue {
         let waiting = self.backlog.iter_from(job).next().filter(|waiting| waiting.job == job)?;
         let text = "room in the limit on cores for guests".into();
         self.pool.is_held(waiting).then_some(Reason { text, other: None })
+    }
+
+    pub(crate) fn waiter(&self, job: Job<'_>) -> Waiter {
+        Waiter { cores: job.cores(), is_capped: self.pool.is_capped(job.id()), ..Waiter::default() }
+    }
+
+    pub(crate) fn cause(&self, waiter: &Waiter) -> Cause {
+        if waiter.is_capped && waiter.cores > self.pool.room() {
+            Cause::Sharing
+        } else if waiter.cores > self.pool.free() {
+            Cause::Capacity
+        } else {
+            Cause::Order
+        }
     }
 
     /// A waiting job as a forecast sees it, unless the cap holds it.

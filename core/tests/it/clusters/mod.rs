@@ -1,7 +1,9 @@
 //! Nodes, limits, dependencies and Slurm's passes, on schedules worked by hand.
 
 mod backfill;
+mod causes;
 mod decisions;
+mod elastic;
 mod limits;
 mod nodes;
 mod preemption;

@@ -14,6 +14,7 @@ use super::request::{Command, Outcome};
 use crate::Error;
 use crate::output::OutputFile;
 use crate::render::outputs::Outputs;
+use crate::runs::causes::Causes;
 use crate::runs::jobs_file;
 use crate::runs::message_trace::MessageTrace;
 use crate::runs::schedule::Schedule;
@@ -37,6 +38,9 @@ pub struct Request {
     /// Give --jobs-out a row for every attempt of a job, and not only for its last
     #[arg(long)]
     every_attempt: bool,
+    /// Split the waits by their causes, for all jobs and by site, partition, account, user and width
+    #[arg(long)]
+    causes: bool,
     /// Tell what happened to one job, named by its id or as WORKLOAD:ID
     #[arg(long, value_name = "JOB")]
     explain: Option<String>,
@@ -85,6 +89,7 @@ impl Command for Request {
         options.record_jobs = jobs_out.is_some() || self.keep_jobs;
         options.explain =
             self.explain.map(|name| story::find(&scenario, &world, &name, cx)).transpose()?;
+        options.causes = self.causes || options.explain.is_some();
         (options.trace, options.cancel) = (self.messages, cx.cancel.as_deref());
         let outcome = simulate(&world, &policies, &options);
         let events = match &outcome {
@@ -101,6 +106,8 @@ impl Command for Request {
         let mut outcome = outcome.map_err(|error| scenario.run_error(error))?;
         cx.warn(&outcome.warnings);
 
+        let causes = self.causes.then(|| Causes::of_run(&world, &outcome.records, &outcome.causes));
+        let story = options.explain.map(|job| Story::new(&world, job, names(job), &outcome));
         let (schedule, every_attempt) = (Schedule::take(&mut outcome), self.every_attempt);
         let written = jobs_out.map_or(Ok(()), |file| {
             file.write_with(|writer| {
@@ -113,10 +120,10 @@ impl Command for Request {
             outcome.metrics,
             scenario.tied_jobs(&world),
         );
-        let story = options.explain.map(|job| Story::new(&world, job, names(job), &outcome.story));
         drop(names);
         let report = RunReport {
             results,
+            causes,
             story,
             messages,
             scenario,

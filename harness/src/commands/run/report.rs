@@ -5,8 +5,10 @@ use serde::Serialize;
 
 use super::story::Story;
 use crate::output::{Cell, Table, count, duration, plural, printable};
+use crate::render::causes;
 use crate::render::comparison::conclusion::ties;
 use crate::render::report::Report;
+use crate::runs::causes::Causes;
 use crate::runs::jobs_file;
 use crate::runs::schedule::Schedule;
 use crate::scenario::{RunResults, Scenario};
@@ -19,6 +21,8 @@ const SHOWN_SITES: usize = 30;
 pub struct RunReport {
     #[serde(flatten)]
     pub(super) results: RunResults,
+    #[serde(flatten)]
+    pub(super) causes: Option<Causes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) story: Option<Story>,
     #[serde(rename = "trace", skip_serializing_if = "Option::is_none")]
@@ -51,9 +55,11 @@ impl Report for RunReport {
             (Some(story), _) => story.to_string(),
             (None, Some(messages)) => messages.to_string(),
             (None, None) => {
-                let facts = setting(self).into_iter().chain(figures(&self.results));
+                let facts =
+                    setting(self).into_iter().chain(figures(&self.results, self.causes.as_ref()));
                 let facts = facts.map(|(name, fact)| format!("{name:<18}{}\n", printable(&fact)));
-                format!("{}\n{}", String::from_iter(facts), sites(&self.results))
+                let causes = self.causes.as_ref().map(causes::tables).unwrap_or_default();
+                format!("{}\n{}{causes}", String::from_iter(facts), sites(&self.results))
             }
         }
     }
@@ -64,7 +70,8 @@ impl Report for RunReport {
 
     fn table(&self) -> Option<Table> {
         let steps = self.story.as_ref().map(|story| &story.steps);
-        Some(steps.or(self.messages.as_ref()).map_or_else(|| rows(&self.results), Table::clone))
+        let figures = || self.causes.as_ref().map_or_else(|| rows(&self.results), causes::rows);
+        Some(steps.or(self.messages.as_ref()).map_or_else(figures, Table::clone))
     }
 }
 
@@ -90,10 +97,11 @@ fn setting(report: &RunReport) -> Vec<(&'static str, String)> {
     ]
 }
 
-fn figures(results: &RunResults) -> Vec<(&'static str, String)> {
+fn figures(results: &RunResults, causes: Option<&Causes>) -> Vec<(&'static str, String)> {
     let metrics = &results.metrics;
     let Metrics { jobs, messages, deadlines, .. } = metrics;
     let mut facts = vec![("Jobs", outcomes(jobs)), ("Wait", waits(&metrics.wait_s))];
+    facts.extend(causes.map(|own| ("Causes", causes::in_words(&own.all))));
     facts.extend(ties(results.tied_jobs).map(|sentence| ("Ties", sentence)));
     if let Some(recorded) = &results.recorded_wait_s {
         let (mean, jobs) = (seconds(recorded.mean), count(recorded.jobs));
@@ -121,6 +129,15 @@ fn figures(results: &RunResults) -> Vec<(&'static str, String)> {
         ),
         ("Cost", Cell::fixed(metrics.cost, 2).to_string()),
     ]);
+    let total = |part: fn(&SiteMetrics) -> Option<f64>| {
+        metrics.sites.iter().filter_map(part).reduce(|sum, own| sum + own)
+    };
+    if let Some((hours, bill)) = total(|site| site.rented_core_h).zip(total(|site| site.bill)) {
+        let (hours, bill) = (Cell::fixed(hours, 1), Cell::fixed(bill, 2));
+        facts.push(("Rented", format!("{hours} core-hours, for a bill of {bill}")));
+    }
+    let energy = total(|site| site.energy_kwh);
+    facts.extend(energy.map(|kwh| ("Energy", format!("{} kWh", Cell::fixed(kwh, 1)))));
     if let Some(evictions) = metrics.evictions {
         let lost = Cell::fixed(evictions.lost_core_s / 3600.0, 1);
         facts.push((
@@ -220,6 +237,9 @@ fn sites(results: &RunResults) -> String {
 fn rows(results: &RunResults) -> Table {
     let Metrics { gpu_utilization, memory_utilization, .. } = results.metrics;
     let has_nodes = gpu_utilization.or(memory_utilization).is_some();
+    let sites = &results.metrics.sites;
+    let has_rental = sites.iter().any(|site| site.rented_core_h.is_some());
+    let has_power = sites.iter().any(|site| site.energy_kwh.is_some());
     Table::of(recorded_sites(results))
         .column("site", |(site, _)| &site.name)
         .column("cores", |(site, _)| site.cores)
@@ -236,5 +256,8 @@ fn rows(results: &RunResults) -> Table {
         .column("recorded_wait_s", |(_, wait)| wait.map(figure))
         .column_if(has_nodes, "gpu_utilization", |(site, _)| site.gpu_utilization.map(figure))
         .column_if(has_nodes, "memory_utilization", |(site, _)| site.memory_utilization.map(figure))
+        .column_if(has_rental, "rented_core_h", |(site, _)| site.rented_core_h.map(figure))
+        .column_if(has_rental, "bill", |(site, _)| site.bill.map(figure))
+        .column_if(has_power, "energy_kwh", |(site, _)| site.energy_kwh.map(figure))
         .finish()
 }

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use gridweave_core::{JobId, StoryLine, Time, World};
+use gridweave_core::{JobId, Outcome, StoryLine, Time, World};
 use serde::Serialize;
 
 use crate::Error;
 use crate::commands::context::Context;
 use crate::input::quoted;
 use crate::output::{Cell, Table, printable, row};
+use crate::render::causes::in_words;
+use crate::runs::causes::{CauseMeans, Causes};
 use crate::scenario::Scenario;
 
 /// The job that the user calls `name`.
@@ -49,11 +51,12 @@ pub(super) struct Story {
     job: String,
     #[serde(skip)]
     needs: String,
+    wait_causes_s: CauseMeans,
     pub(super) steps: Table,
 }
 
 impl Story {
-    pub(super) fn new(world: &World, id: JobId, name: String, lines: &[StoryLine]) -> Self {
+    pub(super) fn new(world: &World, id: JobId, name: String, outcome: &Outcome) -> Self {
         let job = world.job_spec(id);
         let mut needs = vec![
             format!("{} {}", job.cores, if job.cores.0 == 1 { "core" } else { "cores" }),
@@ -66,17 +69,19 @@ impl Story {
         needs.extend(job.tags.iter().map(|tag| format!("tag {tag}")));
         needs.extend(job.locks.iter().map(|lock| format!("lock {lock}")));
         let mut steps = Table::new(["time_s", "elapsed", "site", "event"]);
-        for StoryLine { at, site, text, .. } in lines {
+        for StoryLine { at, site, text, .. } in &outcome.story {
             let elapsed = Cell::duration((*at - job.submit).as_secs_f64());
             let at = Cell::fixed((*at - Time::ZERO).as_secs_f64(), 3);
             steps.push(row![at, elapsed, &world.site(*site).name, text]);
         }
-        Self { job: name, needs: needs.join(", "), steps }
+        let wait_causes_s = Causes::new(world, [(id, outcome.causes[id.index()], None)]).all;
+        Self { job: name, needs: needs.join(", "), wait_causes_s, steps }
     }
 }
 
 impl fmt::Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Job {}: {}\n\n{}", printable(&self.job), printable(&self.needs), self.steps)
+        writeln!(f, "Job {}: {}", printable(&self.job), printable(&self.needs))?;
+        write!(f, "Wait: {}\n\n{}", in_words(&self.wait_causes_s), self.steps)
     }
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use gridweave_core::{
-    Association, Checkpoint, Discipline, GuestPriority, Limits, Partition, Passes, Preemption, Qos,
-    Role, Site, Span, Time,
+    Association, Checkpoint, Discipline, Elastic, GuestPriority, Limits, Partition, Passes, Power,
+    Preemption, Qos, Role, Site, Span, Time,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -65,6 +65,10 @@ pub(crate) struct SiteTable {
     pub(crate) attributes: BTreeMap<String, f64>,
     /// How its jobs save their progress. With none, a job that is stopped loses all of it.
     pub(crate) checkpoint: Option<Checkpoint>,
+    /// Its nodes start on demand, and are paid for at its `price` while they are up. By default they are always up.
+    pub(crate) elastic: Option<Elastic>,
+    /// The watts of one core and of one GPU. With none, its energy is not metered.
+    pub(crate) power: Option<Power>,
     /// Its own terms of sharing, in place of the same keys of `[sharing]`.
     pub(crate) sharing: Option<SharingTable>,
     /// False for a site that neither lends nor borrows. In a group it may be a list.
@@ -193,6 +197,8 @@ impl SiteTable {
             availability: site.availability.clone(),
             free_rider: site.free_rider,
             checkpoint: site.checkpoint,
+            elastic: site.elastic,
+            power: site.power,
             attributes: site.attributes.clone(),
             sharing: SharingTable::of(&site.sharing),
             member: unless(site.member, true),
@@ -261,7 +267,7 @@ impl SiteTable {
         site.tags.clone_from(&self.tags);
         site.availability.clone_from(&self.availability);
         site.attributes.clone_from(&self.attributes);
-        site.free_rider = self.free_rider;
+        (site.free_rider, site.elastic, site.power) = (self.free_rider, self.elastic, self.power);
         site.member = pick(self.member.as_ref(), index, true);
         site
     }
