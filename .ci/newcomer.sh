@@ -18,7 +18,7 @@ for crate in core coterie pricing sharing trust buddy; do
 done >"$lab/.cargo/config.toml"
 
 plugin() {
-    local role=$1 name=my-$1
+    local role=$1 name=my-${1//_/-}
     shift
     "$CARGO_TARGET_DIR/debug/xtask" new-plugin "$name" --role "$role" --path "$lab/$name"
     cd "$lab/$name"
@@ -73,6 +73,9 @@ else
     plugin discovery --scheduler least-wait --discovery my-discovery,directory
     plugin mutex lock-heavy --scheduler local --mutex my-mutex,central
     plugin priority hot-spot --priority my-priority,submit-order
+    plugin backfill_order hot-spot --backfill-order my-backfill-order,submit-order
+    plugin predictor hot-spot --predictor my-predictor,estimate
+    plugin allocator hot-spot --allocator my-allocator,slurm
     plugin filter hot-spot --scheduler least-wait --filter my-filter --format json >/dev/null
     for paper in coterie pricing sharing trust buddy; do
         readme_example "$paper"

@@ -16,7 +16,14 @@ fn it_is_safe_through_crashes_and_partitions_and_repeats_with_its_seed() {
 #[test]
 fn it_serves_a_busy_site_beside_two_idle_ones() {
     let mut world = World::builder();
-    let [busy, east, _] = ["busy", "east", "west"].map(|name| world.site(Site::new(name, 4)));
+    let mut sites = ["busy", "east", "west"].map(|name| Site::new(name, 4));
+    // An allocator needs nodes to choose from.
+    if policy().role() == Role::Allocator {
+        let mut cluster = Cluster::default();
+        cluster.nodes = vec![Node::new("small", 4), Node::new("large", 8)];
+        sites[0].cluster = Some(cluster.into());
+    }
+    let [busy, east, _] = sites.map(|site| world.site(site));
     // A filter is best seen beside a site that fails its guests.
     if policy().role() == Role::Filter {
         world.fault(Fault::dishonest(east, true, 1.0));
@@ -40,6 +47,9 @@ fn it_serves_a_busy_site_beside_two_idle_ones() {
     for JobRecord { job, site, start, resubmissions, .. } in outcome.records {
         let (job, site) = (job.index(), &world.site(site).name);
         text += &format!("job {job} starts at {start} at {site} after {resubmissions} failures\n");
+    }
+    for (job, held) in outcome.allocations {
+        text += &format!("job {} has the nodes {:?}\n", job.index(), held.nodes);
     }
     insta::assert_snapshot!("hot_spot", text);
 }

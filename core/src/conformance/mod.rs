@@ -136,6 +136,12 @@ pub fn world_with_terms(seed: u64) -> World {
     blueprint.world().expect("a derived world is valid")
 }
 
+/// The same world with its terms and its clusters, as [`check`] uses it.
+pub fn world_with_clusters(seed: u64) -> World {
+    let blueprint = Blueprint::derive(seed, Policies::default()).with_terms().with_clusters();
+    blueprint.world().expect("a derived world is valid")
+}
+
 fn with_partners(subject: Role, partners: &[Policy], seed: u64) -> Policies {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
     let mut policies = Policies::default();

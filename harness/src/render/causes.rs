@@ -14,7 +14,7 @@ pub(crate) fn in_words(means: &CauseMeans) -> String {
         format!("{name} {} ({})", duration(mean), Cell::percent(mean / means.total()))
     };
     if parts.is_empty() {
-        "no wait".into()
+        "none".into()
     } else {
         Vec::from_iter(parts.into_iter().map(part)).join(", ")
     }

@@ -1,8 +1,12 @@
 //! Mean waits on real logs against those of an independent replay, to 0.01 s.
 
+use std::fs::File;
+use std::io::read_to_string;
+
+use flate2::read::GzDecoder;
 use serde_json::Value;
 
-use crate::support::{gridweave, trace};
+use crate::support::{Folder, gridweave, trace};
 
 fn run(args: &[&str]) -> Value {
     gridweave([&["run", "--format", "json"], args].concat()).json()
@@ -38,6 +42,26 @@ fn single_machines_match() {
             jobs,
             wait,
         );
+    }
+}
+
+#[test]
+#[cfg_attr(not(traces), ignore = "needs GRIDWEAVE_TRACES")]
+fn backfilling_by_predictions_matches() {
+    // The reference breaks ties between submissions by id, and the file is in order of start.
+    let file = File::open(trace("published/KTH-SP2.pyss-easy.swf.gz")).unwrap();
+    let text = read_to_string(GzDecoder::new(file)).unwrap();
+    let mut rows = Vec::from_iter(text.lines().filter(|line| !line.starts_with(';')));
+    rows.sort_by_key(|row| row.split_whitespace().next().unwrap().parse::<u32>().unwrap());
+    let folder = Folder::with(&[("kth.swf", &rows.join("\n"))]);
+    for (predictor, wait, slowdown) in
+        [("estimate", 5_903.69, 69.394), ("user-history", 6_260.40, 63.420)]
+    {
+        let flags = format!("--cores 100 --backfill-order shortest-first --predictor {predictor}");
+        let results =
+            folder.gridweave(&format!("run --trace kth.swf {flags} --format json")).json();
+        assert_replay(&results, 28_481, wait);
+        assert!((results["bounded_slowdown"]["mean"].as_f64().unwrap() - slowdown).abs() <= 0.0005);
     }
 }
 

@@ -79,11 +79,7 @@ fn causes_add_up_to_each_wait_and_change_no_result() {
     let schedulers = ["local", "least-wait", "slurm-federation", "pilots", "cohort", "weave"];
     let mut seen = WaitCauses::default();
     for (seed, scheduler) in (0..240).zip(schedulers.iter().cycle()) {
-        let world = if seed % 4 == 0 {
-            conformance::world(seed)
-        } else {
-            conformance::world_with_terms(seed)
-        };
+        let world = conformance::world_with_clusters(seed);
         let policies = policies(&[scheduler]);
         let outcome = explained(&world, &policies);
         assert_eq!(outcome.metrics, simulate(&world, &policies, &recording(1)).unwrap().metrics);

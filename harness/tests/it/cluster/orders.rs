@@ -88,7 +88,10 @@ fn the_library_compares_queue_orders() {
 #[test]
 fn every_role_has_a_key_and_a_flag() {
     for role in Role::ALL {
-        let name = gridweave_core::catalog().unwrap().of(role).last().unwrap().name;
+        // A policy that does what a queue does by itself is not mentioned.
+        let names = gridweave_core::catalog().unwrap().of(role).map(|policy| policy.name);
+        let name =
+            names.filter(|&name| !Role::OF_QUEUES.contains(&(role, Some(name)))).last().unwrap();
         let folder =
             Folder::with(&[("a.toml", JOBS), ("b.toml", &format!("{role} = '{name}'\n{JOBS}"))]);
         for line in
