@@ -6,7 +6,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::blueprint::Blueprint;
-use crate::Role;
+use crate::model::Role;
 use crate::model::{
     Bytes, Choice, Cluster, Discipline, Gate, Limits, Memory, Milestone, Node, Outage, Partition,
     Passes, PreemptMode, Preemption, Qos, Request, Reservation, Span, Time,
