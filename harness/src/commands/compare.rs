@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use gridweave_core::Span;
 use serde_json::json;
 
 use super::command_line::repeat_command;
@@ -20,7 +21,7 @@ use crate::runs::grid::jobs_out::JobsOut;
 use crate::runs::grid::request::GridOptions;
 use crate::runs::grid::{Grid, shards};
 use crate::runs::shard::Shard;
-use crate::scenario::ScenarioRequest;
+use crate::scenario::{ScenarioRequest, parse_span};
 
 /// Run many combinations on the same jobs and rank them
 #[derive(Debug, clap::Args)]
@@ -35,6 +36,9 @@ pub struct Request {
     /// Give --jobs-out a row for every attempt of a job, and not only for its last
     #[arg(long, requires = "jobs_out")]
     every_attempt: bool,
+    /// Begin the report's timeline of jobs this long after the first submission [default: 0s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_span, requires = "out")]
+    timeline_from: Option<Span>,
     #[command(flatten, next_help_heading = "Scenario")]
     scenario: ScenarioRequest,
     #[command(flatten, next_help_heading = "Where to run")]
@@ -46,7 +50,15 @@ impl Command for Request {
     type Report = Batch<ComparisonReport>;
 
     fn execute(self, cx: &Context) -> Result<Outcome<Self::Report>, Error> {
-        let Self { grid, presentation, jobs_out, every_attempt, scenario, execution } = self;
+        let Self {
+            grid,
+            presentation,
+            jobs_out,
+            every_attempt,
+            timeline_from,
+            scenario,
+            execution,
+        } = self;
         if let Some(path) = &jobs_out {
             check_jobs_out(path, execution.slurm || execution.shard.is_some())?;
         }
@@ -66,6 +78,10 @@ impl Command for Request {
         if let Some(path) = &jobs_out {
             JobsOut::is_one_file(path).then(|| outputs.file(path)).transpose()?;
             grid = grid.writing_jobs(JobsOut::new(path, scenario.inputs())?, every_attempt);
+        }
+        // A saved run may be wanted for a page later.
+        if execution.saved(out).is_some() {
+            grid = grid.with_timeline(timeline_from.unwrap_or(Span::ZERO));
         }
         let workers = execution.workers(out, cx)?;
         if let Some((shard, out)) = execution.shard.zip(out) {

@@ -49,7 +49,7 @@ impl Execution {
         Workers::new(self.threads, self.saved(out).as_deref(), cx)
     }
 
-    fn saved(&self, out: Option<&Path>) -> Option<PathBuf> {
+    pub(super) fn saved(&self, out: Option<&Path>) -> Option<PathBuf> {
         self.runs.clone().or(out.map(|out| out.join("runs")))
     }
 

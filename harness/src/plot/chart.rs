@@ -27,10 +27,6 @@ const COLORS: [RGBColor; 8] = [
 /// Something that can be drawn.
 pub(crate) trait Chart {
     fn panel(&self) -> Result<Panel, Error>;
-
-    fn to_svg(&self) -> Result<String, Error> {
-        Ok(self.panel()?.svg)
-    }
 }
 
 /// A drawing, with its size in pixels.

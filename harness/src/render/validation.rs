@@ -1,18 +1,16 @@
 //! A validation in words, in tables and as a page.
 
-use minijinja::{Value, context};
 use serde::Serialize;
 use serde_json::json;
 
 use super::folder::{Files, PAGE};
-use super::html;
+use super::html::{self, Page};
 use super::report::{Report, versioned};
 use crate::Error;
 use crate::output::{self, Cell, Table, plural, row};
-use crate::plot::{BarChart, Chart, LineChart};
 use crate::study::validation::{FACTORS, Figures, Group, Trust, Validation};
 
-/// How many groups a terminal or a chart of bars shows.
+/// How many groups a terminal shows.
 const SHOWN: usize = 16;
 
 /// A validation, and the name of its scenario.
@@ -117,15 +115,10 @@ impl Validation {
     }
 
     fn page(&self, scenario: &str) -> Result<String, Error> {
-        let part = |(kind, groups): (&str, &[Group])| {
-            let (chart, table) = (chart(kind, groups)?, html::table(&table(kind, groups)));
-            Ok(context! { title => format!("By {kind}"), chart, table })
-        };
-        let parts = self.parts().map(part).collect::<Result<Value, Error>>()?;
-        html::render(
-            include_str!("html/validation.html"),
-            context! { scenario, verdict => self.verdict(), parts },
-        )
+        let sentences = self.verdict();
+        let data = json!({"sentences": sentences, "validation": self.document()});
+        let (headline, text) = (&sentences[0], &self.text());
+        Page { kind: html::VALIDATION, scenario, command: "", headline, text, data }.render()
     }
 }
 
@@ -146,27 +139,4 @@ pub(super) fn table(kind: &str, groups: &[Group]) -> Table {
         Table::new([kind, "jobs", "recorded wait", "simulated wait", "job error", "rank corr."]);
     groups.iter().for_each(|group| table.push(cells(group)));
     table
-}
-
-fn chart(kind: &str, groups: &[Group]) -> Result<String, Error> {
-    const HOURS: &str = "mean wait (h)";
-    let hours = |wait_s: Option<f64>| wait_s.map_or(f64::NAN, |wait_s| wait_s / 3600.0);
-    let recorded = groups.iter().map(|group| hours(group.sums.recorded_wait_s));
-    let simulated = groups.iter().map(|group| hours(group.sums.simulated_wait_s));
-    if kind == "week" {
-        let weeks = groups.iter().map(|group| group.name.parse().unwrap_or(0.0));
-        return LineChart::new("Week by week", kind, HOURS)
-            .series("recorded", weeks.clone().zip(recorded))
-            .series("simulated", weeks.zip(simulated))
-            .to_svg();
-    }
-    let title = if groups.len() > SHOWN {
-        format!("The first {SHOWN} {kind}s of the table")
-    } else {
-        format!("Each {kind}")
-    };
-    BarChart::new(title, HOURS, groups.iter().take(SHOWN).map(|group| &group.name))
-        .series("recorded", recorded.take(SHOWN))
-        .series("simulated", simulated.take(SHOWN))
-        .to_svg()
 }

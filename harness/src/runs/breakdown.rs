@@ -24,6 +24,8 @@ pub(crate) struct Extras {
     pub(crate) folds: u32,
     /// Whether to split the waits by their causes.
     pub(crate) causes: bool,
+    /// How long after the first submission its timeline begins. Only a trial with detail gets one.
+    pub(crate) timeline: Option<Span>,
     /// Whether to keep the file with a row for each job.
     pub(crate) jobs_file: bool,
     /// Whether that file has a row for each attempt.

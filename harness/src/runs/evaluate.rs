@@ -13,6 +13,7 @@ use super::causes::Causes;
 use super::pool::{Lost, Pool, Progress, Work};
 use super::run::{Attempt, Draws, Run, RunFailure};
 use super::schedule::Schedule;
+use super::timeline::Timeline;
 use super::trial::Trial;
 use super::worklist::Worklist;
 use super::{jobs_file, omniscient};
@@ -157,7 +158,8 @@ fn work(
         let is_broken_down = Breakdown::is_needed(&sites, extras);
         let mut options = Options::seeded(seed);
         (options.detail, options.causes) = (detail, extras.causes);
-        options.record_jobs = is_broken_down || extras.jobs_file;
+        let timeline_from = extras.timeline.filter(|_| detail);
+        options.record_jobs = is_broken_down || extras.jobs_file || timeline_from.is_some();
         options.cancel = Some(stop);
         let mut outcome = simulate(&world, &policies, &options)
             .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
@@ -165,6 +167,7 @@ fn work(
             is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras, &recorded));
         let causes =
             extras.causes.then(|| Causes::of_run(&sites, &outcome.records, &outcome.causes));
+        let timeline = timeline_from.map(|from| Timeline::new(&sites, &outcome.records, from));
         let jobs = extras.jobs_file.then(|| (world.clone(), Schedule::take(&mut outcome)));
         let simulated = Run {
             results: RunResults {
@@ -174,6 +177,7 @@ fn work(
                 tied_jobs,
             },
             detail: outcome.detail.map(Arc::new),
+            timeline: timeline.map(Arc::new),
             warnings: outcome.warnings,
             draws: if outcome.used_randomness { draws.max(Draws::Choices) } else { draws },
             breakdown: breakdown.map(Arc::new),

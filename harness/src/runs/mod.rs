@@ -19,6 +19,7 @@ pub(crate) mod pool;
 pub(crate) mod run;
 pub(crate) mod schedule;
 pub(crate) mod shard;
+pub(crate) mod timeline;
 pub(crate) mod trial;
 mod worklist;
 

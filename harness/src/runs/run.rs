@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::breakdown::Breakdown;
 use super::causes::Causes;
+use super::timeline::Timeline;
 use crate::scenario::RunResults;
 
 /// What one trial gave.
@@ -16,6 +17,9 @@ pub(crate) struct Run {
     pub(crate) results: RunResults,
     /// For charts, if the trial asked for it.
     pub(crate) detail: Option<Arc<Detail>>,
+    /// For a page, if the trial asked for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) timeline: Option<Arc<Timeline>>,
     pub(crate) warnings: Vec<String>,
     #[serde(default)]
     pub(crate) draws: Draws,

@@ -94,6 +94,7 @@ impl<'a> Trial<'a> {
                 run.results.tied_jobs,
             ),
             detail: run.detail.filter(|_| self.detail),
+            timeline: run.timeline.filter(|_| self.detail),
             ..run
         })
     }

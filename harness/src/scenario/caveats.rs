@@ -4,6 +4,9 @@ use gridweave_core::{Policy, Role, Terms};
 
 use super::loaded::Scenario;
 
+/// How a caveat begins that repeats a note.
+pub(crate) const ON_READING: &str = "On reading the input";
+
 impl Scenario {
     /// Whether it says on what terms sites share, even if it says that there are no limits.
     pub(crate) fn has_terms(&self) -> bool {
@@ -13,9 +16,9 @@ impl Scenario {
     }
 
     /// What its results rest on, in whole sentences: its terms, its filters, and what was said as it was
-    /// read.
-    pub(crate) fn caveats(&self) -> Vec<String> {
-        let terms = match self.has_terms() {
+    /// read. A sweep may give it terms, so the caller says whether it `has_terms`.
+    pub(crate) fn caveats(&self, has_terms: bool) -> Vec<String> {
+        let terms = match has_terms {
             true => {
                 "The reference `pooled` ignores the terms of sharing, and `omniscient` keeps them."
             }
@@ -37,7 +40,7 @@ impl Scenario {
     pub(crate) fn reading_caveats(&self) -> impl Iterator<Item = String> {
         self.notes().iter().map(|note| {
             let note = note.strip_prefix("warning: ").unwrap_or(note).trim_end_matches('.');
-            format!("On reading the input: {note}.")
+            format!("{ON_READING}: {note}.")
         })
     }
 }

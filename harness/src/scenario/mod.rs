@@ -30,6 +30,7 @@ mod waivers;
 mod workload;
 
 pub use builder::ScenarioBuilder;
+pub(crate) use caveats::ON_READING;
 pub use loaded::Scenario;
 pub(crate) use own_policies::sole;
 pub(crate) use policies::{Assignment, Chooser, Parameter, PolicyNames, Purpose, as_published};

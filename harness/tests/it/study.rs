@@ -24,7 +24,7 @@ fn validation_gives_the_figures_that_are_worked_by_hand() {
     for (found, expected) in figures.into_iter().zip([150.0, 90.0, 80.0 / 150.0, 0.5]) {
         assert!((found - expected).abs() < 1e-9, "{site}");
     }
-    assert!(folder.read("v/report.html").contains("<svg"));
+    assert!(folder.read("v/report.html").contains("\"recorded_wait_s\":150.0"));
     assert!(folder.gridweave("validate hot-spot").refusal().contains("no recorded waits"));
 }
 

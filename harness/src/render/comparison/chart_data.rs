@@ -1,77 +1,45 @@
-//! What the page's script draws from, rounded so that the file stays small.
+//! What the page has of a row beyond its measures, in forms that keep the file small.
 
 use gridweave_core::{Detail, Metrics};
 use serde_json::{Value, json};
 
-use crate::ranking::results::Results;
-use crate::ranking::row::Row;
-use crate::ranking::verdict::tally;
-use crate::runs::grid::design::Place;
-use crate::scenario::measure::Measure;
+use crate::ranking::verdict::SiteVerdict;
 
 /// The lending matrix has at most this many rows, so that their names can be read.
 const MOST_LENDERS: usize = 16;
 
-pub(super) fn of(results: &Results) -> Value {
-    let loads = results.standings().iter().enumerate().map(|(setting, standings)| {
-        let rows = standings.rows().map(|row| {
-            let run = results.run(Place { setting, seed: 0, entry: row.entry });
-            let run = run.expect("an entry with a failed run has no row");
-            let empty = Detail::default();
-            self::row(
-                standings.label(row),
-                row,
-                detail(&run.results.metrics, run.detail.as_deref().unwrap_or(&empty)),
-            )
-        });
-        let sites = standings.rows().find(|row| !row.sites.is_empty());
-        let sites = sites.into_iter().flat_map(|row| &row.sites);
-        let sites = sites.map(|site| json!({"name": site.name, "cores": site.cores}));
-        json!({"rows": rows.collect::<Value>(), "sites": sites.collect::<Value>()})
-    });
-    json!({"loads": loads.collect::<Value>()})
+/// For each site, its waits alone and shared, the core-hours lent and borrowed, and its verdict as a word
+/// and with its reasons.
+pub(super) fn sites(sites: &[SiteVerdict]) -> Value {
+    let site = |site: &SiteVerdict| {
+        let [lent, borrowed] = [site.lent_core_s, site.borrowed_core_s].map(|own| own / 3600.0);
+        json!([site.wait_alone_s, site.wait_s, lent, borrowed, site.verdict, site.to_string()])
+    };
+    sites.iter().map(site).collect()
 }
 
-fn row(name: &str, row: &Row, detail: Value) -> Value {
-    let sites = row.sites.iter().map(|site| {
-        let waits = [site.wait_alone_s, site.wait_s].map(|wait| wait.map(short));
-        let hours = [site.lent_core_s, site.borrowed_core_s].map(core_hours);
-        json!([waits[0], waits[1], hours[0], hours[1], site.to_string()])
+/// Pairs of a wait, and the share of the jobs that waited longer.
+pub(super) fn waits(detail: &Detail) -> Value {
+    let jobs: u64 = detail.waits.iter().map(|bin| bin.jobs).sum();
+    let pairs = detail.waits.iter().filter(|_| jobs > 0).scan(jobs, |later, bin| {
+        *later -= bin.jobs;
+        Some(json!([short(bin.up_to_s), short(*later as f64 / jobs as f64)]))
     });
-    json!({
-        "name": name,
-        "reference": row.rank().is_none(),
-        "pareto": row.front,
-        "wait": row.mean(Measure::Wait),
-        "cost": row.mean(Measure::Cost),
-        "fairness": row.mean(Measure::Fairness),
-        "loss": row.mean(Measure::SiteLoss),
-        "worst": row.mean(Measure::WorstSite),
-        "messages": row.mean(Measure::Messages),
-        "sites": sites.collect::<Value>(),
-        "tally": tally(&row.sites),
-        "detail": detail,
-    })
+    pairs.collect()
 }
 
-fn detail(metrics: &Metrics, detail: &Detail) -> Value {
-    let jobs = detail.waits.iter().map(|bin| bin.jobs as f64).sum::<f64>().max(1.0);
-    let waits = detail.waits.iter().scan(0.0, |started, bin| {
-        *started += bin.jobs as f64;
-        Some(json!([short(bin.up_to_s), short(*started / jobs)]))
-    });
+/// The share of all cores in use, and the jobs that wait, at equal steps of time.
+pub(super) fn load(metrics: &Metrics, Detail { load, .. }: &Detail) -> Value {
     let cores: f64 = metrics.sites.iter().map(|site| f64::from(site.cores)).sum();
     json!({
-        "waits": waits.collect::<Value>(),
-        "step_s": detail.load.step_s,
-        "busy": detail.load.busy_cores.iter().map(|busy| short(busy / cores)).collect::<Value>(),
-        "waiting": detail.load.waiting_jobs.iter().copied().map(short).collect::<Value>(),
-        "lending": lending(metrics, detail),
+        "step_s": load.step_s,
+        "busy": Value::from_iter(load.busy_cores.iter().map(|busy| short(busy / cores))),
+        "waiting": Value::from_iter(load.waiting_jobs.iter().copied().map(short)),
     })
 }
 
 /// The sites that trade most keep their own rows, and the rest share the last.
-fn lending(metrics: &Metrics, detail: &Detail) -> Value {
+pub(super) fn lending(metrics: &Metrics, detail: &Detail) -> Value {
     let sites = &metrics.sites;
     let mut shown: Vec<usize> = (0..sites.len()).collect();
     if sites.len() > MOST_LENDERS {

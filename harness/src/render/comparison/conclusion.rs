@@ -109,6 +109,9 @@ impl Standings {
                 format!("the same as {other}")
             }
             _ if difference.contains(0.0) => format!("no clear difference from that {other}"),
+            Some(percent) if percent >= 100.0 * TENFOLD => {
+                format!("{} as much as {other}", signed(percent / 100.0))
+            }
             Some(99.9..100.0) => format!("over 99.9% {way} than {other}"),
             Some(percent @ (1.0..99.0 | 100.0..)) => {
                 format!("{}% {way} than {other}", Cell::fixed(percent, 0))
@@ -150,10 +153,17 @@ fn extra_jobs(best: &Row) -> Option<String> {
     Some(format!("Jobs that it runs and their home cannot: {count}, with a mean wait of {wait}."))
 }
 
-/// A change as a percentage with its sign: `-89.6%`.
+/// From this change on, a factor is easier to read than a percentage.
+pub(super) const TENFOLD: f64 = 9.0;
+
+/// A change as a percentage with its sign, or as a factor: `-89.6%`, `68×`.
 pub(crate) fn signed(change: f64) -> String {
     let sign = if change > 0.0 { "+" } else { "" };
-    format!("{sign}{}%", Cell::fixed(100.0 * change, usize::from(change < 10.0)))
+    match change {
+        999.0.. => "over 1,000×".into(),
+        TENFOLD.. => format!("{}×", Cell::fixed(1.0 + change, 0)),
+        _ => format!("{sign}{}%", Cell::fixed(100.0 * change, 1)),
+    }
 }
 
 /// `-99.0% to -81.2%`.

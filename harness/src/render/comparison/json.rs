@@ -120,6 +120,11 @@ impl<'a> Line<'a> {
             sites: &row.sites,
         }
     }
+
+    /// Without each site and each period.
+    pub(super) fn without_parts(self) -> Self {
+        Self { sites: &[], periods: &[], ..self }
+    }
 }
 
 /// The form of `results.json`.

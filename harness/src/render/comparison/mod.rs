@@ -7,7 +7,6 @@ mod csv;
 pub(super) mod json;
 mod page;
 mod settings;
-mod sweeps;
 mod tables;
 mod terminal;
 

@@ -1,6 +1,6 @@
-//! The ranking and the sites as tables for people, on a terminal and in the report.
+//! The ranking and the sites as tables for a terminal.
 
-use super::conclusion::{signed, span};
+use super::conclusion::{TENFOLD, signed, span};
 use crate::output::{Cell, Table, row};
 use crate::ranking::periods;
 use crate::ranking::row::Row;
@@ -46,34 +46,6 @@ impl Standings {
         }
     }
 
-    /// The ranking for a page.
-    pub(super) fn long_table(&self) -> Table {
-        use Measure::*;
-        match self.is_one_machine {
-            true => self.table(&[
-                Wait,
-                P99,
-                MaxWait,
-                Slowdown,
-                Utilization,
-                DeadlineMisses,
-                LockWait,
-                Undone,
-            ]),
-            false => self.table(&[
-                Wait,
-                P99,
-                Slowdown,
-                Cost,
-                SiteLoss,
-                Messages,
-                DeadlineMisses,
-                LockWait,
-                Undone,
-            ]),
-        }
-    }
-
     pub(super) fn ranked_figure(&self, row: &Row) -> Cell {
         Cell::estimate(drawn(row.estimate(self.measure), [row]), self.ranked_decimals())
     }
@@ -90,7 +62,7 @@ impl Standings {
     }
 
     /// Whether some row's figure is over jobs that going alone does not run.
-    fn has_extra_jobs(&self) -> bool {
+    pub(super) fn has_extra_jobs(&self) -> bool {
         self.ranking().iter().any(|row| row.extra.completed > 0.0)
             && periods::measure_for(self.measure) == self.measure
     }
@@ -136,10 +108,10 @@ impl Standings {
         keys.into_iter().chain(load).collect::<Vec<_>>().join(", ")
     }
 
-    /// What the table's marks mean.
-    pub(crate) fn legend(&self) -> String {
+    /// What ± means here, or why there is none.
+    pub(super) fn about_intervals(&self) -> &'static str {
         let once = self.rows().filter(|row| row.draws == Draws::Nothing).count();
-        let intervals = match self.seeds {
+        match self.seeds {
             _ if self.tied_jobs() > 0 && once > 0 => {
                 "A figure without ± is that of one order of the log's tied jobs, and is not exact."
             }
@@ -152,8 +124,12 @@ impl Standings {
                  once, as nothing in it draws from the seed."
             }
             _ => "± is a 95% interval over the seeds, and = a tie.",
-        };
-        let mut text = intervals.to_owned();
+        }
+    }
+
+    /// What the table's marks mean.
+    pub(crate) fn legend(&self) -> String {
+        let mut text = self.about_intervals().to_owned();
         if !self.is_one_machine {
             text += " * is the Pareto front of wait, cost, a site's loss and messages.";
         }
@@ -186,7 +162,7 @@ impl Standings {
     fn versus(&self, row: &Row) -> Cell {
         let Some(difference) = self.difference(row) else { return Cell::empty() };
         let (shown, decimals, unit) = match self.relative_difference(row) {
-            Some(share) => (share.scaled(100.0), usize::from(share.mean.abs() < 10.0), "%"),
+            Some(share) => (share.scaled(100.0), 1, "%"),
             None => (difference, self.decimals(self.measure), ""),
         };
         let shown = drawn(shown, [row].into_iter().chain(self.baseline()));
@@ -194,6 +170,7 @@ impl Standings {
         let text = match difference.contains(0.0) {
             _ if self.baseline().is_some_and(|baseline| baseline.entry == row.entry) => "-".into(),
             true => "tie".into(),
+            false if unit == "%" && shown.mean >= 100.0 * TENFOLD => signed(shown.mean / 100.0),
             false => format!("{sign}{}{unit}", Cell::estimate(shown, decimals)),
         };
         Cell::number(difference.mean, text)

@@ -6,6 +6,7 @@ use crate::output::{plural, printable};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
 use crate::runs::grid::design::Design;
+use crate::scenario::ON_READING;
 
 impl Results {
     /// What was compared, in a line: `default: 12 sites, 3,105 jobs, 17 combinations, 5 seeds`.
@@ -60,6 +61,10 @@ impl Results {
             }
         }
         parts.extend(self.legend());
+        // What was said on reading the input has been told already.
+        let caveats = self.caveats().into_iter().filter(|own| !own.starts_with(ON_READING));
+        let caveats = String::from_iter(caveats.map(|caveat| format!("\n  - {caveat}")));
+        parts.extend((!caveats.is_empty()).then(|| format!("Before you act on this{caveats}")));
         if self.design.each_trace {
             parts.push(format!("{}:\n{}", self.title_of_logs(), self.table_of_settings()));
         }

@@ -28,6 +28,9 @@ pub(crate) struct Provenance {
     /// What the scenario takes for granted.
     #[serde(default)]
     pub(crate) caveats: Vec<String>,
+    /// What each policy does, by its name.
+    #[serde(default)]
+    pub(crate) summaries: BTreeMap<String, String>,
 }
 
 /// A run that broke a rule of the engine, panicked or took too long.

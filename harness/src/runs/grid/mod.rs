@@ -106,7 +106,8 @@ impl<'a> Grid<'a> {
             policies_digest: String::new(),
         };
         design.baseline = baseline(scenario, &request, &design)?;
-        let mut caveats = Vec::from_iter(replayed(scenario, &logs).flat_map(Scenario::caveats));
+        let caveats = replayed(scenario, &logs).flat_map(|own| own.caveats(has_terms));
+        let mut caveats = Vec::from_iter(caveats);
         let mut seen = BTreeSet::new();
         caveats.retain(|caveat| seen.insert(caveat.clone()));
         check_parameters(scenario, &settings[0], &contenders)?;
@@ -116,6 +117,9 @@ impl<'a> Grid<'a> {
             text: scenario.text().into(),
             command,
             caveats,
+            summaries: (contenders.iter().flat_map(|contender| contender.policies.all()))
+                .map(|policy| (policy.name().into(), policy.info().summary.clone()))
+                .collect(),
         };
         let (extras, timeout) =
             (Extras { periods: request.periods, ..Extras::default() }, request.timeout);
@@ -145,6 +149,11 @@ impl<'a> Grid<'a> {
     /// Also tells how each user and each class of job fared.
     pub(crate) fn with_groups(self) -> Self {
         Self { extras: Extras { groups: true, ..self.extras }, ..self }
+    }
+
+    /// Also keeps the jobs of each first seed's run, `from` so long after its first submission.
+    pub(crate) fn with_timeline(self, from: Span) -> Self {
+        Self { extras: Extras { timeline: Some(from), ..self.extras }, ..self }
     }
 
     /// Also writes the jobs of each run.

@@ -63,12 +63,7 @@ fn with_no_list_a_machine_is_tried_with_each_queue_and_order_and_nothing_of_shar
     for expected in [("fcfs", FCFS), ("easy", EASY), ("shortest-first", SHORTEST)] {
         assert!(all.contains(&expected), "{all:?}");
     }
-    let page = lab.read("out/report.html");
-    for (section, is_there) in
-        [("waits", true), ("pareto", false), ("lending", false), ("sites", false)]
-    {
-        assert_eq!(page.contains(&format!("<section id=\"{section}\">")), is_there, "{section}");
-    }
+    assert_eq!(lab.page_data("out")["is_federation"], false);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod keys;
 mod limits;
 mod machine;
 mod matrix;
+mod page;
 mod periods;
 mod ranking;
 mod real_logs;
@@ -64,6 +65,14 @@ impl Lab {
 
     fn write(&self, name: &str, text: &str) {
         fs::write(self.path(name), text).unwrap();
+    }
+
+    /// What the scripts of the page in that folder draw from.
+    fn page_data(&self, folder: &str) -> Value {
+        let page = self.read(&format!("{folder}/report.html"));
+        let json =
+            page.split_once("id=\"data\">").and_then(|(_, rest)| rest.split_once("</script>"));
+        serde_json::from_str::<Value>(json.unwrap().0).unwrap()["data"].take()
     }
 
     #[track_caller]

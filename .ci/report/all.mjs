@@ -1,0 +1,2 @@
+// The tests of the pages, in one browser. Run by report.sh.
+import "./comparison.mjs";

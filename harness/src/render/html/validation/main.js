@@ -1,0 +1,75 @@
+// The page of a validation.
+import { duration, fixed, isNumber, plural, spell } from "../charts/format.js";
+import { causesFigure } from "../parts/causes.js";
+import { bullets, element, prose } from "../parts/dom.js";
+import { figure } from "../parts/figure.js";
+import { chapters, headline, repeatSection, report, section, showPage, tiles, verdict } from "../parts/frame.js";
+import { table } from "../parts/table.js";
+
+const { sentences, validation } = report.data;
+
+const TONES = { good: "good", fair: "doubtful", poor: "bad" };
+const WAITS = [["Recorded", "recorded_wait_s"], ["Simulated", "simulated_wait_s"]];
+const GROUPS = { sites: "Site", partitions: "Partition", accounts: "Account", widths: "Width", users: "User", weeks: "Week" };
+
+/** A chart of bars has so many groups. */
+const MOST_BARS = 8;
+
+function summaryTiles({ all, jobs_not_run: notRun }) {
+  const tile = (name, value, format, remark) => isNumber(value) && [name, format(value), remark];
+  const share = (value) => `${fixed(100 * value)}%`;
+  return tiles(
+    tile("Recorded wait", all.recorded_wait_s, duration, "The mean in the log."),
+    tile("Simulated wait", all.simulated_wait_s, duration, "The mean of the same jobs in the model."),
+    tile("Unexplained", all.unexplained_share, share, "The share of the recorded wait for which no cause could be read."),
+    tile("Rank correlation", all.rank_correlation, (value) => fixed(value, 2), "1 if the model makes the same jobs wait longest as the log, and 0 if it knows nothing of that."),
+    tile("Job error", all.job_error, share, "By how much a job's wait is off on average, as a share of the mean wait."),
+    notRun > 0 && ["Jobs not run", spell(notRun), "They really ran, and the model cannot run them."]);
+}
+
+function groupsFigure(kind, groups) {
+  const title = `Mean wait by ${GROUPS[kind].toLowerCase()}`;
+  if (kind === "weeks") {
+    const series = WAITS.map(([name, key]) => ({ name, points: groups.map((week) => ({ x: Number(week.name), y: week[key] })) }));
+    return figure({ kind: "xy", title, x: { label: "Week", isWhole: true }, y: { label: "Mean wait", unit: "s", fromZero: true }, series });
+  }
+  const shown = groups.slice(0, MOST_BARS);
+  const series = WAITS.map(([name, key]) => ({ name, points: shown.map((group) => ({ y: group[key] })) }));
+  return figure({ kind: "bars", title, unit: "s", groups: shown.map(nameOf), series },
+    shown.length < groups.length && `These are the first ${shown.length} of the table's ${fixed(groups.length)} rows.`);
+}
+
+const nameOf = ({ name, site }) => (site && validation.sites.length > 1 ? `${name} at ${site}` : name);
+
+function groupsSection(kind) {
+  const [groups, noun] = [validation[kind] ?? [], GROUPS[kind]];
+  const trust = (site) => [verdict(TONES[site.trust], site.trust), element("span", { class: "note" }, prose(site.reasons.join(" ")))];
+  return groups.length > 1 && section(`${noun}s`, `By ${noun.toLowerCase()}`,
+    kind === "widths" && element("p", { class: "lede" }, "A job's width is how many cores it has."),
+    groupsFigure(kind, groups),
+    table({
+      id: kind,
+      title: `Each ${noun.toLowerCase()}`,
+      rows: groups,
+      columns: [
+        { name: noun, of: nameOf },
+        { name: "Trust", of: (group) => group.trust, show: trust, isOptional: true },
+        { name: "Jobs", of: (group) => group.jobs },
+        { name: "Jobs not run", of: (group) => group.jobs_not_run, isOptional: true },
+        ...WAITS.map(([name, key]) => ({ name: `${name} wait`, unit: "s", peers: "wait", of: (group) => group[key] })),
+        { name: "Unexplained", unit: "share", of: (group) => group.unexplained_share, isOptional: true },
+        { name: "Rank correlation", of: (group) => group.rank_correlation },
+        { name: "Job error", unit: "share", of: (group) => group.job_error, show: (group) => (group.job_error >= 100 ? "over 10,000" : null) },
+      ],
+    }));
+}
+
+showPage(`${plural(validation.sites.length, "site")}, ${plural(validation.all.jobs, "job")}`, chapters(
+  [
+    headline({ tone: TONES[validation.trust], badge: `Trust: ${validation.trust}` }, sentences[0], bullets(sentences.slice(1))),
+    summaryTiles(validation),
+  ],
+  validation.recorded_causes_s && section("Causes", "Why jobs wait, in the log and in the model",
+    causesFigure("Mean wait by cause", [["Recorded", validation.recorded_causes_s], ["Simulated", validation.wait_causes_s]])),
+  Object.keys(GROUPS).map(groupsSection),
+  repeatSection("Each site was replayed by itself. Every figure is in validation.json beside this page.")));
