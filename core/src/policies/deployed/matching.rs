@@ -94,6 +94,11 @@ impl Lender {
         self.uninvited.insert((want.oldest, borrower));
     }
 
+    /// Remembers a want for the next round.
+    pub(super) fn note_want(&mut self, borrower: SiteId, want: Want) {
+        self.set_want(borrower, Some(want));
+    }
+
     /// The borrower has answered, or is taken to want nothing since its link broke or healed.
     pub(super) fn hear_done(&mut self, borrower: SiteId, want: Option<Want>) {
         self.set_want(borrower, want);

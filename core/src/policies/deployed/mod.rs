@@ -7,6 +7,7 @@ mod earliest_start;
 mod flocking;
 mod idle;
 mod matching;
+mod peer_scheduling;
 mod peers;
 mod pilots;
 mod slurm_federation;

@@ -1,10 +1,14 @@
 //! Slurm's federation.
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::peers;
-use crate::{Candidate, Job, JobId, Placement, Reply, Scheduler, SchedulerContext, SiteId};
+use crate::{
+    Attempt, Candidate, Ending, Job, JobId, Passes, Placement, Reply, Scheduler, SchedulerContext,
+    SiteId,
+};
 
 /// The most clusters that Slurm lets a federation have.
 const MOST_CLUSTERS: usize = 63;
@@ -15,7 +19,8 @@ const MOST_CLUSTERS: usize = 63;
 /// The job's home grants one start and revokes the other copies. A job that depends on others is
 /// copied once it is free to run, but arrays, heterogeneous jobs and jobs in reservations stay home. Slurm allows 63 clusters in a
 /// federation, so a larger world is cut into federations of 63 sites in their order. A job that waits
-/// costs two messages for each site of its federation.
+/// costs two messages for each site of its federation. A guest that is evicted is held for its home's
+/// `requeue_delay`, two minutes by default, before it queues again.
 ///
 /// It leaves out cluster features, and the agreement by which Slurm's other clusters start a job
 /// while its home is down: here the copies wait for their home. A job that starts at home at once is
@@ -26,6 +31,9 @@ struct SlurmFederation {
     /// The jobs that have come since the queue's last pass.
     #[serde(skip)]
     fresh: Vec<JobId>,
+    /// The jobs that another site has evicted, and that have not yet been held for it.
+    #[serde(skip)]
+    evicted: FxHashSet<JobId>,
 }
 
 register!(
@@ -62,7 +70,18 @@ impl Scheduler for SlurmFederation {
     type Timer = ();
 
     fn on_job(&mut self, cx: &mut SchedulerContext<Self>, job: Job) -> Placement {
+        if self.evicted.remove(&job.id()) {
+            let passes = cx.site().cluster.as_ref().map_or_else(Passes::default, |own| own.passes);
+            return Placement::Later(passes.requeue_delay);
+        }
         self.submit(cx, job)
+    }
+
+    fn on_outcome(&mut self, cx: &mut SchedulerContext<Self>, job: Job, attempt: &Attempt) {
+        let has_run_away = attempt.site != cx.here() && attempt.start < attempt.end;
+        if attempt.ending == Ending::Evicted && has_run_away && !attempt.is_last {
+            self.evicted.insert(job.id());
+        }
     }
 
     fn place(&mut self, cx: &mut SchedulerContext<Self>, job: Job, _: &[Candidate]) -> Placement {

@@ -149,3 +149,15 @@ fn a_later_call_adds_copies_and_another_placement_revokes_them() {
 fn copies_conform_beside_searches_and_second_thoughts() {
     conformance::assert_conforms(crate::support::policy("second-thoughts"), 300);
 }
+
+/// As Slurm 22.05 does: see the recordings of `harness/tests/it/deploy`.
+#[test]
+fn a_federation_holds_an_evicted_guest_for_two_minutes() {
+    let reclaims = |_, site: &mut gridweave_core::Site| {
+        site.sharing.reclaim_after = Some(gridweave_core::Span::ZERO);
+    };
+    let mut world = super::sites_with(&[1, 1], reclaims);
+    world.job(job(A, 0, 60, 1)).job(job(A, 1, 500, 1)).job(job(B, 50, 500, 1));
+    // The news of the eviction takes a second.
+    assert_eq!(starts(&run(&world, &["slurm-federation"]))[1..], [(A, 171.0), (B, 50.0)]);
+}

@@ -7,6 +7,7 @@ mod copies;
 mod earliest_start;
 mod flocking;
 mod on_clusters;
+mod peer_scheduling;
 mod pilots;
 mod real_slurm;
 mod what_moves;
@@ -45,10 +46,13 @@ fn run_with(world: &WorldBuilder, name: &str, key: &str, value: serde_json::Valu
 }
 
 #[test]
-fn five_policies_say_how_a_real_system_switches_them_on() {
+fn six_policies_say_how_a_real_system_switches_them_on() {
     let deployed = catalog().unwrap().iter().filter(|info| info.deployment().is_some());
     let names: Vec<_> = deployed.map(|info| info.name).collect();
-    assert_eq!(names, ["cohort", "earliest-start", "flocking", "pilots", "slurm-federation"]);
+    assert_eq!(
+        names,
+        ["cohort", "earliest-start", "flocking", "peer-scheduling", "pilots", "slurm-federation"]
+    );
 }
 
 macro_rules! conforms {
@@ -64,6 +68,7 @@ conforms!(
     cohort_conforms: "cohort",
     earliest_start_conforms: "earliest-start",
     flocking_conforms: "flocking",
+    peer_scheduling_conforms: "peer-scheduling",
     pilots_conform: "pilots",
     slurm_federation_conforms: "slurm-federation"
 );

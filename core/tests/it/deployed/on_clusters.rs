@@ -52,7 +52,8 @@ fn world(seed: u64) -> World {
 
 #[test]
 fn every_job_ends_once_and_no_site_runs_more_than_its_cores() {
-    let names = ["cohort", "earliest-start", "flocking", "pilots", "slurm-federation"];
+    let names =
+        ["cohort", "earliest-start", "flocking", "peer-scheduling", "pilots", "slurm-federation"];
     let (mut guests, mut evictions) = ([0; 5], [0; 5]);
     for seed in 0..2500 {
         let (world, index) = (world(seed), seed as usize % names.len());

@@ -32,7 +32,9 @@ fn partition(name: &str, node: &str) -> Partition {
 
 #[test]
 fn parts_of_heterogeneous_jobs_and_jobs_in_reservations_stay_home() {
-    for scheduler in ["slurm-federation", "earliest-start", "flocking", "pilots", "cohort"] {
+    for scheduler in
+        ["slurm-federation", "earliest-start", "flocking", "pilots", "cohort", "peer-scheduling"]
+    {
         let mut world = sites(&[1, 4]);
         world.job(job(A, 0, 5000, 1)).job(job(A, 1, 10, 1));
         world.job(asking(job(A, 2, 10, 1), |request| request.heterogeneous = Some(1)));
