@@ -32,7 +32,7 @@ const HARNESS: Layers = &[
     &["logs", "slurm_conf"],
     &["scenario"],
     &["runs"],
-    &["ranking"],
+    &["ranking", "deploy"],
     &["study"],
     &["render", "papers"],
     &["commands", "compare"],

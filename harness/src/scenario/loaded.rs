@@ -10,13 +10,14 @@ use gridweave_core::{JobId, Network, Role, Site, Span, Time, World, catalog};
 use super::closings;
 use super::policies::Chooser;
 use super::resolve::{Inputs, Plan, resolve};
-use super::spec::{Dates, Origin, Spec};
+use super::spec::{Dates, Origin, Spec, site_ranges};
 use super::unmatched;
 use super::waivers::{self, Excused};
 use super::workload::{JobLabel, RecordedWaits, count_ties, dates_at};
 use crate::Error;
 use crate::input::KeyPath;
 use crate::logs::{Log, LogJob};
+use crate::slurm_conf::Export;
 
 /// A scenario whose logs have been read and whose parts have been checked. It gives a [`World`] for
 /// each seed.
@@ -206,6 +207,14 @@ impl Scenario {
 
     pub(crate) fn sites(&self) -> &[Site] {
         &self.plan.platform.sites
+    }
+
+    /// What the folder of a site's cluster says, if it has one.
+    pub(crate) fn export(&self, site: usize) -> Option<&Export> {
+        let (table, ..) = site_ranges(&self.spec.site).find(|(.., ids)| ids.contains(&site))?;
+        self.sources
+            .inputs
+            .read_cluster(table.cluster.as_ref().or(table.recorded_cluster.as_ref())?)
     }
 
     pub(crate) fn network(&self) -> &Network {

@@ -17,12 +17,14 @@ mod settings;
 mod tres;
 mod warnings;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gridweave_core::{Choice, Cluster, Preemption, Site};
 
 pub(crate) use calendar::{Closure, Purpose};
+pub(crate) use priority::{FLAGS as PRIORITY_FLAGS, WEIGHTS as PRIORITY_WEIGHTS};
 
 use crate::Error;
 use files::Files;
@@ -39,6 +41,17 @@ pub(crate) struct Export {
     pub(crate) warnings: Vec<String>,
     /// The files that were read, and those that would be if they or others were there or not.
     pub(crate) files: Vec<PathBuf>,
+    /// The text of its `slurm.conf`, if it has one in UTF-8.
+    pub(crate) slurm_conf: Option<String>,
+    /// The settings that have a value, by their keys in lower case.
+    settings: BTreeMap<String, String>,
+}
+
+impl Export {
+    /// A setting of the whole cluster, as the files spell it.
+    pub(crate) fn setting(&self, key: &str) -> Option<&str> {
+        self.settings.get(&key.to_ascii_lowercase()).map(String::as_str)
+    }
 }
 
 /// Reads a cluster's folder. `encoding` is that of files without a byte-order mark.
@@ -68,7 +81,11 @@ pub(crate) fn read(folder: &Path, encoding: Option<&str>) -> Result<Export, Erro
     let calendar = calendar::read(&files, &cluster.nodes, &settings)?;
     let priority = priority::read(&cluster, &settings)?;
     let cluster = checked(folder, cluster)?;
+    let last = BTreeMap::from_iter(record.0.iter().map(|own| (own.key.to_ascii_lowercase(), own)));
+    let set = last.into_iter().filter(|(_, field)| field.is_set());
     Ok(Export {
+        slurm_conf: std::fs::read_to_string(folder.join("slurm.conf")).ok(),
+        settings: set.map(|(key, field)| (key, field.value.clone())).collect(),
         cluster,
         calendar,
         priority,

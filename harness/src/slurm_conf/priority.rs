@@ -9,8 +9,18 @@ use crate::Error;
 
 const UNMODELLED: &str = "PrioritySiteFactorPlugin PriorityUsageResetPeriod";
 
+/// The weights of `multifactor`, each with its setting.
+pub(crate) const WEIGHTS: [(&str, &str); 6] = [
+    ("age", "PriorityWeightAge"),
+    ("fair_share", "PriorityWeightFairShare"),
+    ("size", "PriorityWeightJobSize"),
+    ("partition", "PriorityWeightPartition"),
+    ("qos", "PriorityWeightQOS"),
+    ("association", "PriorityWeightAssoc"),
+];
+
 /// For each parameter of `multifactor`, its default and the `PriorityFlags` that turn it around.
-const FLAGS: [(&str, bool, &str); 7] = [
+pub(crate) const FLAGS: [(&str, bool, &str); 7] = [
     ("size_relative_to_time", false, "SMALL_RELATIVE_TO_TIME"),
     ("accrue_always", false, "ACCRUE_ALWAYS"),
     ("fair_tree", true, "NO_FAIR_TREE DEPTH_OBLIVIOUS"),
@@ -27,16 +37,13 @@ const KNOWN_FLAGS: &str = "ACCRUE_ALWAYS CALCULATE_RUNNING FAIR_TREE MAX_TRES NO
 pub(super) fn read(cluster: &Cluster, settings: &Settings<'_>) -> Result<Option<Choice>, Error> {
     let (record, mut choice) = (settings.record, Choice::new("multifactor"));
     let mut set = |parameter: &str, value| drop(choice.parameters.insert(parameter.into(), value));
-    let no_associations = cluster.associations.is_empty().then_some("assoc.txt");
     let mut has_weights = false;
-    for (parameter, key, lacking) in [
-        ("age", "PriorityWeightAge", None),
-        ("fair_share", "PriorityWeightFairShare", no_associations),
-        ("size", "PriorityWeightJobSize", None),
-        ("partition", "PriorityWeightPartition", None),
-        ("qos", "PriorityWeightQOS", cluster.qos.is_empty().then_some("qos.txt")),
-        ("association", "PriorityWeightAssoc", no_associations),
-    ] {
+    for (parameter, key) in WEIGHTS {
+        let lacking = match parameter {
+            "fair_share" | "association" => cluster.associations.is_empty().then_some("assoc.txt"),
+            "qos" => cluster.qos.is_empty().then_some("qos.txt"),
+            _ => None,
+        };
         let weight = record.count(key)?.unwrap_or(0);
         has_weights |= weight > 0;
         set(parameter, weight.into());

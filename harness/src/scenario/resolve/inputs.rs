@@ -84,6 +84,11 @@ impl Inputs {
         Ok(self.clusters[folder].clone())
     }
 
+    /// The same, of a folder that has been read.
+    pub(crate) fn read_cluster(&self, folder: &Path) -> Option<&Export> {
+        self.clusters.get(folder).map(Arc::as_ref)
+    }
+
     /// The logs, the files of those that are folders, and all that the clusters' readers look for.
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let clusters = self.clusters.values().flat_map(|export| &export.files);

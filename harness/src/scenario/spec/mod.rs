@@ -16,6 +16,7 @@ mod nodes;
 mod origin;
 mod partial;
 mod path;
+mod promise;
 mod read;
 pub(crate) mod roles;
 mod schema;
@@ -44,6 +45,8 @@ pub(crate) use origin::built_in_text;
 pub(crate) use partial::Partial;
 pub(super) use path::changes_sites;
 pub(crate) use path::{key_path, top_keys};
+#[expect(unused_imports, reason = "the study does not set it yet")]
+pub(crate) use promise::PromiseTable;
 pub(super) use read::check_load_factor;
 pub(super) use schema::schema;
 pub(crate) use schema::schema_of;

@@ -12,6 +12,7 @@ use super::compare::CompareTable;
 use super::fault::FaultTable;
 use super::job::JobTable;
 use super::network::NetworkTable;
+use super::promise::PromiseTable;
 use super::sharing::SharingTable;
 use super::site::{LicenseTable, SiteTable};
 use super::values::{PolicyKey, is_default};
@@ -71,6 +72,8 @@ pub(crate) struct Spec {
     pub(crate) job: Vec<JobTable>,
     /// What `gridweave compare` tries.
     pub(crate) compare: Option<CompareTable>,
+    /// What a study predicted of this scenario.
+    pub(crate) promise: Option<PromiseTable>,
 }
 
 /// Serde would not say which key of a workload is wrong, so [`Spec::read`] reads those tables itself.
@@ -107,6 +110,9 @@ impl Spec {
     pub(super) fn change_paths(&mut self, change: impl Fn(&Path) -> PathBuf) {
         for trace in self.traces_mut().filter(|trace| trace.trace != Path::new("-")) {
             trace.trace = change(&trace.trace);
+        }
+        if let Some(promise) = &mut self.promise {
+            promise.today = change(&promise.today);
         }
         for site in &mut self.site {
             site.cluster = site.cluster.as_deref().map(&change);
