@@ -87,7 +87,7 @@ export function marker(shape, [x, y], radius, attributes, ...children) {
 /** An interval from one place to another, level or upright, with a cap at each end. */
 export function whisker([x1, y1], [x2, y2], stroke) {
   const cap = (x, y) => (y1 === y2 ? [[x, y], [x, y - 3], [x, y + 3], [x, y]] : [[x, y], [x - 3, y], [x + 3, y], [x, y]]);
-  return path([...cap(x1, y1), ...cap(x2, y2)], { class: "interval", stroke });
+  return path([...cap(x1, y1), ...cap(x2, y2)], { stroke, "stroke-opacity": 0.7 });
 }
 
 /** Keys in rows. Each has a `name`, and a `swatch` that draws it around a place. */

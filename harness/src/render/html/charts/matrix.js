@@ -1,7 +1,7 @@
 // An amount for each pair of names, darker for more: `{ kind: "matrix", names, cells, rowLabel, columnLabel, describe }`.
 //
 // The rows are numbered, and the columns bear those numbers, so no name has to lie on its side.
-import { brief, most } from "./format.js";
+import { fixed, most } from "./format.js";
 import { LINE, label, shorten, tag, tooltip, widthOf } from "./marks.js";
 
 export function matrixChart({ names, cells, rowLabel, columnLabel, describe }, width, palette) {
@@ -16,10 +16,10 @@ export function matrixChart({ names, cells, rowLabel, columnLabel, describe }, w
       const shade = amount > 0
         ? { fill: palette.series[0], "fill-opacity": 0.06 + 0.54 * Math.sqrt(amount / largest) }
         : { fill: palette.grid, "fill-opacity": 0.35 };
-      const words = brief(Number(amount.toPrecision(amount < 1 ? 1 : 2)));
+      const words = amount < 0.5 ? "<1" : fixed(amount);
       return [
         tag("rect", { ...area, ...shade }, tooltip(describe(names[index], names[column], amount))),
-        amount > 0 && widthOf(words) < across - 5 &&
+        amount > 0 && widthOf(fixed(largest)) < across - 5 &&
           label(words, area.x + area.width / 2, y + down / 2 + 3, palette.ink, { ...centered, "pointer-events": "none" }),
       ];
     };

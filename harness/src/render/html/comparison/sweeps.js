@@ -43,19 +43,20 @@ function sweepFigure(setting, key) {
   const values = all.flatMap((line) => line.values);
   const amount = (value) => (typeof value === "number" ? value : comparison.seconds[spelled(value)]);
   const names = values.every((value) => amount(value) >= -Infinity) ? undefined : [...new Set(values.map(spelled))];
+  const ticked = shownRows(setting);
   const series = leadingLines(setting, all).map(({ name, rows, values: own }) => ({
     name,
     style: isReference(rows[0]) ? "dashed" : names ? "points" : "solid",
     points: rows.map((row, index) => {
       const { mean, ci95 } = row[comparison.measure];
       const x = names ? names.indexOf(spelled(own[index])) : amount(own[index]);
-      return { x, y: mean, ...(ci95 > 0 && { low: mean - ci95, high: mean + ci95 }) };
+      return { x, y: mean, ...(ci95 > 0 && rows.some((own) => ticked.includes(own)) && { low: mean - ci95, high: mean + ci95 }) };
     }).sort((a, b) => a.x - b.x),
   }));
   const points = series.flatMap((line) => line.points);
   const [logKey, usual] = [`log.${key}`, isSpread(points.map(({ y }) => y))];
   const label = key === "load" ? "Load factor" : key;
-  const x = { label, names, unit: values.some((value) => typeof value === "string") && !names ? "s" : undefined };
+  const x = { label, names, hasRoom: true, isWhole: values.every(Number.isInteger), unit: values.some((value) => typeof value === "string") && !names ? "s" : undefined };
   return figure({
     kind: "xy",
     title: `${RANKED_BY.name} by ${key === "load" ? "load factor" : key}`,
@@ -65,7 +66,7 @@ function sweepFigure(setting, key) {
     plotHeight: 260,
   }, [
     series.length < all.length && `These are ${series.length} of ${fixed(all.length)} lines: the ticked rows, the winner, and those that rank highest at any value.`,
-    points.some(({ high }) => high) && "Whiskers are 95% intervals over the seeds.",
+    points.some(({ high }) => high) && "Whiskers are the ticked rows' 95% intervals over the seeds.",
   ].filter(Boolean).join(" "), toggle(logKey, "Log scale", usual));
 }
 

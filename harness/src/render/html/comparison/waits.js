@@ -44,7 +44,7 @@ function tradeOff(setting) {
   const upright = offered.includes(comparison.measure) ? comparison.measure : offered[0];
   const level = ["messages_per_job", "max_wait_s", ...offered].find((key) => key !== upright && offered.includes(key));
   const keys = [choiceAmong("across", offered, level), choiceAmong("up", offered, upright)];
-  const [x, y] = keys.map((key) => ({ label: MEASURES[key].name, unit: MEASURES[key].unit, log: isSpread(rows.map((row) => meanOf(row, key))) }));
+  const [x, y] = keys.map((key) => ({ label: MEASURES[key].name, unit: MEASURES[key].unit, hasRoom: true, log: isSpread(rows.map((row) => meanOf(row, key))) }));
   const point = (row) => ({ x: meanOf(row, keys[0]), y: meanOf(row, keys[1]), name: row.label });
   const shown = shownRows(setting);
   const others = (isOnFront) => rows.filter((row) => !shown.includes(row) && (comparison.is_federation && row.front) === isOnFront).map(point);
