@@ -1,6 +1,6 @@
 // Makes reports with the real command, and opens them as a reader would, offline.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after } from "node:test";
@@ -23,7 +23,9 @@ export function input(name, text) {
 
 /** Runs a command into the folder `name`, and hands `check` its open page and its JSON. Any error or request in the page fails. */
 export async function withPage(name, [command, ...args], check) {
-  const terminal = execFileSync(process.env.GRIDWEAVE, [command, ...args, "--out", name], { stdio: "pipe", encoding: "utf8", maxBuffer: 1e9 });
+  const { status, stdout, stderr } = spawnSync(process.env.GRIDWEAVE, [command, ...args, "--out", name], { encoding: "utf8", maxBuffer: 1e9 });
+  assert.equal(status, 0, stderr);
+  const terminal = stdout + stderr;
   const file = join(name, "report.html");
   const page = await browser.newPage({ offline: true, viewport: WIDE });
   const problems = [];

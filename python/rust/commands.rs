@@ -60,7 +60,7 @@ impl Request {
         let told = notes.iter().filter_map(|note| match note {
             Note::Remark(_) => Some((note.to_string(), None)),
             Note::Warning(text) => Some((note.to_string(), Some(text.clone()))),
-            Note::Hint(_) => None,
+            Note::Hint(_) | Note::Caveats(_) => None,
         });
         told.collect()
     }

@@ -32,7 +32,8 @@ pub(super) fn context(catalog: Catalog, command_line: Vec<String>) -> Context {
 /// Prints the report and then its notes, and gives its failure.
 pub(super) fn present(outcome: Outcome<impl Report>, format: Format) -> Result<(), Error> {
     print(&format.render(&outcome.report)?)?;
-    let is_told = |note: &Note| format == Format::Table || !matches!(note, Note::Hint(_));
+    let is_told =
+        |note: &Note| format == Format::Table || !matches!(note, Note::Hint(_) | Note::Caveats(_));
     outcome.notes.into_iter().filter(is_told).for_each(tell);
     outcome.failure.map_or(Ok(()), Err)
 }

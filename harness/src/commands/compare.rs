@@ -128,7 +128,9 @@ impl Presentation {
         let results = Results::new(runs);
         cx.warn(results.warnings());
         let failure = failed_runs(&results.failures());
+        let caveats = results.caveats_in_a_list().map(Note::Caveats);
         Outcome::saved(results, folder)
+            .noting(caveats)
             .noting(self.out.is_none().then_some(Note::Hint(hint)))
             .failing(failure)
             .map(|results| ComparisonReport { results, by_site: self.sites })

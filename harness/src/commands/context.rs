@@ -22,12 +22,14 @@ pub enum Note {
     Warning(String),
     /// A flag to try next, which only a person who reads the text is told.
     Hint(&'static str),
+    /// What the report rests on, which likewise only such a person is told.
+    Caveats(String),
 }
 
 impl Display for Note {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Remark(text) => formatter.write_str(text),
+            Self::Remark(text) | Self::Caveats(text) => formatter.write_str(text),
             Self::Warning(text) => write!(formatter, "warning: {text}"),
             Self::Hint(text) => formatter.write_str(text),
         }

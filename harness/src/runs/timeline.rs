@@ -4,7 +4,7 @@ use gridweave_core::{Job, JobRecord, Span, Time, World};
 use serde::{Deserialize, Serialize};
 
 /// A timeline ends once so many jobs have started in it.
-const MOST_STARTS: usize = 3000;
+const MOST_STARTS: usize = 4000;
 
 /// Every job whose last attempt ran between two times. Times are seconds from the first submission.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

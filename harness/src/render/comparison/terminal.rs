@@ -38,6 +38,13 @@ impl Results {
         with_ties.or(self.standings().first()).map(Standings::legend)
     }
 
+    /// The page's caveats, but for what was told as the input was read.
+    pub(crate) fn caveats_in_a_list(&self) -> Option<String> {
+        let caveats = self.caveats().into_iter().filter(|own| !own.starts_with(ON_READING));
+        let list = String::from_iter(caveats.map(|caveat| format!("\n  - {caveat}")));
+        (!list.is_empty()).then(|| format!("Before you act on this{list}"))
+    }
+
     /// The text for a terminal. The winner's sites are listed if `sites` is set or they are few.
     pub(super) fn text(&self, sites: bool) -> String {
         const ROOM: usize = 20;
@@ -61,10 +68,6 @@ impl Results {
             }
         }
         parts.extend(self.legend());
-        // What was said on reading the input has been told already.
-        let caveats = self.caveats().into_iter().filter(|own| !own.starts_with(ON_READING));
-        let caveats = String::from_iter(caveats.map(|caveat| format!("\n  - {caveat}")));
-        parts.extend((!caveats.is_empty()).then(|| format!("Before you act on this{caveats}")));
         if self.design.each_trace {
             parts.push(format!("{}:\n{}", self.title_of_logs(), self.table_of_settings()));
         }

@@ -25,7 +25,7 @@ fn a_timeline_has_every_job_that_runs_from_the_chosen_time_on() {
 
 #[test]
 fn a_long_runs_timeline_ends_where_the_first_job_that_it_lacks_starts() {
-    let timeline = timeline(3100, "");
+    let timeline = timeline(4100, "");
     assert_eq!(timeline["is_to_end"], false);
     assert_eq!(timeline["until_s"], 10.0 * list(&timeline["jobs"]).len() as f64);
 }
@@ -34,7 +34,7 @@ fn a_long_runs_timeline_ends_where_the_first_job_that_it_lacks_starts() {
 fn the_terminal_has_the_caveats_of_the_page_and_names_the_filters() {
     let lab = Lab::new();
     let line = "compare small.toml --scheduler random --filter affordable --out out";
-    let text = lab.run(&format!("{line} --sweep sharing.lend_at_most=0.5,1")).success();
+    let text = lab.run(&format!("{line} --sweep sharing.lend_at_most=0.5,1")).stderr;
     for caveat in list(&lab.page_data("out")["caveats"]) {
         assert!(text.contains(caveat.as_str().unwrap()), "{caveat} is not in {text}");
     }
