@@ -1,10 +1,10 @@
 // The page of a comparison, against results.json.
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { assertBars, assertNumbers, assertTable, namesIn, readPoints } from "./figures.mjs";
-import { assertClean, assertLaidOut, assertLegible } from "./legibility.mjs";
-import { cost, input, saved, withPage } from "./pages.mjs";
+import { assertBounded, assertClean, assertLaidOut, assertLegible } from "./legibility.mjs";
+import { input, saved, withPage } from "./pages.mjs";
 
 const chart = (page, title) => page.locator("figure", { has: page.getByRole("heading", { name: title }) });
 const keysOf = (figure) => figure.locator(".legend text").allTextContents();
@@ -154,16 +154,6 @@ test("a sweep's charts have the winner, a log scale and only caveats that apply,
 const manySites = (count) => input(`${count}.toml`, `
   site = [{ name = "site", count = ${count}, cores = [1, 2, 8, 1, 4] }]
   workload = [{ generator = "poisson", load = 0.9, duration = "1h", runtime = "20m" }]`);
-
-/** However much there is, a page draws only so many elements at first, which is what keeps it quick. */
-async function assertBounded(page, file, context) {
-  assert.ok(await page.locator("main *").count() < 6000);
-  assert.ok(statSync(file).size < 8e6);
-  const sorting = await cost(page, () => page.locator("th button").last().click());
-  const opening = await cost(page, () => page.reload());
-  context.diagnostic(`${(statSync(file).size / 1e6).toFixed(1)} MB, ${opening.toFixed(2)} s to open, ${sorting.toFixed(2)} s to sort`);
-  await assertLaidOut(page);
-}
 
 test("1,000 sites", (context) =>
   withPage("sites", ["compare", manySites(1000), "--scheduler", "local,two-choices", "--discovery", "random-k"], async (page, results, { file }) => {

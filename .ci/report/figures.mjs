@@ -76,6 +76,12 @@ export async function assertCauses(page, splits) {
   await assertBars(page.locator("#causes"), causes.flatMap((cause) => splits.map((split) => bar(split, cause))));
 }
 
+const CAUSES = { "No room": "capacity", "A limit": "limit", "Its turn": "order", "Nodes down": "outage", Held: "held", Locks: "locks", Sharing: "sharing", Unexplained: "unexplained" };
+
+/** The columns of shares for each cause. `of` gives an item's seconds. */
+export const causeColumns = (of) => Object.fromEntries(Object.entries(CAUSES).map(([name, cause]) =>
+  [name, (item) => (of(item)[cause] ?? 0) / Object.values(of(item)).reduce((a, b) => a + b, 0)]));
+
 /** Each marked point of a chart: its name, its two values as its tooltip has them, and its place. */
 export const readPoints = (chart) => chart.locator(".series title").evaluateAll((titles) => titles.map((title) => {
   const [name, ...values] = title.textContent.split("\u2003");

@@ -1,14 +1,15 @@
 // Whether a page can be read: at both widths, in both themes, in print, and by axe-core's rules.
 import assert from "node:assert/strict";
+import { statSync } from "node:fs";
 import axe from "axe-core";
-import { NARROW, WIDE } from "./pages.mjs";
+import { NARROW, WIDE, cost } from "./pages.mjs";
 
 /** Runs in the page. It gives a line for each text that is clipped, covered, tiny or absurd. */
-function findFlaws(smallest) {
+function findFlaws({ smallest, within }) {
   scrollTo(0, 0);
   const flaws = [];
   const boxes = [];
-  const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  const walker = document.createTreeWalker(document.querySelector(within), NodeFilter.SHOW_TEXT);
   for (let node; (node = walker.nextNode()); ) {
     const [parent, words] = [node.parentElement, node.data.trim()];
     if (!words || parent.closest("title, option") || !parent.checkVisibility()) continue;
@@ -36,9 +37,9 @@ function findFlaws(smallest) {
   return [...new Set(flaws)].slice(0, 20);
 }
 
-export async function assertClean(page, where, smallest = 11) {
+export async function assertClean(page, where, { smallest = 11, within = "main" } = {}) {
   await page.evaluate(() => new Promise(requestAnimationFrame));
-  assert.deepEqual(await page.evaluate(findFlaws, smallest), [], where);
+  assert.deepEqual(await page.evaluate(findFlaws, { smallest, within }), [], where);
 }
 
 async function assertAccessible(page, where) {
@@ -53,7 +54,7 @@ export async function assertLaidOut(page) {
   const onScreen = await headings();
   await assertClean(page, "at 1280 px");
   await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
-  await assertClean(page, "in print", 8.5);
+  await assertClean(page, "in print", { smallest: 8.5 });
   assert.deepEqual(await headings(), onScreen);
   await page.evaluate(() => dispatchEvent(new Event("afterprint")));
   await page.setViewportSize(NARROW);
@@ -70,4 +71,14 @@ export async function assertLegible(page) {
   await assertAccessible(page, "in dark at 400 px");
   await page.emulateMedia({ colorScheme: "light" });
   await page.setViewportSize(WIDE);
+}
+
+/** However much there is, a page draws only so many elements at first, which is what keeps it quick. */
+export async function assertBounded(page, file, context) {
+  assert.ok(await page.locator("main *").count() < 6000);
+  assert.ok(statSync(file).size < 8e6);
+  const sorting = await cost(page, () => page.locator("th button:visible").last().click());
+  const opening = await cost(page, () => page.reload());
+  context.diagnostic(`${(statSync(file).size / 1e6).toFixed(1)} MB, ${opening.toFixed(2)} s to open, ${sorting.toFixed(2)} s to sort`);
+  await assertLaidOut(page);
 }

@@ -10,18 +10,17 @@ export const EVIDENCE = {
   none: { tone: "bad", badge: "Evidence: none. These logs cannot support a decision." },
 }[study.evidence];
 
-export const money = (amount) => `${fixed(amount)} ${study.currency ?? ""}`.trim();
+const money = (amount) => `${fixed(amount, Math.abs(amount) < 100 ? 2 : 0)} ${study.currency ?? ""}`.trim();
 
 function costInBrief({ yearly_cost: cost, extra_cores: cores, extra_gpus: gpus }) {
-  if (isNumber(cost) && cost !== 0) return `${money(cost)} a year`;
+  if (Math.abs(cost) >= 0.005) return `${cost < 0 ? "Saves " : ""}${money(Math.abs(cost))} a year`;
   if (cores > 0) return `${spell(cores)} more ${cores === 1 ? "core" : "cores"}`;
   return gpus > 0 ? plural(gpus, "more GPU") : isNumber(cost) ? "Nothing" : "No price given";
 }
 
 function losersInBrief({ losers }) {
-  const nouns = { sites: "site", users: "user", partitions: "partition", classes: "job size" };
-  const kind = Object.keys(nouns).find((kind) => losers[kind]?.length > 0);
-  return kind ? `${fixed(losers[kind].length)} of ${plural(losers.out_of[kind], nouns[kind])}` : "Nobody";
+  const kind = ["sites", "partitions", "users", "classes"].find((kind) => losers[kind]?.length > 0);
+  return kind ? `${fixed(losers[kind].length)} of ${fixed(losers.out_of[kind])} ${kind === "classes" ? "classes of job" : kind}` : "Nobody";
 }
 
 function choiceTiles() {
@@ -30,13 +29,13 @@ function choiceTiles() {
     const tried = study.options.length - 1;
     return tiles(
       [study.evidence === "none" ? "Mean wait in the model" : "Mean wait today", duration(wait.mean), "From a job's submission to its start."],
-      ["Changes tried", fixed(tried), finding("range")?.text ?? "None of them is advised."],
-      ["Cost and losers", "None", "Nothing changes."]);
+      ["Changes tried", fixed(tried), "None of them is advised. The table of options says why."],
+      ["What it costs", "Nothing", "Nothing changes, so nobody loses."]);
   }
   return tiles(
     ["Mean wait", change(mean), `From ${duration(wait.today)} today to ${duration(wait.mean)}, between a job's submission and its start.`],
-    ["Likely range", interval?.map(change).join(" to ") ?? "Unknown", finding("range")?.text],
-    ["Cost", costInBrief(advised), finding("cost")?.text],
+    ["How sure it is", interval?.map(change).join(" to ") ?? "Unknown", finding("range")?.text],
+    ["What it costs", costInBrief(advised), finding("cost")?.text],
     ["Who loses", losersInBrief(advised), finding("losers")?.text]);
 }
 
@@ -51,7 +50,7 @@ function reasons() {
 export function opening() {
   const ties = finding("ties");
   return [
-    headline(EVIDENCE, study.decision, advised !== today && !study.decision.includes(advised.description.slice(0, -1)) && lede(advised.description), reasons()),
+    headline(EVIDENCE, study.decision, lede(finding("meaning")?.text), reasons()),
     choiceTiles(),
     ties && element("p", { id: "ties" }, element("b", {}, `${ties.title}. `), prose(ties.text)),
     study.filters.length > 0 && note(`Filters in force: ${study.filters.join("; ")}.`),

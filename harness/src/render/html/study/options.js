@@ -81,7 +81,7 @@ const standing = (option) => {
 };
 
 function standingCell(option) {
-  const tone = { better: "good", worse: "bad", refuses_jobs: "bad", failed: "bad", fragile: "doubtful" }[option.verdict] ?? "plain";
+  const tone = { better: "good", worse: "bad", refuses_jobs: "bad", failed: "bad", fragile: "doubtful", shifts: "doubtful" }[option.verdict] ?? "plain";
   return verdict(option === advised ? "chosen" : study.evidence === "none" ? "plain" : tone, standing(option));
 }
 

@@ -32,7 +32,7 @@ export function siteColumns(site) {
   ];
 }
 
-const LOSERS = { users: ["User", "Users"], partitions: ["Partition", "Partitions"], classes: ["Job size", "Sizes of job"] };
+const LOSERS = { users: ["User", "Users"], partitions: ["Partition", "Partitions"], classes: ["Class", "Classes of job"] };
 
 /** A table for each kind of loser that there is. */
 export function loserTables(losers) {
@@ -47,7 +47,7 @@ export function loserTables(losers) {
       { name: "Wait then", unit: "s", peers: "wait", of: (loser) => loser.wait_s },
     ],
   }));
-  return tables.some(Boolean) ? columns(tables) : element("p", {}, "No user, partition or size of job waits clearly longer.");
+  return tables.some(Boolean) ? columns(tables) : element("p", {}, "Nobody waits noticeably longer than today.");
 }
 
 export const causesBySite = () => today.sites.length > 1 && table({

@@ -1,16 +1,19 @@
 // The page of a validation.
-import { duration, fixed, isNumber, plural, spell } from "../charts/format.js";
-import { causesFigure } from "../parts/causes.js";
+import { capital, duration, fixed, isNumber, plural, spell } from "../charts/format.js";
+import { causeColumns, causesFigure } from "../parts/causes.js";
+import { choiceAmong, controls, menu } from "../parts/controls.js";
 import { bullets, element, prose } from "../parts/dom.js";
 import { figure } from "../parts/figure.js";
 import { chapters, headline, repeatSection, report, section, showPage, tiles, verdict } from "../parts/frame.js";
 import { table } from "../parts/table.js";
+import { live } from "../parts/view.js";
 
-const { sentences, validation } = report.data;
+const validation = report.data.validation ?? report.data;
+const { sentences } = validation;
 
 const TONES = { good: "good", fair: "doubtful", poor: "bad" };
 const WAITS = [["Recorded", "recorded_wait_s"], ["Simulated", "simulated_wait_s"]];
-const GROUPS = { sites: "Site", partitions: "Partition", accounts: "Account", widths: "Width", users: "User", weeks: "Week" };
+const GROUPS = { sites: "Site", widths: "Width", users: "User", weeks: "Week" };
 
 /** A chart of bars has so many groups. */
 const MOST_BARS = 8;
@@ -35,14 +38,12 @@ function groupsFigure(kind, groups) {
   }
   const shown = groups.slice(0, MOST_BARS);
   const series = WAITS.map(([name, key]) => ({ name, points: shown.map((group) => ({ y: group[key] })) }));
-  return figure({ kind: "bars", title, unit: "s", groups: shown.map(nameOf), series },
+  return figure({ kind: "bars", title, unit: "s", groups: shown.map((group) => group.name), series },
     shown.length < groups.length && `These are the first ${shown.length} of the table's ${fixed(groups.length)} rows.`);
 }
 
-const nameOf = ({ name, site }) => (site && validation.sites.length > 1 ? `${name} at ${site}` : name);
-
 function groupsSection(kind) {
-  const [groups, noun] = [validation[kind] ?? [], GROUPS[kind]];
+  const [groups, noun] = [validation[kind], GROUPS[kind]];
   const trust = (site) => [verdict(TONES[site.trust], site.trust), element("span", { class: "note" }, prose(site.reasons.join(" ")))];
   return groups.length > 1 && section(`${noun}s`, `By ${noun.toLowerCase()}`,
     kind === "widths" && element("p", { class: "lede" }, "A job's width is how many cores it has."),
@@ -52,7 +53,7 @@ function groupsSection(kind) {
       title: `Each ${noun.toLowerCase()}`,
       rows: groups,
       columns: [
-        { name: noun, of: nameOf },
+        { name: noun, of: (group) => group.name },
         { name: "Trust", of: (group) => group.trust, show: trust, isOptional: true },
         { name: "Jobs", of: (group) => group.jobs },
         { name: "Jobs not run", of: (group) => group.jobs_not_run, isOptional: true },
@@ -64,12 +65,37 @@ function groupsSection(kind) {
     }));
 }
 
+const SOURCES = [["recorded", "The log"], ["wait", "The model"]];
+
+function causesTable() {
+  const source = choiceAmong("in", SOURCES.map(([key]) => key));
+  const kind = choiceAmong("by", causeGroups);
+  const nameOf = ({ name, site }) => (site && validation.sites.length > 1 ? `${name} at ${site}` : name);
+  return table({
+    id: "causes",
+    title: `The causes in ${source === "wait" ? "the model" : "the log"}, by ${kind}`,
+    rows: validation[`${source}_causes_by`][kind],
+    columns: [
+      { name: capital(kind), of: nameOf },
+      { name: "Jobs", of: (group) => group.jobs },
+      { name: "Mean wait", unit: "s", of: (group) => group.mean_wait_s },
+      ...causeColumns((group) => group.wait_causes_s),
+    ],
+  });
+}
+
+const causeGroups = Object.keys(validation.recorded_causes_by).filter((kind) => validation.recorded_causes_by[kind].length > 0);
+
+const causesSection = () => section("Causes", "Why jobs wait, in the log and in the model",
+  causesFigure("Mean wait by cause", [["Recorded", validation.recorded_causes_s], ["Simulated", validation.wait_causes_s]]),
+  controls(menu("in", "Show", SOURCES), menu("by", "by", causeGroups.map((kind) => [kind, capital(kind)]))),
+  live(["in", "by"], causesTable));
+
 showPage(`${plural(validation.sites.length, "site")}, ${plural(validation.all.jobs, "job")}`, chapters(
   [
     headline({ tone: TONES[validation.trust], badge: `Trust: ${validation.trust}` }, sentences[0], bullets(sentences.slice(1))),
     summaryTiles(validation),
   ],
-  validation.recorded_causes_s && section("Causes", "Why jobs wait, in the log and in the model",
-    causesFigure("Mean wait by cause", [["Recorded", validation.recorded_causes_s], ["Simulated", validation.wait_causes_s]])),
+  causesSection(),
   Object.keys(GROUPS).map(groupsSection),
   repeatSection("Each site was replayed by itself. Every figure is in validation.json beside this page.")));
