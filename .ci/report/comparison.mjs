@@ -30,6 +30,7 @@ function assertRanking(page, results, isShown = () => true, alone = "alone") {
     Rank: (row) => (row.tied ? `=${row.rank}` : row.rank),
     "Mean wait": (row) => [row.wait_s.mean, row.wait_s.ci95 || null],
     Change: change,
+    "Pareto front": (row) => (row.front ? "yes" : "–"),
     "Share of the gain": (row) => row.rank && row.share_of_omniscient,
     "On the same jobs": (row) => row.same_jobs.wait_s.mean,
     ...Object.fromEntries(Object.entries(MEASURES).map(([name, key]) => [name, (row) => row[key].mean])),

@@ -21,8 +21,9 @@ export function xyChart(chart, width, palette) {
   // An interval may reach below zero, which nothing that is never negative can.
   const floor = points.some(({ y }) => y < 0) ? -Infinity : 0;
   const ends = ({ y, low, high }) => [y, high, chart.y.log || !isNumber(low) ? y : Math.max(low, floor)];
-  const x = scale(chart.x, points.map((point) => point.x), Math.max(3, Math.min(8, width / 80)));
-  const y = scale(chart.y, [...points.flatMap(ends), chart.y.fromZero && !chart.y.log ? 0 : NaN], 5);
+  const origin = ({ fromZero, log }) => (fromZero && !log ? 0 : NaN);
+  const x = scale(chart.x, [...points.map((point) => point.x), origin(chart.x)], Math.max(3, Math.min(8, width / 80)));
+  const y = scale(chart.y, [...points.flatMap(ends), origin(chart.y)], 5);
   const named = series.filter((own) => own.name);
   const keys = legend(named.map((own) => ({ name: own.name, swatch: (at) => swatch(own, at, palette) })), width, palette);
   const frame = grid(x, y, { width, top: keys.height, plotHeight: chart.plotHeight ?? 220 }, palette);

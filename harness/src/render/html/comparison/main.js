@@ -41,7 +41,8 @@ function comparisonPage() {
   const hasRows = setting.rows.length > 0;
   const opening = [
     controls(menu("setting", "Results with", settings)),
-    headline({ badge: settings.length > 1 && `With ${setting.name}` }, setting.conclusion, lede(setting.remarks.join(" "))),
+    settings.length > 1 && element("p", { class: "print-only" }, `With ${setting.name}:`),
+    headline({}, setting.conclusion, lede(setting.remarks.join(" "))),
     terms(policyTerms(rankedRows(setting).slice(0, 1))),
     failuresCard(comparison),
     columns(

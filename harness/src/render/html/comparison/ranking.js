@@ -35,7 +35,7 @@ function nameCell(setting, row) {
 }
 
 /** Its change from the baseline in words. A baseline of zero gives no share. */
-export function versus(row) {
+function versus(row) {
   if (row.is_baseline || !row.versus_baseline) return "–";
   return row.versus_baseline === "tie" || !row.change ? row.versus_baseline : change(row.change.mean);
 }
@@ -77,6 +77,12 @@ function rankingTable(setting) {
         meaning: "The same measure without the jobs that their home cannot run.",
       },
       ...beside.map((key) => ({ ...MEASURES[key], of: (row) => meanOf(row, key), isOptional: true })),
+      comparison.is_federation && {
+        name: "Pareto front",
+        of: (row) => (row.front ? 1 : null),
+        show: (row) => (row.front ? "yes" : null),
+        meaning: "No other row is better in one of wait, cost, worst loss and messages without being worse in another.",
+      },
     ],
   });
 }

@@ -61,7 +61,7 @@ function sweepFigure(setting, key) {
     kind: "xy",
     title: `${RANKED_BY.name} by ${key === "load" ? "load factor" : key}`,
     x: { ...x, log: isSpread(points.map((point) => point.x)) },
-    y: { label: RANKED_BY.name, unit: RANKED_BY.unit, log: isOn(logKey, usual) },
+    y: { label: RANKED_BY.name, unit: RANKED_BY.unit, fromZero: true, log: isOn(logKey, usual) },
     series,
     plotHeight: 260,
   }, [

@@ -44,7 +44,7 @@ function tradeOff(setting) {
   const upright = offered.includes(comparison.measure) ? comparison.measure : offered[0];
   const level = ["messages_per_job", "max_wait_s", ...offered].find((key) => key !== upright && offered.includes(key));
   const keys = [choiceAmong("across", offered, level), choiceAmong("up", offered, upright)];
-  const [x, y] = keys.map((key) => ({ label: MEASURES[key].name, unit: MEASURES[key].unit, hasRoom: true, log: isSpread(rows.map((row) => meanOf(row, key))) }));
+  const [x, y] = keys.map((key) => ({ label: MEASURES[key].name, unit: MEASURES[key].unit, fromZero: true, hasRoom: true, log: isSpread(rows.map((row) => meanOf(row, key))) }));
   const point = (row) => ({ x: meanOf(row, keys[0]), y: meanOf(row, keys[1]), name: row.label });
   const shown = shownRows(setting);
   const others = (isOnFront) => rows.filter((row) => !shown.includes(row) && (comparison.is_federation && row.front) === isOnFront).map(point);
@@ -57,7 +57,7 @@ function tradeOff(setting) {
   ].map((own) => (own.points.length > 0 ? own : { points: [] }));
   const options = offered.map((key) => [key, MEASURES[key].name]);
   return figure({ kind: "xy", title: "One measure against another", x, y, series },
-    comparison.is_federation && "A row is on the Pareto front if no other is better in one of wait, cost, worst loss and messages without being worse in another.",
+    "The line joins the rows that no other beats in both measures.",
     menu("up", "Show", options, upright), menu("across", "against", options, level));
 }
 

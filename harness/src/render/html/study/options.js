@@ -7,7 +7,7 @@ import { report, section, verdict } from "../parts/frame.js";
 import { intervalColumn, table } from "../parts/table.js";
 
 export const study = report.data;
-export const optionNamed = (name) => study.options.find((option) => option.name === name);
+const optionNamed = (name) => study.options.find((option) => option.name === name);
 export const today = study.options.find((option) => option.kind === "today");
 export const advised = optionNamed(study.choice);
 
@@ -22,7 +22,7 @@ export const viewedOption = () => optionNamed(choiceAmong("option", leadingOptio
 export const optionChoices = leadingOptions.map((option) =>
   [option.name, `${option.name} (${option === advised ? "advised" : "not advised"})`]);
 
-export const inCurrency = (name) => (study.currency ? `${name} (${study.currency})` : name);
+const inCurrency = (name) => (study.currency ? `${name} (${study.currency})` : name);
 
 const KINDS = {
   today: { name: "Today", tone: "ink", shape: 0 },
