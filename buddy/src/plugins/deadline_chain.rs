@@ -3,7 +3,7 @@
 //! Asking a buddy and handing the job over are one exchange. The offer carries the deadline, and
 //! the buddy takes the job only if it expects to meet it, so no answer is stale when it is acted on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gridweave_core::{
     Attempt, Candidate, Job, JobId, ParameterError, Placement, Reply, Report, Scheduler,
@@ -30,6 +30,9 @@ pub struct DeadlineChain {
     /// What becomes of a job whose deadline no candidate can meet.
     #[schemars(extend("x-published" = "reject"))]
     pub fallback: Fallback,
+    /// Whether a site that takes a job and then claims to be idle gets no more.
+    #[schemars(extend("x-published" = false))]
+    pub avoids_liars: bool,
 }
 
 /// What [`DeadlineChain`] does with a job whose deadline no candidate can meet.
@@ -39,7 +42,8 @@ pub struct DeadlineChain {
 pub enum Fallback {
     /// Give it up, as the paper's experiment does.
     Reject,
-    /// Run it where it is expected to end first, of the sites seen.
+    /// Run it where it is expected to end first, of the sites seen. If no buddy could even be asked,
+    /// Discovery is first asked for more sites, once.
     #[default]
     BestSeen,
     /// Ask Discovery for more sites while it has any, and then take the best seen.
@@ -48,14 +52,18 @@ pub enum Fallback {
 
 impl Default for DeadlineChain {
     fn default() -> Self {
-        Self { deadline_factor: 1.5, fallback: Fallback::default() }
+        Self { deadline_factor: 1.5, fallback: Fallback::default(), avoids_liars: true }
     }
 }
 
 impl DeadlineChain {
     fn build(&self, setup: &mut Setup) -> Result<Vec<Chainer>, ParameterError> {
-        let site =
-            |_| Chainer { rules: self.clone(), walks: BTreeMap::new(), shares: Shares::default() };
+        let site = |_| Chainer {
+            rules: self.clone(),
+            walks: BTreeMap::new(),
+            liars: BTreeSet::new(),
+            shares: Shares::default(),
+        };
         Ok(setup.each_site(site))
     }
 
@@ -76,6 +84,7 @@ gridweave_core::register!(
 struct Chainer {
     rules: DeadlineChain,
     walks: BTreeMap<JobId, Walk>,
+    liars: BTreeSet<SiteId>,
     shares: Shares,
 }
 
@@ -88,6 +97,8 @@ struct Walk {
     ahead: Vec<(SiteId, Link)>,
     steps: u32,
     has_searched: bool,
+    /// Whether the first search gave no site that could be asked, and there has been no other.
+    lacks_buddies: bool,
     is_settling: bool,
 }
 
@@ -99,6 +110,7 @@ impl Walk {
             ahead: Vec::new(),
             steps: 0,
             has_searched: false,
+            lacks_buddies: false,
             is_settling: false,
         }
     }
@@ -115,6 +127,7 @@ impl Walk {
             }
         }
         self.ahead.reverse();
+        self.lacks_buddies = !self.has_searched && candidates.is_empty() && job.is_movable();
         self.has_searched = true;
         self.steps += 1;
     }
@@ -147,6 +160,7 @@ impl Chainer {
         match self.rules.fallback {
             Fallback::Reject => self.finish(id, Link::Rejected, Placement::Reject),
             Fallback::WiderSearch if may_go_on && cx.can_widen(id) => Placement::Discover,
+            Fallback::BestSeen if walk.lacks_buddies && cx.can_widen(id) => Placement::Discover,
             Fallback::WiderSearch | Fallback::BestSeen => {
                 // The offer is on condition that the host still beats this site, or else all the
                 // jobs of a burst would follow one answer to one host.
@@ -192,10 +206,13 @@ impl Scheduler for Chainer {
         job: Job<'_>,
         candidates: &[Candidate],
     ) -> Placement {
+        let is_believed =
+            |candidate: &Candidate| !(self.liars.contains(&candidate.site) && job.fits(cx.site()));
+        let candidates = Vec::from_iter(candidates.iter().copied().filter(is_believed));
         // The engine searches again by itself for a job that does not fit here.
         let resumed =
             || Walk { has_searched: true, ..Walk::new(self.rules.deadline(job, cx.now())) };
-        self.walks.entry(job.id()).or_insert_with(resumed).line_up(job, candidates, cx.now());
+        self.walks.entry(job.id()).or_insert_with(resumed).line_up(job, &candidates, cx.now());
         self.advance(cx, job)
     }
 
@@ -207,6 +224,12 @@ impl Scheduler for Chainer {
         deadline: Option<Time>,
     ) -> bool {
         deadline.is_none_or(|deadline| cx.now() + cx.expected_turnaround(job) <= deadline)
+    }
+
+    fn on_accepted(&mut self, _: &mut SchedulerContext<'_, Self>, job: Job<'_>, reply: &Reply) {
+        if self.rules.avoids_liars && reply.hides(job) {
+            self.liars.insert(reply.site);
+        }
     }
 
     fn on_refused(

@@ -8,6 +8,10 @@ macro_rules! common_hooks {
         /// What this policy's timers carry; `()` if nothing.
         type Timer: 'static;
 
+        /// True for a policy that has nothing to do when a link breaks or heals on which no message has
+        /// ever been sent. The engine may then leave out those calls, which saves time in a large federation.
+        const MINDS_ONLY_CONTACTS: bool = false;
+
         /// The run begins. Called once, before any job is submitted.
         fn on_start(&mut self, cx: &mut $context<'_, Self>) {}
 

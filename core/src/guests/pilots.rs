@@ -3,8 +3,6 @@
 //! A pilot stands in its host's queue under the id of the job that it is modelled on, and asks for what
 //! that job asks for. The jobs inside it are in no queue.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use super::admission::{Admission, Entrant};
@@ -67,6 +65,15 @@ impl Pilot {
     }
 }
 
+/// One home's pilots at one host.
+#[derive(Debug, Default)]
+struct Fleet {
+    /// Those that wait for cores, in order of id.
+    queued: Vec<JobId>,
+    /// How many run and have no job.
+    idle: u32,
+}
+
 /// A pilot's host, its home and its id.
 type Key = (SiteId, SiteId, JobId);
 
@@ -82,7 +89,9 @@ fn duration(fed: &Federation, host: SiteId, id: JobId) -> Span {
 
 #[derive(Debug, Default)]
 pub(crate) struct Pilots {
-    all: BTreeMap<Key, Pilot>,
+    all: FxHashMap<Key, Pilot>,
+    /// By host and home.
+    fleets: FxHashMap<(SiteId, SiteId), Fleet>,
     /// For each job that has a place in a pilot: the pilot, and the room that the job takes.
     seats: FxHashMap<JobId, (Key, Cores)>,
     /// For each host, the pilots whose room has changed since its scheduler last asked.
@@ -110,17 +119,21 @@ impl Pilots {
         self.all.get(&key(fed, host, id))?.hold
     }
 
-    fn of(&self, host: SiteId, home: SiteId) -> impl Iterator<Item = (&Key, &Pilot)> {
-        self.all.range((host, home, JobId::new(0))..=(host, home, JobId::new(usize::MAX)))
+    fn fleet(&mut self, (host, home, _): Key) -> &mut Fleet {
+        self.fleets.entry((host, home)).or_default()
     }
 
     pub(crate) fn count(&self, host: SiteId, home: SiteId) -> PilotCount {
-        let mut count = PilotCount::default();
-        for (_, pilot) in self.of(host, home) {
-            count.queued += u32::from(pilot.hold.is_none());
-            count.idle += u32::from(pilot.hold.is_some() && pilot.jobs.is_empty());
+        let count =
+            |fleet: &Fleet| PilotCount { queued: fleet.queued.len() as u32, idle: fleet.idle };
+        self.fleets.get(&(host, home)).map(count).unwrap_or_default()
+    }
+
+    fn leave_queue(&mut self, key @ (.., id): Key) {
+        let queued = &mut self.fleet(key).queued;
+        if let Ok(place) = queued.binary_search(&id) {
+            queued.remove(place);
         }
-        count
     }
 
     /// The pilots at a host that have started, lost a job or left since the last call, with their room.
@@ -153,9 +166,11 @@ impl Pilots {
         model: JobId,
         lease: Lease,
     ) {
+        let key = key(fed, host, model);
+        let queued = &mut self.fleet(key).queued;
+        queued.insert(queued.partition_point(|&other| other < model), model);
         // It may begin a job like its model just before it retires.
-        let (limit, last) =
-            (self.add(fed, key(fed, host, model), lease), duration(fed, host, model));
+        let (limit, last) = (self.add(fed, key, lease), duration(fed, host, model));
         let duration = (lease.retire + last).min(limit.max(last));
         admission.arrive(fed, host, model, Entrant::Pilot { duration });
     }
@@ -168,9 +183,9 @@ impl Pilots {
         host: SiteId,
         id: JobId,
     ) {
-        if self.is_at(fed, host, id) && self.hold_of(fed, host, id).is_none() {
+        if self.all.get(&key(fed, host, id)).is_some_and(|pilot| pilot.hold.is_none()) {
             admission.leave(fed, host, id);
-            self.all.remove(&key(fed, host, id));
+            self.remove(fed, host, id);
         }
     }
 
@@ -181,8 +196,11 @@ impl Pilots {
         admission: &mut Admission,
         [host, home]: [SiteId; 2],
     ) {
-        let ids: Vec<_> = self.of(host, home).map(|(&(.., id), _)| id).collect();
-        ids.into_iter().for_each(|id| self.withdraw(fed, admission, host, id));
+        let Some(fleet) = self.fleets.get_mut(&(host, home)) else { return };
+        for id in std::mem::take(&mut fleet.queued) {
+            admission.leave(fed, host, id);
+            self.all.remove(&(host, home, id));
+        }
     }
 
     /// A site leaves the federation, so no pilot queues at it or for it.
@@ -192,10 +210,10 @@ impl Pilots {
         admission: &mut Admission,
         site: SiteId,
     ) {
-        let parted = self.all.keys().filter(|&&(host, home, _)| host == site || home == site);
-        for (host, _, id) in parted.copied().collect::<Vec<_>>() {
-            self.withdraw(fed, admission, host, id);
-        }
+        let links = self.fleets.keys().map(|&(host, home)| [host, home]);
+        let mut parted = Vec::from_iter(links.filter(|link| link.contains(&site)));
+        parted.sort_unstable();
+        parted.into_iter().for_each(|link| self.withdraw_all(fed, admission, link));
     }
 
     /// The queue has given cores to a pilot, if that is what has the id.
@@ -227,6 +245,8 @@ impl Pilots {
         (pilot.hold, pilot.room) = (Some(hold), hold.cores);
         pilot.allocation = fed.sites.queue(host).allocation(id);
         let lease = pilot.lease;
+        self.leave_queue(key);
+        self.fleet(key).idle += 1;
         self.count_idle(fed, hold.cores, Cores(0));
         Some(lease)
     }
@@ -262,10 +282,12 @@ impl Pilots {
 
     /// Forgets a pilot that has no jobs and no longer has its cores.
     pub(crate) fn remove(&mut self, fed: &Federation, host: SiteId, id: JobId) {
-        if let Some(hold) = self.all.remove(&key(fed, host, id)).and_then(|pilot| pilot.hold) {
-            self.count_idle(fed, Cores(0), hold.cores);
-            self.news.entry(host).or_default().push(id);
-        }
+        let key = key(fed, host, id);
+        let Some(pilot) = self.all.remove(&key) else { return };
+        let Some(hold) = pilot.hold else { return self.leave_queue(key) };
+        self.fleet(key).idle -= u32::from(pilot.jobs.is_empty());
+        self.count_idle(fed, Cores(0), hold.cores);
+        self.news.entry(host).or_default().push(id);
     }
 
     /// From now on, `more` cores are idle and `fewer` are not.
@@ -328,6 +350,9 @@ impl Pilots {
         let pilot = self.all.get_mut(&key).expect("the pilot runs");
         pilot.room -= cores;
         pilot.jobs.push(job);
+        if pilot.jobs.len() == 1 {
+            self.fleet(key).idle -= 1;
+        }
         self.seats.insert(job, (key, cores));
     }
 
@@ -341,6 +366,9 @@ impl Pilots {
         pilot.room += cores;
         pilot.jobs.retain(|&other| other != job);
         let patience = pilot.lease.next_idle;
+        if pilot.jobs.is_empty() {
+            self.fleet(key).idle += 1;
+        }
         self.announce(fed, key, patience);
     }
 

@@ -29,7 +29,9 @@ impl Layer for Chained {
     }
 
     fn link_interest(&self, is_up: bool) -> LinkInterest {
-        self.0.iter().fold(LinkInterest::None, |all, layer| all.with(layer.link_interest(is_up)))
+        self.0
+            .iter()
+            .fold(LinkInterest::default(), |all, layer| all.with(layer.link_interest(is_up)))
     }
 }
 

@@ -57,22 +57,21 @@ pub(crate) enum Question<'a> {
 
 /// Which links a policy may act on. An outage concerns every pair of sites across it, so the engine
 /// leaves out the calls about which all policies are known to do nothing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum LinkInterest {
-    None,
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct LinkInterest {
+    pub(crate) all: bool,
     /// The links that have this site at one end.
-    Hub(SiteId),
-    All,
+    pub(crate) hub: Option<SiteId>,
+    /// The links on which a message has been sent.
+    pub(crate) contacts: bool,
 }
 
 impl LinkInterest {
     /// What covers both.
     pub(crate) fn with(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::None, interest) | (interest, Self::None) => interest,
-            _ if self == other => self,
-            _ => Self::All,
-        }
+        let hub = self.hub.or(other.hub);
+        let all = self.all || other.all || other.hub.is_some() && other.hub != hub;
+        Self { all, hub, contacts: self.contacts || other.contacts }
     }
 }
 
@@ -165,9 +164,10 @@ macro_rules! layer {
 
             fn link_interest(&self, is_up: bool) -> LinkInterest {
                 if self.mail.ignoring[usize::from(is_up)] == Some(TypeId::of::<P>()) {
-                    return LinkInterest::None;
+                    return LinkInterest::default();
                 }
-                self.hub.map_or(LinkInterest::All, LinkInterest::Hub)
+                let (hub, contacts) = (self.hub, P::MINDS_ONLY_CONTACTS);
+                LinkInterest { all: hub.is_none() && !contacts, hub, contacts }
             }
 
             fn adopt(&mut self, site: SiteId, other: &mut dyn Any) {

@@ -44,7 +44,7 @@ impl Layer for Mixed {
     fn link_interest(&self, is_up: bool) -> LinkInterest {
         self.layers
             .iter()
-            .fold(LinkInterest::None, |all, layer| all.with(layer.link_interest(is_up)))
+            .fold(LinkInterest::default(), |all, layer| all.with(layer.link_interest(is_up)))
     }
 }
 

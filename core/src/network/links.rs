@@ -4,6 +4,7 @@
 //! of it from `t0 + detection` until then. So a link never loses a message after its ends have been
 //! told that it is back.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use rand::RngExt;
@@ -75,6 +76,8 @@ pub(crate) struct Links {
     further_entries: u64,
     trace: Trace,
     knowledge: Option<Box<Knowledge>>,
+    /// For each site, those to or from which a message has been sent. Empty unless they are followed.
+    contacts: Vec<BTreeSet<SiteId>>,
 }
 
 impl Links {
@@ -98,6 +101,7 @@ impl Links {
             further_entries: 0,
             trace,
             knowledge: None,
+            contacts: Vec::new(),
         }
     }
 
@@ -115,6 +119,15 @@ impl Links {
     #[inline]
     pub(crate) fn knowledge(&self) -> Option<&Knowledge> {
         self.knowledge.as_deref()
+    }
+
+    /// Begins to follow which links are used.
+    pub(crate) fn follow_contacts(&mut self) {
+        self.contacts.resize_with(self.known.crashes.len(), BTreeSet::new);
+    }
+
+    pub(crate) fn contacts_of(&self, site: SiteId) -> Option<&BTreeSet<SiteId>> {
+        self.contacts.get(site.index())
     }
 
     /// A job has been submitted, so its home's messages can tell of it.
@@ -188,6 +201,9 @@ impl Links {
             Some(now)
         } else {
             self.count(role, 1);
+            if self.contacts.get_mut(from.index()).is_some_and(|known| known.insert(to)) {
+                self.contacts[to.index()].insert(from);
+            }
             self.arrival(now, from, to)
         };
         self.trace.send(now, role, [Some(from), Some(to)], arrival);

@@ -8,7 +8,7 @@ use slab::Slab;
 use crate::agenda::Event;
 use crate::federation::Federation;
 use crate::hosting::Hosts;
-use crate::model::{JobId, SiteId, Span};
+use crate::model::{Job, JobId, SiteId, Span};
 use crate::queue::Status;
 
 /// A site's answer to the offer of a job.
@@ -21,6 +21,17 @@ pub struct Reply {
     pub verdict: Verdict,
     /// Its load just after it decided, as it advertises it. None if it was not reached.
     pub status: Option<Status>,
+}
+
+impl Reply {
+    /// Whether the site took `job` and yet claims to have no job at all. Its loads cannot be believed.
+    pub fn hides(&self, job: Job<'_>) -> bool {
+        let is_idle = |status: Status| status.free == status.cores && status.queued_jobs == 0;
+        // A guest that waits for its input is in no queue yet.
+        self.verdict == Verdict::Accepted
+            && self.status.is_some_and(is_idle)
+            && job.transfer_time(self.site).is_zero()
+    }
 }
 
 /// Whether a site took a job, and if not, why not.

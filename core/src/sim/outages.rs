@@ -6,7 +6,7 @@ use super::events;
 use super::watchdog::Watchdog;
 use crate::agenda::Event;
 use crate::api::call::Engine;
-use crate::instances::{LinkInterest, Notice};
+use crate::instances::Notice;
 use crate::model::{Fault, FaultKind, SiteId};
 use crate::network::{Change, Phase};
 
@@ -69,13 +69,15 @@ fn announce_links(run: &mut Dispatcher<'_>, fault: &Fault, is_up: bool) {
 
 /// The first site from the index `from` on whose link with `site` may matter to anyone.
 fn next_peer(run: &mut Dispatcher<'_>, site: SiteId, from: usize, is_up: bool) -> Option<SiteId> {
+    let interest = run.plugins.link_interest(is_up);
     // Copies follow their links, whatever the policies do.
     let has_copies = run.engine.hosts.copies().0.were_sent();
-    match if has_copies { LinkInterest::All } else { run.plugins.link_interest(is_up) } {
-        LinkInterest::None => None,
-        LinkInterest::Hub(hub) if hub != site => (hub.index() >= from).then_some(hub),
-        _ => (from < run.world.sites().len()).then(|| SiteId::new(from)),
+    let contacts = run.engine.fed.links.contacts_of(site);
+    if interest.all || interest.hub == Some(site) || has_copies && contacts.is_none() {
+        return (from < run.world.sites().len()).then(|| SiteId::new(from));
     }
+    let contact = contacts.and_then(|contacts| contacts.range(SiteId::new(from)..).next());
+    interest.hub.filter(|hub| hub.index() >= from).into_iter().chain(contact.copied()).min()
 }
 
 fn restart(

@@ -37,7 +37,7 @@ impl Plugins {
     /// The links on which some policy may act when they go that way.
     pub(super) fn link_interest(&self, is_up: bool) -> LinkInterest {
         self.layers()
-            .fold(LinkInterest::None, |all, (_, layer)| all.with(layer.link_interest(is_up)))
+            .fold(LinkInterest::default(), |all, (_, layer)| all.with(layer.link_interest(is_up)))
     }
 
     /// Adds the policies' own metrics. `active` names the role whose code runs.

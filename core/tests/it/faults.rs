@@ -94,3 +94,51 @@ fn every_request_that_a_partition_lost_reaches_the_coordinator_on_either_side() 
         assert_eq!(start_s(&outcome), [107.0; 3]);
     }
 }
+
+/// Site a writes to b once. All count the links of which they hear.
+struct Listener<const ONLY_CONTACTS: bool>(u32);
+
+impl<const ONLY_CONTACTS: bool> Scheduler for Listener<ONLY_CONTACTS> {
+    const MINDS_ONLY_CONTACTS: bool = ONLY_CONTACTS;
+    const USES_DISCOVERY: bool = false;
+    type Message = ();
+    type Timer = ();
+
+    fn place(&mut self, _: &mut SchedulerContext<Self>, _: Job, _: &[Candidate]) -> Placement {
+        Placement::Here
+    }
+
+    fn on_job(&mut self, cx: &mut SchedulerContext<Self>, _: Job) -> Placement {
+        cx.send(B, ());
+        Placement::Here
+    }
+
+    fn on_unreachable(&mut self, _: &mut SchedulerContext<Self>, _: SiteId) {
+        self.0 += 1;
+    }
+
+    fn on_reachable(&mut self, _: &mut SchedulerContext<Self>, _: SiteId) {
+        self.0 += 100;
+    }
+
+    fn report(&self, report: &mut Report) {
+        report.sum("calls", self.0.into());
+    }
+}
+
+#[test]
+fn a_policy_that_minds_only_its_contacts_hears_of_each_link_that_has_lost_a_message() {
+    fn calls<const ONLY_CONTACTS: bool>(submit: u64) -> f64 {
+        let mut world = sites(&[1; 10]);
+        world.job(job(A, submit, 1000, 1));
+        world.fault(Fault::partition([B], Time::from_secs(20), Span::from_secs(100)));
+        let build =
+            |_: &_, setup: &mut Setup| Ok(setup.each_site(|_| Listener::<ONLY_CONTACTS>(0)));
+        let policy = Plugin::new("listener", "Counts links.").build(roles::scheduler, build);
+        let policies = Policies::default().with(policy.unwrap());
+        let outcome = simulate(&world.build().unwrap(), &policies, &recording(1)).unwrap();
+        outcome.metrics.policy_metrics["calls"]
+    }
+    // Nine links break and heal, and each has two ends. A message during the outage is lost.
+    assert_eq!([calls::<false>(0), calls::<true>(0), calls::<true>(50)], [1818.0, 202.0, 200.0]);
+}

@@ -3,7 +3,7 @@
 //! Jobs wait at home, where they keep their places. Whenever a site could start another's job at once, it
 //! takes the one that saves the most waiting for each core-second, unless the move would cost that job more
 //! than it is expected to wait. All sites read and write one board, which no real policy can, and messages
-//! take no time.
+//! take no time. It sees through a site that overstates its offers, which gets no guests.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,8 +42,8 @@ pub(super) fn is_among(policies: &Policies) -> bool {
 struct Board {
     /// The jobs that wait at home and may leave, by width and then by estimate. No set is empty.
     waiting: BTreeMap<Cores, BTreeSet<(Span, JobId)>>,
-    /// Each site's load as its own jobs meet it, and as guests do.
-    loads: Vec<Option<[Status; 2]>>,
+    /// Each site's load as its own jobs meet it and, unless it overstates its offers, as guests do.
+    loads: Vec<Option<(Status, Option<Status>)>>,
 }
 
 impl Board {
@@ -61,7 +61,7 @@ impl Board {
         (0..)
             .map(SiteId::new)
             .zip(&self.loads)
-            .filter_map(|(site, own)| Some((site, &own.as_ref()?[1])))
+            .filter_map(|(site, own)| Some((site, own.as_ref()?.1.as_ref()?)))
     }
 }
 
@@ -82,12 +82,15 @@ type Cx<'a> = SchedulerContext<'a, Omniscient>;
 
 impl Omniscient {
     fn post_load(&self, cx: &mut Cx) {
-        self.board.borrow_mut().loads[cx.here().index()] =
-            Some([cx.status(), cx.advertised_status()]);
+        let for_guests = (!cx.overstates()).then(|| cx.advertised_status());
+        self.board.borrow_mut().loads[cx.here().index()] = Some((cx.status(), for_guests));
     }
 
     /// Asks for the job that saves the most waiting for its work, of those that would start here at once.
     fn take_one(&self, cx: &mut Cx) {
+        if cx.overstates() {
+            return;
+        }
         let (mut board, here, now) = (self.board.borrow_mut(), cx.here(), cx.now());
         let (status, roster) = (cx.advertised_status().without_queue(), cx.roster());
         let narrow =
@@ -96,7 +99,7 @@ impl Omniscient {
             .map(|&(_, job)| cx.job(job))
             .filter(|&job| job.home() != here && status.starts_now(job, now));
         let mut jobs = Vec::from_iter(guests.filter_map(|job| {
-            let [home, _] = board.loads[job.home().index()].as_ref()?;
+            let (home, _) = board.loads[job.home().index()].as_ref()?;
             let (overhead, wait) = (roster.overhead(job, here), home.expected_wait(job, now));
             // Its own wait is saved, and each job behind it waits less by its work over the home's cores.
             let saved = wait.as_secs_f64() / job.work().max(1.0)

@@ -88,7 +88,8 @@ fn share_of_moves(world: &World, outcome: &Outcome, is_amiss: fn(usize, usize) -
 fn trust_keeps_jobs_from_sites_that_fail_them() {
     let mut world = sites(&[4; 8], |_, _| {});
     (0..2).for_each(|home| load(&mut world, home, 7.0, 0, DAY_S));
-    (2..5).for_each(|liar| _ = world.fault(Fault::dishonest(SiteId::new(liar), true, 1.0)));
+    // Several schedulers see through an overstated offer by themselves, so these sites only fail.
+    (2..5).for_each(|liar| _ = world.fault(Fault::dishonest(SiteId::new(liar), false, 1.0)));
     let failures = |run: &Outcome| (run.metrics.jobs.resubmitted + run.metrics.jobs.failed) as f64;
     let settings = [json!({}), json!({"use_trust": false})];
     assert_eq!(unhelped(&world.build().unwrap(), "critical-friends", settings, failures), NONE);

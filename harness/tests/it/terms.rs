@@ -175,6 +175,15 @@ fn the_omniscient_reference_keeps_the_terms_and_pays_nothing_for_messages() {
 }
 
 #[test]
+fn the_omniscient_reference_believes_no_site_that_overstates_its_offers() {
+    let terms =
+        "sharing = { lend_at_most = 0.25 }\nfault = [{ dishonest = 'b', overstates = true }]";
+    let folder = Folder::with(&[("s.toml", &format!("{terms}{SIX_JOBS}"))]);
+    let results = folder.gridweave("compare s.toml --scheduler least-wait --format json").json();
+    assert_eq!(results["reference_runs"]["omniscient"][0]["jobs"]["remote"], 0);
+}
+
+#[test]
 fn a_comparison_has_the_omniscient_reference_only_if_it_has_or_sweeps_terms() {
     let folder = Folder::with(&[("s.toml", SIX_JOBS)]);
     let has_it = |flags: &str| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gridweave_core::SiteId;
+use gridweave_core::{SiteId, Status};
 
 use super::ledger::{Claims, Ledger};
 use super::message::{Cx, Message, Quote};
@@ -34,8 +34,7 @@ impl Host {
             // Long enough for the buyer's talks and its claim.
             let trips = 2 * u64::from(settings.rungs);
             let until = cx.now() + cx.roster().latency(buyer, cx.here()) * trips;
-            let available = quote.rate() - quote.claimed - quote.reserved;
-            self.ledger.set_aside(buyer, available.min(arrivals) - own, until);
+            self.ledger.set_aside(buyer, quote.available().min(arrivals) - own, until);
             quote
         });
         cx.send(buyer, Message::Quote { round, quote });
@@ -48,19 +47,31 @@ impl Host {
         settings: &Settings,
         buyer: SiteId,
     ) -> (Quote, f64) {
-        let honest = buyer == cx.here() || !cx.overstates();
-        let (status, claims) = if honest {
-            (cx.status(), self.ledger.seen_by(buyer, cx.now()))
-        } else {
-            (cx.advertised_status(), Claims::default())
-        };
+        let (here, advertised) = (cx.here(), cx.advertised_status());
+        if buyer != here && cx.overstates() {
+            return (self.quote_of(settings, &advertised, &Claims::default()), 0.0);
+        }
+        let claims = self.ledger.seen_by(buyer, cx.now());
+        let whole = self.quote_of(settings, &cx.status(), &claims);
+        if !settings.within_terms || buyer == here || advertised.cores >= cx.site().cores {
+            return (whole, claims.own);
+        }
+        // To a guest the computer is the cores that it may have, which the owner does not claim. It still
+        // gets no more than the owner leaves of the whole site.
+        let lent =
+            self.quote_of(settings, &advertised, &self.ledger.sum(buyer, |site| site != here));
+        let reserved = lent.reserved + (lent.available() - whole.available()).max(0.0);
+        (Quote { reserved, ..lent }, claims.own)
+    }
+
+    fn quote_of(&self, settings: &Settings, status: &Status, claims: &Claims) -> Quote {
         let reserved = settings.drain.map_or(0.0, |drain| {
             let queue = status.queued_work * self.accuracy.factor() / drain.as_secs_f64();
-            // Long jobs outlast the claims under which they came.
+            // Long jobs outlast the claims under which they came, and pinned ones come under none.
             let busy = f64::from((status.cores - status.free).0) * status.speed;
             queue * status.speed + (busy - claims.others - claims.own).max(0.0)
         });
-        let quote = Quote {
+        Quote {
             cores: status.cores.0.into(),
             speed: status.speed,
             claimed: claims.others,
@@ -68,8 +79,7 @@ impl Host {
             spend: claims.spend,
             reserved,
             rules: self.rules,
-        };
-        (quote, claims.own)
+        }
     }
 
     /// Begins the talks with `buyer` afresh.

@@ -45,11 +45,15 @@ impl Ledger {
     }
 
     pub(super) fn seen_by(&mut self, buyer: SiteId, now: Time) -> Claims {
+        self.entries
+            .retain(|entry| now <= entry.until && !(entry.tentative && entry.buyer == buyer));
+        self.sum(buyer, |_| true)
+    }
+
+    /// The claims that were just [seen](Self::seen_by), of the sites that `count`.
+    pub(super) fn sum(&self, buyer: SiteId, count: impl Fn(SiteId) -> bool) -> Claims {
         let mut claims = Claims::default();
-        self.entries.retain(|entry| {
-            if entry.until < now || (entry.tentative && entry.buyer == buyer) {
-                return false;
-            }
+        for entry in self.entries.iter().filter(|entry| count(entry.buyer)) {
             if entry.buyer == buyer {
                 claims.own += entry.flow;
             } else {
@@ -57,8 +61,7 @@ impl Ledger {
                 claims.earlier += if entry.buyer < buyer { entry.flow } else { 0.0 };
                 claims.spend += entry.flow * entry.price;
             }
-            true
-        });
+        }
         claims
     }
 }

@@ -1,6 +1,6 @@
 //! What the schedulers say to each other.
 
-use gridweave_core::{Context, Scheduling, SiteId};
+use gridweave_core::{Context, Scheduling, SiteId, Span};
 
 use crate::bargaining::{Answer, Offer, Rules};
 
@@ -23,8 +23,8 @@ pub(super) enum Message {
     Close,
     /// The buyer will send work at this rate and price.
     Claim { flow: f64, price: f64 },
-    /// The price of an offered job. It travels with the offer.
-    Terms { price: f64 },
+    /// The price of an offered job, and the longest that it may wait. They travel with the offer.
+    Terms { price: f64, longest_wait: Span },
     /// To the coordinator of `optimal`.
     Demand(Demand),
     /// From the coordinator: the fraction of its jobs that the buyer should send to each site.
@@ -60,6 +60,11 @@ impl Quote {
     /// μ.
     pub(super) fn rate(&self) -> f64 {
         self.cores * self.speed
+    }
+
+    /// What is left of μ for this buyer; negative in overload.
+    pub(super) fn available(&self) -> f64 {
+        self.rate() - self.claimed - self.reserved
     }
 }
 

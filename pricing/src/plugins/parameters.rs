@@ -26,6 +26,15 @@ macro_rules! scheduler {
             /// queues, as the thesis does.
             $(#[schemars(extend("x-published" = $drain))])?
             drain: Span,
+            /// Whether the game is played over the cores that sites lend and the jobs that may move.
+            /// If not, it is played over all cores and all jobs, as in the thesis.
+            #[schemars(extend("x-published" = false))]
+            within_terms: bool,
+            /// How many sites may be offered one job, each on condition that it waits less there than at
+            /// home. With 0, a job queues wherever it is drawn, as in the thesis.
+            #[schemars(range(max = 32))]
+            #[schemars(extend("x-published" = 0))]
+            offers: u8,
             /// The most sites that a site polls for one solve.
             #[schemars(range(min = 1, max = 10_000))]
             $(#[schemars(extend("x-published" = $partners))])?
@@ -51,6 +60,8 @@ macro_rules! scheduler {
                     interval: Span::from_mins(30),
                     window: Span::from_hours(1),
                     drain: Span::from_hours(1),
+                    within_terms: true,
+                    offers: 4,
                     partners: 8,
                     markup: 0.25,
                     rungs: 9,
@@ -61,12 +72,18 @@ macro_rules! scheduler {
 
         impl $scheme {
             fn build(&self, setup: &mut Setup) -> Result<Vec<Splitter>, ParameterError> {
-                let Self { interval, window, drain, partners, markup, rungs, .. } = *self;
-                let is_printed = [$(self.$printed)?].contains(&true);
-                let (scheme, partners) = (Scheme::$scheme, partners.into());
-                let drain = Some(drain).filter(|drain| !drain.is_zero());
-                let settings =
-                    Settings { scheme, is_printed, interval, window, drain, partners, markup, rungs };
+                let settings = Settings {
+                    scheme: Scheme::$scheme,
+                    is_printed: [$(self.$printed)?].contains(&true),
+                    interval: self.interval,
+                    window: self.window,
+                    drain: Some(self.drain).filter(|drain| !drain.is_zero()),
+                    within_terms: self.within_terms,
+                    offers: self.offers.into(),
+                    partners: self.partners.into(),
+                    markup: self.markup,
+                    rungs: self.rungs,
+                };
                 build(settings, setup)
             }
         }

@@ -1,6 +1,6 @@
 //! Choosing which of the discovered sites to poll.
 
-use gridweave_core::{Candidate, Roster, SiteId};
+use gridweave_core::{Candidate, Cores, SiteId};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
@@ -9,12 +9,12 @@ use super::message::Seller;
 /// At most `limit` of `peers`, which keeps a solve's messages independent of the federation's size.
 ///
 /// Up to three quarters are those that carry most of the current split. The rest are drawn by their
-/// cores times Discovery's weight, so that the split can find better sites over time.
+/// cores on sale times Discovery's weight, so that the split can find better sites over time.
 pub(super) fn choose(
     peers: &[Candidate],
     current: &[Seller],
     limit: usize,
-    roster: Roster<'_>,
+    on_sale: impl Fn(SiteId) -> Cores,
     rng: &mut Xoshiro256PlusPlus,
 ) -> Vec<SiteId> {
     if peers.len() <= limit {
@@ -22,10 +22,8 @@ pub(super) fn choose(
     }
     let mut kept: Vec<&Seller> = current.iter().filter(|seller| seller.share > 0.0).collect();
     kept.sort_by(|a, b| b.share.total_cmp(&a.share));
-    let mut weights: Vec<f64> = peers
-        .iter()
-        .map(|peer| peer.weight.max(1e-3) * f64::from(roster.cores(peer.site).0))
-        .collect();
+    let mut weights: Vec<f64> =
+        peers.iter().map(|peer| peer.weight.max(1e-3) * f64::from(on_sale(peer.site).0)).collect();
     let mut chosen = Vec::with_capacity(limit);
     let places =
         kept.iter().filter_map(|kept| peers.iter().position(|peer| peer.site == kept.site));

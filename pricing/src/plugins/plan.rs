@@ -51,12 +51,20 @@ impl Plan {
         self.lapse = Some(cx.now() + lease);
     }
 
-    /// Draws a seller for `job` by the shares of those that can take it, or by their capacity if
-    /// none of those has a share. A random draw keeps Poisson streams Poisson.
-    pub(super) fn route(&self, cx: &mut Cx, job: Job<'_>) -> Option<&Seller> {
-        let by_share = draw(cx, job, &self.sellers, |seller| (seller.site, seller.share));
-        by_share
-            .or_else(|| draw(cx, job, &self.sellers, |seller| (seller.site, seller.quote.rate())))
+    /// Draws a seller for `job` by the shares of those that can take it and `will_do`, or by their
+    /// capacity if none of those has a share. A random draw keeps Poisson streams Poisson.
+    pub(super) fn route(
+        &self,
+        cx: &mut Cx,
+        job: Job<'_>,
+        will_do: impl Fn(SiteId) -> bool,
+    ) -> Option<&Seller> {
+        let mut by = |weight: fn(&Seller) -> f64| {
+            draw(cx, job, &self.sellers, |seller| {
+                (seller.site, if will_do(seller.site) { weight(seller) } else { 0.0 })
+            })
+        };
+        by(|seller| seller.share).or_else(|| by(|seller| seller.quote.rate()))
     }
 }
 

@@ -2,8 +2,11 @@
 //!
 //! Arriving jobs start the solves, so it sets no timer and an idle site does nothing.
 
+use std::collections::BTreeSet;
+
 use gridweave_core::{
-    Attempt, Candidate, Ending, Job, JobId, Placement, Reply, Report, Scheduler, SiteId, Verdict,
+    Attempt, Candidate, Ending, Job, JobId, Placement, Reply, Report, Scheduler, SiteId, Span,
+    Verdict,
 };
 
 use super::coordinator::Coordinator;
@@ -34,6 +37,8 @@ pub(super) struct Splitter {
     /// Of the estimates of this site's jobs.
     accuracy: Accuracy,
     deals: Deals,
+    /// The sites that have taken a job and then claimed to be idle.
+    liars: BTreeSet<SiteId>,
     plan: Plan,
     phase: Phase,
     /// Jobs that wait for the solve under way.
@@ -51,6 +56,7 @@ impl Splitter {
             meter: Meter::default(),
             accuracy: Accuracy::default(),
             deals: Deals::default(),
+            liars: BTreeSet::new(),
             plan: Plan::default(),
             phase: Phase::Idle,
             held: Vec::new(),
@@ -64,17 +70,36 @@ impl Splitter {
         self.meter.rate(self.settings.window, self.settings.interval) * self.accuracy.factor()
     }
 
-    fn broke_down(&self, site: SiteId) -> bool {
-        self.deals.broken.contains(&site)
+    fn avoids(&self, site: SiteId) -> bool {
+        self.deals.broken.contains(&site) || self.liars.contains(&site)
     }
 
     fn route(&self, cx: &mut Cx, job: Job<'_>) -> Placement {
-        match self.plan.route(cx, job) {
+        if self.settings.offers > 0 && job.fits(cx.site()) {
+            return self.route_if_sooner(cx, job).unwrap_or(Placement::Here);
+        }
+        match self.plan.route(cx, job, |site| !self.avoids(site)) {
             Some(seller) if seller.site == cx.here() => Placement::Here,
-            Some(seller) => offer(cx, job, seller.site, seller.price),
+            Some(seller) => offer(cx, job, seller.site, seller.price, Span::LIMIT),
             None if job.fits(cx.site()) => Placement::Here,
             None => Placement::Discover,
         }
+    }
+
+    /// The shares are right on average, but say nothing of this job's width or of this minute's queues.
+    /// So a job leaves only to start sooner or, if it can start at home, to pay less.
+    fn route_if_sooner(&self, cx: &mut Cx, job: Job<'_>) -> Option<Placement> {
+        if cx.refused_by(job.id()).len() >= self.settings.offers {
+            return None;
+        }
+        let (here, at_home) = (cx.here(), cx.expected_wait(job));
+        let will_do = |site| !self.avoids(site) && (site != here || at_home.is_zero());
+        let seller = self.plan.route(cx, job, will_do).filter(|seller| seller.site != here)?;
+        let work_there = job.estimate() + cx.roster().overhead(job, seller.site);
+        let bill_there = seller.price * work_there.as_secs_f64() / seller.quote.speed;
+        let bill_here = cx.site().price * cx.status().runtime(job).as_secs_f64();
+        (!at_home.is_zero() || bill_there < bill_here)
+            .then(|| offer(cx, job, seller.site, seller.price, at_home))
     }
 
     /// Applies `step` to the round under way, and solves if that completes it.
@@ -95,7 +120,12 @@ impl Splitter {
         sellers.push(Seller { site: here, price: cx.site().price, quote, share: 0.0 });
         sellers.sort_by_cached_key(|seller| seller.site);
         split(&self.settings, &mut sellers, arrivals, cx.rng());
-        if self.settings.scheme == Scheme::Optimal {
+        // The market has one rate for each computer, but one with a cap has another for its guests.
+        let is_capped = |seller: &Seller| {
+            self.settings.within_terms
+                && cx.roster().lendable_cores(seller.site) < cx.roster().cores(seller.site)
+        };
+        if self.settings.scheme == Scheme::Optimal && !sellers.iter().any(is_capped) {
             // The first site that can be reached coordinates, so no election is needed.
             let first = cx.roster().sites().find(|&site| site == here || cx.is_reachable(site));
             let demand = Demand { arrivals, sellers: sellers.clone() };
@@ -126,10 +156,10 @@ impl Splitter {
     }
 }
 
-fn offer(cx: &mut Cx, job: Job<'_>, site: SiteId, price: f64) -> Placement {
+fn offer(cx: &mut Cx, job: Job<'_>, site: SiteId, price: f64, longest_wait: Span) -> Placement {
     let name = cx.roster().name(site);
     cx.note(job.id(), format_args!("drew {name}, at an agreed price of {price:.4}"));
-    cx.attach(job.id(), Message::Terms { price });
+    cx.attach(job.id(), Message::Terms { price, longest_wait });
     Placement::Offer(site)
 }
 
@@ -142,7 +172,7 @@ impl Scheduler for Splitter {
     }
 
     fn on_job(&mut self, cx: &mut Cx, job: Job<'_>) -> Placement {
-        if cx.roster().count() == 1 {
+        if cx.roster().count() == 1 || self.settings.within_terms && !job.is_movable() {
             return Placement::Here;
         }
         self.meter.add(job.work(), cx.now(), self.settings.window);
@@ -154,6 +184,10 @@ impl Scheduler for Splitter {
         if stands {
             return self.route(cx, job);
         }
+        // Others wait for its locks, so it does not wait for a solve that could only find a lower price.
+        if self.settings.offers > 0 && !job.locks().is_empty() && cx.starts_now(job) {
+            return Placement::Here;
+        }
         self.held.push(job.id());
         Placement::Hold
     }
@@ -164,7 +198,7 @@ impl Scheduler for Splitter {
         let roster = cx.roster();
         let sized = |site: SiteId| (site, f64::from(roster.cores(site).0));
         let friendly =
-            |c: &Candidate| if self.broke_down(c.site) { (c.site, 0.0) } else { sized(c.site) };
+            |c: &Candidate| if self.avoids(c.site) { (c.site, 0.0) } else { sized(c.site) };
         if job.fits(cx.site()) {
             return Placement::Here;
         }
@@ -172,16 +206,24 @@ impl Scheduler for Splitter {
             .or_else(|| draw(cx, job, candidates, |candidate| sized(candidate.site)));
         let Some(&Candidate { site, .. }) = drawn else { return Placement::Here };
         match self.deals.agreed.get(&site) {
-            Some(deal) => offer(cx, job, site, deal.price),
+            Some(deal) => offer(cx, job, site, deal.price, Span::LIMIT),
             None => Placement::Offer(site),
         }
     }
 
     fn admit(&mut self, cx: &mut Cx, job: Job<'_>, _: SiteId, terms: Option<Message>) -> bool {
-        if let Some(Message::Terms { price }) = terms {
+        let Some(Message::Terms { price, longest_wait }) = terms else { return true };
+        let is_in_time = longest_wait == Span::LIMIT || cx.expected_wait(job) <= longest_wait;
+        if is_in_time {
             cx.charge(job.id(), price);
         }
-        true
+        is_in_time
+    }
+
+    fn on_accepted(&mut self, _: &mut Cx, job: Job<'_>, reply: &Reply) {
+        if self.settings.offers > 0 && reply.hides(job) {
+            self.liars.insert(reply.site);
+        }
     }
 
     fn on_refused(&mut self, cx: &mut Cx, job: Job<'_>, reply: &Reply) -> Placement {
@@ -210,15 +252,20 @@ impl Scheduler for Splitter {
     }
 
     fn on_peers(&mut self, cx: &mut Cx, peers: &[Candidate]) {
+        let (limit, roster) = (self.settings.partners, cx.roster());
+        let on_sale = |site| match self.settings.within_terms {
+            true => roster.lendable_cores(site),
+            false => roster.cores(site),
+        };
         let willing: Vec<Candidate>;
-        let peers = if self.deals.broken.is_empty() {
+        let is_willing = |peer: &Candidate| !self.avoids(peer.site) && on_sale(peer.site).0 > 0;
+        let peers = if peers.iter().all(is_willing) {
             peers
         } else {
-            willing = peers.iter().filter(|peer| !self.broke_down(peer.site)).copied().collect();
+            willing = peers.iter().copied().filter(is_willing).collect();
             &willing
         };
-        let (limit, roster) = (self.settings.partners, cx.roster());
-        let mut sites = partners::choose(peers, &self.plan.sellers, limit, roster, cx.rng());
+        let mut sites = partners::choose(peers, &self.plan.sellers, limit, on_sale, cx.rng());
         sites.retain(|&site| cx.is_reachable(site));
         self.phase = Phase::Polling(Round::poll(cx, self.solves, sites, self.arrivals()));
         self.advance(cx, |_, _, _| {});

@@ -14,6 +14,8 @@ pub(super) struct Settings {
     pub(super) window: Span,
     /// None if queues are ignored.
     pub(super) drain: Option<Span>,
+    pub(super) within_terms: bool,
+    pub(super) offers: usize,
     pub(super) partners: usize,
     pub(super) markup: f64,
     pub(super) rungs: u16,

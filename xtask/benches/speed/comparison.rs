@@ -67,7 +67,7 @@ impl<'s> Comparisons<'s> {
         federation: &File,
         terms: &File,
         usual: &[String],
-    ) -> Result<Vec<Row>> {
+    ) -> Result<Results> {
         let Selection { scheduler, subject, seeds, flags, .. } = self.selection;
         let mut schedulers = if scheduler.is_empty() { usual } else { scheduler }.to_vec();
         let scenario = self.write_scenario(federation, terms)?;
@@ -87,7 +87,7 @@ impl<'s> Comparisons<'s> {
             words.push(format!("--scheduler={}", schedulers.join(",")));
         }
         let words = Vec::from_iter(words.iter().chain(flags).map(String::as_str));
-        Ok(gridweave(&words)?.printed::<Results>()?.ranking)
+        gridweave(&words)?.printed()
     }
 
     /// A federation looks for its logs in a folder `traces` beside it.
@@ -108,8 +108,30 @@ impl<'s> Comparisons<'s> {
 }
 
 #[derive(Deserialize)]
-struct Results {
-    ranking: Vec<Row>,
+pub(crate) struct Results {
+    pub(crate) references: Vec<Reference>,
+    pub(crate) ranking: Vec<Row>,
+}
+
+impl Results {
+    pub(crate) fn of(&self, scheduler: &str) -> Result<&Row> {
+        let found = self.ranking.iter().find(|row| row.policies.scheduler == scheduler);
+        Ok(found.ok_or_else(|| format!("`{scheduler}` is not in a ranking"))?)
+    }
+
+    /// The mean wait of `omniscient` or, where there are no terms for it to keep, of `pooled`.
+    pub(crate) fn yardstick_s(&self) -> Result<f64> {
+        let find = |name| self.references.iter().find(|reference| reference.name == name);
+        let found = find("omniscient").or(find("pooled")).ok_or("a comparison has no yardstick")?;
+        Ok(found.wait_s.mean)
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Reference {
+    pub(crate) name: String,
+    pub(crate) wait_s: Estimate,
+    pub(crate) p99_wait_s: Estimate,
 }
 
 /// The keys of a ranking's row that the tables show.
@@ -143,11 +165,11 @@ struct Site {
 }
 
 impl Row {
-    /// How many sites wait longer than alone, by more than 1% and a second.
-    pub(crate) fn sites_worse(&self) -> usize {
+    /// How many sites wait longer than alone, by more than 5% and 30 s.
+    pub(crate) fn sites_harmed(&self) -> usize {
         let is_worse = |site: &&Site| {
             let (shared, alone) = (site.wait_s.unwrap_or(0.0), site.wait_alone_s.unwrap_or(0.0));
-            shared > f64::max(1.01 * alone, alone + 1.0)
+            shared > f64::max(1.05 * alone, alone + 30.0)
         };
         self.sites.iter().filter(is_worse).count()
     }

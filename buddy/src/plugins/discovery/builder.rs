@@ -75,8 +75,9 @@ impl<'a> Builder<'a> {
                 record.attributes[place] >= multiple * own.attributes[place]
             };
             if rules.minimum.iter().all(meets) {
-                let drawback = OUT_OF_REACH
-                    * u8::from(!cx.is_reachable(site) || misgivings.non_lenders.contains(&site))
+                let lends =
+                    roster.lendable_cores(site).0 > 0 && !misgivings.non_lenders.contains(&site);
+                let drawback = OUT_OF_REACH * u8::from(!cx.is_reachable(site) || !lends)
                     + OTHER_TAGS * u8::from(record.kind != own.kind)
                     + BUSY
                         * u8::from(

@@ -94,9 +94,11 @@ impl Finder {
 
     fn build(&self, cx: &mut DiscoveryContext<'_, Self>, directory: &Directory) -> Vec<SiteId> {
         let (rules, mut buddies) = (&*self.rules, Vec::new());
-        if rules.parameters.method == Method::Balanced && self.builds == 0 {
+        // A site that was down has missed the founding.
+        if rules.parameters.method == Method::Balanced && self.builds == 0 && !self.is_cut_off {
             let founding = self.founding.get_or_init(|| Founding::new(rules, directory, cx.now()));
-            buddies.extend(founding.buddies(cx.here(), cx.now()));
+            let lends = |site: &&SiteId| cx.roster().lendable_cores(**site).0 > 0;
+            buddies.extend(founding.buddies(cx.here(), cx.now()).iter().filter(lends));
         }
         if buddies.len() < rules.parameters.count {
             Builder::read(cx, rules, self.record(), directory, &self.misgivings)

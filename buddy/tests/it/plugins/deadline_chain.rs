@@ -144,3 +144,32 @@ fn a_small_federation_seen_for_three_hours_waits_far_less() {
     let total: f64 = LINKS.iter().map(|link| share(&shared, link)).sum();
     assert!((total - 1.0).abs() < 1e-12);
 }
+
+#[test]
+fn a_job_that_no_buddy_lends_enough_for_is_searched_for_further() {
+    let mut sites = sites([4, 4, 4, 16]);
+    sites.iter_mut().for_each(|site| site.sharing.lend_at_most = 0.25);
+    let mut world = federation(sites);
+    for submit in [0, 10] {
+        let mut wide = job(0, submit, 1000);
+        wide.cores = Cores(4);
+        world.job(wide);
+    }
+    let policies = [chain(json!({})), buddy(json!({"method": "paper"}))];
+    assert_eq!(hosts(&run(&world.build().unwrap(), policies)), [0, 3]);
+}
+
+#[test]
+fn a_buddy_that_takes_a_job_and_claims_to_be_idle_gets_no_more() {
+    let mut world = busy_for(&[9000, 9000]);
+    world.fault(Fault::dishonest(SiteId::new(1), true, 0.0));
+    (1..=5).for_each(|nth| _ = world.job(job(0, 10 * nth, 100)));
+    let world = world.build().unwrap();
+    let sent = |avoids_liars| {
+        run(&world, [chain(json!({"avoids_liars": avoids_liars})), buddy(json!({}))])
+            .metrics
+            .jobs
+            .remote
+    };
+    assert_eq!([sent(true), sent(false)], [1, 5]);
+}

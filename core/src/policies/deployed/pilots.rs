@@ -1,6 +1,6 @@
 //! The pilots of glideinWMS.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rand::RngExt;
@@ -104,8 +104,8 @@ struct Frontend {
     has_news: bool,
     /// When the youngest idle job of the last requests becomes old.
     settled_at: Time,
-    /// The sites at which pilots may be queued.
-    asked: BTreeSet<SiteId>,
+    /// For each site, whether pilots may be queued there. Empty if there is none.
+    asked: Vec<bool>,
     /// Since when the cycles have found no idle job.
     quiet_since: Option<Time>,
 }
@@ -162,7 +162,7 @@ impl Pilots {
 impl Frontend {
     fn request(&mut self, cx: &mut SchedulerContext<Pilots>) {
         let now = cx.now();
-        let mut shares: BTreeMap<SiteId, (f64, f64)> = BTreeMap::new();
+        let mut shares = vec![(0.0_f64, 0.0_f64); cx.roster().count()];
         let mut models = Vec::new();
         for jobs in self.idle.classes() {
             let (Some(&first), Some(&last)) = (jobs.first(), jobs.last()) else { continue };
@@ -172,7 +172,7 @@ impl Frontend {
             let young = jobs.iter().rev().take_while(|&&job| now - cx.job(job).submit() < OLD);
             let (idle, old) = (jobs.len() as f64, (jobs.len() - young.count()) as f64);
             for &site in &entries {
-                let share = shares.entry(site).or_default();
+                let share = &mut shares[site.index()];
                 share.0 += idle / entries.len() as f64;
                 share.1 += old / entries.len() as f64;
             }
@@ -181,10 +181,13 @@ impl Frontend {
         }
         models.sort_unstable();
         let models: Rc<[JobId]> = models.into();
-        for (site, (idle, old)) in shares {
+        for (site, (idle, old)) in
+            cx.roster().sites().zip(shares).filter(|(_, share)| share.0 > 0.0)
+        {
             let (idle, old) = (idle.ceil() as u32, old.ceil() as u32);
             cx.send(site, Message::Request(Demand { idle, old, models: models.clone() }));
-            self.asked.insert(site);
+            self.asked.resize(cx.roster().count(), false);
+            self.asked[site.index()] = true;
         }
     }
 
@@ -287,7 +290,8 @@ impl Scheduler for Pilots {
             frontend.request(cx);
             (frontend.has_news, frontend.quiet_since) = (now < frontend.settled_at, None);
         } else if now - *frontend.quiet_since.get_or_insert(now) >= self.interval * QUIET_CYCLES {
-            for site in std::mem::take(&mut frontend.asked) {
+            let asked = cx.roster().sites().zip(std::mem::take(&mut frontend.asked));
+            for (site, _) in asked.filter(|&(_, was_asked)| was_asked) {
                 cx.send(site, Message::RemoveQueued);
             }
         }

@@ -14,6 +14,8 @@ pub(super) const DRAWS: usize = 16;
 pub(super) struct Hosts {
     /// The running total of the cores that sites lend.
     cores_up_to: Arc<[u32]>,
+    /// The most cores that any site lends.
+    widest: Cores,
     /// Those that have failed a job or lied.
     shunned: BTreeSet<SiteId>,
     /// Those that had free cores when they were last heard of, the latest last.
@@ -23,13 +25,22 @@ pub(super) struct Hosts {
 
 impl Hosts {
     pub(super) fn new(roster: Roster<'_>, smallest: Cores, memory: usize) -> Self {
-        let add = |total: &mut u32, site| {
+        let lent = |site| {
             let lends = roster.is_member(site) && roster.cores(site) >= smallest;
-            *total += if lends { roster.lendable_cores(site).0 } else { 0 };
+            if lends { roster.lendable_cores(site) } else { Cores(0) }
+        };
+        let add = |total: &mut u32, site| {
+            *total += lent(site).0;
             Some(*total)
         };
+        let widest = roster.sites().map(lent).max().unwrap_or_default();
         let cores_up_to = roster.sites().scan(0, add).collect();
-        Self { cores_up_to, shunned: BTreeSet::new(), roomy: VecDeque::new(), memory }
+        Self { cores_up_to, widest, shunned: BTreeSet::new(), roomy: VecDeque::new(), memory }
+    }
+
+    /// False if the terms keep a job at home, or no site lends as many cores as it needs.
+    pub(super) fn may_take(&self, job: Job<'_>) -> bool {
+        job.is_movable() && job.cores() <= self.widest
     }
 
     /// The owner of a core that is drawn from all that are lent, unless that site is of no use.

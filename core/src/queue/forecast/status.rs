@@ -243,6 +243,13 @@ impl Status {
         }
     }
 
+    /// A load that has room for every job that `site` would [start at once](crate::Context::starts_now), as a
+    /// cheap test before that one. A status does not show which nodes a cluster's queue waits for, so there
+    /// the queue is left out.
+    pub fn at_best(self, site: &Site) -> Self {
+        if site.cluster.is_some() { self.without_queue() } else { self }
+    }
+
     /// The same site with an empty queue. [`add`](Self::add) its jobs in turn to forecast each.
     pub fn without_queue(self) -> Self {
         Self {

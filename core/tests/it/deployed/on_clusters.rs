@@ -54,8 +54,8 @@ fn world(seed: u64) -> World {
 fn every_job_ends_once_and_no_site_runs_more_than_its_cores() {
     let names =
         ["cohort", "earliest-start", "flocking", "peer-scheduling", "pilots", "slurm-federation"];
-    let (mut guests, mut evictions) = ([0; 5], [0; 5]);
-    for seed in 0..2500 {
+    let (mut guests, mut evictions) = ([0; 6], [0; 6]);
+    for seed in 0..3000 {
         let (world, index) = (world(seed), seed as usize % names.len());
         let outcome = simulate(&world, &policies(&[names[index]]), &recording(seed)).unwrap();
         assert!(outcome.records.iter().map(|record| record.job).eq(world.jobs().map(Job::id)));

@@ -70,7 +70,7 @@ impl<'a> Study<'a> {
         let runs = self.settings.replicate(label, cases, &self.seeds, |case, seed| {
             let mut grid = Grid::new(seed, self.jobs_per_node);
             let discovery = prepare(case, &mut grid);
-            let strict = json!({"strict": true, "run_at_home": false});
+            let strict = json!({"strict": true, "run_at_home": false, "avoids_liars": false});
             let policies = Policies::default()
                 .with(policy(Role::Scheduler, "casp", &strict)?)
                 .with(policy(Role::Discovery, "critical-friends", &discovery)?);

@@ -47,7 +47,7 @@ fn world(seed: u64) -> World {
 
 /// The mean response time, the mean of price × response time, and the mean bill in price × seconds.
 fn measure(world: &World, scheme: Scheme, seed: u64) -> [f64; 3] {
-    let parameters = json!({"interval": "10s", "window": "1h", "drain": "0s"});
+    let parameters = json!({"interval": "10s", "window": "1h", "drain": "0s", "offers": 0});
     let outcome = run(world, &scheduler(scheme.name(), parameters), seed);
     let (mut sums, mut count) = ([0.0; 3], 0.0);
     for record in &outcome.records {

@@ -4,6 +4,7 @@ mod clusters;
 mod conformance;
 mod formulas;
 mod schedulers;
+mod terms;
 
 use gridweave_core::{
     JobSpec, Options, Outcome, Policies, Policy, Role, Site, SiteId, Span, Time, World,

@@ -1,4 +1,4 @@
-//! A site's own waiting jobs, arranged to answer a lender without a walk through the queue.
+//! A site's own waiting jobs that may move, arranged to answer a lender without a walk through the queue.
 
 use std::collections::BTreeSet;
 
@@ -6,13 +6,23 @@ use gridweave_core::{Cores, Job, JobId};
 
 use super::message::Need;
 
-/// Jobs of one width and one set of tags, which all fit the same sites.
+/// How many of a class's oldest jobs are tried. They may differ in their memory, nodes or estimates.
+const DEPTH: usize = 8;
+
+/// Jobs of one width, one number of GPUs and one set of tags, which mostly fit the same sites.
 #[derive(Debug)]
 struct Class {
     cores: Cores,
+    gpus: u32,
     tags: Vec<String>,
     /// Never empty.
     jobs: BTreeSet<JobId>,
+}
+
+impl Class {
+    fn oldest(&self, fit: impl Fn(JobId) -> bool) -> Option<JobId> {
+        self.jobs.iter().copied().take(DEPTH).find(|&job| fit(job))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -28,9 +38,8 @@ impl Backlog {
 
     pub(super) fn insert(&mut self, job: Job<'_>) {
         let place = self.find(job).unwrap_or_else(|place| {
-            let class =
-                Class { cores: job.cores(), tags: job.tags().to_vec(), jobs: BTreeSet::new() };
-            self.classes.insert(place, class);
+            let (cores, gpus, tags) = (job.cores(), job.request().gpus, job.tags().to_vec());
+            self.classes.insert(place, Class { cores, gpus, tags, jobs: BTreeSet::new() });
             place
         });
         self.classes[place].jobs.insert(job.id());
@@ -46,8 +55,8 @@ impl Backlog {
 
     /// What the jobs that `fit` a lender need of it, if there are any.
     pub(super) fn need(&self, fit: impl Fn(JobId) -> bool) -> Option<Need> {
-        let fitting = self.oldest_of_each().filter(|&(_, oldest)| fit(oldest));
-        let needs = fitting.map(|(class, _)| Need {
+        let fitting = self.classes.iter().filter(|class| class.oldest(&fit).is_some());
+        let needs = fitting.map(|class| Need {
             narrowest: class.cores,
             total: Cores(class.cores.0.saturating_mul(class.jobs.len() as u32)),
         });
@@ -56,16 +65,12 @@ impl Backlog {
 
     /// The oldest job of at most `cores` that would `fit` a lender.
     pub(super) fn oldest(&self, cores: Cores, fit: impl Fn(JobId) -> bool) -> Option<JobId> {
-        let narrow = self.oldest_of_each().take_while(|(class, _)| class.cores <= cores);
-        narrow.map(|(_, oldest)| oldest).filter(|&oldest| fit(oldest)).min()
-    }
-
-    fn oldest_of_each(&self) -> impl Iterator<Item = (&Class, JobId)> {
-        self.classes.iter().filter_map(|class| Some((class, *class.jobs.first()?)))
+        let narrow = self.classes.iter().take_while(|class| class.cores <= cores);
+        narrow.filter_map(|class| class.oldest(&fit)).min()
     }
 
     fn find(&self, job: Job<'_>) -> Result<usize, usize> {
-        let key = (job.cores(), job.tags());
-        self.classes.binary_search_by(|class| (class.cores, &class.tags[..]).cmp(&key))
+        let key = (job.cores(), job.request().gpus, job.tags());
+        self.classes.binary_search_by(|class| (class.cores, class.gpus, &class.tags[..]).cmp(&key))
     }
 }

@@ -1,6 +1,6 @@
 //! The side of a site that asks for cores and fills the grants that it gets.
 
-use gridweave_core::{Attempt, Candidate, Job, JobId, Placement, SiteId, Span, Time};
+use gridweave_core::{Attempt, Candidate, Job, JobId, Placement, Reply, SiteId, Span, Time};
 
 use super::backlog::Backlog;
 use super::balance::Balance;
@@ -41,6 +41,8 @@ pub(super) struct Borrower {
     /// Lenders are asked one at a time, so that one waiting job does not draw ten grants.
     asking: Option<SiteId>,
     offers: Vec<Offer>,
+    /// The lenders that have taken a job and then claimed to be idle. They are asked no more.
+    liars: Vec<SiteId>,
 }
 
 impl Borrower {
@@ -56,12 +58,13 @@ impl Borrower {
             alarm: None,
             asking: None,
             offers: Vec::new(),
+            liars: Vec::new(),
         }
     }
 
     /// Queues one of this site's jobs here, from where a grant may take it.
     pub(super) fn queue(&mut self, job: Job<'_>) -> Placement {
-        self.arrived.push(job.id());
+        self.arrived.extend(job.is_movable().then(|| job.id()));
         Placement::Here
     }
 
@@ -69,8 +72,13 @@ impl Borrower {
         self.backlog.remove(job);
     }
 
-    pub(super) fn on_accepted(&mut self, job: Job<'_>) {
+    pub(super) fn on_accepted(&mut self, job: Job<'_>, reply: &Reply) {
         self.balance.open(job);
+        if reply.hides(job) && !self.liars.contains(&reply.site) {
+            self.liars.push(reply.site);
+            self.sources.retain(|source| source.site != reply.site);
+            self.informed = 0;
+        }
     }
 
     pub(super) fn on_borrowed(&mut self, cx: &mut Cx<'_>, job: Job<'_>, attempt: &Attempt) {
@@ -128,7 +136,7 @@ impl Borrower {
     }
 
     pub(super) fn on_peers(&mut self, cx: &mut Cx<'_>, peers: &[Candidate]) {
-        let sites = || peers.iter().map(|peer| peer.site);
+        let sites = || peers.iter().map(|peer| peer.site).filter(|site| !self.liars.contains(site));
         if !sites().eq(self.sources.iter().map(|source| source.site)) {
             let mut old = std::mem::take(&mut self.sources);
             old.retain(|source| source.told.is_some());
@@ -176,7 +184,9 @@ impl Borrower {
         let offered: f64 = self.offers.iter().map(|offer| cx.job(offer.job).work()).sum();
         grant.credit = grant.credit.min(self.balance.allowance() - offered);
         while grant.credit > 0.0 {
-            let Some(id) = self.backlog.oldest(grant.cores, fits(cx, lender)) else { break };
+            let starts =
+                |job| fits(cx, lender)(job) && grant.status.starts_now(cx.job(job), cx.now());
+            let Some(id) = self.backlog.oldest(grant.cores, starts) else { break };
             let job = cx.job(id);
             self.backlog.remove(job);
             if cx.holds(id) {
@@ -184,6 +194,7 @@ impl Borrower {
                 cx.place(id, Placement::Offer(lender));
                 self.offers.push(Offer { job: id, lender });
                 grant.cores -= job.cores();
+                grant.status.add(job, cx.now());
                 grant.credit -= job.work();
             }
         }

@@ -37,6 +37,11 @@ pub(super) struct Host {
     guests: FxHashMap<SiteId, Guests>,
     /// Those whose grant is open. The next division waits for them, so no core is granted twice.
     granted: Vec<SiteId>,
+    /// Those that could not use a grant, as when its cores lie on the wrong nodes. They get no other
+    /// until this site may have more room. Not any change will do: its own jobs come back from such grants.
+    stalled: Vec<SiteId>,
+    /// The cores that guests could have when it last looked.
+    idle: Cores,
     claims: Vec<Claim<SiteId>>,
     portions: Vec<Portion>,
 }
@@ -50,6 +55,8 @@ impl Host {
             needs: Vec::new(),
             guests: FxHashMap::default(),
             granted: Vec::new(),
+            stalled: Vec::new(),
+            idle: Cores(0),
             claims: Vec::new(),
             portions: Vec::new(),
         }
@@ -70,6 +77,9 @@ impl Host {
     /// Closes the grant of `borrower`, and replaces its need.
     pub(super) fn on_done(&mut self, cx: &mut Cx<'_>, borrower: SiteId, need: Option<Need>) {
         self.granted.retain(|&site| site != borrower);
+        if need.is_some_and(|need| self.needs.contains(&(borrower, need))) {
+            self.stalled.push(borrower);
+        }
         self.on_withdraw(borrower);
         self.needs.extend(need.map(|need| (borrower, need)));
         self.lend(cx);
@@ -79,19 +89,27 @@ impl Host {
         self.needs.retain(|&(site, _)| site != borrower);
     }
 
-    /// Grants the idle cores, unless a job waits here.
+    /// A job has stopped running here, or has left the queue for another site.
+    pub(super) fn on_departure(&mut self) {
+        self.stalled.clear();
+    }
+
+    /// Grants the idle cores that guests may have.
     pub(super) fn lend(&mut self, cx: &mut Cx<'_>) {
         if self.needs.is_empty() || !self.granted.is_empty() || self.balance.allowance() <= 0.0 {
             return;
         }
-        let status = cx.advertised_status();
-        if status.queued_jobs > 0 || status.free == Cores(0) {
+        let status = cx.advertised_status().at_best(cx.site());
+        if std::mem::replace(&mut self.idle, status.free) < status.free {
+            self.stalled.clear();
+        }
+        if status.free == Cores(0) {
             return;
         }
         self.divide(cx, status.free);
         for portion in self.portions.iter().filter(|portion| portion.granted > Cores(0)) {
             let credit = self.credit(portion.borrower).min(self.balance.allowance());
-            let grant = Grant { cores: portion.granted, credit };
+            let grant = Grant { cores: portion.granted, credit, status };
             self.granted.push(portion.borrower);
             cx.send(portion.borrower, Message::Grant(grant));
         }
@@ -103,7 +121,8 @@ impl Host {
         self.portions.clear();
         let mut pool = f64::from(idle.0);
         for &(borrower, need) in &self.needs {
-            if need.narrowest <= idle && self.credit(borrower) > 0.0 && cx.lends_to(borrower) {
+            let has_use = need.narrowest <= idle && !self.stalled.contains(&borrower);
+            if has_use && self.credit(borrower) > 0.0 && cx.lends_to(borrower) {
                 let has = if self.counts_loans { self.guests(borrower).cores } else { Cores(0) };
                 let has = f64::from(has.0);
                 pool += has;
@@ -126,10 +145,9 @@ impl Host {
         }
     }
 
-    /// Takes a guest that starts at once and passes nobody, or one that cannot run at its home.
+    /// Takes a guest that starts at once, or one that cannot run at its home.
     pub(super) fn admit(&mut self, cx: &mut Cx<'_>, job: Job<'_>) -> bool {
-        let status = cx.advertised_status();
-        let is_idle = status.queued_jobs == 0 && job.cores() <= status.free;
+        let is_idle = cx.starts_now(job);
         let is_homeless = !cx.roster().fits(job, job.home());
         if self.credit(job.home()) <= 0.0 {
             cx.note(job.id(), "its home has reached the credit limit here");
@@ -144,6 +162,8 @@ impl Host {
             let guests = self.guests.entry(job.home()).or_default();
             guests.cores += job.cores();
             guests.work += job.work();
+        } else {
+            self.stalled.push(job.home());
         }
         is_idle || is_homeless
     }

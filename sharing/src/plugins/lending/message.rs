@@ -4,7 +4,7 @@
 //! nothing is sent when demand ends: the next grant finds that out. Jobs wait in their home queue
 //! all the while, so a lost message delays a loan but never a job.
 
-use gridweave_core::{Context, Cores, Scheduling, Time};
+use gridweave_core::{Context, Cores, Scheduling, Status, Time};
 
 /// A timer holds the time for which it was set.
 pub(super) type Cx<'a> = Context<'a, Scheduling, Message, Time>;
@@ -24,12 +24,14 @@ impl Need {
     }
 }
 
-/// Cores that are idle at a lender, for one borrower to fill.
+/// Cores that are idle at a lender and that its cap lets it lend, for one borrower to fill.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Grant {
     pub(super) cores: Cores,
     /// The core-seconds that the borrower may still come to owe; above 0.
     pub(super) credit: f64,
+    /// The lender's load, which tells the jobs that would lack GPUs or memory there.
+    pub(super) status: Status,
 }
 
 #[derive(Debug)]

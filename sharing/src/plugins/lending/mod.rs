@@ -111,9 +111,11 @@ impl Scheduler for Site {
         self.host.admit(cx, job)
     }
 
-    fn on_accepted(&mut self, cx: &mut Cx<'_>, job: Job<'_>, _: &Reply) {
-        self.borrower.on_accepted(job);
+    fn on_accepted(&mut self, cx: &mut Cx<'_>, job: Job<'_>, reply: &Reply) {
+        self.borrower.on_accepted(job, reply);
         self.borrower.on_reply(cx, job);
+        self.host.on_departure();
+        self.host.lend(cx);
     }
 
     fn on_refused(&mut self, cx: &mut Cx<'_>, job: Job<'_>, _: &Reply) -> Placement {
@@ -126,6 +128,7 @@ impl Scheduler for Site {
     }
 
     fn on_hosted(&mut self, cx: &mut Cx<'_>, job: Job<'_>, attempt: &Attempt) {
+        self.host.on_departure();
         if job.home() != cx.here() {
             self.host.on_guest_ended(job, attempt);
             self.borrower.on_lent(cx, attempt);

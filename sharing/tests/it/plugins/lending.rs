@@ -21,7 +21,7 @@ fn a_burst_at_the_first_instant_fills_every_idle_core_within_a_second() {
 }
 
 #[test]
-fn a_site_lends_nothing_while_a_job_of_its_own_waits() {
+fn a_site_whose_own_job_waits_lends_only_what_does_not_delay_it() {
     let mut grid = Grid::of(&[1, 4]);
     // Three cores stand idle for an hour, but the wide job waits for them.
     grid.jobs(1, 1, 0, HOUR, 1);
@@ -30,8 +30,10 @@ fn a_site_lends_nothing_while_a_job_of_its_own_waits() {
     let world = grid.build();
     let outcome = run(&world, json!({}));
     assert_eq!(outcome.records[1].start, Time::from_secs(HOUR));
-    assert_eq!(count(&hosts(&world, &outcome, 0, 0..2 * HOUR), 1), 0);
-    assert_eq!(count(&hosts(&world, &outcome, 0, 2 * HOUR..2 * HOUR + 1), 1), 4);
+    // Five rounds of three guests end within that hour, and a sixth would not.
+    assert_eq!(count(&hosts(&world, &outcome, 0, 0..2 * HOUR), 1), 15);
+    // Its home has begun twelve by the time that the wide job ends.
+    assert_eq!(count(&hosts(&world, &outcome, 0, 2 * HOUR..2 * HOUR + 1), 1), 3);
 }
 
 #[test]
@@ -191,4 +193,30 @@ fn parameters_that_cannot_work_are_refused_by_name() {
         let error = refusal(parameters).to_string();
         assert!(error.ends_with(message), "{error}");
     }
+}
+
+#[test]
+fn a_lender_grants_no_more_than_its_cap_and_no_guest_waits_for_it() {
+    let mut grid = Grid::with(&[1, 8], |_, site| site.sharing.lend_at_most = 0.25);
+    grid.jobs(6, 0, 0, HOUR, 1);
+    let world = grid.build();
+    let outcome = run(&world, json!({}));
+    // Had the other three queued behind the cap, none would be left for the core at home.
+    for hour in [0, HOUR] {
+        let started = hosts(&world, &outcome, 0, hour..hour + 2);
+        assert_eq!([0, 1].map(|site| count(&started, site)), [1, 2]);
+    }
+}
+
+#[test]
+fn a_pinned_job_hides_no_other_of_its_width() {
+    let mut grid = Grid::with(&[1, 1], |_, site| _ = site.sharing.pinned_users.insert("p".into()));
+    for _ in 0..20 {
+        let mut pinned = job(0, 0, HOUR, 1);
+        pinned.user = Some("p");
+        grid.builder.job(pinned);
+    }
+    grid.jobs(1, 0, 10, HOUR, 1);
+    let last = run(&grid.build(), json!({})).records[20];
+    assert!(last.site.index() == 1 && last.start < Time::from_secs(11), "{last:?}");
 }

@@ -49,7 +49,8 @@ impl Scheduler for Casp {
 
     fn on_job(&mut self, cx: &mut Context<'_>, job: Job<'_>) -> Placement {
         self.counts.submitted += 1;
-        if self.parameters.run_at_home && cx.starts_now(job) {
+        let Parameters { run_at_home, strict, .. } = self.parameters;
+        if !strict && !job.is_movable() || run_at_home && cx.starts_now(job) {
             return Placement::Here;
         }
         self.submissions.insert(job.id(), Submission::new(cx.now()));
@@ -78,7 +79,10 @@ impl Scheduler for Casp {
         true
     }
 
-    fn on_accepted(&mut self, cx: &mut Context<'_>, job: Job<'_>, _: &Reply) {
+    fn on_accepted(&mut self, cx: &mut Context<'_>, job: Job<'_>, reply: &Reply) {
+        if self.parameters.avoids_liars && reply.hides(job) {
+            self.liars.insert(reply.site);
+        }
         if self.submissions.remove(&job.id()).is_none() {
             self.on_moved(cx);
         }

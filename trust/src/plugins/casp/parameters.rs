@@ -22,6 +22,10 @@ pub(super) struct Parameters {
     pub(super) reschedule: bool,
     /// How often they are offered. Offers grow rarer as a queue stands still.
     pub(super) inform_every: Span,
+    /// Whether a site that takes a job and then claims to be idle gets no more. Trust alone learns only
+    /// when jobs end, and under a cap hundreds may wait at such a site by then.
+    #[schemars(extend("x-published" = false))]
+    pub(super) avoids_liars: bool,
 }
 
 impl Default for Parameters {
@@ -32,6 +36,7 @@ impl Default for Parameters {
             fanout: 4,
             reschedule: true,
             inform_every: Span::from_mins(5),
+            avoids_liars: true,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gridweave_core::{Candidate, JobId, SiteId, Span, Status, Time};
+use gridweave_core::{Candidate, Job, JobId, SiteId, Span, Status, Time};
 use rand::RngExt;
 
 use super::choice::{self, Forecast, Offer};
@@ -10,8 +10,11 @@ use super::message::{Context, Message, Timer};
 use super::site::{Casp, Rescheduling};
 use crate::Trust;
 
-/// The most jobs that one INFORM describes: the oldest in the queue.
+/// The most jobs that one INFORM describes: the oldest in the queue that may move.
 const JOBS_PER_INFORM: usize = 32;
+
+/// How far into the queue they are looked for.
+const DEPTH: usize = 512;
 
 /// INFORMs are no closer than this part of the time that the queue has stood still.
 const BACKOFF: u64 = 8;
@@ -64,7 +67,7 @@ impl Casp {
         }
         let (roster, informed) = (cx.roster(), &mut self.rescheduling.informed);
         informed.clear();
-        informed.extend_from_slice(peers);
+        informed.extend(peers.iter().filter(|peer| !self.liars.contains(&peer.site)));
         let mut count = 0;
         while count < informed.len().min(self.parameters.fanout as usize) {
             let drawn = cx.rng().random_range(count as u32..informed.len() as u32) as usize;
@@ -111,9 +114,8 @@ impl Casp {
         let accepts = std::mem::take(&mut self.rescheduling.accepts);
         let (now, roster) = (cx.now(), cx.roster());
         let mut ahead = cx.status().without_queue();
-        let queue: Vec<_> = cx.queue().take(JOBS_PER_INFORM).collect();
         let mut offers = Vec::new();
-        for job in queue {
+        for job in head_of_queue(cx) {
             offers.clear();
             offers.extend(accepts.iter().filter(|offer| roster.fits(job, offer.site)));
             offers.iter_mut().for_each(|offer| self.promises.deduct(offer));
@@ -130,13 +132,24 @@ impl Casp {
     }
 }
 
-/// The oldest jobs in this site's queue, each with how it is expected to fare if it stays.
+/// The jobs that an INFORM describes, and the pinned ones that stand before them.
+fn head_of_queue<'a>(cx: &mut Context<'a>) -> Vec<Job<'a>> {
+    let mut places = JOBS_PER_INFORM;
+    let head = cx.queue().take(DEPTH).take_while(|job| {
+        let has_place = places > 0;
+        places -= usize::from(has_place && job.is_movable());
+        has_place
+    });
+    head.collect()
+}
+
+/// The oldest jobs in this site's queue that may move, each with how it is expected to fare if it stays.
 fn waiting_jobs(cx: &mut Context<'_>) -> Vec<(JobId, Forecast)> {
     let (now, mut ahead) = (cx.now(), cx.status().without_queue());
-    let forecasts = cx.queue().take(JOBS_PER_INFORM).map(|job| {
+    let forecasts = head_of_queue(cx).into_iter().filter_map(|job| {
         let forecast = Forecast::new(&ahead, job, now);
         ahead.add(job, now);
-        (job.id(), forecast)
+        job.is_movable().then_some((job.id(), forecast))
     });
     forecasts.collect()
 }

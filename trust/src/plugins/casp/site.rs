@@ -1,7 +1,7 @@
 //! What one site remembers, and the ASSIGN that both phases send.
 
-use gridweave_core::{Candidate, Cores, Job, JobId, Placement, Span, Time};
-use rustc_hash::FxHashMap;
+use gridweave_core::{Candidate, Cores, Job, JobId, Placement, SiteId, Span, Time};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choice::Offer;
 use super::message::{Context, Message};
@@ -13,6 +13,8 @@ pub(super) struct Casp {
     pub(super) cores: Cores,
     pub(super) submissions: FxHashMap<JobId, Submission>,
     pub(super) promises: Promises,
+    /// The sites that have taken a job and then claimed to be idle.
+    pub(super) liars: FxHashSet<SiteId>,
     pub(super) next_widening: Time,
     pub(super) rescheduling: Rescheduling,
     pub(super) counts: Counts,
@@ -59,6 +61,7 @@ impl Casp {
             cores,
             submissions: FxHashMap::default(),
             promises: Promises::default(),
+            liars: FxHashSet::default(),
             next_widening: Time::ZERO,
             rescheduling: Rescheduling::default(),
             counts: Counts::default(),

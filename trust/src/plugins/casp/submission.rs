@@ -75,6 +75,9 @@ impl Casp {
         if at_home.wait.is_zero() {
             return Placement::Here;
         }
+        if job.fits(cx.site()) {
+            submission.offers.retain(|offer| !self.liars.contains(&offer.site));
+        }
         for offer in &mut submission.offers {
             self.promises.deduct(offer);
         }

@@ -184,3 +184,31 @@ fn an_inform_period_of_nothing_is_refused() {
     let error = policies.check(&sites(&[1]).build().unwrap()).unwrap_err().to_string();
     assert!(error.contains("`inform_every` must be at least 1s"), "{error}");
 }
+
+#[test]
+fn a_site_that_takes_a_job_and_claims_to_be_idle_gets_no_more() {
+    let mut world = sites(&[1, 1]);
+    world.job(job(A, 0, 9000, 1)).fault(Fault::dishonest(B, true, 0.0));
+    (1..=5).for_each(|nth| _ = world.job(job(A, 10 * nth, 1000, 1)));
+    let sent = |avoids_liars| {
+        let scheduler = casp(json!({"avoids_liars": avoids_liars, "reschedule": false}));
+        run(&world, scheduler, friends(json!({}))).metrics.jobs.remote
+    };
+    assert_eq!([sent(true), sent(false)], [1, 5]);
+}
+
+#[test]
+fn an_inform_looks_past_pinned_jobs() {
+    let mut world = sites_with(&[1, 1], |_, site| _ = site.sharing.pinned_users.insert("p".into()));
+    for _ in 0..100 {
+        let mut pinned = job(A, 0, 1000, 1);
+        pinned.user = Some("p");
+        world.job(pinned);
+    }
+    // B is too busy to be worth a move when the last job comes, but is idle long before its estimate.
+    let mut early = job(B, 0, 100, 1);
+    early.estimate = Span::from_hours(100);
+    world.job(early).job(job(A, 10, 100, 1));
+    let last = run(&world, casp(json!({})), friends(json!({}))).records[101];
+    assert!(last.site == B && last.start < Time::from_secs(400), "{last:?}");
+}
