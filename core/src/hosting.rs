@@ -345,7 +345,8 @@ impl Hosts {
         let held = if self.pilots.is_seated(job) {
             self.pilots.alight(fed, job)
         } else {
-            let held = fed.sites.queue(attempt.site).take_allocation(job);
+            let held =
+                fed.sites.queue(attempt.site).take_allocation(job, fed.jobs.tally.keeps_records());
             self.admission.depart(fed, attempt.site, job);
             held
         };
@@ -378,7 +379,7 @@ impl Hosts {
             fed.send_home(job, "its pilot has gone");
         }
         self.pilots.remove(fed, site, id);
-        fed.sites.queue(site).take_allocation(id);
+        fed.sites.queue(site).take_allocation(id, false);
         self.admission.depart(fed, site, id);
         self.copies.enqueue(fed, &mut self.admission, site, id);
     }

@@ -42,7 +42,9 @@ pub use model::{
 };
 pub use network::{Directory, Listing, TraceEvent, TraceKind};
 pub use placing::{Candidate, Placement, Query, Reply, Verdict};
-pub use queue::{Allocator, FreeNode, Overrun, Predictor, QueuePolicy, QueuedJob, Refresh, Status};
+pub use queue::{
+    Aging, Allocator, FreeNode, Overrun, Predictor, QueuePolicy, QueuedJob, Refresh, Status,
+};
 pub use registry::{
     Catalog, ParameterError, ParameterInfo, Plugin, Policies, Policy, PolicyError, PolicyInfo,
     Setup, catalog,

@@ -181,7 +181,7 @@ impl Admission {
     /// A stand-in gives its cores back.
     pub(super) fn release(&mut self, fed: &mut Federation, site: SiteId, job: JobId, hold: Hold) {
         fed.sites.queue(site).finish(job, hold.expected_end, fed.agenda.now());
-        fed.sites.queue(site).take_allocation(job);
+        fed.sites.queue(site).take_allocation(job, false);
         self.depart(fed, site, job);
     }
 

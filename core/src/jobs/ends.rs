@@ -29,7 +29,7 @@ impl End {
 ///
 /// One heap of all would miss the cache at every level, so only the next few are in order.
 #[derive(Debug)]
-pub(super) struct Ends {
+pub(crate) struct Ends {
     /// Those up to `limit`. It is empty only if there are no others.
     near: QuaternaryHeap<Reverse<End>>,
     limit: u64,
@@ -40,12 +40,12 @@ pub(super) struct Ends {
 }
 
 impl Ends {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { near: QuaternaryHeap::new(), limit: 0, far: [const { Vec::new() }; _], filled: 0 }
     }
 
     #[inline]
-    pub(super) fn add(&mut self, time: Time, job: JobId, ticket: u32) {
+    pub(crate) fn add(&mut self, time: Time, job: JobId, ticket: u32) {
         if self.near.is_empty() {
             self.limit = time.as_micros();
         }
@@ -64,13 +64,13 @@ impl Ends {
     }
 
     #[inline]
-    pub(super) fn next_time(&self) -> Option<Time> {
+    pub(crate) fn next_time(&self) -> Option<Time> {
         self.near.peek().map(|Reverse(end)| Time::from_micros(end.micros()))
     }
 
     /// The next job that ends by `now`, and its ticket. `foresee` hears of the jobs that end soon after.
     #[inline]
-    pub(super) fn pop_due(
+    pub(crate) fn pop_due(
         &mut self,
         now: Time,
         foresee: impl FnMut(JobId),

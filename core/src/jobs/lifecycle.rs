@@ -234,7 +234,7 @@ impl Jobs {
         let (attempt, site, cores) = (live.attempt(world.resubmit_limit()), live.at, live.cores);
         let agreed = live.take_price().filter(|&(seller, _)| seller == site);
         let price = agreed.map_or(world.site(site).price, |(_, price)| price);
-        live.cost += price * attempt.core_seconds / 3600.0;
+        live.cost += attempt.cost_at(price);
         self.tally.add_attempt(world.job(id), &attempt, cores);
         if why.is_some() {
             self.save_progress(world, id, &attempt);

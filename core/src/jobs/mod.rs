@@ -9,6 +9,7 @@ mod pages;
 mod stage;
 pub(crate) mod story;
 
+pub(crate) use ends::Ends;
 pub(crate) use lifecycle::Jobs;
 pub(crate) use live::Hold;
 pub(crate) use locks::{Locks, Violation};

@@ -29,6 +29,10 @@ impl Story {
         Self { explained, is_traced, lines: Vec::new(), unsent: Vec::new() }
     }
 
+    pub(crate) fn is_followed(&self) -> bool {
+        self.is_traced || self.explained.is_some()
+    }
+
     /// Adds a line to a job's story, if anybody follows it.
     #[inline]
     pub(crate) fn tell(

@@ -102,6 +102,11 @@ impl Tally {
         }
     }
 
+    #[inline]
+    pub(crate) fn keeps_records(&self) -> bool {
+        self.records.is_some()
+    }
+
     /// The clock moves on to `now` from an instant that left this load.
     #[inline]
     pub(crate) fn advance(&mut self, now: Time, busy_cores: u64, waiting_jobs: u64) {

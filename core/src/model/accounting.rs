@@ -39,7 +39,7 @@ pub(crate) enum Scope {
 }
 
 /// One limit that a job counts against.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Bound {
     pub(crate) scope: Scope,
     pub(crate) measure: Measure,
@@ -72,6 +72,12 @@ impl Accounts {
             }
         }
         indexed
+    }
+
+    /// Whether a job's user can matter to its membership.
+    #[inline]
+    pub(super) fn list_users(&self) -> bool {
+        !self.users.is_empty()
     }
 
     pub(crate) fn membership(&self, cluster: &Cluster, job: Job<'_>, is_guest: bool) -> Membership {

@@ -40,3 +40,11 @@ pub enum Ending {
     /// because a site has left the federation, also ends so, having used nothing.
     Evicted,
 }
+
+impl Attempt {
+    /// What it costs at that price of a core-hour.
+    #[inline]
+    pub(crate) fn cost_at(&self, price: f64) -> f64 {
+        price * self.core_seconds / 3600.0
+    }
+}

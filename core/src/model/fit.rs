@@ -3,8 +3,6 @@
 use super::cluster::Partition;
 use super::ids::{Cores, SiteId};
 use super::job::{Job, Needs};
-use super::layout::Layout;
-use super::placement::Placement;
 use super::site::Site;
 use super::time::Time;
 use super::waiver::Waiver;
@@ -41,16 +39,7 @@ impl Job<'_> {
 
     /// The most cores that it can come to hold at a site that has what it needs.
     fn most_cores(self, site: &Site) -> Cores {
-        let Some(layout) = site.derived.layout.as_deref().filter(|layout| layout.has_nodes())
-        else {
-            return self.cores();
-        };
-        layout
-            .routes(self)
-            .iter()
-            .map(|route| most_cores(layout, &route.placement))
-            .fold(self.cores(), Cores::max)
-            .min(site.cores)
+        site.derived.layout.as_ref().map_or(self.cores(), |layout| layout.fit(self).most_cores)
     }
 
     #[inline]
@@ -64,36 +53,6 @@ impl Job<'_> {
             Some(layout) => layout.fits(self),
         }
     }
-}
-
-/// A job that takes whole nodes may get the largest, and as many as the least useful would take.
-fn most_cores(layout: &Layout, Placement { shape, kinds, .. }: &Placement) -> Cores {
-    if !shape.is_exclusive {
-        // Its part of each node is rounded up to whole physical cores.
-        let steps = kinds.iter().map(|&kind| layout.sample(kind).core_step());
-        let most = |step: u32| match shape.nodes {
-            _ if step == 1 => shape.cores,
-            0 if shape.memory.is_none() && !shape.is_irregular() => {
-                shape.cores.saturating_add(step - 1)
-            }
-            0 => shape.cores.saturating_mul(step),
-            nodes if shape.is_uneven => shape.cores.saturating_add(nodes.saturating_mul(step - 1)),
-            nodes => shape.least_cores().next_multiple_of(step).saturating_mul(nodes),
-        };
-        return Cores(steps.map(most).max().unwrap_or(shape.cores));
-    }
-    let nodes = kinds.iter().map(|&kind| layout.kinds[kind].all);
-    let nodes = nodes.map(|all| (all.cores, shape.gain(all, all))).filter(|node| node.1 > 0);
-    let largest = nodes.clone().map(|(cores, _)| cores).max().unwrap_or(0);
-    let least_gain = nodes.clone().map(|(_, gain)| gain).min().unwrap_or(1);
-    let by_count = shape.need().div_ceil(least_gain).saturating_mul(largest);
-    // If every core counts, all but the last node hold less than it needs.
-    let is_by_cores = shape.nodes == 0 && nodes.clone().all(|(cores, gain)| cores == gain);
-    Cores(if is_by_cores {
-        by_count.min(shape.cores.saturating_add(largest) - 1)
-    } else {
-        by_count
-    })
 }
 
 impl World {

@@ -9,7 +9,9 @@ use super::accounting::{Accounts, Membership};
 use super::bytes::Bytes;
 use super::ids::{Cores, SiteId, UserId};
 use super::job::Job;
+use super::memo::Memo;
 use super::room::{Gpus, Room};
+use super::time::Span;
 use crate::model::cluster::{Cluster, Limits, Node, Partition, Resources};
 
 #[derive(Debug)]
@@ -29,6 +31,20 @@ pub(crate) struct Layout {
     pub(crate) guest_limits: Limits,
     /// That of [`Cluster::recorded`].
     pub(super) recorded: Option<Box<Layout>>,
+    /// Schedulers ask of every job and site whether they fit, and finding the routes takes long.
+    fits: Memo<Asker, Fit>,
+}
+
+/// All that a job's routes depend on: the address of its needs, its cores and user, and whether it is a guest.
+type Asker = (usize, Cores, Option<UserId>, bool);
+
+/// What the routes of a job come to.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Fit {
+    /// The longest estimate that any takes, if there is one.
+    pub(super) longest: Option<Span>,
+    /// The most cores that it can come to hold.
+    pub(super) most_cores: Cores,
 }
 
 /// The nodes that are alike, and in the same partitions.
@@ -63,6 +79,7 @@ impl Layout {
             site,
             cores,
             recorded,
+            fits: Memo::new(),
         };
         let mut memberships = vec![Vec::new(); cluster.nodes.len()];
         for (index, partition) in cluster.partitions.iter().enumerate() {
@@ -123,6 +140,15 @@ impl Layout {
         names.iter().map(|name| self.by_name[name]).collect()
     }
 
+    /// That of this job and of all like it, which `work_out` is asked for once.
+    #[inline]
+    pub(super) fn fit_or(&self, job: Job<'_>, work_out: impl Fn() -> Fit) -> Fit {
+        let user = job.user().filter(|_| self.accounts.list_users());
+        let needs = std::ptr::from_ref(job.needs).addr();
+        *self.fits.get((needs, job.cores(), user, self.is_guest(job)), work_out)
+    }
+
+    #[inline]
     pub(crate) fn is_guest(&self, job: Job<'_>) -> bool {
         job.home() != self.site
     }

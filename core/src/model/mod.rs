@@ -19,6 +19,7 @@ mod ids;
 pub(crate) mod job;
 pub(crate) mod layout;
 mod licenses;
+mod memo;
 mod network;
 mod pilots;
 pub(crate) mod placement;

@@ -4,8 +4,9 @@ use std::mem::discriminant;
 
 use super::accounting::{Bound, Membership, Scope};
 use super::bytes::Bytes;
+use super::ids::Cores;
 use super::job::Job;
-use super::layout::Layout;
+use super::layout::{Fit, Layout};
 use super::placement::Placement;
 use super::request::Memory;
 use super::shape::Ask;
@@ -39,20 +40,27 @@ pub(crate) fn taking(
 }
 
 impl Layout {
+    #[inline]
     pub(crate) fn fits(&self, job: Job<'_>) -> bool {
-        self.fits_unexcused(job)
-            || self.has_run(job) && {
-                let routes = self.routes(job);
-                taking(
-                    job.estimate(),
-                    routes.iter().map(|own| (own.time_limit, own.takes_overlong)),
-                )
-                .next()
-                .is_some()
-            }
+        self.fit(job).longest >= Some(job.estimate())
     }
 
     #[inline]
+    pub(super) fn fit(&self, job: Job<'_>) -> Fit {
+        self.fit_or(job, || {
+            let routes = self.routes(job);
+            let longest =
+                |own: &Route| if own.takes_overlong { Span::FOR_EVER } else { own.time_limit };
+            let on_nodes = routes.iter().filter(|_| self.has_nodes());
+            let most =
+                on_nodes.map(|own| self.most_cores(&own.placement)).fold(job.cores(), Cores::max);
+            Fit {
+                longest: routes.iter().map(longest).max(),
+                most_cores: if self.has_nodes() { most.min(self.cores) } else { most },
+            }
+        })
+    }
+
     fn fits_unexcused(&self, job: Job<'_>) -> bool {
         let membership = self.membership(job);
         self.routes_with(job, &membership, Waivers::NONE)
@@ -242,6 +250,39 @@ impl Layout {
             discriminant(&was.scope) == discriminant(&bound.scope)
                 && was.measure == bound.measure
                 && was.most <= bound.most
+        })
+    }
+
+    /// The most cores that a job can come to hold. One that takes whole nodes may get the largest, and as many as the least useful
+    /// would take.
+    fn most_cores(&self, Placement { shape, kinds, .. }: &Placement) -> Cores {
+        if !shape.is_exclusive {
+            // Its part of each node is rounded up to whole physical cores.
+            let steps = kinds.iter().map(|&kind| self.sample(kind).core_step());
+            let most = |step: u32| match shape.nodes {
+                _ if step == 1 => shape.cores,
+                0 if shape.memory.is_none() && !shape.is_irregular() => {
+                    shape.cores.saturating_add(step - 1)
+                }
+                0 => shape.cores.saturating_mul(step),
+                nodes if shape.is_uneven => {
+                    shape.cores.saturating_add(nodes.saturating_mul(step - 1))
+                }
+                nodes => shape.least_cores().next_multiple_of(step).saturating_mul(nodes),
+            };
+            return Cores(steps.map(most).max().unwrap_or(shape.cores));
+        }
+        let nodes = kinds.iter().map(|&kind| self.kinds[kind].all);
+        let nodes = nodes.map(|all| (all.cores, shape.gain(all, all))).filter(|node| node.1 > 0);
+        let largest = nodes.clone().map(|(cores, _)| cores).max().unwrap_or(0);
+        let least_gain = nodes.clone().map(|(_, gain)| gain).min().unwrap_or(1);
+        let by_count = shape.need().div_ceil(least_gain).saturating_mul(largest);
+        // If every core counts, all but the last node hold less than it needs.
+        let is_by_cores = shape.nodes == 0 && nodes.clone().all(|(cores, gain)| cores == gain);
+        Cores(if is_by_cores {
+            by_count.min(shape.cores.saturating_add(largest) - 1)
+        } else {
+            by_count
         })
     }
 

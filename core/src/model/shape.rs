@@ -96,7 +96,7 @@ impl Shape {
     }
 
     /// What a node that has `all` gives towards the [need](Self::need) while `free` is free.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn gain(&self, free: Room, all: Room) -> u32 {
         if free.cores < self.least_cores
             || free.memory < self.memory_on(self.least_cores)

@@ -107,6 +107,16 @@ impl Span {
 }
 
 impl Span {
+    /// The least that any job is planned to last, so that it needs its cores at some instant.
+    pub(crate) const INSTANT: Self = Self(1);
+    pub(crate) const FOR_EVER: Self = Self(u64::MAX);
+
+    /// The longest span that is shorter, if there is one.
+    #[inline]
+    pub(crate) fn just_under(self) -> Option<Self> {
+        self.0.checked_sub(1).map(Self)
+    }
+
     /// This span times `to` over `from`. It is exact if either equals `from`, and unchanged if that is 0.
     #[inline]
     pub(crate) fn scaled(self, to: Self, from: Self) -> Self {

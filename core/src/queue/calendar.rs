@@ -1,5 +1,8 @@
 //! Reservations and outages, as time reaches them.
 
+use std::cell::Cell;
+use std::collections::VecDeque;
+
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
@@ -34,7 +37,7 @@ pub(crate) struct Calendar {
     times: Vec<Vec<usize>>,
     numbers: FxHashMap<String, usize>,
     /// The reservations that have not ended, in order of their starts.
-    pending: Vec<usize>,
+    pending: VecDeque<usize>,
     /// For each node, its reservations that have not ended, the next one last.
     ahead: Vec<Vec<usize>>,
     /// For each node, when the first of those begins.
@@ -43,6 +46,7 @@ pub(crate) struct Calendar {
     outage_changes: Vec<OutageChange>,
     /// When reservations begin or end, the next time last.
     changes: Vec<Time>,
+    looks: Cell<u64>,
 }
 
 impl Calendar {
@@ -94,11 +98,12 @@ impl Calendar {
             outages,
             times,
             numbers,
-            pending,
+            pending: pending.into(),
             ahead,
             reserved_from,
             outage_changes,
             changes,
+            looks: Cell::new(0),
         };
         calendar.forget_ended(Time::ZERO);
         calendar
@@ -139,11 +144,33 @@ impl Calendar {
     }
 
     fn forget_ended(&mut self, now: Time) {
-        self.pending.retain(|&index| self.reservations[index].end > now);
+        let begun = self.pending.partition_point(|&index| self.reservations[index].start <= now);
+        for place in (0..begun).rev() {
+            if self.reservations[self.pending[place]].end <= now {
+                self.pending.remove(place);
+            }
+        }
         for (own, from) in self.ahead.iter_mut().zip(&mut self.reserved_from) {
             while own.pop_if(|index| self.reservations[*index].end <= now).is_some() {}
             *from = own.last().map_or(Time::NEVER, |&index| self.reservations[index].start);
         }
+    }
+
+    /// How often a reservation has been looked at.
+    pub(crate) fn looks(&self) -> u64 {
+        self.looks.get()
+    }
+
+    #[inline]
+    fn look_at(&self, index: usize) -> &Period {
+        self.looks.set(self.looks.get() + 1);
+        &self.reservations[index]
+    }
+
+    /// When the first reservation that has not ended begins, or began.
+    #[inline]
+    pub(crate) fn first_reserved(&self) -> Time {
+        self.pending.front().map_or(Time::NEVER, |&index| self.reservations[index].start)
     }
 
     /// When a node's next reservation begins, or its present one began.
@@ -159,13 +186,14 @@ impl Calendar {
         from: Time,
         until: Time,
     ) -> impl Iterator<Item = &Period> {
-        let pending = self.pending.iter().map(|&index| &self.reservations[index]);
+        let pending = self.pending.iter().map(|&index| self.look_at(index));
         pending.take_while(move |own| own.start < until).filter(move |own| own.end > from)
     }
 
     /// Whether an outage or a reservation that began after `since` holds a node at `now`.
     pub(crate) fn has_closed(&self, node: usize, since: Time, now: Time) -> bool {
-        let mut periods = self.outages.iter().chain(self.reservations_of(node, now));
+        let begun = self.reservations_of(node, now).take_while(|own| own.start <= now);
+        let mut periods = self.outages.iter().chain(begun);
         periods
             .any(|own| own.nodes[node] && since < own.start && (own.start..own.end).contains(&now))
     }
@@ -175,7 +203,7 @@ impl Calendar {
         self.ahead[node]
             .iter()
             .rev()
-            .map(|&index| &self.reservations[index])
+            .map(|&index| self.look_at(index))
             .filter(move |own| own.end > now)
     }
 }

@@ -42,6 +42,11 @@ impl Queue {
         self.form.as_ref().right().map(Box::as_ref)
     }
 
+    /// Whether it only ever starts jobs, at once, and asks for no pass.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.cluster().is_none() && self.rental.is_none()
+    }
+
     /// Adds a job that fits the site, and has been free to run since `eligible`.
     #[inline]
     pub(crate) fn push(&mut self, job: Job<'_>, duration: Span, eligible: Time, now: Time) {
@@ -78,10 +83,10 @@ impl Queue {
         }
     }
 
-    /// What a job that has just stopped held, at a site that has a cluster.
+    /// What a job that has just stopped held, at a site that has a cluster. Only records need its nodes listed.
     #[inline]
-    pub(crate) fn take_allocation(&mut self, job: JobId) -> Option<Allocation> {
-        self.form.as_mut().right()?.take_allocation(job)
+    pub(crate) fn take_allocation(&mut self, job: JobId, lists_nodes: bool) -> Option<Allocation> {
+        self.form.as_mut().right()?.take_allocation(job, lists_nodes)
     }
 
     /// Whether a drain or a reservation has closed a node that a job was given at `since`.
@@ -226,6 +231,11 @@ impl Queue {
     /// Why the last pass left such jobs waiting.
     pub(crate) fn cause(&mut self, waiter: &Waiter, now: Time) -> Cause {
         self.form.as_mut().either(|pool| pool.cause(waiter), |cluster| cluster.cause(waiter, now))
+    }
+
+    /// How often a waiting job or a reservation has been looked at, in a queue that is no pool.
+    pub(crate) fn looks(&self) -> u64 {
+        self.cluster().map_or(0, ClusterQueue::looks)
     }
 
     /// The role of its policy whose code was running when the run stopped.

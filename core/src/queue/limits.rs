@@ -12,7 +12,7 @@ use crate::model::{Cluster, JobId, Resources, Span, Time, UserId};
 use crate::queue::nodes::{Holding, NodeCounts};
 
 /// What one job counts against.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Claim {
     checks: Vec<Check>,
     /// The counters of jobs that gain age, each with its limit.
@@ -21,7 +21,7 @@ pub(crate) struct Claim {
     seats: Vec<(usize, u32)>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Check {
     counter: usize,
     bound: Bound,
@@ -35,6 +35,11 @@ impl Claim {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.checks.is_empty() && self.seats.is_empty()
+    }
+
+    /// Whether a job's time limit matters to what holds it.
+    pub(crate) fn counts_minutes(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check.bound.measure, Measure::Minutes(_)))
     }
 
     /// Whether it counts against nothing but a cap on guests.
@@ -168,7 +173,23 @@ impl Counters {
         passed.map(|check| Hold::Limit(&check.bound)).or_else(|| Some(Hold::License(lacking()?.0)))
     }
 
-    /// The same by the `resources` of the nodes that it would get.
+    /// The longest time limit with which nothing holds a job.
+    #[inline]
+    pub(crate) fn longest_unheld(&self, claim: &Claim) -> Option<Span> {
+        let longest = |check: &Check| {
+            let used = self.counters[check.counter].used;
+            let is_binding = matches!(check.bound.measure, Measure::Minutes(_)) && used > 0;
+            let left =
+                is_binding.then(|| (u128::from(check.bound.most) * MINUTE).saturating_sub(used));
+            u64::try_from(left?.checked_div(check.asks.into())?).ok()
+        };
+        let longest = claim.checks.iter().filter_map(longest).min();
+        self.hold(claim, Span::ZERO)
+            .is_none()
+            .then(|| longest.map_or(Span::FOR_EVER, Span::from_micros))
+    }
+
+    /// The same as [`Self::hold`] by the `resources` of the nodes that it would get.
     pub(crate) fn hold_on<'a>(
         &self,
         claim: &'a Claim,

@@ -18,12 +18,13 @@ mod policies;
 mod pool;
 mod predictor;
 mod rental;
+mod sorted;
 
 pub use allocator::{Allocator, FreeNode};
 pub(crate) use contract::Queue;
 pub(crate) use decisions::{Claimants, Decisions, Reason, Stop, Waiter, Waiting};
 pub use forecast::Status;
 pub(crate) use forecast::{Inbound, Load};
-pub use order::{QueuePolicy, QueuedJob, Refresh};
+pub use order::{Aging, QueuePolicy, QueuedJob, Refresh};
 pub(crate) use policies::QueuePolicies;
 pub use predictor::{Overrun, Predictor};

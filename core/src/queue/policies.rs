@@ -2,7 +2,7 @@
 
 use super::allocator::{Allocator, FreeNode};
 use super::forecast::Status;
-use super::order::{QueuePolicy, QueuedJob};
+use super::order::{Aging, QueuePolicy, QueuedJob};
 use super::predictor::Predictor;
 use crate::model::{Report, Role, Time};
 
@@ -55,6 +55,13 @@ impl Slot<dyn QueuePolicy> {
     #[inline]
     pub(crate) fn rank(&mut self, job: QueuedJob<'_>, now: Time) -> f64 {
         self.ask(|policy| checked(policy.rank(job, now))).unwrap_or(0.0)
+    }
+
+    /// That of a job to which it has given one before.
+    pub(crate) fn aging(&mut self, job: QueuedJob<'_>, now: Time) -> Aging {
+        let aging =
+            self.ask(|policy| policy.aging(job, now).expect("it gave an aging only at times"));
+        aging.expect("only a policy has jobs age")
     }
 
     pub(crate) fn rank_all(&mut self, jobs: &[QueuedJob<'_>], status: &Status) -> Vec<f64> {

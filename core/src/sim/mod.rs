@@ -1,5 +1,6 @@
 //! The simulator: one thread and one clock. Everything that calls a policy is here.
 
+mod alone;
 pub(crate) mod breach;
 mod causes;
 mod dispatch;

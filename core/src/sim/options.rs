@@ -95,6 +95,9 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// False if every seed gives this outcome on this world.
     pub used_randomness: bool,
+    /// How often the queues of clusters looked at a waiting job or a reservation. It measures their work alike
+    /// on any machine, and may change with any version.
+    pub queue_looks: u64,
     /// The roles whose factories saw every site, and so may have read its price.
     pub(crate) price_readers: Vec<Role>,
 }

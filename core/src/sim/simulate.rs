@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 
+use super::alone;
 use super::breach::{Breach, BreachKind, RunError, panic_text};
 use super::dispatch::Dispatcher;
 use super::options::{Options, Outcome};
@@ -18,7 +19,7 @@ use crate::hosting::Hosts;
 use crate::jobs::story::Story;
 use crate::jobs::{Jobs, Locks};
 use crate::metrics::{ByRole, Tally};
-use crate::model::{Job, Report, Role, SiteId, World};
+use crate::model::{Fault, Job, Report, Role, SiteId, World};
 use crate::network::{Directory, Links, Publications, Trace};
 use crate::placing::{Broker, Searches};
 use crate::registry::{Policies, Policy};
@@ -38,7 +39,10 @@ pub fn simulate(
     let run = assemble(world, policies, options, plugins, orders);
     let mut simulation = Simulation::new(run, policies, options);
     let reports = catch_unwind(AssertUnwindSafe(|| {
-        simulation.finish()?;
+        match alone::suffices(&mut simulation.run, policies, options) {
+            true => alone::run(&mut simulation.run.engine.fed, options)?,
+            false => simulation.finish()?,
+        }
         let Dispatcher { plugins, engine, active, .. } = &mut simulation.run;
         let mut report = Report::new(engine.fed.now());
         plugins.report(&mut report, active);
@@ -88,6 +92,7 @@ pub fn simulate(
         trace: fed.links.trace().take_events(),
         warnings,
         price_readers,
+        queue_looks: fed.sites.looks(),
         used_randomness: fed.chance.was_used() || seed.was_used.load(Ordering::Relaxed),
     })
 }
@@ -108,6 +113,9 @@ fn assemble<'a>(
     let mut links = Links::new(world, chance.of_jitter(), plugins.scheduler_of_site.clone(), trace);
     if options.audits {
         links.follow_knowledge();
+    }
+    if plugins.link_interest(true).contacts && world.faults().iter().any(Fault::is_outage) {
+        links.follow_contacts();
     }
     let tally = Tally::new(world, options.record_jobs || options.causes, options.detail);
     let (sites, jobs) =

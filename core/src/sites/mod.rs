@@ -77,6 +77,10 @@ impl Sites {
         self.sites.iter().enumerate().find_map(active)
     }
 
+    pub(crate) fn looks(&self) -> u64 {
+        self.sites.iter().map(|site| site.queue.looks()).sum()
+    }
+
     /// Adds the metrics of the queues' policies.
     pub(crate) fn report(&mut self, report: &mut Report) {
         self.sites.iter_mut().for_each(|site| site.queue.report(report));

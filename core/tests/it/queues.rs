@@ -136,6 +136,27 @@ proptest! {
             check(rows.clone(), 8, discipline);
         }
     }
+
+    /// Only the main loop keeps the detail, so a run without it takes the short way.
+    #[test]
+    fn sites_that_go_alone_give_the_same_results_without_the_main_loop(rows in rows(8, 90), warm_up in 0..30u64) {
+        let mut world = World::builder();
+        for (queue, speed) in [(Discipline::Fcfs, 1.0), (Discipline::Easy, 0.7), (Discipline::Conservative, 3.0)] {
+            let mut site = Site::new(queue.to_string(), 8);
+            (site.queue, site.speed, site.price) = (queue, speed, speed);
+            world.site(site);
+        }
+        for (index, row) in rows.iter().enumerate() {
+            let mut job = job(SiteId::new(index % 3), row.submit, row.runtime, row.cores);
+            job.estimate = Span::from_secs(row.estimate);
+            world.job(job);
+        }
+        world.warm_up(Time::from_secs(warm_up));
+        let (world, mut options) = (world.build().unwrap(), recording(1));
+        let mut long_way = simulate(&world, &policies(&[]), &options).unwrap();
+        (options.detail, long_way.detail) = (false, None);
+        assert_eq!(simulate(&world, &policies(&[]), &options).unwrap(), long_way);
+    }
 }
 
 proptest! {

@@ -5,7 +5,8 @@ use gridweave_core::{Role, catalog};
 use crate::measure::{Result, gridweave};
 
 /// These ask every site about every job or lock, so they get a tenth of the sites.
-const QUADRATIC: [&str; 4] = ["cohort", "earliest-start", "pilots", "ricart-agrawala"];
+const QUADRATIC: [&str; 5] =
+    ["cohort", "earliest-start", "peer-scheduling", "pilots", "ricart-agrawala"];
 
 const RUNS: u32 = 3;
 
@@ -59,8 +60,14 @@ fn policies() -> Result<Vec<Row>> {
             }
             role => {
                 let flags = format!("--{role} {name}");
-                rows.push(row(format!("{name}, jobs"), &flags, |size| {
-                    longer(size, "cores = 16", 0.9)
+                // Without checkpoints, the work that preemption loses would overload the sites.
+                let saves = if name == "least-attained-service" {
+                    "checkpoint = { every = 0 }"
+                } else {
+                    ""
+                };
+                rows.push(row(format!("{name}, jobs"), &flags, move |size| {
+                    longer(size, &format!("cores = 16\n{saves}"), 0.9)
                 }));
                 continue;
             }
@@ -83,6 +90,31 @@ fn queues() -> Vec<Row> {
     each.collect()
 }
 
+/// Ten times the jobs at one cluster, most of which wait.
+fn deep_queues() -> Vec<Row> {
+    let cluster = |keys: String, jobs: u32, load: f64| {
+        format!(
+            "[[site]]\nname = 'a'\nnodes = [{{ count = 10, cores = 32, memory = '128G' }}]\n{keys}\n\
+             [[workload]]\ngenerator = 'realistic'\njobs = {jobs}\nload = {load}\nusers = 50\n\
+             lock_share = 0\nmemory = [{{ per_core = '2G' }}]\n"
+        )
+    };
+    let deep = |name, flags, keys: &'static str, jobs: u32| {
+        row(name, flags, move |size| cluster(keys.into(), jobs * size, 3.0))
+    };
+    vec![
+        deep("multifactor, a deep queue", "--queue slurm --priority multifactor", "", 10_000),
+        deep("jobs behind a limit", "--queue slurm", "per_user = { jobs = 2 }", 10_000),
+        deep("conservative, a deep queue", "--queue conservative", "", 1500),
+        row("reservations and jobs", "--queue slurm", move |size| {
+            let each = (0..100 * size).map(|own| {
+                format!("{{ nodes = 'n{}', at = {}, duration = 600 }},", own % 10 + 1, own * 7500)
+            });
+            cluster(format!("reservation = [{}]", String::from_iter(each)), 10_000 * size, 0.7)
+        }),
+    ]
+}
+
 fn faults_and_features() -> Vec<Row> {
     let halves = |fault: &'static str, half: u32, job_keys: &'static str| {
         move |size: u32| {
@@ -101,9 +133,8 @@ fn faults_and_features() -> Vec<Row> {
         row("a partition into halves", "", halves("partition", 2000, "")),
         row("a crash, with locks", "", halves("crash", 2000, locks)),
         row("a partition, with locks", "", halves("partition", 2000, locks)),
-        // It hears of every link that breaks, so it gets a tenth of the sites.
-        row("a crash, weave", "--scheduler weave", halves("crash", 200, "")),
-        row("a partition, weave", "--scheduler weave", halves("partition", 200, "")),
+        row("a crash, weave", "--scheduler weave", halves("crash", 2000, "")),
+        row("a partition, weave", "--scheduler weave", halves("partition", 2000, "")),
         row("work-stealing, idle sites", "--scheduler work-stealing", few_jobs),
         row("deadline-chain, idle sites", "--scheduler deadline-chain", few_jobs),
         row("terms of sharing, sites", sharing, move |size| wider(100 * size, "") + terms),
@@ -121,7 +152,7 @@ pub(crate) fn run() -> Result {
         "ten times the size", "CPU s", "CPU", "memory", "entries"
     );
     for Row { name, scenario, flags } in
-        policies()?.into_iter().chain(queues()).chain(faults_and_features())
+        policies()?.into_iter().chain(queues()).chain(deep_queues()).chain(faults_and_features())
     {
         // The CPU seconds, the peak memory, and the entries that all messages carried.
         let measure = |size| -> Result<[f64; 3]> {

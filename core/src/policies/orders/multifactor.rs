@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fair_tree::FairTree;
 use crate::{
-    Association, ParameterError, QueuePolicy, QueuedJob, Refresh, Site, Span, Time, Weights,
+    Aging, Association, ParameterError, QueuePolicy, QueuedJob, Refresh, Site, Span, Time, Weights,
 };
 
 /// Slurm's multifactor priority: a weighted sum of factors, each from 0 to 1, less the job's `nice`. The
@@ -194,6 +194,30 @@ impl Multifactor {
         weights.terms(job.resources()).zip(weights.terms(job.capacity())).map(term).sum()
     }
 
+    #[inline]
+    fn fair_share(&mut self, job: QueuedJob, now: Time) -> f64 {
+        self.update(now);
+        match self.weights.fair_tree {
+            true => self.tree.factor(job),
+            false => self.tree.classic_factor(job, self.weights.dampening),
+        }
+    }
+
+    #[inline(always)]
+    fn priority(&mut self, job: QueuedJob, now: Time) -> Aging {
+        let Parameters { age, size, fair_share, max_age, .. } = self.weights;
+        let terms = [
+            if size > 0.0 { size * self.size(job) } else { 0.0 },
+            self.per_partition_priority * f64::from(job.partition().map_or(0, |p| p.priority)),
+            self.per_qos_priority * f64::from(job.qos().map_or(0, |qos| qos.priority)),
+            job.association().map_or(0.0, |own| self.of_associations[own]),
+            if self.weighs_resources { self.of_resources(job) } else { 0.0 },
+            if fair_share > 0.0 { fair_share * self.fair_share(job, now) } else { 0.0 },
+            -f64::from(job.request().nice),
+        ];
+        Aging::new(age, max_age, terms)
+    }
+
     fn charge(&mut self, job: QueuedJob, sign: f64, now: Time) {
         if self.weights.fair_share > 0.0 {
             self.update(now);
@@ -205,27 +229,12 @@ impl Multifactor {
 
 impl QueuePolicy for Multifactor {
     fn rank(&mut self, job: QueuedJob, now: Time) -> f64 {
-        let Parameters { age, size, fair_share, max_age, .. } = self.weights;
-        let waited = if self.weights.accrue_always { now - job.submit() } else { job.age(now) };
-        let waited = waited.as_micros() as f64;
-        let mut priority = age * (waited / max_age.as_micros() as f64).min(1.0)
-            + size * self.size(job)
-            + self.per_partition_priority * f64::from(job.partition().map_or(0, |p| p.priority))
-            + self.per_qos_priority * f64::from(job.qos().map_or(0, |qos| qos.priority));
-        priority += job.association().map_or(0.0, |own| self.of_associations[own]);
-        if self.weighs_resources {
-            priority += self.of_resources(job);
-        }
-        if fair_share > 0.0 {
-            self.update(now);
-            priority += fair_share
-                * match self.weights.fair_tree {
-                    true => self.tree.factor(job),
-                    false => self.tree.classic_factor(job, self.weights.dampening),
-                };
-        }
-        // A priority of 0 would mean that the job is held.
-        -f64::from(((priority - f64::from(job.request().nice)) as u32).max(1))
+        let age = if self.weights.accrue_always { now - job.submit() } else { job.age(now) };
+        self.priority(job, now).rank(age)
+    }
+
+    fn aging(&mut self, job: QueuedJob, now: Time) -> Option<Aging> {
+        Some(self.priority(job, now))
     }
 
     fn refresh(&self) -> Refresh {

@@ -1,8 +1,12 @@
 //! The reservations that protect waiting jobs from those that pass them.
 
+mod floors;
+mod outlook;
 mod plan;
+mod profile;
 mod profiles;
 mod releases;
+mod shared;
 mod snapshot;
 mod whole_nodes;
 

@@ -2,12 +2,12 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::releases::{Releases, Vacancy, expected};
+use super::releases::{Releases, expected};
+use super::shared::Shared;
 use super::snapshot::Snapshot;
 use crate::model::room::Room;
 use crate::model::{Passes, Span, Time};
-use crate::queue::nodes::selection;
-use crate::queue::nodes::selection::Offer;
+use crate::queue::nodes::selection::{self, Offer, Ready};
 use crate::queue::nodes::{Demand, Holding, have_in_common};
 
 /// Slurm releases running jobs in groups. The first spans this, and each later one twice as much.
@@ -20,6 +20,17 @@ struct Booking {
     nodes: FixedBitSet,
 }
 
+/// The nodes that were last found open. Like jobs come in a row, and each need only add the newest bookings.
+#[derive(Debug, Default)]
+struct Opening {
+    /// For which need, from when and for how long.
+    asked: Option<(u32, Time, Span)>,
+    booked: usize,
+    nodes: FixedBitSet,
+    /// When more may be.
+    later: Time,
+}
+
 #[derive(Debug)]
 pub(crate) struct WholeNodePlan {
     resolution: Span,
@@ -28,11 +39,15 @@ pub(crate) struct WholeNodePlan {
     /// Those of this pass come first, and the others are kept to be used again.
     bookings: Vec<Booking>,
     booked: usize,
-    /// For the job that is being placed: the nodes that no booking closes to it, those of them that
-    /// could take their part, and what is free on each of those that is not idle.
+    /// For a start now, and for a later one.
+    openings: [Opening; 2],
+    /// The start and the end of the booking that was last found.
+    found: (Time, Time),
+    /// For the job that is being placed: the nodes that no booking closes to it, and those of them that
+    /// could take their part.
     open: FixedBitSet,
     ready: FixedBitSet,
-    free: Vec<Room>,
+    shared: Shared,
     offers: Vec<Offer>,
 }
 
@@ -44,9 +59,11 @@ impl WholeNodePlan {
             releases: Releases::new(nodes),
             bookings: Vec::new(),
             booked: 0,
+            openings: Default::default(),
+            found: Default::default(),
             open: FixedBitSet::with_capacity(nodes),
             ready: FixedBitSet::with_capacity(nodes),
-            free: vec![Room::default(); nodes],
+            shared: Shared::new(nodes),
             offers: Vec::new(),
         }
     }
@@ -54,6 +71,7 @@ impl WholeNodePlan {
     pub(crate) fn clear(&mut self) {
         self.releases.clear();
         self.booked = 0;
+        self.openings.iter_mut().for_each(|opening| opening.asked = None);
     }
 
     /// A job is about to start, so the running jobs are no longer those that were listed.
@@ -80,23 +98,19 @@ impl WholeNodePlan {
         duration: Span,
     ) -> Option<Holding> {
         let (nodes, shape) = (snapshot.nodes, demand.shape);
-        if shape.nodes == 1 && nodes.weights().is_none() && !demand.is_irregular() {
-            self.find_open(snapshot, demand, snapshot.now, duration);
-            nodes.keep_ready(demand, &mut self.open);
-            self.open.minimum()?;
-            let node = selection::tightest(&self.open, |node| {
-                shape.usable_cores(nodes.free(node)) / shape.cores
-            });
-            return Some(vec![nodes.share(shape, (0, node), 1, nodes.free(node).gpus)]);
-        }
         if !self.lets_start(snapshot, demand, duration) {
             return None;
         }
         if !demand.may_share && shape.nodes > 1 && nodes.weights().is_none() {
             self.open.intersect_with(nodes.idle());
-            selection::keep_runs(&mut self.open, shape.nodes);
+            let mut runs = selection::ready_now(nodes, shape, &self.open).choice()?;
+            runs.sort_unstable_by_key(|run| run.start);
             let part = |(index, node)| nodes.share(shape, (index, node), 1, nodes.free(node).gpus);
-            return Some((0..shape.nodes).zip(self.open.ones()).map(part).collect());
+            return Some((0..).zip(runs.into_iter().flatten()).map(part).collect());
+        }
+        if nodes.are_plain_to(demand) {
+            nodes.keep_ready(demand, &mut self.open);
+            return selection::ready_now(nodes, shape, &self.open).holding();
         }
         self.offers.clear();
         for node in nodes.likely(Demand { allowed: &self.open, ..demand }) {
@@ -107,20 +121,23 @@ impl WholeNodePlan {
         selection::choose(nodes, demand, &self.offers)
     }
 
-    /// Books the nodes on which a job is expected to start, if that is up to `horizon`. Gives the start
-    /// of the booking, and its nodes.
-    pub(crate) fn reserve(
+    /// Finds the nodes on which a job is expected to start, if that is up to `horizon`, and gives the start
+    /// of its booking. It is first tried at `floor`, which moves on for as long as the open nodes are too few.
+    pub(crate) fn earliest(
         &mut self,
         snapshot: Snapshot<'_>,
         demand: Demand<'_>,
         duration: Span,
-        horizon: Time,
-    ) -> Option<(Time, &FixedBitSet)> {
-        let mut from = snapshot.now;
+        (floor, horizon): (&mut Time, Time),
+    ) -> Option<Time> {
+        let mut from = *floor;
         let start = loop {
             // The job is tried on the nodes that are open now, and again when the next booking ends.
             let later = self.find_open(snapshot, demand, from, duration);
             let released = self.expected_start(snapshot, demand, later.min(horizon));
+            if released.is_none() && from == *floor {
+                *floor = later;
+            }
             from = match released.filter(|&released| released <= later) {
                 None => Some(later).filter(|&later| later <= horizon && later < Time::NEVER)?,
                 Some(released) => {
@@ -128,9 +145,9 @@ impl WholeNodePlan {
                     self.choose(snapshot, demand, released);
                     let is_closed =
                         |(_, nodes): (Time, &FixedBitSet)| have_in_common(nodes, &self.ready, 1);
+                    let booked = booked(&self.bookings[..self.booked], start, duration);
                     if start == from
-                        || !periods(&self.bookings[..self.booked], snapshot, start, duration)
-                            .any(is_closed)
+                        || !booked.chain(reserved(snapshot, start, duration)).any(is_closed)
                     {
                         break start;
                     }
@@ -139,16 +156,20 @@ impl WholeNodePlan {
             };
         };
         let round = |time: Time| self.round_down(time, self.resolution);
-        let (start, end) =
-            (round(start), round(start + duration).max(round(start) + self.resolution));
+        self.found = (round(start), round(start + duration).max(round(start) + self.resolution));
+        Some(self.found.0)
+    }
+
+    /// Books what was last found, and gives its start and its nodes.
+    pub(crate) fn book(&mut self) -> (Time, &FixedBitSet) {
         if self.booked == self.bookings.len() {
             self.bookings.push(Booking::default());
         }
         let booking = &mut self.bookings[self.booked];
         self.booked += 1;
-        (booking.start, booking.end) = (start, end);
+        (booking.start, booking.end) = self.found;
         booking.nodes.clone_from(&self.ready);
-        Some((start, &booking.nodes))
+        (booking.start, &booking.nodes)
     }
 
     /// Sets the nodes that are open for `duration` from `from`, and gives when more may be.
@@ -159,20 +180,19 @@ impl WholeNodePlan {
         from: Time,
         duration: Span,
     ) -> Time {
-        self.open.as_mut_slice().copy_from_slice(demand.allowed.as_slice());
-        periods(&self.bookings[..self.booked], snapshot, from, duration).fold(
-            Time::NEVER,
-            |later, (end, nodes)| {
-                let (open, mut closed) = (self.open.as_mut_slice().iter_mut(), 0);
-                for ((open, node), allowed) in
-                    open.zip(nodes.as_slice()).zip(demand.allowed.as_slice())
-                {
-                    *open &= !node;
-                    closed |= node & allowed;
-                }
-                if closed != 0 { end.min(later) } else { later }
-            },
-        )
+        let opening = &mut self.openings[usize::from(from > snapshot.now)];
+        let asked = demand.need.map(|need| (need, from, duration));
+        if asked.is_none() || asked != opening.asked {
+            (opening.asked, opening.booked, opening.later) = (asked, 0, Time::NEVER);
+            opening.nodes.clone_from(demand.allowed);
+            reserved(snapshot, from, duration).for_each(|period| opening.close(demand, period));
+        }
+        let bookings =
+            &self.bookings[std::mem::replace(&mut opening.booked, self.booked)..self.booked];
+        booked(bookings, from, duration).for_each(|period| opening.close(demand, period));
+        self.open.as_mut_slice().copy_from_slice(opening.nodes.as_slice());
+        self.shared.clear();
+        opening.later
     }
 
     /// Releases the running jobs on the open nodes group by group until the job fits, and gives the end
@@ -231,90 +251,65 @@ impl WholeNodePlan {
     /// Whether enough open nodes could take their part at `time`.
     fn fits(&mut self, snapshot: Snapshot<'_>, demand: Demand<'_>, time: Time) -> bool {
         let (nodes, shape) = (snapshot.nodes, demand.shape);
-        match shape.nodes {
-            _ if demand.is_irregular() => {
-                self.find_ready(snapshot, demand, time);
-                self.holding_at(snapshot, demand, time).is_some()
-            }
-            1 if self.releases.has_idle(snapshot, time, &self.open, 1) => true,
-            1 if demand.may_share => {
-                let takes_it = |own: &Vacancy| {
-                    self.open[own.node as usize]
-                        && shape.gain(own.free, nodes.all(own.node as usize)) > 0
-                };
-                nodes.has_room(Demand { allowed: &self.open, ..demand })
-                    || self.releases.vacancies_until(snapshot, time).iter().rev().any(takes_it)
-            }
-            1.. if !demand.may_share => {
-                self.releases.has_idle(snapshot, time, &self.open, shape.nodes)
-            }
-            _ => self.has_enough_ready(snapshot, demand, time),
+        if !demand.may_share && shape.nodes > 0 {
+            return self.releases.has_idle(snapshot, time, &self.open, shape.nodes);
         }
+        if demand.is_irregular() {
+            self.find_ready(snapshot, demand, time);
+            return self.holding_at(snapshot, demand, time).is_some();
+        }
+        let of_shared = self.find_shared(snapshot, demand, time);
+        let most_of_one = if shape.nodes == 0 { nodes.most_cores() } else { 1 };
+        let idle = shape.need().saturating_sub(of_shared).div_ceil(most_of_one);
+        (idle == 0 || self.releases.has_idle(snapshot, time, &self.open, idle))
+            && (shape.need() == 1 || {
+                self.find_ready(snapshot, demand, time);
+                self.ready_at(snapshot, demand, time).are_enough()
+            })
+    }
+
+    /// Brings the open nodes that the job could share up to `time`, and gives the most that they give it.
+    #[inline]
+    fn find_shared(&mut self, snapshot: Snapshot<'_>, demand: Demand<'_>, time: Time) -> u32 {
+        let vacancies =
+            if demand.may_share { self.releases.vacancies_until(snapshot, time) } else { &[] };
+        self.shared.advance(snapshot.nodes, Demand { allowed: &self.open, ..demand }, vacancies)
     }
 
     /// Sets the open nodes that could take their part at `time`.
     fn find_ready(&mut self, snapshot: Snapshot<'_>, demand: Demand<'_>, time: Time) {
-        let (nodes, shape) = (snapshot.nodes, demand.shape);
-        let idle = self.releases.idle_at(snapshot, time);
-        let blocks =
-            self.ready.as_mut_slice().iter_mut().zip(idle.as_slice()).zip(self.open.as_slice());
-        blocks.for_each(|((ready, idle), open)| *ready = idle & open);
-        if demand.may_share {
-            let vacancies = self.releases.vacancies_until(snapshot, time);
-            let now = nodes
-                .likely(Demand { allowed: &self.open, ..demand })
-                .map(|node| (node, nodes.free(node)));
-            let later = vacancies
-                .iter()
-                .map(|own| (own.node as usize, own.free))
-                .filter(|own| self.open[own.0]);
-            now.chain(later).for_each(|(node, free)| {
-                if shape.gain(free, nodes.all(node)) > 0 {
-                    self.ready.insert(node);
-                    self.free[node] = free;
-                }
-            });
-        }
+        self.find_shared(snapshot, demand, time);
+        let idle =
+            self.releases.idle_at(snapshot, time).as_slice().iter().zip(self.open.as_slice());
+        let blocks = self.ready.as_mut_slice().iter_mut().zip(self.shared.nodes().as_slice());
+        blocks.zip(idle).for_each(|((ready, shared), (idle, open))| *ready = shared | idle & open);
     }
 
-    /// Sets them, and gives whether they are enough.
-    fn has_enough_ready(&mut self, snapshot: Snapshot<'_>, demand: Demand<'_>, time: Time) -> bool {
-        self.find_ready(snapshot, demand, time);
-        let (nodes, shape, idle) =
-            (snapshot.nodes, demand.shape, self.releases.idle_at(snapshot, time));
-        match shape.nodes {
-            0 => {
-                let free = |node: usize| if idle[node] { nodes.all(node) } else { self.free[node] };
-                let gains = self.ready.ones().map(|node| shape.gain(free(node), nodes.all(node)));
-                gains
-                    .scan(0, |sum, gain| {
-                        *sum += gain;
-                        Some(*sum)
-                    })
-                    .any(|sum| sum >= shape.cores)
-            }
-            nodes => self.ready.count_ones(..) >= nodes as usize,
-        }
+    /// Those that were found ready at `time`.
+    #[inline]
+    fn ready_at<'a>(
+        &'a mut self,
+        snapshot: Snapshot<'a>,
+        demand: Demand<'a>,
+        time: Time,
+    ) -> Ready<'a, impl Fn(usize) -> Room> {
+        let (idle, shared) = (self.releases.idle_at(snapshot, time), &self.shared);
+        let shared = move |node: usize| shared.free(node);
+        Ready { nodes: snapshot.nodes, shape: demand.shape, set: &self.ready, idle, shared }
     }
 
     /// Leaves in `ready` the nodes that the job would get at `start`.
     fn choose(&mut self, snapshot: Snapshot<'_>, demand: Demand<'_>, start: Time) {
-        let (nodes, shape) = (snapshot.nodes, demand.shape);
         self.find_ready(snapshot, demand, start);
-        let is_simple = nodes.weights().is_none() && !demand.is_irregular();
-        if shape.nodes > u32::from(demand.may_share) && is_simple {
-            return selection::keep_runs(&mut self.ready, shape.nodes);
-        }
-        if shape.nodes == 1 && is_simple {
-            let idle = self.releases.idle_at(snapshot, start);
-            let free = |node: usize| if idle[node] { nodes.all(node) } else { self.free[node] };
-            let node = selection::tightest(&self.ready, |node| {
-                shape.usable_cores(free(node)) / shape.cores
-            });
+        if snapshot.nodes.weights().is_none() && !demand.is_irregular() {
+            let runs = match !demand.may_share && demand.shape.nodes > 0 {
+                true => self.ready_at(snapshot, demand, start).by_count(),
+                false => self.ready_at(snapshot, demand, start).choice(),
+            };
+            let runs = runs.expect("the nodes are enough");
             self.ready.clear();
-            return self.ready.insert(node);
-        }
-        if let Some(holding) = self.holding_at(snapshot, demand, start) {
+            runs.into_iter().for_each(|run| self.ready.insert_range(run));
+        } else if let Some(holding) = self.holding_at(snapshot, demand, start) {
             self.ready.clear();
             self.ready.extend(holding.iter().map(|part| part.0 as usize));
         }
@@ -328,7 +323,7 @@ impl WholeNodePlan {
         time: Time,
     ) -> Option<Holding> {
         let (nodes, idle) = (snapshot.nodes, self.releases.idle_at(snapshot, time));
-        let free = |node: usize| if idle[node] { nodes.all(node) } else { self.free[node] };
+        let free = |node: usize| if idle[node] { nodes.all(node) } else { self.shared.free(node) };
         self.offers.clear();
         self.offers.extend(
             self.ready.ones().filter_map(|node| Offer::new(nodes, demand.shape, node, free(node))),
@@ -337,17 +332,36 @@ impl WholeNodePlan {
     }
 }
 
-/// The end and the nodes of each booking and reservation that a job from `from` on would run into. A job
-/// that ends just as a booking begins is taken to run into it.
+impl Opening {
+    #[inline]
+    fn close(&mut self, demand: Demand<'_>, (end, nodes): (Time, &FixedBitSet)) {
+        let open = self.nodes.as_mut_slice().iter_mut();
+        open.zip(nodes.as_slice()).for_each(|(open, node)| *open &= !node);
+        if end < self.later && have_in_common(nodes, demand.allowed, 1) {
+            self.later = end;
+        }
+    }
+}
+
+/// The end and the nodes of each booking that a job from `from` on would run into. A job that ends just as a
+/// booking begins is taken to run into it.
 #[inline]
-fn periods<'a>(
-    bookings: &'a [Booking],
-    snapshot: Snapshot<'a>,
+fn booked(
+    bookings: &[Booking],
     from: Time,
     duration: Span,
-) -> impl Iterator<Item = (Time, &'a FixedBitSet)> {
+) -> impl Iterator<Item = (Time, &FixedBitSet)> {
     let until = from + duration;
     let booked = bookings.iter().filter(move |own| own.end > from && own.start <= until);
-    let reserved = snapshot.calendar.reservations_between(from, until);
-    booked.map(|own| (own.end, &own.nodes)).chain(reserved.map(|own| (own.end, &own.nodes)))
+    booked.map(|own| (own.end, &own.nodes))
+}
+
+/// The same of the calendar's reservations.
+#[inline]
+fn reserved(
+    snapshot: Snapshot<'_>,
+    from: Time,
+    duration: Span,
+) -> impl Iterator<Item = (Time, &FixedBitSet)> {
+    snapshot.calendar.reservations_between(from, from + duration).map(|own| (own.end, &own.nodes))
 }

@@ -11,7 +11,9 @@ use crate::model::layout::Layout;
 use crate::model::placement::Placement;
 use crate::model::route::{self, Route};
 use crate::model::shape::Shape;
-use crate::model::{Cores, GuestPriority, Job, Oversubscribe, Partition, Resources, Span, UserId};
+use crate::model::{
+    Cores, GuestPriority, Job, Oversubscribe, Partition, Passes, Resources, Span, UserId,
+};
 use crate::queue::calendar::Calendar;
 use crate::queue::limits::{Claim, Counters};
 use crate::queue::nodes::{Demand, Nodes, node_set};
@@ -22,6 +24,8 @@ use crate::queue::order::Place;
 pub(super) struct Class {
     pub(super) place: Place,
     pub(super) need: u32,
+    /// The number of its [`Kind`].
+    pub(super) kind: u32,
     pub(super) claim: Claim,
     /// The higher goes first, whatever the queue policy says.
     pub(super) precedence: u64,
@@ -49,10 +53,24 @@ struct Need {
     shape: Shape,
     nodes: usize,
     may_share: bool,
-    /// The count of releases at which it last found no room.
-    lacked_at: u64,
+    /// The count of releases at which it last looked for room, and the least that it lacked then.
+    lacked: (u64, u32),
     /// The count of changes at which it last found some.
     fitted_at: u64,
+}
+
+/// All that lets a pass rule out a job whatever its duration, so that it can rule out its like with it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Kind {
+    precedence: u64,
+    partition: Option<usize>,
+    claim: Claim,
+    /// Slurm's passes count the jobs that they look at, and so skip none for lack of room.
+    need: Option<u32>,
+    /// Where Slurm's backfill pass has limits for each.
+    member: Option<usize>,
+    /// That of an array's tasks.
+    class: Option<usize>,
 }
 
 /// A job's needs, cores and user, and whether it is a guest.
@@ -67,6 +85,8 @@ pub(super) struct Classes {
     classes: Vec<Class>,
     /// A job's classes, and whether it queues in all of them.
     by_job: FxHashMap<JobKey, (Range<u32>, bool)>,
+    kinds: FxHashMap<Kind, usize>,
+    is_slurm: bool,
     needs: Vec<Need>,
     by_need: FxHashMap<(Shape, usize), u32>,
     node_sets: Vec<FixedBitSet>,
@@ -82,7 +102,7 @@ pub(super) struct Classes {
 }
 
 impl Classes {
-    pub(super) fn new(layout: Arc<Layout>, nodes: &Nodes) -> Self {
+    pub(super) fn new(layout: Arc<Layout>, nodes: &Nodes, is_slurm: bool) -> Self {
         let names = layout.cluster.partitions.iter().map(|partition| &partition.nodes[..]);
         let names = names.chain(layout.cluster.partitions.is_empty().then_some(&[][..]));
         let partitions: Vec<_> =
@@ -111,6 +131,8 @@ impl Classes {
             layout,
             classes: Vec::new(),
             by_job: FxHashMap::default(),
+            kinds: FxHashMap::default(),
+            is_slurm,
             needs: Vec::new(),
             by_need: FxHashMap::default(),
             node_sets: Vec::new(),
@@ -129,7 +151,13 @@ impl Classes {
     #[inline]
     pub(super) fn demand(&self, need: u32) -> Demand<'_> {
         let Need { shape, nodes, may_share, .. } = &self.needs[need as usize];
-        Demand { shape, allowed: &self.node_sets[*nodes], may_share: *may_share, constraints: None }
+        Demand {
+            need: Some(need),
+            shape,
+            allowed: &self.node_sets[*nodes],
+            may_share: *may_share,
+            constraints: None,
+        }
     }
 
     pub(super) fn partitions(&self) -> &[FixedBitSet] {
@@ -139,17 +167,28 @@ impl Classes {
     /// Whether a job with that need would find room now, if nothing were reserved.
     #[inline]
     pub(super) fn has_room(&mut self, need: u32, nodes: &Nodes) -> bool {
-        let Need { lacked_at, fitted_at, .. } = self.needs[need as usize];
-        if (lacked_at == nodes.releases()) | (fitted_at == nodes.changes()) {
-            return fitted_at == nodes.changes();
-        }
-        let has_room = nodes.has_room(self.demand(need));
-        if has_room {
-            self.needs[need as usize].fitted_at = nodes.changes();
-        } else {
-            self.needs[need as usize].lacked_at = nodes.releases();
-        }
-        has_room
+        let own = &self.needs[need as usize];
+        own.shape.cores <= nodes.free_cores()
+            && (own.fitted_at == nodes.changes() || self.look_for_room(need, nodes))
+    }
+
+    fn look_for_room(&mut self, need: u32, nodes: &Nodes) -> bool {
+        let (demand, (releases, lacked)) = (self.demand(need), self.needs[need as usize].lacked);
+        let lacking = match lacked {
+            1.. if releases == nodes.releases() => return false,
+            _ if demand.is_irregular() || !demand.may_share => u32::from(!nodes.has_room(demand)),
+            // Only the nodes on which something has come free can give more.
+            1.. if let Some(gained) = nodes.gained_since(demand, releases)
+                && gained < lacked =>
+            {
+                lacked - gained
+            }
+            _ => nodes.shortfall(demand, |node| nodes.free(node)),
+        };
+        let own = &mut self.needs[need as usize];
+        own.lacked = (nodes.releases(), lacking);
+        own.fitted_at = if lacking == 0 { nodes.changes() } else { 0 };
+        lacking == 0
     }
 
     /// The classes in which a job stands: one, or one for each partition that it chose.
@@ -165,6 +204,9 @@ impl Classes {
             self.by_job.insert(key, found.clone());
             found
         });
+        if all.len() == 1 && job.estimate() <= self.get(all.start).time_limit {
+            return SmallVec::from_slice(&[all.start]);
+        }
         let limits =
             all.clone().map(|class| (self.get(class).time_limit, self.get(class).takes_overlong));
         let taking = route::taking(job.estimate(), limits).map(|index| all.start + index as u32);
@@ -209,6 +251,22 @@ impl Classes {
             let of_qos = membership
                 .all_qos(cluster, partition)
                 .find_map(|qos| cluster.qos[qos].min_prio_reserve);
+            let precedence = u64::from(reservation.is_some()) << 63
+                | u64::from(courtesy) << 62
+                | u64::from(partition.map_or(0, |partition| partition.tier));
+            let Passes { bf_max_job_user, bf_max_job_user_part, bf_max_job_assoc, .. } =
+                cluster.passes;
+            let kind = Kind {
+                precedence,
+                partition: route.partition,
+                need: Some(need).filter(|_| !self.is_slurm || claim.counts_minutes()),
+                claim: claim.clone(),
+                member: bf_max_job_user
+                    .or(bf_max_job_user_part)
+                    .or(bf_max_job_assoc)
+                    .map(|_| member),
+                class: request.array.map(|_| self.classes.len()),
+            };
             let Route { placement, resources, time_limit, takes_overlong, .. } = route;
             self.classes.push(Class {
                 place: Place {
@@ -223,9 +281,8 @@ impl Classes {
                 },
                 need,
                 claim,
-                precedence: u64::from(reservation.is_some()) << 63
-                    | u64::from(courtesy) << 62
-                    | u64::from(partition.map_or(0, |partition| partition.tier)),
+                kind: number(&mut self.kinds, kind) as u32,
+                precedence,
                 reservation,
                 time_limit,
                 takes_overlong,
@@ -261,7 +318,7 @@ impl Classes {
             self.node_sets.len() - 1
         });
         *self.by_need.entry((*shape, nodes)).or_insert_with(|| {
-            self.needs.push(Need { shape: *shape, nodes, may_share, lacked_at: 0, fitted_at: 0 });
+            self.needs.push(Need { shape: *shape, nodes, may_share, lacked: (0, 0), fitted_at: 0 });
             self.needs.len() as u32 - 1
         })
     }

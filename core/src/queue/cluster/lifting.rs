@@ -4,6 +4,7 @@ use super::preemption;
 use super::state::ClusterState;
 use crate::model::{Preemption, Time};
 use crate::queue::nodes::Holding;
+use crate::queue::order::Spot;
 
 /// The running jobs that have been taken off their nodes for planning. Jobs of one rank stand together
 /// in a queue, so they stay off until a job of another rank is looked at, or one is to start.
@@ -29,23 +30,26 @@ impl Lifted {
         self.jobs.is_empty()
     }
 
-    /// Whether the nodes are as the job at `index` sees them.
+    /// Whether the nodes are as the job at `spot` sees them.
     #[inline]
-    pub(super) fn is_for(&self, state: &ClusterState, index: usize) -> bool {
-        !self.is_on || self.rank == Some(rank(state, index))
+    pub(super) fn is_for(&self, state: &ClusterState, spot: Spot) -> bool {
+        !self.is_on || self.rank == Some(rank(state, spot))
     }
 
     /// Makes them so. A job that would be suspended keeps its memory, and so stays.
     #[inline]
-    pub(super) fn set_for(&mut self, state: &mut ClusterState, index: usize, now: Time) {
-        if self.is_for(state, index) {
-            return;
+    pub(super) fn set_for(&mut self, state: &mut ClusterState, spot: Spot, now: Time) {
+        if !self.is_for(state, spot) {
+            self.lift(state, spot, now);
         }
+    }
+
+    fn lift(&mut self, state: &mut ClusterState, spot: Spot, now: Time) {
         self.put_back(state);
-        let victims = preemption::victims(state, index, now);
+        let victims = preemption::victims(state, spot, now);
         let stopped = victims.iter().filter(|victim| victim.stop.is_some());
         self.jobs.extend(stopped.map(|victim| (victim.slot, state.vacate(victim.slot))));
-        self.rank = Some(rank(state, index));
+        self.rank = Some(rank(state, spot));
         state.plan.forget_running();
     }
 
@@ -58,10 +62,9 @@ impl Lifted {
     }
 }
 
-/// What decides whom the job at `index` may preempt.
-fn rank(state: &ClusterState, index: usize) -> usize {
-    let (cluster, place) =
-        (state.cluster(), &state.classes.get(state.waiting.entries()[index].class).place);
+/// What decides whom the job at `spot` may preempt.
+fn rank(state: &ClusterState, spot: Spot) -> usize {
+    let (cluster, place) = (state.cluster(), &state.classes.get(state.waiting[spot].class).place);
     match cluster.preemption {
         Preemption::Qos => place.qos,
         _ => place.partition.map(|own| cluster.partitions[own].tier as usize),

@@ -10,7 +10,7 @@ use crate::model::{Preemption, Time};
 use crate::queue::decisions::Decisions;
 use crate::queue::limits::Hold;
 use crate::queue::nodes::Constraints;
-use crate::queue::order::Entry;
+use crate::queue::order::{Entry, Spot, Walk};
 
 #[derive(Debug)]
 pub(super) struct MainPass {
@@ -18,6 +18,7 @@ pub(super) struct MainPass {
     pub(super) may_overcommit: bool,
     pub(super) signalled: Signalled,
     /// Buffers, so that a pass seldom allocates.
+    walk: Walk,
     open: FixedBitSet,
     constraints: Constraints,
 }
@@ -25,12 +26,14 @@ pub(super) struct MainPass {
 /// Whether later jobs must leave room for a job that cannot start. Slurm can be told not to protect young
 /// jobs, or those of a low priority.
 #[inline]
-pub(super) fn is_protected(state: &ClusterState, entry: &Entry, now: Time) -> bool {
+pub(super) fn is_protected(state: &ClusterState, spot: Spot, now: Time) -> bool {
     state.slurm.as_ref().is_none_or(|slurm| {
+        let entry = &state.waiting[spot];
         let least = f64::from(state.classes.get(entry.class).min_prio_reserve);
+        let age = || now - state.records[entry.slot as usize].eligible;
         // The rank of `multifactor` is the priority, negated.
-        (entry.rank >= 0.0 || -entry.rank >= least)
-            && now - state.records[entry.slot as usize].eligible >= slurm.bf_min_age_reserve
+        (least == 0.0 || !(f64::MIN_POSITIVE..least).contains(&-state.waiting.rank(spot)))
+            && (slurm.bf_min_age_reserve.is_zero() || age() >= slurm.bf_min_age_reserve)
     })
 }
 
@@ -41,6 +44,7 @@ impl MainPass {
             may_overcommit: cluster.preemption != Preemption::None
                 || cluster.partitions.iter().any(|partition| partition.oversubscribe.is_some()),
             signalled: Signalled::new(),
+            walk: Walk::default(),
             open: FixedBitSet::with_capacity(state.nodes.count()),
             constraints: Constraints::default(),
         }
@@ -58,15 +62,23 @@ impl MainPass {
         state.plan.clear();
         self.open.insert_range(..);
         let (mut looked_at, mut is_all_open, mut last_skipped) = (0, true, None);
-        for index in 0..state.waiting.entries().len() {
-            if state.nodes.free_cores() == 0 && !self.may_overcommit {
+        self.walk.restart();
+        // Held jobs are passed by the line, unless they count, close nodes, or can be freed by a preemption.
+        let skips_held = depth == usize::MAX
+            && !self.may_overcommit
+            && state.slurm.is_none_or(|slurm| !slurm.assoc_limit_stop);
+        while (state.nodes.free_cores() > 0 || self.may_overcommit)
+            && let Some(spot) = self.walk.next(&state.waiting)
+        {
+            let entry = state.waiting[spot];
+            let partition = state.classes.get(entry.class).place.partition.unwrap_or(0);
+            if entry.is_gone {
+                continue;
+            } else if skips_held && state.is_rest_held(&entry) {
                 break;
             }
-            let entry = state.waiting.entries()[index];
-            let partition = state.classes.get(entry.class).place.partition.unwrap_or(0);
-            if entry.is_gone
-                || !is_all_open && self.open.is_disjoint(&state.classes.partitions()[partition])
-            {
+            if !is_all_open && self.open.is_disjoint(&state.classes.partitions()[partition]) {
+                self.walk.skip_longer(None);
                 continue;
             }
             // The waiting tasks of an array are one entry.
@@ -74,14 +86,18 @@ impl MainPass {
             if looked_at > depth {
                 break;
             }
-            let outcome = self.try_to_start(state, (index, is_all_open), now, decisions);
+            let outcome = self.try_to_start(state, (spot, is_all_open), now, decisions);
             last_skipped = (outcome != Outcome::Started).then_some(entry.class);
             let closes = match outcome {
                 Outcome::Started => false,
+                Outcome::Held if skips_held => {
+                    self.walk.skip_longer(state.longest_unheld(spot, now));
+                    false
+                }
                 Outcome::Held => stops_at_limit(state, &entry),
                 Outcome::NoRoom => true,
             };
-            if closes && is_protected(state, &entry, now) {
+            if closes && is_protected(state, spot, now) {
                 self.open.difference_with(match state.classes.get(entry.class).names_its_nodes {
                     true => state.classes.demand(entry.need).allowed,
                     false => &state.classes.partitions()[partition],
@@ -102,30 +118,25 @@ impl MainPass {
     fn try_to_start(
         &mut self,
         state: &mut ClusterState,
-        (index, is_all_open): (usize, bool),
+        (spot, is_all_open): (Spot, bool),
         now: Time,
         decisions: &mut Decisions,
     ) -> Outcome {
-        let (entry, place) =
-            (state.waiting.entries()[index], (index, (!is_all_open).then_some(&self.open)));
+        let (entry, place) = (state.waiting[spot], (spot, (!is_all_open).then_some(&self.open)));
         if state.is_held(&entry, now) {
-            starting::start_in_reservation(state, index, &mut self.constraints, now, decisions);
-            return if state.waiting.entries()[index].is_gone {
-                Outcome::Started
-            } else {
-                Outcome::Held
-            };
+            starting::start_in_reservation(state, spot, &mut self.constraints, now, decisions);
+            return if state.waiting[spot].is_gone { Outcome::Started } else { Outcome::Held };
         }
         let mut outcome = match state.classes.has_room(entry.need, &state.nodes) {
             true => starting::start(state, place, &mut self.constraints, now, decisions),
             false => Outcome::NoRoom,
         };
         if outcome == Outcome::NoRoom && self.may_overcommit && !entry.is_part {
-            let mut victims = preemption::victims(state, index, now);
+            let mut victims = preemption::victims(state, spot, now);
             if state.order_preempts {
                 let is_new = |own: &Victim| victims.iter().all(|other| other.slot != own.slot);
                 victims.extend(Vec::from_iter(
-                    preemption::outranked(state, index, now).into_iter().filter(is_new),
+                    preemption::outranked(state, spot, now).into_iter().filter(is_new),
                 ));
             }
             if !victims.is_empty() {

@@ -64,7 +64,7 @@ pub(super) fn follow_calendar(
     if endless.outages.len() > known {
         endless.is_stranded.clear();
         endless.stranded.clear();
-        endless.note(state, state.waiting.entries().iter().map(|entry| entry.slot));
+        endless.note(state, state.waiting.iter().map(|entry| entry.slot));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::model::room::Room;
 use crate::model::{Cluster, JobId, PreemptMode, Preemption, Span, Time};
 use crate::queue::decisions::{Decisions, Stop};
 use crate::queue::nodes::{Constraints, Holding};
-use crate::queue::order::Place;
+use crate::queue::order::{Place, Spot};
 
 /// A running job that another may preempt, and what would become of it.
 #[derive(Debug, Clone, Copy)]
@@ -45,11 +45,11 @@ fn terms(cluster: &Cluster, own: &Place, other: &Place) -> Option<(u32, PreemptM
     }
 }
 
-/// The running jobs that the job at `index` may preempt, in the order in which they would go. None has
+/// The running jobs that the job at `spot` may preempt, in the order in which they would go. None has
 /// started in this instant. It sets an alarm for the first that is still exempt.
-pub(super) fn victims(state: &mut ClusterState, index: usize, now: Time) -> Vec<Victim> {
+pub(super) fn victims(state: &mut ClusterState, spot: Spot, now: Time) -> Vec<Victim> {
     let (cluster, mut exempt_until) = (state.cluster(), Time::NEVER);
-    let own = &state.classes.get(state.waiting.entries()[index].class).place;
+    let own = &state.classes.get(state.waiting[spot].class).place;
     let victim = |&(_, slot): &(Time, u32)| {
         let record = &state.records[slot as usize];
         let (run, class) = (record.run(), state.classes.get(record.class));
@@ -83,10 +83,10 @@ pub(super) fn victims(state: &mut ClusterState, index: usize, now: Time) -> Vec<
     victims.into_iter().map(|(_, victim)| victim).collect()
 }
 
-/// The running jobs that the queue order ranks behind the job at `index`, the last first. None has started in
+/// The running jobs that the queue order ranks behind the job at `spot`, the last first. None has started in
 /// this instant, and none stands before that job by its tier.
-pub(super) fn outranked(state: &mut ClusterState, index: usize, now: Time) -> Vec<Victim> {
-    let entry = state.waiting.entries()[index];
+pub(super) fn outranked(state: &mut ClusterState, spot: Spot, now: Time) -> Vec<Victim> {
+    let entry = state.waiting[spot];
     let ClusterState { nodes, records, classes, world, policies, .. } = state;
     let victim = |&(_, slot): &(Time, u32)| {
         let record = &records[slot as usize];
@@ -106,16 +106,16 @@ pub(super) fn outranked(state: &mut ClusterState, index: usize, now: Time) -> Ve
         .collect()
 }
 
-/// Starts the job at `index` on the `open` nodes, if stopping some of `victims` makes room. The first go
+/// Starts the job at `spot` on the `open` nodes, if stopping some of `victims` makes room. The first go
 /// first, and none is stopped in vain. If some have a grace time, that begins, and the job finds no room yet.
 pub(super) fn start_by_evicting(
     state: &mut ClusterState,
-    (index, open): (usize, Option<&FixedBitSet>),
+    (spot, open): (Spot, Option<&FixedBitSet>),
     (victims, signalled): (&[Victim], &mut Signalled),
     now: Time,
     decisions: &mut Decisions,
 ) -> Outcome {
-    let (entry, mut constraints) = (state.waiting.entries()[index], Constraints::default());
+    let (entry, mut constraints) = (state.waiting[spot], Constraints::default());
     starting::constrain_now(state, &entry, open, now, &mut constraints);
     if !state.short_of_cores.is_empty() || victims.iter().any(|victim| victim.stop.is_none()) {
         // A node whose cores are all free may still lack the memory that a suspended job keeps.
@@ -161,7 +161,7 @@ pub(super) fn start_by_evicting(
         }
     }
     if !must_wait {
-        state.start(index, holding, now, decisions);
+        state.start(spot, holding, now, decisions);
     }
     sharing::give_back(state);
     state.plan.forget_running();

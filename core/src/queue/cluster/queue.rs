@@ -79,8 +79,8 @@ impl ClusterQueue {
         held.any(|&(node, _)| calendar.has_closed(node as usize, since, now))
     }
 
-    pub(crate) fn take_allocation(&mut self, job: JobId) -> Option<Allocation> {
-        self.state.take_allocation(job)
+    pub(crate) fn take_allocation(&mut self, job: JobId, lists_nodes: bool) -> Option<Allocation> {
+        self.state.take_allocation(job, lists_nodes)
     }
 
     pub(crate) fn pass(&mut self, now: Time, decisions: &mut Decisions) -> Option<Time> {
@@ -98,7 +98,7 @@ impl ClusterQueue {
             is_due |= state.alarms.pop_first().is_some();
         }
         let has_news = std::mem::take(&mut state.has_news);
-        if state.waiting.entries().is_empty() {
+        if state.waiting.is_empty() {
             (self.full_pass_at, self.backfill_at, self.had_candidate) =
                 (Time::NEVER, Time::NEVER, false);
         } else {
@@ -108,6 +108,15 @@ impl ClusterQueue {
                 self.state.sort();
             }
             self.serve(has_news, is_due, now, decisions);
+            // Those that cannot be filed are looked at again only when as many have come.
+            let state = &mut self.state;
+            state.unfiled = state.unfiled.min(state.waiting.loose_count());
+            if self.refresh == Refresh::Never
+                && state.may_file()
+                && state.waiting.loose_count() > 2 * state.unfiled
+            {
+                state.file(None, now);
+            }
         }
         self.ask_for_pass(now)
     }
@@ -115,14 +124,17 @@ impl ClusterQueue {
     /// Whether any job could start if it stood first.
     fn any_has_room(&mut self, now: Time) -> bool {
         let state = &mut self.state;
+        let is_reserved = |state: &ClusterState| {
+            let reserved =
+                state.waiting.loose().filter(|own| state.reservation_of(own.1, now).is_some());
+            reserved
+                .map(|own| state.classes.demand(own.1.need))
+                .any(|demand| state.nodes.has_room(demand))
+        };
         self.main.may_overcommit
             || state.nodes.free_cores() > 0
-                && (0..state.waiting.entries().len()).any(|index| {
-                    let entry = &state.waiting.entries()[index];
-                    state.classes.has_room(entry.need, &state.nodes)
-                        && (!state.is_held(entry, now)
-                            || state.reservation_of(entry, now).is_some())
-                })
+                && (state.any_with_room(now, |_, _| true)
+                    || state.calendar.first_reserved() < Time::NEVER && is_reserved(state))
     }
 
     /// Has the jobs ranked anew, unless no order could start one. Gives whether their order changed.
@@ -149,7 +161,11 @@ impl ClusterQueue {
         self.stale_from = stale_from;
         let status = Status { as_of, ..self.status(&self.site, now) };
         // The ranks of running jobs may have changed too.
-        self.state.rerank(&status) || self.state.order_preempts
+        let is_changed = self.state.rerank(&status) || self.state.order_preempts;
+        if self.state.may_file() {
+            self.state.file(Some(as_of), now);
+        }
+        is_changed
     }
 
     /// Makes the passes that are due. `is_due` says that time alone may have let a job start.
@@ -193,9 +209,7 @@ impl ClusterQueue {
             let is_unsettled = decisions.started.len() > started;
             self.backfill_at = if is_unsettled { after_now(bf_interval) } else { Time::NEVER };
         }
-        if state.waiting.entries().is_empty()
-            || state.nodes.free_cores() == 0 && !main.may_overcommit
-        {
+        if state.waiting.is_empty() || state.nodes.free_cores() == 0 && !main.may_overcommit {
             self.backfill_at = Time::NEVER;
         }
     }
@@ -209,12 +223,12 @@ impl ClusterQueue {
                 .min(state.calendar.next_time())
                 .min(state.alarms.first().copied().unwrap_or(Time::NEVER));
         }
-        if !state.waiting.entries().is_empty() {
+        if !state.waiting.is_empty() {
             next = next.min(state.counters.next_fall());
         }
         // While nothing runs, only the calendar keeps a job waiting, and no order changes that.
         let is_contested = (self.had_candidate || state.order_preempts)
-            && !state.waiting.entries().is_empty()
+            && !state.waiting.is_empty()
             && state.running.cores.jobs > 0;
         if is_contested && matches!(self.refresh, Refresh::Every(_)) && self.stale_from > now {
             next = next.min(self.stale_from);
@@ -236,12 +250,12 @@ impl ClusterQueue {
         decisions: &mut Decisions,
     ) -> bool {
         let state = &mut self.state;
-        let Some(index) = state.waiting.find(job) else { return false };
+        let Some(spot) = state.spot(job) else { return false };
         let running = victims
             .iter()
             .filter_map(|&victim| state.slot(victim))
             .filter(|&slot| state.records[slot as usize].run.is_some());
-        let (slots, entry): (Vec<u32>, _) = (running.collect(), state.waiting.entries()[index]);
+        let (slots, entry): (Vec<u32>, _) = (running.collect(), state.waiting[spot]);
         let signalled = &mut self.main.signalled;
         let mut start = |state: &mut ClusterState, slots: &[u32], decisions: &mut Decisions| {
             let victim = |&slot| Victim { slot, stop: Some(Stop::Requeue), grace: Span::ZERO };
@@ -249,7 +263,7 @@ impl ClusterQueue {
             sharing::give_back(state);
             state.plan.clear();
             let victims = (&victims[..], &mut *signalled);
-            preemption::start_by_evicting(state, (index, None), victims, now, decisions)
+            preemption::start_by_evicting(state, (spot, None), victims, now, decisions)
                 == Outcome::Started
         };
         let mut has_started = !state.is_held(&entry, now) && start(state, &slots, decisions);
@@ -322,6 +336,10 @@ impl ClusterQueue {
         obstacles::nearest(&mut self.state, waiter, now).1.cause()
     }
 
+    pub(crate) fn looks(&self) -> u64 {
+        self.state.waiting.looks() + self.state.calendar.looks()
+    }
+
     pub(crate) fn policies(&self) -> &QueuePolicies {
         &self.state.policies
     }
@@ -341,7 +359,7 @@ fn in_backfill_order(
 ) -> bool {
     // Behind the first job, it takes two to have an order.
     if !state.policies.backfill_order.is_filled()
-        || state.waiting.entries().len() < 3
+        || state.waiting.len() < 3
         || state.nodes.free_cores() == 0
     {
         return pass(state);

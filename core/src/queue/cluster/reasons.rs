@@ -12,7 +12,7 @@ use crate::queue::nodes::{Demand, Nodes};
 /// Why a job that the last pass left waiting does.
 pub(super) fn reason(state: &mut ClusterState, job: JobId, now: Time) -> Option<Reason> {
     let (world, slot) = (state.world.clone(), state.slot(job)?);
-    let duration = state.waiting.entries()[state.waiting.find(job)?].duration;
+    let duration = state.waiting[state.spot(job)?].duration;
     let waiter = obstacles::waiter(state, world.job(job), now);
     let layout = state.classes.layout.clone();
     let (class, obstacle) = obstacles::nearest(state, &waiter, now);

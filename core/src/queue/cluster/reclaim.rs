@@ -6,7 +6,7 @@ use crate::model::{Discipline, JobId, Time};
 use crate::queue::backfill::Plan;
 use crate::queue::decisions::{Claimants, MOST_CLAIMANTS};
 use crate::queue::nodes::Constraints;
-use crate::queue::order::Entry;
+use crate::queue::order::{Entry, Spot, Walk};
 
 /// Plans the site's own jobs as if there were no guests. A job that something else holds is passed over,
 /// the first of each partition gets a reservation, and the others may backfill if the discipline lets them.
@@ -16,30 +16,43 @@ pub(super) fn claimants(
     who: Claimants<'_>,
     now: Time,
 ) -> Vec<JobId> {
-    let is_guest = |&slot: &u32| !(who.is_own)(state.records[slot as usize].job);
-    let guests: Vec<u32> = state.nodes.ends().iter().map(|own| own.1).filter(is_guest).collect();
-    let mut waiting: Vec<Entry> =
-        state.seen_entries().filter(|entry| (who.is_own)(entry.job)).copied().collect();
-    waiting.truncate(
-        waiting.iter().rposition(|entry| (who.is_due)(entry.job)).map_or(0, |last| last + 1),
-    );
-    if waiting.is_empty() {
+    let mut walk = Walk::default();
+    let mut own = std::iter::from_fn(|| next_own(state, &mut walk, who));
+    if !own.any(|spot| (who.is_due)(state.waiting[spot].job)) {
         return Vec::new();
     }
+    let is_guest = |&slot: &u32| !(who.is_own)(state.records[slot as usize].job);
+    let guests: Vec<u32> = state.nodes.ends().iter().map(|own| own.1).filter(is_guest).collect();
     without(state, &guests, |state, plan| {
         let may_pass = matches!(discipline, Discipline::Easy | Discipline::Slurm);
         let mut has_first = vec![false; state.classes.partitions().len()];
         let (mut constraints, mut found) = (Constraints::default(), Vec::new());
-        waiting.retain(|entry| !state.is_held(entry, now));
-        for entry in waiting {
+        if !state.any_with_room(now, |_, _| true) {
+            return found;
+        }
+        walk.restart();
+        while let Some(spot) = next_own(state, &mut walk, who) {
+            let entry = state.waiting[spot];
+            if state.is_held(&entry, now) {
+                walk.skip_longer(state.longest_unheld(spot, now));
+                continue;
+            }
             let partition = state.classes.get(entry.class).place.partition.unwrap_or(0);
             let is_first = !std::mem::replace(&mut has_first[partition], true);
-            let demand = (is_first || may_pass) && state.classes.has_room(entry.need, &state.nodes);
-            if demand
+            let mut longest = None;
+            if (is_first || may_pass) && state.classes.has_room(entry.need, &state.nodes) {
+                let demand = state.classes.demand(entry.need);
+                longest = plan.window(snapshot!(state, now), demand, entry.duration);
+            }
+            if longest >= Some(entry.duration)
                 && (who.is_due)(entry.job)
                 && lets_start(state, plan, &entry, &mut constraints, now)
             {
                 found.push(entry.job);
+            }
+            // Under Slurm's passes the jobs of one line have several needs.
+            if state.slurm.is_none() {
+                walk.skip_longer(longest);
             }
             if found.len() == MOST_CLAIMANTS {
                 break;
@@ -47,17 +60,32 @@ pub(super) fn claimants(
             if is_first {
                 starting::constrain(state, entry.class, When::Later, &mut constraints);
                 let demand = state.classes.demand(entry.need).under(&constraints);
-                plan.reserve(
-                    snapshot!(state, now),
-                    entry.job,
-                    demand,
-                    (entry.duration, Time::NEVER),
-                    false,
-                );
+                if plan
+                    .earliest(snapshot!(state, now), demand, entry.duration, Time::NEVER)
+                    .is_some()
+                {
+                    plan.book(snapshot!(state, now), entry.job, demand, false);
+                }
             }
         }
         found
     })
+}
+
+/// The first place of the next of the site's own jobs that the last pass left waiting.
+fn next_own(state: &ClusterState, walk: &mut Walk, who: Claimants<'_>) -> Option<Spot> {
+    loop {
+        let spot = walk.next(&state.waiting)?;
+        let entry = &state.waiting[spot];
+        let record = &state.records[entry.slot as usize];
+        if state.guests_stand_last && state.classes.get(entry.class).is_guest {
+            return None;
+        } else if state.is_capped(entry.class) {
+            walk.skip_longer(None);
+        } else if record.is_seen && record.class == entry.class && (who.is_own)(entry.job) {
+            return Some(spot);
+        }
+    }
 }
 
 /// The running jobs among `slots` that must go if a job is to start, where more than room may be in its way:
@@ -119,10 +147,12 @@ fn without<R>(
     slots: &[u32],
     look: impl FnOnce(&mut ClusterState, &mut Plan) -> R,
 ) -> R {
+    if slots.is_empty() {
+        return state.with_spare_plan(look);
+    }
     let counts = (state.counters.clone(), state.tenancy.clone());
-    let holdings: Vec<_> = slots.iter().map(|&slot| state.vacate(slot)).collect();
-    slots.iter().zip(&holdings).for_each(|(&slot, holding)| state.count_out(slot, holding));
-    let result = look(state, &mut Plan::new(&state.classes.layout, state.slurm.as_ref()));
+    let holdings = state.take_off(slots);
+    let result = state.with_spare_plan(look);
     slots.iter().zip(holdings).for_each(|(&slot, holding)| state.occupy(slot, holding));
     (state.counters, state.tenancy) = counts;
     result

@@ -11,17 +11,18 @@ use crate::model::Time;
 use crate::model::room::Room;
 use crate::queue::decisions::Decisions;
 use crate::queue::nodes::{Constraints, Holding, NodeCounts};
+use crate::queue::order::Spot;
 
-/// Starts the job at `index` on cores that other jobs of its partition hold, if they may have one more.
+/// Starts the job at `spot` on cores that other jobs of its partition hold, if they may have one more.
 #[cold]
 pub(super) fn oversubscribe(
     state: &mut ClusterState,
-    (index, open): (usize, Option<&FixedBitSet>),
+    (spot, open): (Spot, Option<&FixedBitSet>),
     constraints: &mut Constraints,
     now: Time,
     decisions: &mut Decisions,
 ) -> Outcome {
-    let entry = state.waiting.entries()[index];
+    let entry = state.waiting[spot];
     let (class, nodes) = (state.classes.get(entry.class), &state.nodes);
     let mut lacking = NodeCounts::default();
     for &slot in &state.short_of_cores {
@@ -45,7 +46,7 @@ pub(super) fn oversubscribe(
         (node, Room { cores: cores.min(shares), ..nodes.free(node) })
     };
     let holding = nodes.spread(demand, demand.allowed.ones().filter(is_open).map(room));
-    starting::start_on(state, index, holding, now, decisions)
+    starting::start_on(state, spot, holding, now, decisions)
 }
 
 /// The same holding with no cores.

@@ -4,14 +4,14 @@ use fixedbitset::FixedBitSet;
 
 use super::state::{ClusterState, snapshot};
 use crate::model::room::Room;
-use crate::model::{Bytes, Cores, Time};
+use crate::model::{Bytes, Cores, Span, Time};
 use crate::queue::allocator::FreeNode;
 use crate::queue::calendar::Period;
 use crate::queue::decisions::Decisions;
 use crate::queue::limits::Hold;
 use crate::queue::nodes::selection::{self, Offer};
 use crate::queue::nodes::{Constraints, Demand, Holding};
-use crate::queue::order::Entry;
+use crate::queue::order::{Entry, Spot};
 
 /// What came of trying to start a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,8 +87,22 @@ pub(super) fn constrain_now(
     }
 }
 
+/// The same for a job that gets a reservation. Gives how long that must be.
+#[inline]
+pub(super) fn constrain_later(
+    state: &ClusterState,
+    entry: &Entry,
+    now: Time,
+    out: &mut Constraints,
+) -> Span {
+    constrain(state, entry.class, When::Later, out);
+    let is_near_calendar =
+        state.has_predictions && reservations_past_prediction(state, entry, now).next().is_some();
+    if is_near_calendar { state.time_limit(entry) } else { entry.duration }
+}
+
 /// The reservations that begin after a job's predicted end and before its time limit, were it to start now.
-pub(super) fn reservations_past_prediction<'a>(
+fn reservations_past_prediction<'a>(
     state: &'a ClusterState,
     entry: &Entry,
     now: Time,
@@ -138,16 +152,16 @@ fn place(
     state.plan.place(snapshot!(state, now), demand, entry.duration)
 }
 
-/// Starts the job at `index`, if the plan leaves room for it on the `open` nodes.
+/// Starts the job at `spot`, if the plan leaves room for it on the `open` nodes.
 #[inline]
 pub(super) fn start(
     state: &mut ClusterState,
-    (index, open): (usize, Option<&FixedBitSet>),
+    (spot, open): (Spot, Option<&FixedBitSet>),
     constraints: &mut Constraints,
     now: Time,
     decisions: &mut Decisions,
 ) -> Outcome {
-    let entry = state.waiting.entries()[index];
+    let entry = state.waiting[spot];
     if entry.is_part {
         let outcome = start_together(state, (&entry, open), constraints, now, decisions);
         // Parts that not even an idle site can hold together go one by one.
@@ -157,23 +171,23 @@ pub(super) fn start(
     }
     constrain_now(state, &entry, open, now, constraints);
     let holding = place(state, &entry, now, constraints);
-    start_on(state, index, holding, now, decisions)
+    start_on(state, spot, holding, now, decisions)
 }
 
-/// Starts the job at `index` on the nodes that were found for it, unless a limit forbids those.
+/// Starts the job at `spot` on the nodes that were found for it, unless a limit forbids those.
 #[inline]
 pub(super) fn start_on(
     state: &mut ClusterState,
-    index: usize,
+    spot: Spot,
     holding: Option<Holding>,
     now: Time,
     decisions: &mut Decisions,
 ) -> Outcome {
     let Some(holding) = holding else { return Outcome::NoRoom };
-    if hold_on(state, &state.waiting.entries()[index], &holding).is_some() {
+    if hold_on(state, &state.waiting[spot], &holding).is_some() {
         return Outcome::Held;
     }
-    state.start(index, holding, now, decisions);
+    state.start(spot, holding, now, decisions);
     Outcome::Started
 }
 
@@ -202,15 +216,15 @@ fn start_together(
     decisions: &mut Decisions,
 ) -> Outcome {
     let whole = state.request(entry.slot).heterogeneous;
-    let is_part = |(_, other): &(usize, &Entry)| {
+    let is_part = |(_, other): &(Spot, &Entry)| {
         let is_first_place = state.records[other.slot as usize].class == other.class;
         other.is_part
             && !other.is_gone
             && is_first_place
             && state.request(other.slot).heterogeneous == whole
     };
-    let parts = state.waiting.entries().iter().enumerate().filter(is_part);
-    let parts: Vec<(usize, Entry)> = parts.map(|(index, part)| (index, *part)).collect();
+    let parts = state.waiting.loose().filter(is_part);
+    let parts: Vec<(Spot, Entry)> = parts.map(|(spot, part)| (spot, *part)).collect();
     let mut left: Vec<Room> = (0..state.nodes.count()).map(|node| state.nodes.free(node)).collect();
     let mut holdings = Vec::new();
     for (_, part) in &parts {
@@ -229,10 +243,10 @@ fn start_together(
         holdings.push(holding);
     }
     let mut outcome = Outcome::Held;
-    for ((index, part), holding) in parts.into_iter().zip(holdings) {
+    for ((spot, part), holding) in parts.into_iter().zip(holdings) {
         // The parts before it may have filled a limit.
         if !state.is_held(&part, now)
-            && start_on(state, index, Some(holding), now, decisions) == Outcome::Started
+            && start_on(state, spot, Some(holding), now, decisions) == Outcome::Started
         {
             outcome = Outcome::Started;
         }
@@ -243,18 +257,18 @@ fn start_together(
 /// Starts a job on the nodes of its own reservation, if it has one that has begun and there is room.
 pub(super) fn start_in_reservation(
     state: &mut ClusterState,
-    index: usize,
+    spot: Spot,
     constraints: &mut Constraints,
     now: Time,
     decisions: &mut Decisions,
 ) {
-    let entry = &{ state.waiting.entries()[index] };
+    let entry = &{ state.waiting[spot] };
     let begun = state.reservation_of(entry, now).filter(|own| own.start <= now);
     let Some(reservation) = begun.filter(|_| !state.is_barred(entry, now)) else { return };
     constrain(state, entry.class, When::Now(Some(&reservation.nodes)), constraints);
     allocate(state, entry, now, constraints);
     let holding = on_free_nodes(state, state.classes.demand(entry.need).under(constraints));
-    start_on(state, index, holding, now, decisions);
+    start_on(state, spot, holding, now, decisions);
 }
 
 /// The nodes that a job would get now, if nothing were reserved.

@@ -7,8 +7,7 @@ use super::records::Record;
 use super::state::{ClusterState, snapshot};
 use crate::model::accounting::Scope;
 use crate::model::cluster::{Measure, Resource};
-use crate::model::{Cores, Job, JobId, Site, Span, Time};
-use crate::queue::backfill::Plan;
+use crate::model::{Cores, Job, Site, Span, Time};
 use crate::queue::forecast::{Inbound, Lent, Load, NodeLoad, Size, Status, View};
 use crate::queue::limits::Hold;
 use crate::queue::nodes::total;
@@ -172,9 +171,9 @@ pub(super) fn status_for(
     let (classes, limit) = (state.classes_of(job), site.time_to_run(job.estimate(), now));
     let duration = predicted(state, job, limit, now);
     let statuses = classes.into_iter().map(|index| {
+        let mut least = wait_in_class(state, index, duration, now);
         let class = state.classes.get(index);
         let mut view = ClusterView { state, now, class: Some(class), is_guest: inbound.is_some() };
-        let mut least = wait_in_class(state, index, duration, now);
         if view.lacks_only_cores(class, least) {
             least = Span::ZERO;
         } else if !state.plans_by_estimates() {
@@ -221,14 +220,14 @@ pub(super) fn wait_for_room(
     waits.min().unwrap_or(Span::LIMIT)
 }
 
-fn wait_in_class(state: &ClusterState, class: u32, duration: Span, now: Time) -> Span {
-    let demand = state.classes.demand(state.classes.get(class).need);
-    let mut plan = Plan::new(&state.classes.layout, state.slurm.as_ref());
-    if plan.lets_start(snapshot!(state, now), demand, duration) {
-        return Span::ZERO;
-    }
-    let start =
-        plan.reserve(snapshot!(state, now), JobId::new(0), demand, (duration, Time::NEVER), true);
-    // With no start in sight, nodes are down.
-    (start.unwrap_or(state.calendar.next_time()) - now).clamp(Span::from_micros(1), Span::LIMIT)
+fn wait_in_class(state: &mut ClusterState, class: u32, duration: Span, now: Time) -> Span {
+    state.with_spare_plan(|state, plan| {
+        let demand = state.classes.demand(state.classes.get(class).need);
+        if plan.lets_start(snapshot!(state, now), demand, duration) {
+            return Span::ZERO;
+        }
+        let start = plan.earliest(snapshot!(state, now), demand, duration, Time::NEVER);
+        // With no start in sight, nodes are down.
+        (start.unwrap_or(state.calendar.next_time()) - now).clamp(Span::INSTANT, Span::LIMIT)
+    })
 }

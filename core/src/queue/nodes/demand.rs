@@ -2,12 +2,13 @@
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::model::room::Room;
 use crate::model::shape::Shape;
 
 /// What a job holds of each of its nodes, in order of node.
-pub(crate) type Holding = Vec<(u32, Room)>;
+pub(crate) type Holding = SmallVec<[(u32, Room); 1]>;
 
 /// The cores and the GPUs of a holding.
 #[inline]
@@ -20,6 +21,8 @@ pub(crate) fn total(holding: &Holding) -> (u32, u32) {
 /// What a job needs, and the nodes on which it may get it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Demand<'a> {
+    /// The site's number for this shape on these nodes, unless something narrows it.
+    pub(crate) need: Option<u32>,
     pub(crate) shape: &'a Shape,
     /// Each of them could take its part if it were idle.
     pub(crate) allowed: &'a FixedBitSet,
@@ -50,13 +53,25 @@ impl<'a> Demand<'a> {
         self.constraints.is_some() || self.shape.is_irregular()
     }
 
+    /// Its number, if more room can only help it. What was found for one such demand holds for the next.
+    #[inline]
+    pub(crate) fn plain_need(&self) -> Option<u32> {
+        self.need.filter(|_| !self.shape.is_irregular())
+    }
+
     #[inline]
     pub(crate) fn under(self, constraints: &'a Constraints) -> Self {
         let Constraints { is_narrowed, allowed, required, preferred, caps, ranks } = constraints;
         let allowed = if *is_narrowed { allowed } else { self.allowed };
         match required.is_empty() && preferred.is_empty() && caps.is_empty() && ranks.is_empty() {
-            true => Self { allowed, ..self },
-            false => Self { allowed, may_share: true, constraints: Some(constraints), ..self },
+            true => Self { allowed, need: self.need.filter(|_| !is_narrowed), ..self },
+            false => Self {
+                allowed,
+                need: None,
+                may_share: true,
+                constraints: Some(constraints),
+                ..self
+            },
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod demand;
 pub(super) mod selection;
+mod sets;
 mod state;
 
 pub(super) use demand::{Constraints, Demand, Holding, NodeCounts, total};
-pub(super) use state::{Nodes, RunningPart, common, have_in_common, node_set};
+pub(super) use sets::{common, have_in_common, node_set};
+pub(super) use state::{Nodes, RunningPart};

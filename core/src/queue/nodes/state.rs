@@ -1,8 +1,11 @@
 //! A site's nodes: what is free on each, and when the rest is expected to be.
 
+use std::cell::OnceCell;
+
 use fixedbitset::FixedBitSet;
 
 use super::demand::{Demand, Holding};
+use super::sets::{common, have_in_common, ones};
 use crate::model::Time;
 use crate::model::layout::Layout;
 use crate::model::room::{Gpus, Room};
@@ -17,11 +20,15 @@ pub(crate) struct RunningPart {
     slot: u32,
 }
 
+const REMEMBERED: usize = 16;
+
 #[derive(Debug)]
 pub(crate) struct Nodes {
     all: Vec<Room>,
     weights: Vec<u32>,
     has_weights: bool,
+    are_alike: bool,
+    most_cores: u32,
     /// How many cores each node gives at a time, unless that is 1 for all.
     core_steps: Vec<u32>,
     /// What no job holds, whether or not it is down.
@@ -38,8 +45,10 @@ pub(crate) struct Nodes {
     idle_count: u32,
     free_cores: u32,
     gpus: u64,
-    /// On each node, in order of their expected ends. They are kept only for a plan that reads them.
-    parts: Option<Vec<Vec<RunningPart>>>,
+    /// On each node, in order of their expected ends. They are kept once a plan has read them.
+    parts: OnceCell<Vec<Vec<RunningPart>>>,
+    /// The parts of nodes that have no cores.
+    coreless_parts: usize,
     /// The running jobs' expected ends and slots, in order.
     ends: Vec<(Time, u32)>,
     holdings: Vec<Holding>,
@@ -47,20 +56,26 @@ pub(crate) struct Nodes {
     whole_nodes: Vec<Option<FixedBitSet>>,
     /// The outages that hold now, each counted once for each of its nodes.
     outages: usize,
-    /// Count the times that anything came free, and that a job took anything.
+    outage_changes: u64,
+    /// Count the times that anything came free on a node, and that a job took anything.
     releases: u64,
     takes: u64,
+    /// The nodes of the latest releases, each at its count modulo the length.
+    released: [u32; REMEMBERED],
 }
 
 impl Nodes {
-    pub(crate) fn new(layout: &Layout, keeps_parts: bool) -> Self {
+    pub(crate) fn new(layout: &Layout) -> Self {
         let (nodes, all) = (&layout.cluster.nodes, layout.rooms());
         let has_threads = nodes.iter().any(|node| node.core_step() > 1);
-        let levels = all.iter().map(|room| room.cores.ilog2() as usize + 1).max().unwrap_or(1);
+        let most_cores = all.iter().map(|room| room.cores).max().unwrap_or(1);
+        let levels = most_cores.ilog2() as usize + 1;
         let mut state = Self {
             core_steps: nodes.iter().filter(|_| has_threads).map(|node| node.core_step()).collect(),
             weights: nodes.iter().map(|node| node.weight).collect(),
             has_weights: nodes.iter().any(|node| node.weight != nodes[0].weight),
+            are_alike: all.iter().all(|room| *room == all[0]),
+            most_cores,
             unheld: all.clone(),
             job_counts: vec![0; all.len()],
             lost: vec![0; all.len()],
@@ -70,13 +85,16 @@ impl Nodes {
             idle_count: 0,
             free_cores: 0,
             gpus: all.iter().map(|room| u64::from(room.gpus.total())).sum(),
-            parts: keeps_parts.then(|| vec![Vec::new(); all.len()]),
+            parts: OnceCell::new(),
+            coreless_parts: 0,
             ends: Vec::new(),
             holdings: Vec::new(),
             whole_nodes: Vec::new(),
             outages: 0,
-            releases: 1,
-            takes: 0,
+            outage_changes: 0,
+            releases: 0,
+            takes: 1,
+            released: [0; REMEMBERED],
             all,
         };
         (0..state.count()).for_each(|node| state.refresh(node));
@@ -124,6 +142,22 @@ impl Nodes {
         self.releases
     }
 
+    /// The most that the nodes can have come to give a regular demand since there had been that many releases,
+    /// unless those are many.
+    #[inline]
+    pub(crate) fn gained_since(&self, demand: Demand<'_>, releases: u64) -> Option<u32> {
+        let gain = |count: u64| {
+            let node = self.released[count as usize % REMEMBERED] as usize;
+            if demand.allowed[node] {
+                demand.shape.gain(self.free[node], self.all[node])
+            } else {
+                0
+            }
+        };
+        let is_remembered = self.releases - releases <= REMEMBERED as u64;
+        is_remembered.then(|| (releases..self.releases).map(gain).fold(0, u32::saturating_add))
+    }
+
     /// While this stays the same, a job that found room still finds it.
     #[inline]
     pub(crate) fn changes(&self) -> u64 {
@@ -142,7 +176,37 @@ impl Nodes {
 
     #[inline]
     pub(crate) fn parts(&self, node: usize) -> &[RunningPart] {
-        &self.parts.as_ref().expect("a plan of profiles has parts")[node]
+        &self.parts.get_or_init(|| self.list_parts())[node]
+    }
+
+    #[cold]
+    fn list_parts(&self) -> Vec<Vec<RunningPart>> {
+        let mut parts = vec![Vec::new(); self.count()];
+        for &(end, slot) in &self.ends {
+            for &(node, room) in self.holding(slot) {
+                parts[node as usize].push(RunningPart { end, room, slot });
+            }
+        }
+        parts
+    }
+
+    /// Those of the largest node.
+    #[inline]
+    pub(crate) fn most_cores(&self) -> u32 {
+        self.most_cores
+    }
+
+    /// All that each node has, if that is the same.
+    #[inline]
+    pub(crate) fn alike(&self) -> Option<Room> {
+        self.are_alike.then(|| self.all[0])
+    }
+
+    /// Whether a demand's nodes can be chosen from a set: it is regular, no node has a weight, and no job keeps
+    /// memory on an idle one.
+    #[inline]
+    pub(crate) fn are_plain_to(&self, demand: Demand<'_>) -> bool {
+        !self.has_weights && self.coreless_parts == 0 && !demand.is_irregular()
     }
 
     pub(crate) fn job_counts(&self) -> &[u32] {
@@ -170,6 +234,12 @@ impl Nodes {
     #[inline]
     pub(crate) fn has_outage(&self) -> bool {
         self.outages > 0
+    }
+
+    /// How often an outage has begun or ended on some node.
+    #[inline]
+    pub(crate) fn outage_changes(&self) -> u64 {
+        self.outage_changes
     }
 
     #[inline]
@@ -216,6 +286,19 @@ impl Nodes {
         }
     }
 
+    /// Those of the [likely](Self::likely) nodes that are not idle.
+    #[inline]
+    pub(crate) fn likely_shared<'a>(
+        &'a self,
+        demand: Demand<'a>,
+    ) -> impl Iterator<Item = usize> + 'a {
+        let sets = self.roomy_for(demand).as_slice().iter().zip(self.idle.as_slice());
+        ones(
+            sets.zip(demand.allowed.as_slice())
+                .map(|((roomy, idle), allowed)| roomy & !idle & allowed),
+        )
+    }
+
     /// Whether the demand can be met now with all that is free.
     #[inline]
     pub(crate) fn has_room(&self, demand: Demand<'_>) -> bool {
@@ -234,12 +317,18 @@ impl Nodes {
                 .spread(demand, self.likely(demand).map(|node| (node, room(node))))
                 .is_some();
         }
+        demand.shape.cores <= self.free_cores && self.shortfall(demand, room) == 0
+    }
+
+    /// How much of its need a regular demand then lacks.
+    #[inline]
+    pub(crate) fn shortfall(&self, demand: Demand<'_>, mut room: impl FnMut(usize) -> Room) -> u32 {
         let mut lacking = demand.shape.need();
-        demand.shape.cores <= self.free_cores
-            && self.likely(demand).any(|node| {
-                lacking = lacking.saturating_sub(demand.shape.gain(room(node), self.all[node]));
-                lacking == 0
-            })
+        self.likely(demand).any(|node| {
+            lacking = lacking.saturating_sub(demand.shape.gain(room(node), self.all[node]));
+            lacking == 0
+        });
+        lacking
     }
 
     /// What a job would get of nodes that have this room, which are in order. It is the general rule, and
@@ -278,7 +367,7 @@ impl Nodes {
             .iter_mut()
             .for_each(|(node, part)| *part = self.in_whole_cores(*node as usize, *part));
         holding.sort_unstable_by_key(|part| part.0);
-        Some(holding)
+        Some(holding.into())
     }
 
     /// A job's part of a node, with every thread of the physical cores that it touches.
@@ -313,8 +402,9 @@ impl Nodes {
             assert!(unheld.least(room) == room, "a node was given more than it has");
             *unheld = unheld.minus(room);
             self.job_counts[node as usize] += 1;
+            self.coreless_parts += usize::from(room.cores == 0);
             self.refresh(node as usize);
-            if let Some(all) = &mut self.parts {
+            if let Some(all) = self.parts.get_mut() {
                 let own = &mut all[node as usize];
                 own.insert(
                     own.partition_point(|other| (other.end, other.slot) < (end, slot)),
@@ -345,13 +435,14 @@ impl Nodes {
         for &(node, room) in &holding {
             self.unheld[node as usize] = self.unheld[node as usize].plus(room);
             self.job_counts[node as usize] -= 1;
+            self.coreless_parts -= usize::from(room.cores == 0);
+            self.count_release(node);
             self.refresh(node as usize);
-            if let Some(all) = &mut self.parts {
+            if let Some(all) = self.parts.get_mut() {
                 let own = &mut all[node as usize];
                 own.remove(own.partition_point(|other| (other.end, other.slot) < (end, slot)));
             }
         }
-        self.releases += 1;
         holding
     }
 
@@ -361,6 +452,13 @@ impl Nodes {
         let lost = &mut self.lost[node];
         *lost = if begins { *lost + u64::from(cores) } else { *lost - u64::from(cores) };
         self.refresh(node);
+        self.count_release(node as u32);
+        self.outage_changes += 1;
+    }
+
+    #[inline]
+    fn count_release(&mut self, node: u32) {
+        self.released[self.releases as usize % REMEMBERED] = node;
         self.releases += 1;
     }
 
@@ -376,43 +474,4 @@ impl Nodes {
         self.idle.set(node, room.cores == all);
         self.idle_count = self.idle_count + u32::from(room.cores == all) - u32::from(before == all);
     }
-}
-
-/// These nodes as a set. A site without nodes is its one machine.
-pub(crate) fn node_set(layout: &Layout, nodes: impl IntoIterator<Item = usize>) -> FixedBitSet {
-    let mut set = FixedBitSet::with_capacity(layout.cluster.nodes.len().max(1));
-    set.extend(nodes.into_iter().chain((!layout.has_nodes()).then_some(0)));
-    set
-}
-
-/// Whether at least `count` nodes are in both sets.
-#[inline]
-pub(crate) fn have_in_common(one: &FixedBitSet, other: &FixedBitSet, count: u32) -> bool {
-    let both = one.as_slice().iter().zip(other.as_slice()).map(|(one, other)| one & other);
-    match count {
-        1 => both.fold(0, |any, block| any | block) != 0,
-        _ => both.map(usize::count_ones).sum::<u32>() >= count,
-    }
-}
-
-/// The nodes that are in both sets, in order.
-#[inline]
-pub(crate) fn common<'a>(
-    one: &'a FixedBitSet,
-    other: &'a FixedBitSet,
-) -> impl Iterator<Item = usize> + 'a {
-    let (one, other) = (one.as_slice(), other.as_slice());
-    let (mut blocks, mut bits) = (0, 0_usize);
-    std::iter::from_fn(
-        #[inline(always)]
-        move || {
-            while bits == 0 {
-                bits = one.get(blocks)? & other[blocks];
-                blocks += 1;
-            }
-            let node = (blocks - 1) * usize::BITS as usize + bits.trailing_zeros() as usize;
-            bits &= bits - 1;
-            Some(node)
-        },
-    )
 }

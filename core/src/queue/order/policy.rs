@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::aging::Aging;
 use crate::model::{
     Cluster, Cores, Job, Partition, Plays, Qos, Report, Resources, Span, Time, roles,
 };
@@ -40,6 +41,15 @@ pub trait QueuePolicy: 'static {
         for (&job, rank) in jobs.iter().zip(ranks) {
             *rank = self.rank(job, status.as_of);
         }
+    }
+
+    /// How the rank of a job at `now` follows from its [age](QueuedJob::age), for a policy that gives every job
+    /// such a rank. Jobs of one [member](QueuedJob::member) that age alike once must always do so.
+    ///
+    /// It only saves time: a deep queue then asks this about one of such jobs, and leaves them all out of
+    /// [`rank_all`](Self::rank_all).
+    fn aging(&mut self, job: QueuedJob<'_>, now: Time) -> Option<Aging> {
+        None
     }
 
     /// How often jobs are ranked again after they have come. The default is right for any policy, and

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::sorted::{Item, SortedList};
 use crate::model::{Cores, JobId, Span};
 use crate::queue::decisions::Waiting;
 use crate::queue::forecast::Load;
+use crate::queue::sorted::{Item, SortedList};
 
 impl Waiting {
     #[inline]
@@ -25,11 +25,9 @@ pub(super) fn onward(from: JobId) -> Range<JobId> {
     from..JobId::new(u32::MAX as usize)
 }
 
-pub(super) const FOR_EVER: Span = Span::from_micros(u64::MAX);
-
 /// What holds for the jobs of a chunk. A removal leaves it loose, and a failed search tightens it.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     /// No job is shorter.
     shortest: Span,
     /// Unless the chunk is mixed, all its jobs have these cores and last as long as the shortest.
@@ -40,7 +38,7 @@ pub(super) struct Bounds {
 impl Item for Waiting {
     type Key = JobId;
     type Summary = Bounds;
-    const NOTHING: Bounds = Bounds { shortest: FOR_EVER, cores: Cores(0), is_mixed: false };
+    const NOTHING: Bounds = Bounds { shortest: Span::FOR_EVER, cores: Cores(0), is_mixed: false };
 
     #[inline]
     fn key(&self) -> JobId {
@@ -55,7 +53,7 @@ impl Item for Waiting {
     }
 
     #[inline]
-    fn exclude(&self, _: &mut Bounds) {}
+    fn exclude(&self, _: &mut Bounds, _: &[Self]) {}
 }
 
 /// The waiting jobs of one width.
@@ -70,15 +68,14 @@ struct Class {
 impl Class {
     /// The oldest job from `from` on that lasts at most `limit`.
     fn first_within(&mut self, from: JobId, limit: Span) -> Option<Waiting> {
-        let mut shortest = FOR_EVER;
+        let mut shortest = Span::FOR_EVER;
         for chunk in &mut self.jobs.chunks {
             if chunk.summary.shortest <= limit && chunk.bound >= from {
                 let found = chunk.items.iter().find(|w| w.duration <= limit && w.job >= from);
                 if found.is_some() {
                     return found.copied();
                 }
-                chunk.summary = Waiting::NOTHING;
-                chunk.items.iter().for_each(|waiting| waiting.include(&mut chunk.summary));
+                chunk.summary = Waiting::summary_of(&chunk.items);
             }
             shortest = shortest.min(chunk.summary.shortest);
         }
@@ -109,7 +106,7 @@ impl Backlog {
         if self.capped.0.is_empty() {
             return self.in_order.first();
         }
-        self.first_within_cap(onward(JobId::new(0)), (Cores(u32::MAX), room), |_| FOR_EVER)
+        self.first_within_cap(onward(JobId::new(0)), (Cores(u32::MAX), room), |_| Span::FOR_EVER)
     }
 
     pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &Waiting> {
@@ -219,7 +216,7 @@ impl Classes {
         let index = classes.partition_point(|class| class.cores < waiting.cores);
         if classes.get(index).is_none_or(|class| class.cores != waiting.cores) {
             let jobs = SortedList::new();
-            classes.insert(index, Class { cores: waiting.cores, shortest: FOR_EVER, jobs });
+            classes.insert(index, Class { cores: waiting.cores, shortest: Span::FOR_EVER, jobs });
         }
         classes[index].jobs.insert(waiting);
         classes[index].shortest = classes[index].shortest.min(waiting.duration);

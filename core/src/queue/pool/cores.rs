@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::running::{Running, RunningJobs};
-use super::sorted::SortedList;
 use crate::model::{Cores, Job, JobId, Site, SiteId, Time};
 use crate::queue::decisions::Waiting;
 use crate::queue::forecast::{Lent, Load};
+use crate::queue::sorted::SortedList;
 
 #[derive(Debug)]
 pub(super) struct Pool {

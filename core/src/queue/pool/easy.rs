@@ -1,8 +1,8 @@
 //! EASY backfilling: only the first job has a reservation.
 
-use super::backlog::{Backlog, FOR_EVER, onward};
+use super::backlog::{Backlog, onward};
 use super::cores::Pool;
-use crate::model::Time;
+use crate::model::{Span, Time};
 use crate::queue::decisions::Waiting;
 
 pub(super) fn backfill(
@@ -18,7 +18,7 @@ pub(super) fn backfill(
     let mut from = head.job;
     while let Some(next) =
         backlog.first_within_cap(onward(from), (pool.free(), pool.room()), |cores| {
-            if cores <= spare { FOR_EVER } else { window }
+            if cores <= spare { Span::FOR_EVER } else { window }
         })
     {
         if next.duration > window {

@@ -8,6 +8,5 @@ mod plan;
 mod queue;
 mod reclaim;
 mod running;
-mod sorted;
 
 pub(super) use queue::PoolQueue;

@@ -8,12 +8,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::running::Running;
-use super::sorted::{Chunk, SortedList};
 use crate::model::{Cores, Span, Time};
 use crate::queue::decisions::Waiting;
-
-/// The least that any job is planned to last, so that it needs its cores at some instant.
-const INSTANT: Span = Span::from_micros(1);
+use crate::queue::sorted::{Chunk, SortedList};
 
 /// How many shapes of job a plan remembers the start of.
 const SHAPES: usize = 8;
@@ -133,7 +130,7 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn can_start(&self, waiting: Waiting) -> bool {
-        self.windows()(waiting.cores) >= waiting.duration.max(INSTANT)
+        self.windows()(waiting.cores) >= waiting.duration.max(Span::INSTANT)
     }
 
     /// The first step from `from` on that lacks this many cores, and when it begins.
@@ -147,7 +144,7 @@ impl<'a> Plan<'a> {
     /// Gives each of `count` like jobs in turn the earliest time at which it delays no other. Gives
     /// false if it leaves any out.
     pub(super) fn reserve(&mut self, waiting: Waiting, count: u32) -> bool {
-        let (cores, duration) = (waiting.cores, waiting.duration.max(INSTANT));
+        let (cores, duration) = (waiting.cores, waiting.duration.max(Span::INSTANT));
         let (mut from, mut slot) = (0, SHAPES);
         for (index, shape) in self.shapes.iter().enumerate() {
             let is_smaller = (shape.cores <= cores) & (shape.duration <= duration);
@@ -240,7 +237,7 @@ impl<'a> Plan<'a> {
     #[inline(always)]
     fn extend(&mut self) -> Option<()> {
         let Timeline { times, free, ends } = self.timeline;
-        let running = self.running.first().map(|job| job.end.max(times[0] + INSTANT));
+        let running = self.running.first().map(|job| job.end.max(times[0] + Span::INSTANT));
         let time = running.unwrap_or(Time::NEVER).min(ends.peek().map_or(Time::NEVER, time_of));
         if time >= self.horizon {
             return None;

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::sorted::{Item, SortedList};
 use crate::model::{Cores, JobId, Time};
 use crate::queue::forecast::Load;
+use crate::queue::sorted::{Item, SortedList};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Running {
@@ -60,7 +60,7 @@ impl RunningJobs {
 
 /// An expected end and a job as one number, which compares without a branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct EndKey(u128);
+pub(crate) struct EndKey(u128);
 
 impl EndKey {
     #[inline]
@@ -90,7 +90,7 @@ impl Item for Running {
     }
 
     #[inline]
-    fn exclude(&self, cores: &mut Cores) {
+    fn exclude(&self, cores: &mut Cores, _: &[Self]) {
         *cores -= self.cores;
     }
 }

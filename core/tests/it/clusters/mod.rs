@@ -4,6 +4,7 @@ mod backfill;
 mod causes;
 mod decisions;
 mod elastic;
+mod growth;
 mod limits;
 mod nodes;
 mod preemption;

@@ -1,6 +1,6 @@
 //! A sorted list in chunks, each with a summary that lets a search skip it.
 
-use std::ops::Deref;
+use std::ops::{Deref, Index, IndexMut};
 
 use smallvec::SmallVec;
 
@@ -13,7 +13,21 @@ pub(super) trait Item: Copy + std::fmt::Debug {
 
     fn key(&self) -> Self::Key;
     fn include(&self, summary: &mut Self::Summary);
-    fn exclude(&self, summary: &mut Self::Summary);
+    /// It has left a chunk that still has the `others`.
+    fn exclude(&self, summary: &mut Self::Summary, others: &[Self]);
+
+    fn summary_of(items: &[Self]) -> Self::Summary {
+        let mut summary = Self::NOTHING;
+        items.iter().for_each(|item| item.include(&mut summary));
+        summary
+    }
+}
+
+/// Where an item is, until the list next changes. The one past the last item is in the last chunk.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Position {
+    pub(super) chunk: u32,
+    pub(super) index: u32,
 }
 
 /// A short list from which the first item leaves without moving the others.
@@ -62,9 +76,7 @@ pub(super) struct Chunk<T: Item> {
 
 impl<T: Item> Chunk<T> {
     fn new(items: Vec<T>, bound: T::Key) -> Self {
-        let mut summary = T::NOTHING;
-        items.iter().for_each(|item| item.include(&mut summary));
-        Self { items: Items { all: items, gone: 0 }, summary, bound }
+        Self { summary: T::summary_of(&items), items: Items { all: items, gone: 0 }, bound }
     }
 }
 
@@ -129,7 +141,7 @@ impl<T: Item> SortedList<T> {
         let position =
             if is_first { 0 } else { chunk.items.binary_search_by_key(&key, T::key).ok()? };
         let item = chunk.items.remove(position);
-        item.exclude(&mut chunk.summary);
+        item.exclude(&mut chunk.summary, &chunk.items);
         if chunk.items.is_empty() && self.chunks.len() > 1 {
             self.chunks.remove(index);
         }
@@ -145,5 +157,67 @@ impl<T: Item> SortedList<T> {
             [.., last] if key > last.bound => self.chunks.len(),
             chunks => chunks.partition_point(|chunk| chunk.bound < key),
         }
+    }
+}
+
+/// Items by their positions.
+impl<T: Item> SortedList<T> {
+    #[inline]
+    pub(super) fn get(&self, at: Position) -> Option<&T> {
+        self.chunks.get(at.chunk as usize)?.items.get(at.index as usize)
+    }
+
+    pub(super) fn end(&self) -> Position {
+        let chunk = self.chunks.len().saturating_sub(1) as u32;
+        Position { chunk, index: self.chunks.last().map_or(0, |last| last.items.len() as u32) }
+    }
+
+    #[inline]
+    pub(super) fn last_in_chunk(&self, Position { chunk, .. }: Position) -> Position {
+        Position { chunk, index: self.chunks[chunk as usize].items.len() as u32 - 1 }
+    }
+
+    #[inline]
+    pub(super) fn after(&self, Position { chunk, index }: Position) -> Position {
+        match &self.chunks[chunk as usize..] {
+            [own, _, ..] if index + 1 == own.items.len() as u32 => {
+                Position { chunk: chunk + 1, index: 0 }
+            }
+            _ => Position { chunk, index: index + 1 },
+        }
+    }
+
+    #[inline]
+    pub(super) fn before(&self, Position { chunk, index }: Position) -> Option<Position> {
+        if index > 0 {
+            return Some(Position { chunk, index: index - 1 });
+        }
+        Some(self.last_in_chunk(Position { chunk: chunk.checked_sub(1)?, index }))
+    }
+
+    /// That of the first item that is not `before`.
+    #[inline]
+    pub(super) fn partition_point(&self, is_before: impl Fn(&T) -> bool) -> Position {
+        let chunk = self.chunks.partition_point(|own| own.items.last().is_some_and(&is_before));
+        let Some(own) = self.chunks.get(chunk) else { return self.end() };
+        Position { chunk: chunk as u32, index: own.items.partition_point(is_before) as u32 }
+    }
+}
+
+impl<T: Item> Index<Position> for SortedList<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, at: Position) -> &T {
+        &self.chunks[at.chunk as usize].items[at.index as usize]
+    }
+}
+
+/// Neither an item's key nor its part of the summary may be changed.
+impl<T: Item> IndexMut<Position> for SortedList<T> {
+    #[inline]
+    fn index_mut(&mut self, at: Position) -> &mut T {
+        let items = &mut self.chunks[at.chunk as usize].items;
+        &mut items.all[items.gone + at.index as usize]
     }
 }
