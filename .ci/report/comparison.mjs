@@ -171,7 +171,7 @@ test("400 rows", (context) =>
 
 test("a name stays text in the page, in SVG and in CSV, and an absurd change is a factor", () => {
   const names = ["</script><b>R&D</b><!--", "=1+1", `Plzeň ${"x".repeat(90)}`];
-  const jobs = Array.from({ length: 12 }, (_, index) => `{ site = "${names[index % 3]}", submit = ${index * 4000}, runtime = ${index > 0 ? 1 : 1e6} }`);
+  const jobs = Array.from({ length: 12 }, (_, index) => `{ site = "${names[index && 2 - (index % 2)]}", submit = ${index * 4000}, runtime = ${index > 0 ? 1 : 1e6} }`);
   const scenario = input("names.toml", `
     site = [${names.map((name) => `{ name = "${name}", cores = 1 }`)}]
     job = [${jobs}, { site = "=1+1", submit = 4000.99, runtime = 1 }]`);

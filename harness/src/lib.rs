@@ -11,7 +11,6 @@ mod cli;
 #[doc(hidden)]
 pub mod commands;
 pub mod compare;
-#[expect(dead_code, unused_imports, reason = "the study does not call it yet")]
 mod deploy;
 mod error;
 mod input;

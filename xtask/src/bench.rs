@@ -18,6 +18,10 @@ pub enum Part {
     Growth,
     /// Replaying one log, beside simcore
     Replay,
+    /// Logs on clusters with nodes, beside the same on plain cores
+    Clusters,
+    /// Every reader, queue, policy and command, through each interface
+    Features,
     /// Passing messages, beside simcore
     Messages,
     /// What each policy costs
@@ -32,17 +36,22 @@ pub enum Part {
     Rankings,
     /// A model fitted to the first half of each log, against the waits of the second
     Calibration,
+    /// The what-ifs of fitted models, against those of clusters whose rules are known
+    Truths,
 }
 
 /// What to measure.
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// What to measure
-    #[arg(default_values = ["growth", "replay", "messages", "policies", "scale", "threads"])]
+    #[arg(default_values = ["growth", "replay", "clusters", "features", "messages", "policies", "scale", "threads"])]
     pub parts: Vec<Part>,
-    /// Calibrate on these logs [default: those with which the method was chosen]
+    /// Calibrate on these logs [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub log: Vec<String>,
+    /// Only the known truths that have one of these words in their names
+    #[arg(long, value_name = "WORDS", value_delimiter = ',')]
+    pub truth: Vec<String>,
     /// Which comparisons to make.
     #[command(flatten, next_help_heading = "Federations and rankings")]
     pub selection: Selection,

@@ -11,7 +11,7 @@ use super::execution::{Batch, Execution};
 use super::request::{Command, Outcome, failed_runs};
 use crate::Error;
 use crate::output::{self, OutputFile, Table, plural, row};
-use crate::ranking::results::Results;
+use crate::ranking::results::{ChangeRange, Results};
 use crate::render::comparison::{ComparisonReport, FILES};
 use crate::render::folder::Folder;
 use crate::render::outputs::Outputs;
@@ -41,6 +41,9 @@ pub struct Request {
     timeline_from: Option<Span>,
     #[command(flatten, next_help_heading = "Scenario")]
     scenario: ScenarioRequest,
+    /// More scenarios with the same jobs, to rank beside the first in place of policies
+    #[arg(value_name = "OTHER", help_heading = "Scenario")]
+    others: Vec<PathBuf>,
     #[command(flatten, next_help_heading = "Where to run")]
     execution: Execution,
 }
@@ -51,33 +54,39 @@ impl Command for Request {
 
     fn execute(self, cx: &Context) -> Result<Outcome<Self::Report>, Error> {
         let Self {
-            grid,
+            grid: options,
             presentation,
             jobs_out,
             every_attempt,
             timeline_from,
             scenario,
+            others,
             execution,
         } = self;
         if let Some(path) = &jobs_out {
             check_jobs_out(path, execution.slurm || execution.shard.is_some())?;
         }
+        let load_other =
+            |path: PathBuf| cx.load(&ScenarioRequest { scenario: Some(path), ..scenario.clone() });
+        let others = others.into_iter().map(load_other).collect::<Result<Vec<_>, _>>()?;
         let (scenario, out) =
             (scenario.load_to_compare(&cx.catalog, &cx.tables)?, presentation.out.as_deref());
-        if !grid.each_trace {
+        if !options.each_trace {
             cx.tell_of(&scenario);
         }
-        let mut grid = Grid::new(&scenario, &grid, repeat_command(&cx.command_line))?;
+        let inputs =
+            Vec::from_iter(others.iter().chain([&scenario]).flat_map(|own| own.inputs().to_vec()));
+        let mut grid = Grid::among(&scenario, &others, &options, repeat_command(&cx.command_line))?;
         grid.logs().for_each(|log| cx.tell_of(log));
         cx.warn(grid.idle_sweep());
-        let mut outputs = Outputs::new(scenario.inputs());
+        let mut outputs = Outputs::new(&inputs);
         // A shard writes no report, and only makes the folder.
         out.map(output::create_folder).transpose()?;
         let folder =
             if execution.shard.is_none() { presentation.folder(&mut outputs)? } else { None };
         if let Some(path) = &jobs_out {
             JobsOut::is_one_file(path).then(|| outputs.file(path)).transpose()?;
-            grid = grid.writing_jobs(JobsOut::new(path, scenario.inputs())?, every_attempt);
+            grid = grid.writing_jobs(JobsOut::new(path, &inputs)?, every_attempt);
         }
         // A saved run may be wanted for a page later.
         if execution.saved(out).is_some() {
@@ -91,7 +100,9 @@ impl Command for Request {
         if let Some(out) = out.filter(|_| execution.slurm) {
             return execution.submit(&scenario, out, grid.run_count(), cx);
         }
-        Ok(presentation.rank(grid.run(&workers.evaluator())?, folder, cx).map(Batch::Finished))
+        let mut results = Results::new(grid.run(&workers.evaluator())?);
+        results.ranges = ChangeRange::all(&scenario, (&options, &results), &workers.evaluator())?;
+        Ok(presentation.rank(results, folder, cx).map(Batch::Finished))
     }
 }
 
@@ -117,15 +128,14 @@ impl Presentation {
     /// Gives all the results that there are, and then fails if any run did.
     pub(super) fn rank(
         &self,
-        runs: GridRuns,
+        results: Results,
         folder: Option<Folder<Results>>,
         cx: &Context,
     ) -> Outcome<ComparisonReport> {
-        let hint = match runs.design.is_one_machine {
+        let hint = match results.design.is_one_machine {
             true => "Add --out DIR for a report with charts.",
             false => "Add --out DIR for a report with charts and each site's verdict.",
         };
-        let results = Results::new(runs);
         cx.warn(results.warnings());
         let failure = failed_runs(&results.failures());
         let caveats = results.caveats_in_a_list().map(Note::Caveats);

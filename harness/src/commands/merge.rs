@@ -6,6 +6,7 @@ use super::compare::Presentation;
 use super::context::Context;
 use super::request::{Command, Outcome};
 use crate::Error;
+use crate::ranking::results::Results;
 use crate::render::comparison::ComparisonReport;
 use crate::render::outputs::Outputs;
 use crate::runs::grid::shards;
@@ -27,7 +28,7 @@ impl Command for Request {
     fn execute(self, cx: &Context) -> Result<Outcome<ComparisonReport>, Error> {
         let runs = shards::merge(&self.shards)?;
         Ok(self.presentation.rank(
-            runs,
+            Results::new(runs),
             self.presentation.folder(&mut Outputs::new(&self.shards))?,
             cx,
         ))

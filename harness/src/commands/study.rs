@@ -10,28 +10,32 @@ use super::context::{Context, Note};
 use super::execution::{Batch, Execution, shard_is_saved};
 use super::request::{Command, Outcome, failed_runs};
 use crate::Error;
+use crate::deploy::System;
 use crate::render::outputs::Outputs;
 use crate::render::study::{FILES, StudyReport};
 use crate::runs::grid::request::{GridOptions, seed_count};
 use crate::scenario::ScenarioRequest;
-use crate::study::decision::{Model, Study};
+use crate::study::decision::Brief;
 
-/// From logs to a decision on sharing, with a report for the board
+/// From logs to a decision: whether to reconfigure, share, buy or rent, with a report for the board
 #[derive(Debug, clap::Args)]
 pub struct Request {
-    /// Write report.html, study.json, the comparison's results and the scenario as studied into this folder
+    /// Write report.html, study.json, a scenario for each option and the files to deploy into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Show each site's verdict under the recommendation; as CSV, under every combination
+    /// Show each site's verdict under the choice; as CSV, under every policy for sharing
     #[arg(long)]
     sites: bool,
-    /// Try only these schedulers, and those that can be deployed [default: all but random and round-robin]
+    /// The sites' batch system, which every option must suit [default: as the logs show, or else slurm]
+    #[arg(long, value_enum, value_name = "NAME")]
+    system: Option<System>,
+    /// Rank only these schedulers, and those of real systems [default: all but random and round-robin]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     scheduler: Vec<String>,
-    /// Run this many seeds, counting up from --seed
+    /// Give means over this many seeds, counting up from --seed
     #[arg(long, value_name = "N", value_parser = seed_count)]
     seeds: Option<NonZeroU32>,
-    /// Take the answer's range from N equal spans of the log [default: 10]
+    /// Split the jobs into N equal spans, to choose on half of them and confirm on the rest [default: 10]
     #[arg(long, value_name = "N")]
     periods: Option<u32>,
     /// Study the sites as they are given, even if their waits are far from the recorded ones
@@ -48,34 +52,42 @@ impl Command for Request {
     type Report = Batch<StudyReport>;
 
     fn execute(self, cx: &Context) -> Result<Outcome<Batch<StudyReport>>, Error> {
-        let Self { out, sites, scheduler, seeds, periods, no_calibrate, scenario, execution } =
-            self;
+        let Self {
+            out,
+            sites,
+            system,
+            scheduler,
+            seeds,
+            periods,
+            no_calibrate,
+            scenario,
+            execution,
+        } = self;
         let (scenario, out) = (cx.load(&scenario)?, out.as_deref());
         let folder =
             out.map(|out| Outputs::new(scenario.inputs()).folder(out, FILES)).transpose()?;
         let workers = execution.workers(out, cx)?;
         let mut options = GridOptions { seeds, periods, ..GridOptions::default() };
         options.policies.by_role.insert(Role::Scheduler, scheduler);
-        // A mistake in the options is found before the sites are fitted.
-        let runs = Model::grid(&scenario, options.clone(), String::new())?.run_count();
+        let brief = Brief::new(&scenario, system, options, repeat_command(&cx.command_line))?;
         if let Some(out) = out.filter(|_| execution.slurm) {
-            return execution.submit(&scenario, out, runs, cx);
+            return execution.submit(&scenario, out, brief.run_count, cx);
         }
         let evaluator = workers.evaluator();
-        let model = Model::new(&scenario, !no_calibrate, &evaluator, cx.cancel.as_deref())?;
-        let grid = Model::grid(&model.scenario, options, repeat_command(&cx.command_line))?;
+        let brief = brief.validated(!no_calibrate, &evaluator, cx.cancel.as_deref())?;
         if let Some(shard) = execution.shard {
-            let part = grid.run_shard(shard, &evaluator)?;
-            return Ok(
-                shard_is_saved(shard, part.runs.len(), cx).failing(failed_runs(&part.failures()))
-            );
+            let (runs, failures) = brief.run_shard(shard, &evaluator)?;
+            return Ok(shard_is_saved(shard, runs, cx).failing(failed_runs(&failures)));
         }
-        let (lineup, runs) = (grid.lineup(), grid.run(&evaluator)?);
-        let study = Study::new(model, lineup, runs, &evaluator)?;
-        cx.warn(study.results.warnings());
-        let failure = failed_runs(&study.results.failures());
-        let hint = out.is_none().then_some(Note::Hint("Add --out DIR for the report."));
-        let outcome = Outcome::saved(study, folder).noting(hint).failing(failure);
-        Ok(outcome.map(|study| Batch::Finished(StudyReport { study, by_site: sites })))
+        let report = StudyReport::new(brief.run(&evaluator)?, sites)?;
+        cx.warn(report.warnings());
+        let failure = failed_runs(&report.study.failures);
+        let unwritten = out.and_then(|out| report.write_options(out, scenario.inputs()).err());
+        let hint = out
+            .is_none()
+            .then_some(Note::Hint("Add --out DIR for the report and the files to deploy."));
+        let outcome =
+            Outcome::saved(report, folder).noting(hint).failing(unwritten).failing(failure);
+        Ok(outcome.map(Batch::Finished))
     }
 }

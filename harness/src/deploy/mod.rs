@@ -15,5 +15,5 @@ mod template;
 mod terms;
 
 pub(crate) use folder::{Change, Deployment, files};
+pub(crate) use slurm::GUESTS;
 pub(crate) use system::System;
-pub(crate) use terms::Nearest;

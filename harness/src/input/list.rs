@@ -23,6 +23,17 @@ impl<T> OneOrMore<T> {
         (!values.is_empty()).then_some(Self(values))
     }
 
+    /// As [`new`](Self::new), but values that are all alike become one.
+    pub(crate) fn shortest(mut values: Vec<T>) -> Option<Self>
+    where
+        T: PartialEq,
+    {
+        if values.iter().all(|value| *value == values[0]) {
+            values.truncate(1);
+        }
+        Self::new(values)
+    }
+
     pub(crate) fn all(&self) -> &[T] {
         &self.0
     }

@@ -8,7 +8,8 @@ mod text;
 pub(crate) use file::{OutputFile, create_folder};
 pub(crate) use table::{Cell, Columns, Table, row};
 pub(crate) use text::{
-    count, csv_text, duration, plural, printable, printable_json, printable_lines,
+    count, csv_text, duration, in_a_row, percent, plural, printable, printable_json,
+    printable_lines,
 };
 
 use crate::Error;

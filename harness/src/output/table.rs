@@ -79,11 +79,6 @@ impl Cell {
         Self::new(value.clone(), shown)
     }
 
-    /// Its exact value, if that is a number.
-    pub(crate) fn as_number(&self) -> Option<f64> {
-        self.exact.as_f64()
-    }
-
     fn latex(&self) -> String {
         let text = text::latex_text(&self.shown);
         if self.is_best { format!(r"\textbf{{{text}}}") } else { text }
@@ -176,14 +171,6 @@ impl Table {
         assert!(row.len() <= self.header.len(), "a row is wider than {:?}", self.header);
         row.resize(self.header.len(), Cell::empty());
         self.rows.push(row);
-    }
-
-    pub(crate) fn header(&self) -> &[String] {
-        &self.header
-    }
-
-    pub(crate) fn rows(&self) -> &[Vec<Cell>] {
-        &self.rows
     }
 
     fn has_numbers(&self, column: usize) -> bool {

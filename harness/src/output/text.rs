@@ -98,6 +98,23 @@ pub(crate) fn plural(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
 }
 
+/// `0.314` as `31%`. A share that is not quite all is never called 100%.
+pub(crate) fn percent(share: f64) -> String {
+    match share {
+        0.995..1.0 => format!("{:.1}%", (1000.0 * share).floor() / 10.0),
+        _ => format!("{}%", count((100.0 * share.max(0.0)).round() as u64)),
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub(crate) fn in_a_row(items: &[impl AsRef<str>]) -> String {
+    let items = Vec::from_iter(items.iter().map(AsRef::as_ref));
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 fn grouped(digits: &str) -> String {
     let mut text = String::new();
     for (index, digit) in digits.chars().enumerate() {

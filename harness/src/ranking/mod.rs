@@ -2,6 +2,7 @@
 
 mod order;
 pub(crate) mod periods;
+pub(crate) mod range;
 pub(crate) mod results;
 pub(crate) mod row;
 pub(crate) mod standings;

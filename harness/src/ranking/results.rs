@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use gridweave_core::Metrics;
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::standings::Standings;
 use crate::runs::grid::design::{Design, Place};
@@ -18,13 +20,31 @@ pub struct Results {
     /// In the order of their numbers.
     attempts: Vec<Attempt>,
     standings: Vec<Standings>,
+    /// Empty unless its scenario was fitted.
+    pub(crate) ranges: Vec<ChangeRange>,
+}
+
+/// By what share one row changes the mean wait of the scenario as it is, with its sites alone.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct ChangeRange {
+    /// The index of its ranking.
+    #[serde(skip)]
+    pub(crate) setting: usize,
+    pub(crate) name: String,
+    pub(super) load_factor: f64,
+    pub(super) swept: Map<String, Value>,
+    pub(crate) as_hold: f64,
+    pub(crate) as_queueing: f64,
+    /// From the one to the other, with a margin on each side.
+    pub(crate) range: [f64; 2],
 }
 
 impl Results {
     /// The grid has every run of its design.
     pub(crate) fn new(GridRuns { provenance, design, runs }: GridRuns) -> Self {
         let attempts = runs.into_values().collect();
-        let mut results = Self { design, provenance, attempts, standings: Vec::new() };
+        let mut results =
+            Self { design, provenance, attempts, standings: Vec::new(), ranges: Vec::new() };
         let standings = (0..results.design.loads.len()).map(|setting| {
             Standings::new(&results.design, setting, |entry| results.runs_of(setting, entry))
         });

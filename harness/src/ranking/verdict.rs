@@ -49,15 +49,18 @@ pub(crate) enum Verdict {
     NoJobs,
 }
 
-/// One for each site. Both lists have a run for each seed.
+/// One for each site that both have, as two scenarios need not. Both lists have a run for each seed.
 pub(super) fn verdicts(alone: &[&Run], federated: &[&Run], drops_jobs: bool) -> Vec<SiteVerdict> {
-    let verdict = |site: usize| {
-        let [alone, federated] = [alone, federated].map(|runs| {
-            runs.iter().map(|run| &run.results.metrics.sites[site]).collect::<Vec<_>>()
+    let [before, after] = [alone, federated].map(|runs| &runs[0].results.metrics.sites);
+    let verdict = |(place, site): (usize, &SiteMetrics)| {
+        let mut places = (place..after.len()).chain(0..place.min(after.len()));
+        let other = places.find(|&other| after[other].name == site.name)?;
+        let [alone, federated] = [(alone, place), (federated, other)].map(|(runs, place)| {
+            runs.iter().map(|run| &run.results.metrics.sites[place]).collect::<Vec<_>>()
         });
-        SiteVerdict::new(&alone, &federated, drops_jobs)
+        Some(SiteVerdict::new(&alone, &federated, drops_jobs))
     };
-    (0..alone[0].results.metrics.sites.len()).map(verdict).collect()
+    before.iter().enumerate().filter_map(verdict).collect()
 }
 
 impl SiteVerdict {

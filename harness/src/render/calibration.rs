@@ -3,21 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::report::{Report, versioned};
 use crate::Error;
-use crate::output::{Cell, Table, plural};
-use crate::study::calibration::Calibration;
-use crate::study::validation::Figures;
+use crate::output::{Cell, Table, percent};
+use crate::scenario::spec::inline;
+use crate::study::agreement::Figures;
+use crate::study::calibration::{Calibration, FittedSite};
 
 const PREAMBLE: &str = "\
-# A Gridweave scenario whose sites `gridweave calibrate` has fitted to their recorded waits.
+# A Gridweave scenario whose sites `gridweave calibrate` has fitted to their recorded schedules.
 #
-# The keys describe a model that waits as the log does. They need not be the sites' real settings.
-# `speed` is the share of the cores' time that jobs could use. An outage with `every` stands for
-# those that are still to come, and the others were found in the log. `hold` is the waiting that
-# nothing else explains, and no sharing shortens it.
+# Beside each fitted key stands its evidence. Correct any that you know better. `unexplained` is no rule of
+# the site, but the waiting that no rule was found for, and `compare` gives a range for what it may be.
 #
 ";
 
@@ -37,7 +36,9 @@ impl Report for CalibrationReport {
         } else {
             ""
         };
-        format!("{}\n\n{}{doubt}", calibration.errors(), calibration.verdict())
+        let keys = calibration.sites.iter().filter(|site| !site.fitted.is_empty()).map(keys);
+        let errors = format!("{}\n\n{}{doubt}", calibration.errors(), calibration.verdict());
+        Vec::from_iter(keys.chain([errors])).join("\n\n")
     }
 
     fn document(&self) -> impl Serialize {
@@ -62,13 +63,30 @@ impl Calibration {
             .column("unfitted", |site| wait(site.held_out.unfitted))
             .column("fitted", |site| wait(site.held_out.fitted))
             .column("job error", |site| site.held_out.fitted.job_error.map(Cell::percent))
-            .column("what was fitted", |site| describe(&site.fitted))
+            .column("rank corr.", |site| {
+                site.held_out.fitted.rank_correlation.map(|own| Cell::fixed(own, 2))
+            })
+            .column("unexplained", |site| {
+                Cell::number(site.unexplained_share, percent(site.unexplained_share))
+            })
+            .column("what was fitted", |site| {
+                let keys = site.fitted.keys().filter(|key| !key.starts_with("unexplained"));
+                let keys = Vec::from_iter(keys.map(String::as_str)).join(", ");
+                if keys.is_empty() { "nothing".into() } else { keys }
+            })
             .finish()
     }
 
     fn verdict(&self) -> String {
+        let unexplained = match self.unexplained_share {
+            ..0.005 => String::new(),
+            share => format!(
+                "\nNo rule explains {} of the fitted model's wait, so each what-if of it is a range.",
+                percent(share)
+            ),
+        };
         format!(
-            "On the last quarter of each site's jobs, a fit that did not see them waits {}.\nUnfitted, the sites wait {}.",
+            "On the last quarter of each site's jobs, a fit that did not see them waits {}.\nUnfitted, the sites wait {}.{unexplained}",
             self.held_out.fitted.in_words(),
             self.held_out.unfitted.in_words()
         )
@@ -81,27 +99,11 @@ impl Calibration {
     }
 }
 
-fn describe(keys: &Map<String, Value>) -> String {
-    let phrase = |(key, value): (&String, &Value)| match &**key {
-        "speed" => format!("speed {value}"),
-        "per_user" => {
-            let limits = ["cores", "jobs"]
-                .into_iter()
-                .filter_map(|unit| Some(format!("{} {unit}", value.get(unit)?)));
-            format!("{} a user", Vec::from_iter(limits).join(" and "))
-        }
-        "priority" => "priority weights".into(),
-        "hold" => {
-            format!("a hold of {:.0}% of the jobs", 100.0 * value["share"].as_f64().unwrap_or(0.0))
-        }
-        "queue" if value == "fcfs" => "no backfilling".into(),
-        "passes" => format!("backfill depth {}", value["bf_max_job_test"]),
-        "outage" => {
-            let outages = value.as_array().into_iter().flatten();
-            plural(outages.filter(|outage| outage["every"].is_null()).count(), "outage")
-        }
-        _ => String::new(),
-    };
-    let phrases = Vec::from_iter(keys.iter().map(phrase).filter(|phrase| !phrase.is_empty()));
-    if phrases.is_empty() { "nothing".into() } else { phrases.join(", ") }
+/// Each fitted key with its evidence, and with its value if that is short.
+fn keys(site: &FittedSite) -> String {
+    let lines = site.fitted.iter().map(|(key, value)| {
+        let value = if value.is_array() { String::new() } else { format!(" = {}", inline(value)) };
+        format!("\n  {key}{value}: {}", site.evidence[key])
+    });
+    format!("Site {}{}", site.name, String::from_iter(lines))
 }

@@ -6,6 +6,7 @@ pub(crate) mod comparison;
 pub(crate) mod folder;
 mod html;
 pub(crate) mod outputs;
+mod promise;
 pub(crate) mod report;
 pub(crate) mod study;
 pub(crate) mod tuning;

@@ -3,12 +3,15 @@
 use serde::Serialize;
 use serde_json::json;
 
+use super::causes;
 use super::folder::{Files, PAGE};
 use super::html::{self, Page};
 use super::report::{Report, versioned};
 use crate::Error;
-use crate::output::{self, Cell, Table, plural, row};
-use crate::study::validation::{FACTORS, Figures, Group, Trust, Validation};
+use crate::output::{self, Cell, Table, percent, row};
+use crate::study::promise::Promise;
+use crate::study::validation::{Group, Validation};
+use crate::study::verdict::{Trust, Verdict};
 
 /// How many groups a terminal shows.
 const SHOWN: usize = 16;
@@ -21,37 +24,36 @@ pub(crate) const FILES: Files<Named> = &[
     (PAGE, |(validation, scenario), _| validation.page(scenario)),
 ];
 
-impl Figures {
-    /// `3.9 h against a recorded 8.1 h, which is 2.09 times too short`.
-    pub(super) fn in_words(self) -> String {
-        let [simulated, recorded] = [self.simulated_wait_s, self.recorded_wait_s]
-            .map(|wait| output::duration(wait.unwrap_or(0.0)));
-        let way = if self.ratio < 1.0 { "short" } else { "long" };
-        match self.factor() {
-            ..1.02 => format!("{simulated} against a recorded {recorded}"),
-            factor => format!(
-                "{simulated} against a recorded {recorded}, which is {} times too {way}",
-                Cell::fixed(factor, 2)
-            ),
-        }
-    }
-}
-
 impl Report for Validation {
-    /// The verdict comes last, where a terminal shows it.
+    /// A size that the log contradicts comes first, and the verdict last, where a terminal shows it.
     fn text(&self) -> String {
-        let part = |(kind, groups): (&str, &[Group])| {
-            let shown = table(kind, &groups[..groups.len().min(SHOWN)]);
+        let part = |(kind, groups): (&str, Vec<&Group>)| {
+            let shown = table(kind, groups.iter().copied().take(SHOWN));
             match groups.len().saturating_sub(SHOWN) {
                 0 => shown.to_string(),
                 more => format!("{shown}\nand {more} more, which --out DIR and --format csv show"),
             }
         };
-        Vec::from_iter(self.parts().map(part).chain([self.verdict().join("\n")])).join("\n\n")
+        let sizes = self.verdict.reasons[..self.verdict.wrong_sizes].iter().cloned();
+        let causes = format!(
+            "Why jobs waited in the replay: {}\nWhy they waited in the log: {}{}",
+            causes::in_words(&self.replayed.all),
+            causes::in_words(&self.recorded.all),
+            causes::tables(&self.recorded)
+        );
+        let parts =
+            sizes.chain(self.parts().map(part)).chain([causes, self.sentences().join("\n")]);
+        Vec::from_iter(parts).join("\n\n")
     }
 
     fn document(&self) -> impl Serialize {
-        versioned(json!({ "verdict": self.verdict().join(" ") }), self)
+        let sentences = self.sentences();
+        let head = json!({
+            "verdict": sentences.join(" "),
+            "sentences": sentences,
+            "unexplained_share": self.all.unexplained_share,
+        });
+        versioned(head, self)
     }
 
     /// A row for every group.
@@ -64,79 +66,76 @@ impl Report for Validation {
             "simulated_wait_s",
             "job_error",
             "rank_correlation",
+            "unexplained_share",
         ]);
-        for (kind, groups) in
-            [("all", std::slice::from_ref(&self.all))].into_iter().chain(self.parts())
-        {
-            groups.iter().for_each(|group| table.push([row![kind], cells(group)].concat()));
+        for (kind, groups) in [("all", vec![&self.all])].into_iter().chain(self.parts()) {
+            groups.into_iter().for_each(|group| table.push([row![kind], cells(group)].concat()));
         }
         Some(table)
     }
 }
 
 impl Validation {
-    /// How far to trust the model, and why, in sentences.
-    fn verdict(&self) -> Vec<String> {
-        let all = self.all.sums;
-        let first = match self.trust {
+    /// How far to trust the model, and why. Only a promise and a size that the log contradicts are said before that.
+    fn sentences(&self) -> Vec<String> {
+        let (Verdict { trust, reasons, wrong_sizes, .. }, all) = (&self.verdict, self.all.sums);
+        let headline = match trust {
             Trust::Good => "The model is close to the log: trust its mean waits.",
             Trust::Fair => {
                 "The model is roughly right: trust large differences between policies, but not small ones, nor the waits of single users."
             }
             Trust::Poor => "The model is far from the log: do not act on its waits.",
         };
-        let mut sentences = vec![first.to_owned(), format!("Its mean wait is {}.", all.in_words())];
-        sentences.extend(all.job_error.map(|error| {
-            format!("A job's wait is off by {}% of the mean.", Cell::fixed(100.0 * error, 0))
-        }));
-        let off = self.sites.iter().filter(|site| site.sums.factor() > FACTORS[1]).count();
-        if self.sites.len() > 1 && off > 0 {
-            sentences.push(format!(
-                "The mean is off by more than a factor of two at {off} of {}.",
-                plural(self.sites.len(), "site")
-            ));
+        let mut sentences = reasons.clone();
+        sentences.insert(*wrong_sizes, headline.into());
+        if !reasons.iter().any(|reason| reason.contains(&all.in_words())) {
+            sentences.push(format!("Its mean wait is {}.", all.in_words()));
         }
-        if self.jobs_not_run > 0 {
-            sentences.push(format!(
-                "It cannot run {} that really ran.",
-                plural(self.jobs_not_run as usize, "job")
-            ));
+        if *trust != Trust::Good && self.all.sums.factor() > 1.1 {
+            sentences.push("Give each cluster's own files with `--cluster`, or fit the sites with `gridweave calibrate`.".into());
         }
-        if all.factor() > FACTORS[0] {
-            sentences.push("Give each cluster's own files with --cluster, or fit the sites with `gridweave calibrate`.".into());
-        }
-        sentences
+        self.promise.iter().flat_map(Promise::sentences).chain(sentences).collect()
     }
 
     /// Those that have any groups.
-    fn parts(&self) -> impl Iterator<Item = (&'static str, &[Group])> {
-        let groups = [&self.sites[..], &self.widths, &self.users, &self.weeks];
-        ["site", "width", "user", "week"].into_iter().zip(groups).filter(|part| !part.1.is_empty())
+    fn parts(&self) -> impl Iterator<Item = (&'static str, Vec<&Group>)> {
+        let sites = self.sites.iter().map(|site| &site.group).collect();
+        let others = [&self.widths, &self.users, &self.weeks].map(Vec::from_iter);
+        let kinds = ["site", "width", "user", "week"].into_iter();
+        kinds.zip([sites].into_iter().chain(others)).filter(|part| !part.1.is_empty())
     }
 
     fn page(&self, scenario: &str) -> Result<String, Error> {
-        let sentences = self.verdict();
+        let sentences = self.sentences();
         let data = json!({"sentences": sentences, "validation": self.document()});
         let (headline, text) = (&sentences[0], &self.text());
         Page { kind: html::VALIDATION, scenario, command: "", headline, text, data }.render()
     }
 }
 
-fn cells(Group { name, sums, rank_correlation }: &Group) -> Vec<Cell> {
+fn cells(Group { name, sums, unexplained_share }: &Group) -> Vec<Cell> {
+    let share = |share: f64| Cell::number(share, percent(share));
     row![
         name,
         sums.jobs,
         sums.recorded_wait_s.map(Cell::duration),
         sums.simulated_wait_s.map(Cell::duration),
-        sums.job_error
-            .map(|error| Cell::number(error, format!("{}%", Cell::fixed(100.0 * error, 0)))),
-        rank_correlation.map(|correlation| Cell::fixed(correlation, 2)),
+        sums.job_error.map(share),
+        sums.rank_correlation.map(|correlation| Cell::fixed(correlation, 2)),
+        unexplained_share.map(share),
     ]
 }
 
-pub(super) fn table(kind: &str, groups: &[Group]) -> Table {
-    let mut table =
-        Table::new([kind, "jobs", "recorded wait", "simulated wait", "job error", "rank corr."]);
-    groups.iter().for_each(|group| table.push(cells(group)));
+pub(super) fn table<'a>(kind: &str, groups: impl IntoIterator<Item = &'a Group>) -> Table {
+    let mut table = Table::new([
+        kind,
+        "jobs",
+        "recorded wait",
+        "simulated wait",
+        "job error",
+        "rank corr.",
+        "unexplained",
+    ]);
+    groups.into_iter().for_each(|group| table.push(cells(group)));
     table
 }

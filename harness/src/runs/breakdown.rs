@@ -1,12 +1,8 @@
-//! How parts of a run's jobs fared: those that their home could run, each period, user and class.
-
-use std::collections::BTreeMap;
+//! How parts of a run's jobs fared: those that their home could run, and each period.
 
 use gridweave_core::{Ending, Job, JobRecord, Span, Time, World};
 use serde::{Deserialize, Serialize};
 
-use super::agreement::{self, Agreement};
-use super::classes::{class, class_name};
 use crate::scenario::measure::Measure;
 use crate::stats::percentiles;
 
@@ -18,10 +14,10 @@ const SLOWDOWN_BOUND_S: f64 = 10.0;
 pub(crate) struct Extras {
     /// Into how many equal spans of submit time the jobs are split; none if 0.
     pub(crate) periods: u32,
-    /// Whether they are split by user and by class.
-    pub(crate) groups: bool,
-    /// Into how many parts each site's jobs are split, to hold their waits against the recorded ones.
-    pub(crate) folds: u32,
+    /// In how many periods their waits are paired with today's; none if 0.
+    pub(crate) paired: u32,
+    /// Whether to keep each job's wait.
+    pub(crate) waits: bool,
     /// Whether to split the waits by their causes.
     pub(crate) causes: bool,
     /// How long after the first submission its timeline begins. Only a trial with detail gets one.
@@ -32,7 +28,7 @@ pub(crate) struct Extras {
     pub(crate) every_attempt: bool,
 }
 
-/// Periods, users and classes hold only the jobs that their home could run, so that every policy is
+/// Periods hold only the jobs that their home could run, so that every policy is
 /// judged on the same jobs as going alone.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Breakdown {
@@ -41,12 +37,6 @@ pub(crate) struct Breakdown {
     /// The others.
     pub(crate) extra: Slice,
     pub(crate) periods: Vec<Period>,
-    pub(crate) users: BTreeMap<String, Slice>,
-    /// In order of width and then of runtime.
-    pub(crate) classes: Vec<(String, Slice)>,
-    /// For each site, its jobs in order of submit time, in parts of equally many.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) folds: Vec<Vec<Agreement>>,
 }
 
 /// The jobs that were submitted in one span of time.
@@ -75,38 +65,16 @@ pub(crate) struct Slice {
 impl Breakdown {
     /// Whether a run in this world needs one, for which it must record its jobs.
     pub(super) fn is_needed(world: &World, extras: Extras) -> bool {
-        extras.periods > 0
-            || extras.groups
-            || extras.folds > 0
-            || !world.jobs().all(|job| fits_home(world, job))
+        extras.periods > 0 || !world.jobs().all(|job| fits_home(world, job))
     }
 
     /// `world` has the jobs' own homes, even if they ran on the pooled machine.
-    pub(super) fn new(
-        world: &World,
-        records: &[JobRecord],
-        extras: Extras,
-        recorded: &[Option<Span>],
-    ) -> Self {
+    pub(super) fn new(world: &World, records: &[JobRecord], extras: Extras) -> Self {
         let (home, extra): (Vec<&JobRecord>, Vec<_>) =
             records.iter().partition(|record| fits_home(world, world.job(record.job)));
-        let (mut users, mut classes) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
-        for &record in if extras.groups { &home[..] } else { &[] } {
-            let job = world.job(record.job);
-            classes.entry(class(job, world.runtime(record.job))).or_default().push(record);
-            if let Some(user) = job.user() {
-                users.entry(world.user_name(user)).or_default().push(record);
-            }
-        }
         let slice = |records: Vec<&JobRecord>| Slice::new(world, &records);
         Self {
             periods: periods(world, &home, extras.periods),
-            folds: agreement::folds(world, records, recorded, extras.folds),
-            users: users.into_iter().map(|(name, jobs)| (name.into(), slice(jobs))).collect(),
-            classes: classes
-                .into_iter()
-                .map(|(key, jobs)| (class_name(key), slice(jobs)))
-                .collect(),
             home: slice(home),
             extra: slice(extra),
         }

@@ -102,7 +102,7 @@ impl Causes {
 }
 
 /// Those that it names, or else its home's default.
-fn partitions_of<'w>(world: &'w World, job: Job<'w>) -> &'w [String] {
+pub(super) fn partitions_of<'w>(world: &'w World, job: Job<'w>) -> &'w [String] {
     let named = &job.request().partitions[..];
     let mut all = world.site(job.home()).cluster.iter().flat_map(|cluster| &cluster.partitions);
     match all.find(|partition| named.is_empty() && partition.default) {

@@ -10,6 +10,7 @@ use gridweave_core::{Options, Span, World, simulate};
 use super::breakdown::Breakdown;
 use super::cache::Cache;
 use super::causes::Causes;
+use super::pairing::{JobWaits, Pairing};
 use super::pool::{Lost, Pool, Progress, Work};
 use super::run::{Attempt, Draws, Run, RunFailure};
 use super::schedule::Schedule;
@@ -52,7 +53,8 @@ impl Evaluator<'_> {
         let mut worlds = LatestWorld::default();
         let pieces = open.into_iter().filter(|&piece| worklist.take(piece)).map(|piece| {
             let trial = worklist.trial(piece);
-            Ok((piece, work(trial, worlds.get(trial)?)))
+            let judge = trial.judged_in.map(|own| own.world_at(trial.seed, trial.load_factor));
+            Ok((piece, work(trial, worlds.get(trial)?, judge.transpose()?)))
         });
         let timeout = Duration::from_micros(self.timeout.as_micros());
         self.pool.execute(timeout, pieces, |piece, result| {
@@ -142,11 +144,11 @@ impl Fresh {
 fn work(
     trial: &Trial<'_>,
     (sites, tied_jobs): Prepared,
+    judge: Option<World>,
 ) -> Work<'static, Result<Fresh, RunFailure>> {
     let Trial { load_factor, seed, pooled, detail, extras, .. } = *trial;
     let (policies, draws) = (trial.policies.clone(), trial.least_draws());
-    let recorded =
-        if extras.folds > 0 { trial.scenario.recorded_waits_by_position() } else { Arc::default() };
+    let today = trial.today.map(|today| today.waits.clone());
     Box::new(move |stop| {
         let world = if pooled {
             Arc::new(sites.pooled())
@@ -155,19 +157,27 @@ fn work(
         } else {
             sites.clone()
         };
-        let is_broken_down = Breakdown::is_needed(&sites, extras);
+        let judge = judge.as_ref().unwrap_or(&sites);
+        let is_broken_down = extras.paired == 0 && Breakdown::is_needed(judge, extras);
         let mut options = Options::seeded(seed);
         (options.detail, options.causes) = (detail, extras.causes);
         let timeline_from = extras.timeline.filter(|_| detail);
-        options.record_jobs = is_broken_down || extras.jobs_file || timeline_from.is_some();
+        options.record_jobs = is_broken_down
+            || extras.jobs_file
+            || extras.waits
+            || extras.paired > 0
+            || timeline_from.is_some();
         options.cancel = Some(stop);
         let mut outcome = simulate(&world, &policies, &options)
             .map_err(|error| RunFailure::Engine(Arc::new(error)))?;
-        let breakdown =
-            is_broken_down.then(|| Breakdown::new(&sites, &outcome.records, extras, &recorded));
+        let breakdown = is_broken_down.then(|| Breakdown::new(judge, &outcome.records, extras));
         let causes =
             extras.causes.then(|| Causes::of_run(&sites, &outcome.records, &outcome.causes));
         let timeline = timeline_from.map(|from| Timeline::new(&sites, &outcome.records, from));
+        let waits = (extras.waits || extras.paired > 0 && today.is_none())
+            .then(|| Arc::new(JobWaits::new(&sites, &outcome.records)));
+        let pairing = (today.as_ref().or(waits.as_ref()).filter(|_| extras.paired > 0))
+            .map(|today| Arc::new(Pairing::new(&sites, &outcome, today, extras.paired)));
         let jobs = extras.jobs_file.then(|| (world.clone(), Schedule::take(&mut outcome)));
         let simulated = Run {
             results: RunResults {
@@ -182,6 +192,8 @@ fn work(
             draws: if outcome.used_randomness { draws.max(Draws::Choices) } else { draws },
             breakdown: breakdown.map(Arc::new),
             causes: causes.map(Arc::new),
+            pairing,
+            waits,
             jobs_file: None,
         };
         Ok(Fresh { simulated, jobs })

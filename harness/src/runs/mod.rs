@@ -4,7 +4,6 @@
 //! the batch of a comparison. To spread any batch over machines, give each process the trials that
 //! its [`shard::Shard`] has and one shared cache, and then evaluate the whole batch from that cache.
 
-pub(crate) mod agreement;
 pub(crate) mod breakdown;
 pub(crate) mod cache;
 pub(crate) mod causes;
@@ -13,8 +12,10 @@ mod core_numbers;
 pub(crate) mod evaluate;
 pub(crate) mod grid;
 pub(crate) mod jobs_file;
+pub(crate) mod memo;
 pub(crate) mod message_trace;
 pub(crate) mod omniscient;
+pub(crate) mod pairing;
 pub(crate) mod pool;
 pub(crate) mod run;
 pub(crate) mod schedule;

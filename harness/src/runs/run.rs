@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::breakdown::Breakdown;
 use super::causes::Causes;
+use super::pairing::{JobWaits, Pairing};
 use super::timeline::Timeline;
 use crate::scenario::RunResults;
 
@@ -29,6 +30,12 @@ pub(crate) struct Run {
     /// If the trial asked for them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) causes: Option<Arc<Causes>>,
+    /// If the trial asked for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) pairing: Option<Arc<Pairing>>,
+    /// If the trial asked for them, or was paired with itself, so that other runs can be paired with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) waits: Option<Arc<JobWaits>>,
     /// As `run --jobs-out` writes it, if the trial asked for it.
     #[serde(skip)]
     pub(crate) jobs_file: Option<Arc<[u8]>>,

@@ -1,9 +1,12 @@
 //! One run that is wanted, and what tells it from others.
 
+use std::sync::Arc;
+
 use gridweave_core::{ByRole, Policies, Policy, Role};
 
 use super::breakdown::Extras;
 use super::cache::policies_digest;
+use super::pairing::JobWaits;
 use super::run::{Attempt, Draws, Run};
 use crate::scenario::{RunResults, Scenario};
 
@@ -20,6 +23,18 @@ pub(crate) struct Trial<'a> {
     /// Whether to keep what charts need.
     pub(crate) detail: bool,
     pub(crate) extras: Extras,
+    /// A scenario with the same jobs. Those that fit their homes there are what this run is judged on.
+    pub(crate) judged_in: Option<&'a Scenario>,
+    /// What its waits are paired with, if its extras ask for that. With none it is itself.
+    pub(crate) today: Option<Today<'a>>,
+}
+
+/// The waits of a run at the same seed and load.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Today<'a> {
+    pub(crate) waits: &'a Arc<JobWaits>,
+    /// The inputs of that run, but for the seed.
+    pub(crate) inputs: Option<&'a str>,
 }
 
 /// What is simulated, with all parameters. A role that cannot matter is left out, so equal recipes
@@ -54,6 +69,8 @@ impl<'a> Trial<'a> {
             pooled: false,
             detail: false,
             extras: Extras::default(),
+            judged_in: None,
+            today: None,
         }
     }
 
@@ -64,14 +81,19 @@ impl<'a> Trial<'a> {
     /// All that decides the run, but for the program. None if that cannot be known.
     pub(super) fn inputs(&self) -> Option<String> {
         let Self { scenario, load_factor, seed, detail, extras, .. } = self;
-        let labels =
-            if extras.jobs_file || extras.folds > 0 { scenario.digest_of_labels() } else { "" };
+        let labels = if extras.jobs_file { scenario.digest_of_labels() } else { "" };
         let (world, recipe) = (scenario.fingerprint(), self.recipe());
         let own = scenario.sites_own_policies().ok()?;
         let declared = policies_digest(own.iter().chain(self.policies.all()))?;
+        let judge = self.judged_in.map_or("", Scenario::fingerprint);
+        let today = self.today.map_or(Some(""), |today| today.inputs)?;
         Some(format!(
-            "{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe} {declared}"
+            "{world} {load_factor} {seed} {detail} {extras:?} {labels} {recipe} {declared} {judge} {today}"
         ))
+    }
+
+    pub(crate) fn inputs_but_seed(&self) -> Option<String> {
+        Self { seed: 0, ..*self }.inputs()
     }
 
     /// Equal for trials whose worlds differ at most by the seed.

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::run::{Attempt, Draws};
 use super::trial::Trial;
@@ -32,7 +33,9 @@ impl<'a> Worklist<'a> {
         for (index, trial) in batch.iter().enumerate() {
             let setting = *settings.entry(trial.setting()).or_insert(index);
             let next = numbers.len();
-            let family = *numbers.entry((setting, trial.recipe(), trial.extras)).or_insert(next);
+            let today = trial.today.map(|today| Arc::as_ptr(today.waits));
+            let family = (setting, trial.recipe(), trial.extras, today);
+            let family = *numbers.entry(family).or_insert(next);
             distinct.entry((setting, trial.seed, family, trial.detail)).or_default().push(index);
         }
         let mut distinct = Vec::from_iter(distinct);

@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use gridweave_core::{JobId, Network, Role, Site, Span, Time, World, catalog};
+use gridweave_core::{JobId, JobSpec, Network, Role, Site, Span, World, catalog};
 
 use super::closings;
 use super::policies::Chooser;
-use super::resolve::{Inputs, Plan, resolve};
-use super::spec::{Dates, Origin, Spec, site_ranges};
+use super::resolve::{Basis, Inputs, Plan, resolve};
+use super::spec::{Origin, SiteTable, Spec, site_ranges};
 use super::unmatched;
 use super::waivers::{self, Excused};
 use super::workload::{JobLabel, RecordedWaits, count_ties, dates_at};
 use crate::Error;
 use crate::input::KeyPath;
-use crate::logs::{Log, LogJob};
+use crate::logs::Log;
 use crate::slurm_conf::Export;
 
 /// A scenario whose logs have been read and whose parts have been checked. It gives a [`World`] for
@@ -225,6 +225,11 @@ impl Scenario {
         &self.plan.workloads.logs
     }
 
+    /// What the size of each site that was given none was chosen from.
+    pub(crate) fn chosen_sizes(&self) -> impl Iterator<Item = (&str, Basis)> {
+        self.plan.sizes.iter().map(|size| (&*size.name, size.basis))
+    }
+
     pub(crate) fn site_count(&self) -> usize {
         self.plan.platform.sites.len()
     }
@@ -283,14 +288,25 @@ impl Scenario {
         self.plan.workloads.recorded_wait(world.position(job))
     }
 
-    /// The recorded wait of each of the logs' jobs, by [`World::position`].
-    pub(crate) fn recorded_waits_by_position(&self) -> Arc<[Option<Span>]> {
-        self.logs().iter().flat_map(Log::jobs).map(LogJob::recorded_wait).collect()
+    /// For each of the logs' jobs by [`World::position`], its recorded wait and the site that its log names.
+    pub(crate) fn logged_jobs(&self) -> Vec<(Option<Span>, Option<&str>)> {
+        let jobs = self.logs().iter().flat_map(|log| log.jobs().map(move |job| (log, job)));
+        jobs.map(|(log, job)| (job.recorded_wait(), log.sites()[job.site()].name())).collect()
     }
 
-    /// A time at one of its sites, as a date if the logs have any.
-    pub(crate) fn spell_time(&self, site: usize, time: Time) -> String {
-        Dates::show(dates_at(&self.plan.workloads.replays, site), time - Time::ZERO)
+    /// Delays a job as if it stood at that position in the logs.
+    pub(crate) fn delay(&self, job: &mut JobSpec<'_>, position: usize) {
+        self.plan.workloads.delay(job, position);
+    }
+
+    /// The table that gives `site` in the place of the one at that index.
+    pub(crate) fn table_of(&self, index: usize, site: &Site) -> SiteTable {
+        SiteTable::of(site, dates_at(&self.plan.workloads.replays, index))
+    }
+
+    /// Whether nothing but its jobs told the size of the site of that name.
+    pub(crate) fn is_sized_by_jobs(&self, site: &str) -> bool {
+        self.plan.sizes.iter().any(|size| size.name == site && size.basis != Basis::Header)
     }
 
     /// For [`Options::job_names`](gridweave_core::Options::job_names). A name has its workload in front if there are several.

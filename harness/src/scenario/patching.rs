@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::path::Path;
 
+use gridweave_core::Role;
 use serde_json::{Map, Value};
 
 use super::loaded::{Scenario, Sources};
-use super::spec::{SiteTable, Spec, changes_sites, site_ranges};
+use super::spec::roles::{is_inherited, of_sites};
+use super::spec::{End, PolicyKey, SiteTable, Spec, changes_sites, site_ranges};
 use super::workload::Replay;
 use crate::Error;
 use crate::input::OneOrMore;
@@ -36,6 +38,28 @@ impl Scenario {
         let sources =
             Sources { asked: Default::default(), asked_queues: Vec::new(), ..self.sources.clone() };
         self.reload(self.spec_with_all_sites(), sources)
+    }
+
+    /// Whether calibration wrote it, or it has waiting that nothing explains.
+    pub(crate) fn is_fitted(&self) -> bool {
+        self.spec.site.iter().any(|table| table.unexplained_as.is_some() || table.has_unexplained())
+    }
+
+    /// The two ends of a what-if's range: this scenario with all its unexplained waiting as a hold, and as
+    /// queueing. None if it has no such waiting.
+    pub(crate) fn ends(&self) -> Result<Option<[Self; 2]>, Error> {
+        if !self.spec.site.iter().any(SiteTable::has_unexplained) {
+            return Ok(None);
+        }
+        let [hold, queueing] = End::BOTH.map(|end| {
+            self.patched(|spec| {
+                for table in spec.site.iter_mut().filter(|table| table.has_unexplained()) {
+                    table.unexplained_as = Some(end);
+                    table.comments.remove("unexplained_as");
+                }
+            })
+        });
+        Ok(Some([hold?, queueing?]))
     }
 
     /// For each of its logs, the log's name and this scenario without the other logs and their sites.
@@ -101,6 +125,30 @@ impl Scenario {
             }
         }
         spec
+    }
+
+    /// Its keys, with the parameters that `--set` and `--as-published` give its policies, so that a file of them
+    /// needs neither flag.
+    pub(crate) fn spec_with_parameters(&self) -> Result<Spec, Error> {
+        let mut spec = self.spec.clone();
+        if self.assignments().is_empty() && self.sources.chooser.note().is_none() {
+            return Ok(spec);
+        }
+        let policies = self.own_policies()?;
+        for role in Role::ALL.into_iter().filter(|&role| !is_inherited(role)) {
+            let keys = policies.of(role).iter().map(|policy| PolicyKey::Table(policy.choice()));
+            match &Vec::from_iter(keys)[..] {
+                [] => None,
+                [only] => spec.policies.insert(role, only.clone()),
+                keys => spec.policies.insert(role, PolicyKey::List(keys.into())),
+            };
+        }
+        for ((.., ids), table) in site_ranges(&self.spec.site).zip(&mut spec.site) {
+            let own = |role| Some((role, self.sites()[ids.start].own_policy(role)?.clone()));
+            let own = of_sites().filter_map(own);
+            table.policies.extend(own.map(|(role, choice)| (role, PolicyKey::Table(choice))));
+        }
+        Ok(spec)
     }
 
     /// Its text, for a file at `place`. Without `has_window` it replays its logs whole.

@@ -86,6 +86,12 @@ impl fmt::Display for Estimate {
     }
 }
 
+/// Half the width of the 95% interval of a statistic of so many independent parts, by the jackknife. `without`
+/// gives the statistic with one part left out.
+pub(crate) fn jackknife_margin(parts: usize, without: impl Fn(usize) -> f64) -> Option<f64> {
+    Some(Estimate::of((0..parts).map(without)).margin? * (parts - 1) as f64)
+}
+
 /// Rounded, so that the platform's own logarithm, which `statrs` uses, cannot reach a result.
 fn critical_value(freedom: f64) -> f64 {
     let student = StudentsT::new(0.0, 1.0, freedom).expect("there are two samples or more");
@@ -102,13 +108,6 @@ pub(crate) fn percentiles<T: Ord + Copy>(values: &mut [T]) -> [T; 4] {
         placed = index;
         value
     })
-}
-
-/// The mean of the values between the quartiles.
-pub(crate) fn mean_of_middle_half(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    let middle = &values[values.len() / 4..values.len() - values.len() / 4];
-    middle.iter().sum::<f64>() / middle.len() as f64
 }
 
 #[cfg(test)]
@@ -139,6 +138,14 @@ mod tests {
         );
         // Over a constant it is the plain interval, scaled: 4.3027 * 2 / sqrt(3) / 10.
         assert_eq!(format!("{}", Estimate::ratio(&[1.0, 3.0, 5.0], &[10.0; 3])), "0.30 ± 0.50");
+    }
+
+    #[test]
+    fn the_jackknife_of_a_mean_is_students_interval() {
+        let values = [1.0, 3.0, 5.0, 11.0];
+        let margin = jackknife_margin(4, |left_out| (20.0 - values[left_out]) / 3.0).unwrap();
+        assert!((margin - Estimate::of(values).margin.unwrap()).abs() < 1e-9);
+        assert_eq!(jackknife_margin(1, |_| 0.0), None);
     }
 
     #[test]

@@ -1,223 +1,307 @@
-//! The study: the model that it rests on, the comparison, and what follows from the winner.
+//! The study, step by step: the model, today, the options, the choice, and what follows from it.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
-use gridweave_core::{Policies, Role, Span};
+use gridweave_core::Role;
 
-use super::calibration::{Calibration, Judgment};
-use super::losers::Losers;
-use super::validation::{FACTORS, Validation, require_recorded_waits};
+use super::choosing::{choose, least_score};
+use super::evidence::{Evidence, Strength};
+use super::judging::{Verdict, Weighed, Yardstick};
+use super::model::Model;
+use super::options::buy::Market;
+use super::options::share::Agreement;
+use super::options::{Candidate, Kind, cloud, own, reconfigure, share};
+use super::replays::{Question, Replays};
+use super::research::{self, Ranking, Research};
+use super::sample::{Periods, Sample};
+use super::weighing::{bill, doubt, weigh};
 use super::what_if::{self, WhatIf};
-use super::worth;
 use crate::Error;
-use crate::ranking::results::Results;
-use crate::ranking::row::Row;
-use crate::ranking::standings::Standings;
+use crate::deploy::System;
 use crate::runs::evaluate::Evaluator;
 use crate::runs::grid::Grid;
-use crate::runs::grid::design::Entry;
-use crate::runs::grid::finished::GridRuns;
+use crate::runs::grid::finished::Failure;
 use crate::runs::grid::request::GridOptions;
+use crate::runs::shard::Shard;
 use crate::scenario::Scenario;
-use crate::scenario::measure::Measure;
-use crate::scenario::spec::{CompareTable, Patience, SharingTable};
+use crate::scenario::spec::TODAY;
 
 const USUAL_PERIODS: u32 = 10;
 
-/// How many of the best combinations are tried in the what-ifs, besides the best that can be deployed.
-const LEADERS: usize = 3;
-
-/// These swamp small sites, which takes long to simulate and wins nowhere.
-const BLIND: [&str; 2] = ["random", "round-robin"];
-
-/// The terms of sharing of a scenario that sets none.
-fn assumed_terms() -> SharingTable {
-    SharingTable {
-        movable: Some(0.33),
-        remote_slowdown: Some(1.1),
-        lend_at_most: Some(0.25),
-        reclaim_after: Some(Patience::After(Span::from_mins(30))),
-        ..SharingTable::default()
-    }
-}
-
-/// The world that is studied, and how it came about.
-pub(crate) struct Model {
-    pub(crate) scenario: Scenario,
-    /// Whether its terms of sharing are the study's own.
-    pub(crate) assumes_terms: bool,
-    /// Of the sites as they are studied, if the logs record waits.
-    pub(crate) validation: Option<Validation>,
-    /// The error of a fit on jobs that it did not see, if one was made.
-    pub(crate) held_out: Option<Judgment>,
-    pub(crate) is_fitted: bool,
-    /// What was said as the input was read.
-    pub(crate) remarks: Vec<String>,
-}
-
-impl Model {
-    /// Fits the sites if it `may_fit`, their waits are off, and the fit does better on jobs that it did
-    /// not see.
-    pub(crate) fn new(
-        asked: &Scenario,
-        may_fit: bool,
-        evaluator: &Evaluator<'_>,
-        cancel: Option<&AtomicBool>,
-    ) -> Result<Self, Error> {
-        if asked.site_count() < 2 {
-            return Err(Error::input(format!(
-                "{} has one site, and sharing takes two: pass a --trace for each, or --site-by partition",
-                asked.name()
-            )));
-        }
-        let validate = |scenario| {
-            require_recorded_waits(scenario)
-                .ok()
-                .map(|()| Validation::new(scenario, cancel))
-                .transpose()
-        };
-        let plain = asked.with_all_sites()?;
-        let validation = validate(&plain)?;
-        let is_off = validation.as_ref().is_some_and(|found| found.all.sums.factor() > FACTORS[0]);
-        let has_groups = plain.spec().site.iter().any(|table| table.count.is_some());
-        let fit = (may_fit && is_off && !has_groups)
-            .then(|| Calibration::new(asked, evaluator))
-            .transpose()?;
-        let held_out = fit.as_ref().map(|fit| fit.held_out);
-        let fit = fit.filter(|fit| fit.held_out.fitted.factor() < fit.held_out.unfitted.factor());
-        let validation = fit.as_ref().map_or(Ok(validation), |fit| validate(&fit.scenario))?;
-        let assumes_terms = !asked.has_terms();
-        let scenario = fit.as_ref().map_or(&plain, |fit| &fit.scenario).patched(|spec| {
-            if assumes_terms {
-                spec.sharing = Some(assumed_terms());
-            }
-            let CompareTable { seeds, periods, .. } = spec.compare.take().unwrap_or_default();
-            spec.compare = Some(CompareTable { seeds, periods, ..CompareTable::default() });
-        })?;
-        let remarks = asked.reading_caveats().collect();
-        Ok(Self {
-            scenario,
-            assumes_terms,
-            validation,
-            held_out,
-            is_fitted: fit.is_some(),
-            remarks,
-        })
-    }
-
-    /// The schedulers of `options`, or else all that look before they send, and those that can be deployed.
-    pub(crate) fn grid(
-        scenario: &Scenario,
-        mut options: GridOptions,
-        command: String,
-    ) -> Result<Grid<'_>, Error> {
-        let names = options.policies.by_role.entry(Role::Scheduler).or_default();
-        let is_open = names.is_empty();
-        let schedulers = scenario.catalog().of(Role::Scheduler);
-        let added = schedulers.filter(|info| {
-            info.deployment().is_some()
-                || info.name == "local"
-                || is_open && !BLIND.contains(&info.name)
-        });
-        names.extend(added.map(|info| info.name.to_owned()));
-        options.periods = options
-            .periods
-            .or(scenario.spec().compare.as_ref().and_then(|table| table.periods))
-            .or(Some(USUAL_PERIODS));
-        Ok(Grid::new(scenario, &options, command)?.with_groups())
-    }
+/// A study that has been checked, and is ready to run.
+pub(crate) struct Brief<'a> {
+    asked: &'a Scenario,
+    model: Model,
+    grid: GridOptions,
+    /// How many seeds were asked for, and how many periods.
+    counts: (usize, u32),
+    /// What repeats the study.
+    command: String,
+    /// About how many runs shards can share out.
+    pub(crate) run_count: usize,
 }
 
 pub(crate) struct Study {
     pub(crate) model: Model,
-    pub(crate) results: Results,
-    /// Each entry's policies.
-    lineup: Vec<Policies>,
-    pub(crate) equivalent_cores: Option<u32>,
-    pub(crate) losers: Losers,
+    /// The model on the terms of the best way to share.
+    pub(crate) studied: Agreement,
+    pub(crate) evidence: Evidence,
+    pub(crate) yardstick: Yardstick,
+    /// Today is first.
+    pub(crate) options: Vec<Weighed>,
+    /// These four have places among the options.
+    pub(crate) choice: usize,
+    pub(crate) ties: Vec<usize>,
+    pub(crate) best_share: Option<usize>,
+    /// The choice, and then today and the best of each other kind.
+    pub(crate) leading: Vec<usize>,
+    pub(crate) research: Research,
+    /// For each site, the cores with which going alone would wait no longer than the recommendation.
+    pub(crate) equivalent_cores: Option<Vec<u32>>,
     pub(crate) what_if: Vec<WhatIf>,
+    pub(crate) failures: Vec<Failure>,
 }
 
 impl Study {
-    /// `runs` are those of the model's grid, and `lineup` is that grid's.
+    pub(crate) fn chosen(&self) -> &Weighed {
+        &self.options[self.choice]
+    }
+
+    /// Today first, and then by kind.
+    pub(crate) fn listed(&self) -> Vec<(usize, &Weighed)> {
+        let mut options = Vec::from_iter(self.options.iter().enumerate());
+        options.sort_by_key(|(_, own)| own.option.kind);
+        options
+    }
+}
+
+impl<'a> Brief<'a> {
+    /// Finds the mistakes in the flags and in the user's own options, before anything runs.
     pub(crate) fn new(
-        model: Model,
-        lineup: Vec<Policies>,
-        runs: GridRuns,
-        evaluator: &Evaluator<'_>,
+        asked: &'a Scenario,
+        system: Option<System>,
+        mut grid: GridOptions,
+        command: String,
     ) -> Result<Self, Error> {
-        let results = Results::new(runs);
-        let Some(alone) = results.runs_of(0, Entry::ALONE) else {
-            let failures = Vec::from_iter(results.failures().iter().map(ToString::to_string));
-            return Err(Error::failure(format!(
-                "the sites cannot be replayed alone: {}",
-                failures.join("; ")
-            )));
+        let model = Model::as_given(asked, system)?;
+        let in_file = asked.spec().compare.as_ref().and_then(|table| table.periods);
+        let periods = *grid.periods.get_or_insert(in_file.unwrap_or(USUAL_PERIODS));
+        let comparison = research::grid(&model.scenario, grid.clone(), String::new())?;
+        let counts = (comparison.seed_count(), periods);
+        let run_count = comparison.run_count() + own::options(&model)?.len() + 8;
+        Ok(Self { asked, model, grid, counts, command, run_count })
+    }
+
+    /// Holds the model against the logs, and fits it if it `may_fit` and needs that.
+    pub(crate) fn validated(
+        self,
+        may_fit: bool,
+        evaluator: &Evaluator<'_>,
+        cancel: Option<&AtomicBool>,
+    ) -> Result<Self, Error> {
+        Ok(Self { model: self.model.validated((self.asked, may_fit), evaluator, cancel)?, ..self })
+    }
+
+    /// Makes one shard's part of the runs that depend on no others but today's and those of sharing. Returns how
+    /// many those are, and which failed.
+    pub(crate) fn run_shard(
+        self,
+        shard: Shard,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<(usize, Vec<Failure>), Error> {
+        let today = self.model.today()?;
+        let replays = Replays::new(&today, self.counts, evaluator)?;
+        let sample = replays.today()?;
+        let yardstick = Yardstick::new(&today.world(today.seed())?, &sample);
+        let probes = reconfigure::probes(&today, &sample, self.model.system())?;
+        let mut options = Vec::from_iter(probes.into_iter().map(|probe| probe.option));
+        options.extend(cloud::options(&self.model)?.into_iter().chain(own::options(&self.model)?));
+        let purchases = Market::first_probes(&today, &sample)?;
+        let questions = options.iter().map(|option| Question { seeds: 1, ..option.ask(&replays) });
+        let questions =
+            questions.chain(purchases.iter().map(|own| replays.ask_alone("more cores", own)));
+        let own =
+            Vec::from_iter(questions.enumerate().filter(|own| shard.has(own.0)).map(|own| own.1));
+        replays.samples("weighing options", &own)?;
+        let (_, _, studied) = self.ways_to_share(&replays, &yardstick)?;
+        let part = research::grid(&studied.scenario, self.grid, self.command)?
+            .run_shard(shard, evaluator)?;
+        Ok((own.len() + part.runs.len(), [replays.failures(), part.failures()].concat()))
+    }
+
+    pub(crate) fn run(self, evaluator: &Evaluator<'_>) -> Result<Study, Error> {
+        let (model, today) = (&self.model, self.model.today()?);
+        let replays = Replays::new(&today, self.counts, evaluator)?;
+        let (sample, world) = (replays.today()?, today.world(today.seed())?);
+        let (evidence, yardstick) =
+            (Evidence::new(self.asked, model, &world, &sample), Yardstick::new(&world, &sample));
+        drop(world);
+
+        let mut options = vec![unchanged(&sample, &replays, &yardstick)?];
+        let (ways, best_share, studied) = self.ways_to_share(&replays, &yardstick)?;
+        let best_share = best_share.map(|place| options.len() + place);
+        options.extend(ways);
+        let market = Market::survey(&sample, &replays)?;
+        let mut others =
+            reconfigure::options(reconfigure::probes(&today, &sample, model.system())?, &replays)?;
+        others.extend(share::as_given(&studied, model.system())?);
+        others.extend(
+            market.options()?.into_iter().chain(cloud::options(model)?).chain(own::options(model)?),
+        );
+        options.extend(weigh(others, &replays, &yardstick)?);
+        name_apart(&mut options);
+
+        let is_rival =
+            |&place: &usize| options[place].option.kind != Kind::Share || Some(place) == best_share;
+        let rivals = Vec::from_iter((1..options.len()).filter(is_rival));
+        let pick = match evidence.strength {
+            Strength::None => None,
+            _ => choose(&mut options, rivals.clone(), &replays, &yardstick)?,
         };
-        let mut study = Self {
-            model,
-            results: results.clone(),
-            lineup,
-            equivalent_cores: Some(0),
-            losers: Losers::default(),
-            what_if: Vec::new(),
+        let (choice, ties) = pick.map_or((0, Vec::new()), |pick| (pick.choice, pick.ties));
+        let leading = leading(&mut options, (choice, &rivals), &replays, &yardstick)?;
+
+        let ranking = Ranking::new(
+            research::grid(&studied.scenario, self.grid.clone(), self.command.clone())?,
+            evaluator,
+        )?;
+        let on_nearest_terms =
+            best_share.filter(|_| !studied.differences.is_empty()).map(|place| {
+                let mut grid = self.grid.clone();
+                grid.policies
+                    .by_role
+                    .insert(Role::Scheduler, vec![model.system().scheduler().into()]);
+                Ranking::new(
+                    Grid::new(&options[place].option.scenario, &grid, String::new())?,
+                    evaluator,
+                )
+            });
+        let rankings = (ranking, on_nearest_terms.transpose()?);
+        let research =
+            Research::new(rankings, (&studied.scenario, model.system()), &replays, &yardstick)?;
+        let equivalent_cores = match research.best() {
+            Some(best) => market.equivalent(best.shown.waits_s()[1], &replays)?,
+            None => Some(vec![0; today.site_count()]),
         };
-        let (best, seeds) = (study.recommendation().clone(), &results.design.seeds[..]);
-        study.losers =
-            Losers::new(&best, &alone, &results.runs_of(0, best.entry).unwrap_or_default());
-        let (scenario, going_alone) = (&study.model.scenario, &study.lineup[Entry::ALONE]);
-        let target_s = best.mean(Measure::Wait);
-        if target_s < study.alone().mean(Measure::Wait) {
-            study.equivalent_cores =
-                worth::equivalent_cores(scenario, going_alone, (seeds, target_s), evaluator)?;
+        let contenders = Vec::from_iter(leading.iter().map(|&place| &options[place]));
+        let what_if =
+            what_if::ask(&studied.scenario, (&contenders, &research), &replays, &yardstick)?;
+        let failures = [replays.failures(), research.ranking.results.failures()].concat();
+        Ok(Study {
+            model: self.model,
+            studied,
+            evidence,
+            yardstick,
+            options,
+            choice,
+            ties,
+            best_share,
+            leading,
+            research,
+            equivalent_cores,
+            what_if,
+            failures,
+        })
+    }
+
+    /// The options that share, the place of the best, and the model on its terms.
+    fn ways_to_share(
+        &self,
+        replays: &Replays<'_>,
+        yardstick: &Yardstick,
+    ) -> Result<(Vec<Weighed>, Option<usize>, Agreement), Error> {
+        let (options, mut agreements): (Vec<_>, Vec<_>) =
+            share::options(&self.model)?.into_iter().unzip();
+        let steps = Vec::from_iter(options.iter().map(|option| option.steps));
+        let mut ways = weigh(options, replays, yardstick)?;
+        let all = Vec::from_iter(0..ways.len());
+        let harms_no_site = |&place: &usize| {
+            let sample = &ways[place].tested;
+            !sample
+                .all_sites()
+                .any(|id| yardstick.harms(sample.over(id..id + 1, Periods::Choosing)))
+        };
+        let harmless = all.iter().copied().filter(harms_no_site).collect();
+        let pick = match choose(&mut ways, harmless, replays, yardstick)? {
+            None => choose(&mut ways, all.clone(), replays, yardstick)?,
+            pick => pick,
+        };
+        let best = pick.map(|pick| pick.choice).or(least_score(&ways, &all, yardstick));
+        let place =
+            best.and_then(|best| steps.iter().position(|&own| own == ways[best].option.steps));
+        let studied = match agreements.is_empty() {
+            true => Agreement {
+                scenario: self.model.scenario.patched(|_| {})?,
+                is_assumed: false,
+                differences: Vec::new(),
+            },
+            false => agreements.swap_remove(place.unwrap_or(0)),
+        };
+        Ok((ways, best, studied))
+    }
+}
+
+fn unchanged(
+    sample: &Sample,
+    replays: &Replays<'_>,
+    yardstick: &Yardstick,
+) -> Result<Weighed, Error> {
+    let option = Candidate::new(
+        Kind::Today,
+        TODAY.into(),
+        "Change nothing".into(),
+        replays.today.patched(|_| {})?,
+    )?;
+    let bill = bill(&option, sample, replays, yardstick);
+    let (tested, shown) = (sample.clone(), sample.clone());
+    Ok(Weighed {
+        option,
+        tested,
+        shown,
+        ends: None,
+        less_kind: None,
+        bill,
+        verdict: Verdict::Today,
+    })
+}
+
+/// Numbers the names that stand twice. The user's own stay as they are.
+fn name_apart(options: &mut [Weighed]) {
+    let (own, ours): (Vec<_>, Vec<_>) =
+        options.iter_mut().map(|own| &mut own.option).partition(|own| own.kind == Kind::Own);
+    let mut taken = BTreeSet::from_iter(own.iter().map(|option| option.name.clone()));
+    for option in ours {
+        let numbered = (2..).map(|number| format!("{} ({number})", option.name));
+        let mut names = [option.name.clone()].into_iter().chain(numbered);
+        option.name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
+    }
+}
+
+/// The choice, today, and the best of each other kind. Each is tried under less kind values.
+fn leading(
+    options: &mut [Weighed],
+    (choice, rivals): (usize, &[usize]),
+    replays: &Replays<'_>,
+    yardstick: &Yardstick,
+) -> Result<Vec<usize>, Error> {
+    let mut leading = if choice == 0 { vec![0] } else { vec![choice, 0] };
+    let kinds = BTreeSet::from_iter(rivals.iter().map(|&place| options[place].option.kind));
+    for kind in
+        kinds.into_iter().filter(|&kind| kind != options[choice].option.kind).collect::<Vec<_>>()
+    {
+        let mut own = Vec::from_iter(
+            rivals.iter().copied().filter(|&place| options[place].option.kind == kind),
+        );
+        if own.iter().any(|&place| options[place].verdict == Verdict::Better) {
+            own.retain(|&place| options[place].verdict == Verdict::Better);
         }
-        let rivals = study
-            .standings()
-            .ranking()
-            .iter()
-            .filter(|row| !row.drops_jobs && !study.goes_alone(row));
-        let mut contenders = Vec::new();
-        for row in [&best].into_iter().chain(rivals.take(LEADERS)).chain(study.deployable()) {
-            if contenders.iter().all(|&(name, _)| name != row.name()) {
-                contenders.push((row.name(), study.policies(row)));
+        if let Some(best) = least_score(options, &own, yardstick) {
+            if options[best].verdict == Verdict::Better {
+                doubt(&mut options[best], replays, yardstick)?;
             }
+            leading.push(best);
         }
-        let what_if = what_if::ask(scenario, (going_alone, &contenders), seeds, evaluator)?;
-        Ok(Self { what_if, ..study })
     }
-
-    pub(crate) fn standings(&self) -> &Standings {
-        &self.results.standings()[0]
-    }
-
-    pub(crate) fn alone(&self) -> &Row {
-        self.standings().alone().expect("a study has the sites alone")
-    }
-
-    /// The best combination that drops no jobs and beats going alone, or else going alone.
-    pub(crate) fn recommendation(&self) -> &Row {
-        let mut sound = self.standings().ranking().iter().filter(|row| !row.drops_jobs);
-        let local = sound.clone().find(|row| self.goes_alone(row));
-        sound
-            .find(|row| row.excess(self.alone(), Measure::Wait).high() < 0.0)
-            .or(local)
-            .unwrap_or(self.alone())
-    }
-
-    /// The best combination whose scheduler a real system has.
-    pub(crate) fn deployable(&self) -> Option<&Row> {
-        self.standings().ranking().iter().find(|row| self.deployment(row).is_some())
-    }
-
-    pub(crate) fn deployment(&self, row: &Row) -> Option<&'static str> {
-        self.policies(row).get(Role::Scheduler).info().deployment()
-    }
-
-    pub(crate) fn goes_alone(&self, row: &Row) -> bool {
-        self.policies(row).get(Role::Scheduler).name() == "local"
-    }
-
-    pub(crate) fn policies(&self, row: &Row) -> &Policies {
-        &self.lineup[row.entry]
-    }
+    Ok(leading)
 }

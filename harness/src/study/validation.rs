@@ -3,47 +3,64 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
-use gridweave_core::{Job, JobRecord, Options, simulate};
+use gridweave_core::{Options, Outcome, World, simulate};
 use serde::Serialize;
 
+use super::agreement::Figures;
+use super::promise::Promise;
+pub(crate) use super::recorded::require_recorded_waits;
+use super::recorded::{History, Ran, Record, causes};
+use super::verdict::{Evidence, Verdict};
 use crate::Error;
-use crate::runs::agreement::Agreement;
+use crate::runs::causes::{CauseGroups, CauseMeans, Causes, JobCauses};
 use crate::runs::classes::width_class;
 use crate::runs::grid::going_alone;
+use crate::runs::pairing::JobWaits;
 use crate::scenario::Scenario;
-use crate::stats::rank_correlation;
-
-/// The factors between the mean waits up to which a model is good, and fair.
-pub(crate) const FACTORS: [f64; 2] = [1.25, 2.0];
-
-/// The highest job error of a good model. A real Slurm repeats itself to about a quarter.
-const GOOD_JOB_ERROR: f64 = 0.6;
+use crate::scenario::spec::SiteTable;
 
 const WEEK_S: f64 = 7.0 * 86_400.0;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Validation {
-    pub(crate) trust: Trust,
+    #[serde(flatten)]
+    pub(crate) verdict: Verdict,
+    /// If the scenario is a study's option, and the logs are later ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) promise: Option<Promise>,
     pub(crate) all: Group,
-    /// The jobs that have a recorded wait, and that the model does not complete.
-    pub(crate) jobs_not_run: u64,
-    pub(crate) sites: Vec<Group>,
+    pub(crate) sites: Vec<SiteVerdict>,
     pub(crate) widths: Vec<Group>,
     /// Those with the most recorded waiting first.
     pub(crate) users: Vec<Group>,
     /// Each is named by its number, from the first job on.
     pub(crate) weeks: Vec<Group>,
+    /// Why the jobs of `all` waited in the replay.
+    #[serde(flatten)]
+    pub(crate) replayed: Causes,
+    /// Why they waited in the log's own schedule.
+    #[serde(flatten, with = "Recorded")]
+    pub(crate) recorded: Causes,
     #[serde(skip)]
     pub(crate) warnings: Vec<String>,
 }
 
-/// How far a model's waits can be believed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Trust {
-    Good,
-    Fair,
-    Poor,
+/// The keys under which the recorded causes are written.
+#[derive(Serialize)]
+#[serde(remote = "Causes")]
+struct Recorded {
+    #[serde(rename = "recorded_causes_s")]
+    all: CauseMeans,
+    #[serde(rename = "recorded_causes_by")]
+    by: CauseGroups,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct SiteVerdict {
+    #[serde(flatten)]
+    pub(crate) group: Group,
+    #[serde(flatten)]
+    pub(crate) verdict: Verdict,
 }
 
 /// Some of the completed jobs that have a recorded wait.
@@ -52,137 +69,134 @@ pub(crate) struct Group {
     pub(crate) name: String,
     #[serde(flatten)]
     pub(crate) sums: Figures,
-    pub(crate) rank_correlation: Option<f64>,
+    /// The share of the recorded wait that has no cause or, if that is more, the share of the simulated wait
+    /// that `hold` and `unexplained` make.
+    pub(crate) unexplained_share: Option<f64>,
 }
 
-/// What is told of an [`Agreement`].
-#[derive(Debug, Clone, Copy, Serialize)]
-pub(crate) struct Figures {
-    pub(crate) jobs: u64,
-    pub(crate) recorded_wait_s: Option<f64>,
-    pub(crate) simulated_wait_s: Option<f64>,
-    /// The mean absolute error of a job's wait, over the mean recorded wait.
-    pub(crate) job_error: Option<f64>,
-    #[serde(skip)]
-    pub(crate) ratio: f64,
+/// A job that ran both in the log and in the replay.
+struct Both<'a> {
+    ran: &'a Ran<'a>,
+    simulated_s: f64,
+    /// Its wait in a replay of the rules alone.
+    explained_s: f64,
+    recorded_causes: JobCauses,
 }
 
-impl From<Agreement> for Figures {
-    fn from(sums: Agreement) -> Self {
-        let mean = |total_s: f64| (sums.jobs > 0).then(|| total_s / sums.jobs as f64);
+impl Group {
+    fn new<'a>(name: impl Into<String>, jobs: impl IntoIterator<Item = &'a Both<'a>>) -> Self {
+        let jobs = Vec::from_iter(jobs);
+        let sum = |of: fn(&Both<'_>) -> f64| jobs.iter().map(|job| of(job)).sum::<f64>();
+        let share = |part: f64, all: f64| (all > 0.0).then(|| part / all);
+        let without_cause = share(
+            sum(|job| job.recorded_causes.2.unwrap_or_default().as_secs_f64()),
+            sum(|job| job.ran.wait_s()),
+        );
+        let added = share(sum(|job| job.simulated_s - job.explained_s), sum(|job| job.simulated_s));
         Self {
-            jobs: sums.jobs,
-            recorded_wait_s: mean(sums.recorded_s),
-            simulated_wait_s: mean(sums.simulated_s),
-            job_error: (sums.recorded_s > 0.0).then(|| sums.error_s / sums.recorded_s),
-            ratio: sums.ratio(),
+            name: name.into(),
+            sums: Figures::of(jobs.iter().map(|job| (job.ran.wait_s(), job.simulated_s))),
+            unexplained_share: without_cause.map(|share| share.max(added.unwrap_or(0.0))),
+        }
+    }
+
+    fn evidence(&self, jobs: &[Both<'_>], histories: &[History<'_>]) -> Evidence {
+        let logged = histories.iter().flat_map(|own| &own.jobs).filter(|ran| ran.is_measured);
+        let slacks = histories.iter().filter(|own| !own.jobs.is_empty()).map(|own| own.slack);
+        Evidence {
+            figures: self.sums,
+            unexplained_share: self.unexplained_share.unwrap_or(0.0),
+            has_delays: jobs.iter().any(|job| job.simulated_s != job.explained_s),
+            jobs_not_run: (logged.count() - jobs.len()) as u64,
+            slack_s: slacks.min().unwrap_or_default().as_secs_f64() / 4.0,
         }
     }
 }
 
-impl Figures {
-    /// By how many times the two mean waits differ, either way.
-    pub(crate) fn factor(self) -> f64 {
-        self.ratio.max(1.0 / self.ratio)
-    }
-}
-
-impl Group {
-    fn new<'a>(name: impl Into<String>, jobs: impl IntoIterator<Item = &'a Agreement>) -> Self {
-        let jobs = Vec::from_iter(jobs.into_iter().copied());
-        let (recorded, simulated): (Vec<_>, Vec<_>) =
-            jobs.iter().map(|job| (job.recorded_s, job.simulated_s)).unzip();
-        let sums = jobs.into_iter().sum::<Agreement>().into();
-        Self { name: name.into(), sums, rank_correlation: rank_correlation(&recorded, &simulated) }
-    }
-}
-
-/// Refuses a scenario whose waits cannot be held against recorded ones.
-pub(crate) fn require_recorded_waits(scenario: &Scenario) -> Result<(), Error> {
-    let cause = if scenario.logs().is_empty() {
-        "has no log, so there are no recorded waits: pass one with --trace"
-    } else if scenario.recorded_waits().is_none() {
-        "records no waits: the log needs each job's start time or its wait"
-    } else if scenario.load_factor() != 1.0 {
-        "has a load factor other than 1, of which the recorded waits say nothing"
-    } else {
-        return Ok(());
-    };
-    Err(Error::input(format!("{} {cause}", scenario.name())))
-}
-
 impl Validation {
     pub(crate) fn new(scenario: &Scenario, cancel: Option<&AtomicBool>) -> Result<Self, Error> {
-        require_recorded_waits(scenario)?;
-        let (world, recorded) =
-            (scenario.world(scenario.seed())?, scenario.recorded_waits_by_position());
-        let mut options = Options::seeded(scenario.seed());
-        (options.record_jobs, options.cancel) = (true, cancel);
-        let outcome = simulate(&world, &going_alone(scenario)?, &options)
-            .map_err(|e| scenario.run_error(e))?;
-        let agree = |record: &JobRecord| {
-            Some((world.job(record.job), Agreement::of(&world, record, &recorded)?))
-        };
-        let jobs: Vec<(Job<'_>, Agreement)> = outcome.records.iter().filter_map(agree).collect();
-        let Some(&(first, _)) = jobs.first() else {
+        let record = Record::new(scenario)?;
+        let (world, outcome) = replay(scenario, true, cancel)?;
+        let simulated = JobWaits::new(&world, &outcome.records);
+        let explained = scenario.spec().site.iter().any(SiteTable::has_delays).then(|| {
+            let rules =
+                scenario.patched(|spec| spec.site.iter_mut().for_each(SiteTable::clear_delays))?;
+            replay(&rules, false, cancel)
+                .map(|(world, outcome)| JobWaits::new(&world, &outcome.records))
+        });
+        let explained = explained.transpose()?;
+        let explained = explained.as_ref().unwrap_or(&simulated);
+        let (histories, mut jobs, mut sites) = (record.histories(), Vec::new(), Vec::new());
+        for (site, history) in record.world.sites().iter().zip(&histories) {
+            let own = history.jobs.iter().zip(causes(&record.world, site, history));
+            let first = jobs.len();
+            jobs.extend(own.filter_map(|(ran, recorded_causes)| {
+                let simulated_s = simulated.seconds(ran.position)?;
+                let explained_s = explained.seconds(ran.position).unwrap_or(simulated_s);
+                Some(Both { ran, simulated_s, explained_s, recorded_causes })
+            }));
+            let group = Group::new(&site.name, &jobs[first..]);
+            let evidence = group.evidence(&jobs[first..], std::slice::from_ref(history));
+            sites.push((
+                SiteVerdict { group, verdict: Verdict::of_site(site, history, &evidence) },
+                evidence,
+            ));
+        }
+        let Some(first) = jobs.iter().map(|job| job.ran.job.submit()).min() else {
             return Err(Error::input(
                 "no job that has a recorded wait can run at its site: check the sites' cores",
             ));
         };
-        let week =
-            |job: Job<'_>| 1 + ((job.submit() - first.submit()).as_secs_f64() / WEEK_S) as u64;
-        let mut homes = split(&jobs, |job| Some(job.home().index()));
-        let sites = world.sites().iter().enumerate();
-        let users = split(&jobs, |job| job.user().map(|user| world.user_name(user)));
-        let mut users =
-            Vec::from_iter(users.into_iter().map(|(name, jobs)| Group::new(name, jobs)));
-        let waiting =
-            |group: &Group| group.sums.recorded_wait_s.unwrap_or(0.0) * group.sums.jobs as f64;
+
+        let week = |ran: &Ran<'_>| 1 + ((ran.job.submit() - first).as_secs_f64() / WEEK_S) as u64;
+        let user = |ran: &Ran<'_>| ran.job.user().map(|user| record.world.user_name(user));
+        let mut users = split(&jobs, user, String::from);
+        let waiting = |group: &Group| group.sums.means_s()[0] * group.sums.jobs as f64;
         users.sort_by(|a, b| waiting(b).total_cmp(&waiting(a)));
-        let all = Group::new("all", jobs.iter().map(|(_, agreement)| agreement));
+        let mut is_compared = vec![false; world.jobs().len()];
+        jobs.iter().for_each(|job| is_compared[job.ran.position] = true);
+        let compared = world
+            .jobs()
+            .zip(&outcome.causes)
+            .filter(|(job, _)| is_compared[world.position(job.id())]);
+        let all = Group::new("all", &jobs);
+        let of_sites =
+            Vec::from_iter(sites.iter().map(|(site, evidence)| (&site.verdict, evidence)));
         Ok(Self {
-            trust: trust(all.sums),
-            jobs_not_run: scenario
-                .recorded_waits()
-                .map_or(0, |waits| waits.jobs.saturating_sub(all.sums.jobs)),
+            verdict: Verdict::of_all(&all.evidence(&jobs, &histories), &of_sites),
+            promise: None,
             all,
-            sites: sites
-                .map(|(index, site)| {
-                    Group::new(&site.name, homes.remove(&index).unwrap_or_default())
-                })
-                .collect(),
-            widths: split(&jobs, |job| Some(width_class(job)))
-                .into_iter()
-                .map(|((_, name), jobs)| Group::new(name, jobs))
-                .collect(),
+            sites: sites.into_iter().map(|(site, _)| site).collect(),
+            widths: split(&jobs, |ran| Some(width_class(ran.job)), |(_, name)| name.into()),
             users,
-            weeks: split(&jobs, |job| Some(week(job)))
-                .into_iter()
-                .map(|(week, jobs)| Group::new(week.to_string(), jobs))
-                .collect(),
+            weeks: split(&jobs, |ran| Some(week(ran)), |week| week.to_string()),
+            replayed: Causes::new(&world, compared.map(|(job, &causes)| (job.id(), causes, None))),
+            recorded: Causes::new(&record.world, jobs.iter().map(|job| job.recorded_causes)),
             warnings: outcome.warnings,
         })
     }
 }
 
-fn trust(all: Figures) -> Trust {
-    let are_jobs_close = all.job_error.is_none_or(|error| error <= GOOD_JOB_ERROR);
-    match all.factor() {
-        factor if factor <= FACTORS[0] && are_jobs_close => Trust::Good,
-        factor if factor <= FACTORS[1] => Trust::Fair,
-        _ => Trust::Poor,
-    }
+fn replay(
+    scenario: &Scenario,
+    causes: bool,
+    cancel: Option<&AtomicBool>,
+) -> Result<(World, Outcome), Error> {
+    let (world, mut options) = (scenario.world(scenario.seed())?, Options::seeded(scenario.seed()));
+    (options.record_jobs, options.causes, options.cancel) = (true, causes, cancel);
+    let outcome = simulate(&world, &going_alone(scenario)?, &options);
+    Ok((world, outcome.map_err(|error| scenario.run_error(error))?))
 }
 
-fn split<'a, 'w, K: Ord>(
-    jobs: &'a [(Job<'w>, Agreement)],
-    key: impl Fn(Job<'w>) -> Option<K>,
-) -> BTreeMap<K, Vec<&'a Agreement>> {
+/// A group for each key that some job has.
+fn split<K: Ord>(
+    jobs: &[Both<'_>],
+    key: impl Fn(&Ran<'_>) -> Option<K>,
+    name: impl Fn(K) -> String,
+) -> Vec<Group> {
     let mut groups = BTreeMap::<K, Vec<_>>::new();
-    for (job, agreement) in jobs {
-        if let Some(key) = key(*job) {
-            groups.entry(key).or_default().push(agreement);
-        }
+    for (key, job) in jobs.iter().filter_map(|job| Some((key(job.ran)?, job))) {
+        groups.entry(key).or_default().push(job);
     }
-    groups
+    groups.into_iter().map(|(key, jobs)| Group::new(name(key), jobs)).collect()
 }

@@ -1,18 +1,20 @@
-//! The leading policies in worlds that are less kind.
+//! The leading options and policies in worlds that are less kind.
 
 use std::cmp::Reverse;
 
-use gridweave_core::{Bytes, Network, Policies, Site, Span, Terms};
+use gridweave_core::{Bytes, Network, Site, Span, Terms};
 use serde::Serialize;
 
+use super::choosing::WIDEST_TIE;
+use super::judging::{Verdict, Weighed, Yardstick};
+use super::options::{Kind, share};
+use super::replays::{self, Replays};
+use super::research::Research;
+use super::sample::{Periods, Sample};
 use crate::Error;
 use crate::input::OneOrMore;
 use crate::output::{self, Cell};
-use crate::runs::evaluate::Evaluator;
-use crate::runs::run::Run;
-use crate::runs::trial::Trial;
 use crate::scenario::Scenario;
-use crate::scenario::measure::Measure;
 use crate::scenario::spec::{Bandwidth, SharingTable, Spec, site_ranges};
 use crate::stats::Estimate;
 
@@ -35,11 +37,17 @@ pub(crate) enum Question {
 #[derive(Debug, Serialize)]
 pub(crate) struct WhatIf {
     pub(crate) question: Question,
+    pub(crate) title: &'static str,
+    /// A clause that can follow "if".
     pub(crate) name: String,
     /// What the question's quantity is multiplied by.
     pub(crate) factor: f64,
     pub(crate) alone_wait_s: f64,
-    /// The recommendation first.
+    /// The choice first.
+    pub(crate) options: Vec<Contender>,
+    pub(crate) best_option: String,
+    pub(crate) changes_choice: bool,
+    /// The best policies for sharing, the recommendation first.
     pub(crate) contenders: Vec<Contender>,
     pub(crate) best: String,
     pub(crate) changes_recommendation: bool,
@@ -57,7 +65,7 @@ impl Question {
     pub(crate) const ALL: [Self; 6] =
         [Self::Load, Self::Movable, Self::Cap, Self::Links, Self::Slowdown, Self::Leaver];
 
-    pub(crate) fn title(self) -> &'static str {
+    fn title(self) -> &'static str {
         match self {
             Self::Load => "More work",
             Self::Movable => "Fewer jobs can move",
@@ -160,69 +168,118 @@ fn take_out_largest(spec: &mut Spec, sites: &[Site]) {
     table.member = OneOrMore::new(members);
 }
 
-/// `contenders` begin with the recommendation.
+/// `options` begin with the choice and include today. `studied` has the terms that the steps are named by.
 pub(super) fn ask(
-    scenario: &Scenario,
-    (alone, contenders): (&Policies, &[(&str, &Policies)]),
-    seeds: &[u64],
-    evaluator: &Evaluator<'_>,
+    studied: &Scenario,
+    (options, research): (&[&Weighed], &Research),
+    replays: &Replays<'_>,
+    yardstick: &Yardstick,
 ) -> Result<Vec<WhatIf>, Error> {
+    let runners = Vec::from_iter(options.iter().copied().chain(&research.leaders));
+    let questions =
+        if share::is_possible(studied) { &Question::ALL[..] } else { &[Question::Load] };
     let mut steps = Vec::new();
-    for question in Question::ALL {
+    for &question in questions {
         for &factor in question.factors() {
-            let patched = question.patch(factor, scenario)?;
-            steps.push((question, factor, question.clause(factor, scenario, &patched), patched));
+            // Only the load matters to an option that does not share.
+            let patch = |own: &&Weighed| {
+                let is_touched =
+                    own.option.kind == Kind::Share && question != Question::Load && factor != 1.0;
+                is_touched.then(|| question.patch(factor, &own.option.scenario)).transpose()
+            };
+            let patched = runners.iter().map(patch).collect::<Result<Vec<_>, _>>()?;
+            let name = question.clause(factor, studied, &question.patch(factor, studied)?);
+            steps.push((question, factor, name, patched));
         }
     }
     let mut batch = Vec::new();
     for (question, factor, _, patched) in &steps {
-        let is_load = *question == Question::Load;
-        let load_factor = scenario.load_factor() * if is_load { *factor } else { 1.0 };
-        // Trials of one scenario are run once, and only the load matters to sites that go alone.
-        let shared = if is_load || *factor == 1.0 { scenario } else { patched };
-        let runners = [(scenario, alone)]
-            .into_iter()
-            .chain(contenders.iter().map(|&(_, policies)| (shared, policies)));
-        for (scenario, policies) in runners {
-            batch.extend(seeds.iter().map(|&seed| Trial {
-                seed,
-                load_factor,
-                ..Trial::new(scenario, policies)
-            }));
-        }
+        let load = if *question == Question::Load { *factor } else { 1.0 };
+        batch.extend(runners.iter().zip(patched).map(|(own, patched)| {
+            let asked = match own.option.kind {
+                Kind::Today => replays.ask_alone(&own.option.name, replays.today),
+                _ => own.option.ask(replays),
+            };
+            replays::Question {
+                scenario: patched.as_ref().unwrap_or(asked.scenario),
+                load,
+                ..asked
+            }
+        }));
     }
-    let runs = evaluator.runs("asking what if", &batch)?;
-    let mean = |runs: &[Run], measure: Measure| {
-        Estimate::of(runs.iter().map(|run| measure.of(&run.results.metrics, None))).mean
-    };
-    let mut answers = Vec::new();
-    let of_steps = runs.chunks(seeds.len() * (1 + contenders.len()));
-    for ((question, factor, name, _), runs) in steps.into_iter().zip(of_steps) {
-        let (alone, others) = runs.split_at(seeds.len());
-        let contender = |(&(name, _), runs): (&(&str, &Policies), &[Run])| Contender {
-            name: name.into(),
-            wait_s: mean(runs, Measure::Wait),
-            drops_jobs: mean(runs, Measure::Undone) > mean(alone, Measure::Undone) + 1e-9,
-        };
-        let contenders =
-            Vec::from_iter(contenders.iter().zip(others.chunks(seeds.len())).map(contender));
-        let alone_wait_s = mean(alone, Measure::Wait);
-        let sound =
-            contenders.iter().filter(|own| !own.drops_jobs).map(|own| (&*own.name, own.wait_s));
-        let best = sound
-            .fold(("local", alone_wait_s), |best, own| if own.1 < best.1 { own } else { best });
-        let stands = !contenders[0].drops_jobs && contenders[0].wait_s <= TOLERANCE * best.1;
-        answers.push(WhatIf {
+    let samples = replays.samples("asking what if", &batch)?;
+    let answer = |((question, factor, name, _), samples): (_, &[Option<Sample>])| {
+        let each =
+            runners.iter().zip(samples).filter_map(|(&own, sample)| Some((own, sample.as_ref()?)));
+        let (of_options, of_policies): (Vec<_>, Vec<_>) =
+            each.partition(|(own, _)| options.iter().any(|option| std::ptr::eq(*option, *own)));
+        let today = of_options.iter().find(|(own, _)| own.option.kind == Kind::Today);
+        let alone_wait_s = today.map_or(0.0, |(_, sample)| sample.waits_s()[0]);
+        let (best_option, changes_choice) = best_option(&of_options, options[0], yardstick);
+        let [options, contenders] = [of_options, of_policies]
+            .map(|all| Vec::from_iter(all.into_iter().map(Contender::new)));
+        let recommended = research.best().map(|best| &*best.option.name);
+        let (best, changes_recommendation) = best_policy(&contenders, recommended, alone_wait_s);
+        WhatIf {
             question,
+            title: Question::title(question),
             name,
             factor,
             alone_wait_s,
-            best: best.0.to_owned(),
+            options,
+            best_option,
+            changes_choice,
             contenders,
-            changes_recommendation: !stands,
-        });
+            best,
+            changes_recommendation,
+        }
+    };
+    Ok(steps.into_iter().zip(samples.chunks(runners.len())).map(answer).collect())
+}
+
+impl Contender {
+    fn new((own, sample): (&Weighed, &Sample)) -> Self {
+        Self {
+            name: own.option.name.clone(),
+            wait_s: sample.waits_s()[1],
+            drops_jobs: sample.drops_jobs(),
+        }
     }
-    Ok(answers)
+}
+
+/// The choice, unless another option has a clearly better score, and whether one has. An option that did not win in
+/// the study's own world for want of a clear gain does not win here for one either.
+fn best_option(
+    all: &[(&Weighed, &Sample)],
+    choice: &Weighed,
+    yardstick: &Yardstick,
+) -> (String, bool) {
+    let can_win = |(own, sample): &&(&Weighed, &Sample)| {
+        let is_doubtful =
+            [Verdict::Unclear, Verdict::Fragile, Verdict::Shifts].contains(&own.verdict);
+        own.option.kind == Kind::Today
+            || own.option.obstacles.is_empty()
+                && !is_doubtful
+                && !sample.drops_jobs()
+                && yardstick.matters(sample.over(sample.all_sites(), Periods::All))
+    };
+    let scored = all.iter().filter(can_win).map(|&(own, sample)| {
+        let edge = if std::ptr::eq(own, choice) { WIDEST_TIE } else { 0.0 };
+        (yardstick.score(sample, &own.bill, |_| true) - edge, own)
+    });
+    let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(choice, |(_, own)| own);
+    (best.option.name.clone(), !std::ptr::eq(best, choice))
+}
+
+/// The policy that waits least, and whether the recommendation waits too much longer.
+fn best_policy(all: &[Contender], recommended: Option<&str>, alone_wait_s: f64) -> (String, bool) {
+    let sound = all.iter().filter(|own| !own.drops_jobs).map(|own| (&*own.name, own.wait_s));
+    let mut sound = [("local", alone_wait_s)].into_iter().chain(sound);
+    let best = sound.clone().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+    let stands = sound.any(|(name, wait_s)| {
+        name == recommended.unwrap_or("local") && wait_s <= TOLERANCE * best.1
+    });
+    (best.0.into(), !stands)
 }
 
 #[cfg(test)]

@@ -1,12 +1,15 @@
 //! End-to-end tests. They form one program, so that they link once.
 
+mod advice;
 mod buddy;
+mod calibration;
 mod cases;
 mod causes;
 mod check;
 mod cluster;
 mod compare;
 mod coterie;
+mod deploy;
 mod fuzz;
 mod logs;
 mod outputs;
@@ -22,3 +25,5 @@ mod study;
 mod support;
 mod terms;
 mod trust;
+mod under_terms;
+mod validation;

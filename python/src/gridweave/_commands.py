@@ -44,7 +44,7 @@ def run(
 
 def compare(
     scenario: PathLike | None = None,
-    *,
+    *others: PathLike,
     trace: Sources = None,
     scheduler: Named | Sequence[Named] | None = None,
     discovery: Named | Sequence[Named] | None = None,
@@ -56,6 +56,8 @@ def compare(
 ) -> Comparison:
     """Ranks every combination of the policies. With `out`, it writes a report there.
 
+    With `others`, it ranks the scenarios in their place, which must have the same jobs.
+
     A combination whose run fails is left out with a `RunWarning`, and is among the `failures`.
 
     >>> compare("hot-spot", scheduler=["local", "least-wait"], seeds=2).ranking["name"]
@@ -63,6 +65,7 @@ def compare(
     """
     options.update(trace=trace, scheduler=scheduler, discovery=discovery, mutex=mutex)
     options.update(priority=priority, filter=filter, seeds=seeds, scenario=scenario)
+    options.update(others=others or None)
     request = Request(options, has_threads=True)
     return Comparison(request.rank(_native.Request.compare), request.notes)
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use statrs::statistics::Statistics;
+use serde_json::Value;
+use statrs::statistics::{Data, OrderStatistics, RankTieBreaker, Statistics};
 
 use crate::markdown::{header, row, whole};
 use crate::measure::{Result, check_names, gridweave, traces};
@@ -11,32 +12,49 @@ use crate::measure::{Result, check_names, gridweave, traces};
 /// A name, a file, and its cores unless the log or its scenario gives the sites.
 type Log = (&'static str, &'static str, Option<u32>);
 
-const LOGS: [Log; 7] = [
+const LOGS: [Log; 11] = [
     ("MetaCentrum", "metacentrum.toml", None),
     ("HPC2N", "swf/HPC2N-2002-2.1-cln.swf.gz", Some(240)),
     ("COARE", "swf/COARE-Saliksik-2020.swf.gz", Some(1728)),
     ("ub-micro", "ub-micro/sacct.txt", Some(120)),
     ("Theta", "csv/theta-2023.csv.gz", Some(4392 * 64)),
-    ("Philly", "csv/philly-2017.csv.gz", None),
     ("PBS-fairshare", "swf/PBS-fairshare-easy.swf.gz", Some(4)),
+    ("RICC", "swf/RICC-2010-2.swf.gz", Some(8192)),
+    ("Thunder", "swf/LLNL-Thunder-2007-1.1-cln.swf.gz", Some(4008)),
+    ("Philly", "csv/philly-2017.csv.gz", None),
+    ("Torque", "pbs/torque-2016.log.gz", None),
+    ("XDMoD", "sacct/xdmod-pozidriv.log.gz", None),
 ];
 
-/// No choice in the method was made with these in view. They run only when they are named.
-const HELD_OUT: [Log; 1] = [("RICC", "swf/RICC-2010-2.swf.gz", Some(8192))];
+/// Nothing tells the sizes of their sites, so they are left out of the mean.
+const SIZELESS: [&str; 3] = ["Philly", "Torque", "XDMoD"];
 
 pub(crate) fn run(asked: &[String]) -> Result {
-    let all = [&LOGS[..], &HELD_OUT].concat();
-    check_names("logs", asked, &Vec::from_iter(all.iter().map(|(name, ..)| *name)))?;
-    let is_chosen = |log: &&Log| match asked {
-        [] => LOGS.contains(log),
-        names => names.iter().any(|name| name == log.0),
-    };
+    check_names("logs", asked, &LOGS.map(|(name, ..)| name))?;
     let folder = tempfile::tempdir()?;
-    header(&["Log", "Recorded", "Unfitted", "Fitted", "Off by", "Time to fit"], &[0]);
-    let factors = all.iter().filter(is_chosen).map(|log| judge(log, folder.path()));
-    let (before, after): (Vec<f64>, Vec<f64>) = factors.collect::<Result<_>>()?;
+    let titles = [
+        "Log",
+        "Recorded",
+        "Unfitted",
+        "Fitted",
+        "Off by",
+        "Rank correlation, unfitted",
+        "Fitted",
+        "Unexplained",
+        "CPU time",
+    ];
+    header(&titles, &[0]);
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    for log in LOGS.iter().filter(|log| asked.is_empty() || asked.iter().any(|name| name == log.0))
+    {
+        let factors = Some(judge(log, folder.path())?).filter(|_| !SIZELESS.contains(&log.0));
+        before.extend(factors.map(|own| own.0));
+        after.extend(factors.map(|own| own.1));
+    }
     let (before, after) = (before.geometric_mean(), after.geometric_mean());
-    println!("\nAs a geometric mean, off by {before:.2} unfitted and by {after:.2} fitted.");
+    println!(
+        "\nAs a geometric mean over known sizes, off by {before:.2} unfitted and by {after:.2} fitted."
+    );
     Ok(())
 }
 
@@ -51,18 +69,37 @@ fn judge(&(name, file, cores): &Log, folder: &Path) -> Result<(f64, f64)> {
 
     let model = folder.join(format!("{name}.toml")).display().to_string();
     let until = format!("--until={middle:.0}s");
-    let fitting = gridweave(&[&["calibrate", &until, "--out", &model], &given[..]].concat())?;
+    let fitting = gridweave(
+        &[&["calibrate", &until, "--format=json", "--out", &model], &given[..]].concat(),
+    )?;
+    let unexplained =
+        fitting.printed::<Value>()?["unexplained_share"].as_f64().ok_or("no share is given")?;
     let fitted = replay(&[&model], folder)?;
 
-    let later_mean = |jobs: &[Job], wait: fn(&Job) -> Option<f64>| {
-        jobs.iter().filter(|job| job.submit >= middle).filter_map(wait).mean()
+    let later = |jobs: &[Job], wait: fn(&Job) -> Option<f64>| {
+        Vec::from_iter(jobs.iter().filter(|job| job.submit >= middle).filter_map(wait))
     };
-    let recorded = later_mean(&unfitted, |job| job.recorded_wait);
-    let [before, after] = [&unfitted, &fitted].map(|jobs| later_mean(jobs, |job| job.waiting_time));
-    let off = |wait: f64| f64::max(wait / recorded, recorded / wait.max(1.0));
-    let (factor, time) = (format!("{:.2}", off(after)), format!("{:.0} s", fitting.wall_s));
-    row(&[name, &whole(recorded), &whole(before), &whole(after), &factor, &time]);
-    Ok((off(before), off(after)))
+    let [before, after] = [&unfitted, &fitted].map(|jobs| {
+        let (recorded, simulated) =
+            (later(jobs, |job| job.recorded_wait), later(jobs, |job| job.waiting_time));
+        let means = [&recorded, &simulated].map(|waits| waits.mean());
+        let [a, b] =
+            [recorded, simulated].map(|waits| Data::new(waits).ranks(RankTieBreaker::Average));
+        let correlation = (&a).covariance(&b) / ((&a).std_dev() * (&b).std_dev());
+        (means, f64::max(means[1] / means[0], means[0] / means[1].max(1.0)), correlation)
+    });
+    row(&[
+        name.into(),
+        whole(before.0[0]),
+        whole(before.0[1]),
+        whole(after.0[1]),
+        format!("{:.2}", after.1),
+        format!("{:.3}", before.2),
+        format!("{:.3}", after.2),
+        format!("{:.0}%", 100.0 * unexplained),
+        format!("{:.0} s", fitting.cpu_s),
+    ]);
+    Ok((before.1, after.1))
 }
 
 /// A row of `--jobs-out`.

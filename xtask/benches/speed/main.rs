@@ -3,7 +3,10 @@
 //! Times are CPU seconds, and the least of several runs in which the two sides take turns.
 
 mod calibration;
+mod clusters;
 mod comparison;
+mod features;
+mod formats;
 mod growth;
 mod leaderboard;
 mod markdown;
@@ -13,6 +16,7 @@ mod peer;
 mod policies;
 mod replay;
 mod scale;
+mod truths;
 
 use std::collections::BTreeSet;
 use std::process::ExitCode;
@@ -50,7 +54,7 @@ fn run(words: &[String]) -> Result {
     let Some((_, words)) = words.split_last().filter(|(last, _)| *last == "--bench") else {
         return Ok(());
     };
-    let Args { parts, log, selection } = Cli::parse_from(words).args;
+    let Args { parts, log, truth, selection } = Cli::parse_from(words).args;
     if let Some(folder) = std::env::var_os(CALLER_FOLDER) {
         std::env::set_current_dir(folder)?;
     }
@@ -59,6 +63,8 @@ fn run(words: &[String]) -> Result {
         match part {
             Part::Growth => growth::run(),
             Part::Replay => replay::run(),
+            Part::Clusters => clusters::run(),
+            Part::Features => features::run(),
             Part::Messages => messages::run(),
             Part::Policies => policies::run(),
             Part::Scale => scale::sizes(),
@@ -66,6 +72,7 @@ fn run(words: &[String]) -> Result {
             Part::Federations => leaderboard::against_the_best(&selection),
             Part::Rankings => leaderboard::rankings(&selection),
             Part::Calibration => calibration::run(&log),
+            Part::Truths => truths::run(&truth),
         }?;
     }
     Ok(())

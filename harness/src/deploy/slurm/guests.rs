@@ -18,6 +18,9 @@ use crate::deploy::template::{Unwritable, word};
 /// The most clusters of one federation. `slurm-federation` cuts a larger world up in the same way.
 const MOST_CLUSTERS: usize = 63;
 
+/// What the names of the guests' account, QOS and partitions begin with.
+pub(crate) const GUESTS: &str = "guests_";
+
 /// The QOS of a job that has no other.
 const NORMAL: &str = "normal";
 
@@ -28,7 +31,7 @@ pub(super) fn edit(
     edits: &mut Edits<'_>,
 ) -> Result<Value, Unwritable> {
     let (site, cluster) = (change.site, cluster_of(change.site));
-    let name = format!("guests_{}", change.member.label);
+    let name = format!("{GUESTS}{}", change.member.label);
     let reclaims = change.hosts() && site.sharing.reclaim_after.is_some();
     let by_qos = reclaims && cluster.preemption != Preemption::Partition;
     let has_twins = change.hosts() && !by_qos && cluster.guest_priority == GuestPriority::Last;
@@ -49,7 +52,8 @@ pub(super) fn edit(
     for partition in open_partitions(cluster).filter(|_| change.hosts()).chain(&unnamed) {
         let mut used = partition.clone();
         if has_twins {
-            (used.name, used.tier, used.default) = (format!("guests_{}", partition.name), 0, false);
+            (used.name, used.tier, used.default) =
+                (format!("{GUESTS}{}", partition.name), 0, false);
             let mut line = hardware.line(&used)?;
             line.push(("AllowAccounts", name.clone()));
             line.push(("PreemptMode", if reclaims { "REQUEUE" } else { "OFF" }.into()));

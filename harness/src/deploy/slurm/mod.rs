@@ -11,6 +11,7 @@ use minijinja::{Value, context};
 use super::change::SiteChange;
 use super::template::{CHECKLIST, Files, Unwritable};
 use conf::Edits;
+pub(crate) use guests::GUESTS;
 use hardware::Hardware;
 
 pub(super) fn obstacles(change: &SiteChange<'_>) -> Vec<String> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::ranking::periods::{InPeriod, OverPeriods};
-use crate::ranking::results::Results;
+use crate::ranking::results::{ChangeRange, Results};
 use crate::ranking::row::{ExtraJobs, Row};
 use crate::ranking::standings::Standings;
 use crate::ranking::verdict::SiteVerdict;
@@ -32,6 +32,8 @@ struct Document<'a> {
     answers: Vec<String>,
     references: Vec<Line<'a>>,
     ranking: Vec<Line<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    ranges: &'a [ChangeRange],
     failures: Vec<Failure>,
     runs: Vec<PlacedRun<'a>>,
     reference_runs: BTreeMap<&'a str, Vec<PlacedRun<'a>>>,
@@ -150,6 +152,7 @@ impl Serialize for Results {
             answers: self.standings().iter().map(Standings::conclusion).collect(),
             references,
             ranking,
+            ranges: &self.ranges,
             failures: self.failures(),
             runs: self
                 .placed_runs(|entry| design.combinations().contains(&entry))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::output::{plural, printable};
+use crate::output::{Cell, Table, plural, printable};
 use crate::ranking::results::Results;
 use crate::ranking::standings::Standings;
 use crate::runs::grid::design::Design;
@@ -45,6 +45,28 @@ impl Results {
         (!list.is_empty()).then(|| format!("Before you act on this{list}"))
     }
 
+    /// What each row would change, if the scenario was fitted.
+    fn range_table(&self) -> Option<String> {
+        let change = |share: f64| Cell::number(share, format!("{:+.0}%", 100.0 * share));
+        let table = Table::of(Some(&self.ranges).filter(|all| !all.is_empty())?)
+            .column_if(
+                self.standings().len() > 1 || !self.standings()[0].swept.is_empty(),
+                "with",
+                |own| self.standings()[own.setting].setting(self.sweeps_load()),
+            )
+            .column("policies", |own| &own.name)
+            .column("as a hold", |own| change(own.as_hold))
+            .column("as queueing", |own| change(own.as_queueing))
+            .column("expect", |own| {
+                format!("{} to {}", change(own.range[0]), change(own.range[1]))
+            });
+        Some(format!(
+            "The sites were fitted, so each change from today's mean wait is a range. It depends on what the \
+             unexplained wait is:\n{}",
+            table.finish()
+        ))
+    }
+
     /// The text for a terminal. The winner's sites are listed if `sites` is set or they are few.
     pub(super) fn text(&self, sites: bool) -> String {
         const ROOM: usize = 20;
@@ -67,7 +89,7 @@ impl Results {
                 }
             }
         }
-        parts.extend(self.legend());
+        parts.extend(self.legend().into_iter().chain(self.range_table()));
         if self.design.each_trace {
             parts.push(format!("{}:\n{}", self.title_of_logs(), self.table_of_settings()));
         }

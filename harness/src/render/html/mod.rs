@@ -1,9 +1,5 @@
 //! The pages: each is one file with its data, its styles, and the scripts that build it in a browser.
 
-mod template;
-
-pub(super) use template::{render, table};
-
 use minijinja::{Environment, context};
 use serde_json::{Value, json};
 
@@ -40,7 +36,6 @@ pub(super) const COMPARISON: Kind = Kind {
     scripts: scripts!("comparison": "rows", "measures", "ranking", "sweeps", "waits", "time", "sites", "main"),
 };
 
-#[allow(dead_code)]
 pub(super) const STUDY: Kind = Kind {
     name: "study",
     scripts: scripts!("study": "options", "opening", "what-if", "sites", "site", "main"),

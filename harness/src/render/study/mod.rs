@@ -1,95 +1,72 @@
-//! A study for its readers: on a terminal, as JSON and as a page for the board.
+//! A study for its readers: on a terminal, as JSON, as a page for the board, and as a scenario for each option.
 
-mod page;
+mod assumptions;
+mod document;
+mod scenarios;
 mod sentences;
+mod tables;
+mod whole;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::comparison::json::Line;
+pub(crate) use self::whole::StudyReport;
 use super::folder::{Files, PAGE};
+use super::html::{self, Page};
 use super::report::Report;
+use crate::Error;
 use crate::output::{Table, to_json};
-use crate::ranking::row::Row;
-use crate::runs::FORMAT;
-use crate::scenario::measure::Measure;
-use crate::scenario::spread;
-use crate::study::decision::Study;
 
-pub(crate) const FILES: Files<Study> = &[
-    ("study.json", |study, _| to_json(&study.document())),
-    (PAGE, |study, _| study.page()),
-    ("results.json", |study, _| to_json(&study.results)),
-    ("results.csv", |study, _| Ok(study.results.table().to_csv())),
-    ("studied.toml", |study, path| study.model.scenario.to_toml(Some(path), true)),
+pub(crate) const FILES: Files<StudyReport> = &[
+    ("study.json", |report, _| to_json(&report.json())),
+    (PAGE, |report, _| page(report)),
+    ("results.json", |report, _| to_json(report.results())),
+    ("results.csv", |report, _| Ok(report.results().table().to_csv())),
+    ("studied.toml", |report, path| {
+        report.study.studied.scenario.spec_with_parameters()?.to_toml(Some(path))
+    }),
 ];
 
-/// What `study` gives.
-pub struct StudyReport {
-    pub(crate) study: Study,
-    /// Whether each site's verdict was asked for.
-    pub(crate) by_site: bool,
+fn page(report: &StudyReport) -> Result<String, Error> {
+    let provenance = &report.results().provenance;
+    let (scenario, command) = (&provenance.scenario, &provenance.command);
+    let (headline, text) = (&report.study.headline(), &report.text());
+    Page { kind: html::STUDY, scenario, command, headline, text, data: report.json() }.render()
 }
 
 impl Report for StudyReport {
     fn text(&self) -> String {
-        let (study, best) = (&self.study, self.study.recommendation());
-        let mut parts = vec![study.results.scope(), study.ranking().to_string()];
-        parts.extend((self.by_site && !best.sites.is_empty()).then(|| best.verdicts()));
+        let study = &self.study;
+        let bullets = |title: String, lines: &[String]| {
+            lines.iter().fold(title, |text, line| format!("{text}\n  - {line}"))
+        };
+        let filters = study.filters();
+        let filters = (!filters.is_empty()).then(|| format!("\nFilters: {}.", filters.join("; ")));
+        let mut parts = vec![
+            study.scope() + &filters.unwrap_or_default(),
+            study.table_of_options().to_string(),
+        ];
+        parts.extend(self.by_site.then(|| {
+            format!("Each site under {}:\n{}", study.chosen().option.name, study.table_of_sites())
+        }));
         parts.push(study.headline());
-        parts.extend(study.findings().iter().map(|(title, text)| format!("{title}\n  {text}")));
-        let caveats = study.caveats().into_iter().map(|caveat| format!("\n  - {caveat}"));
-        parts.push(format!("Before you act on this{}", String::from_iter(caveats)));
+        parts.push(bullets(
+            format!("Evidence: {}", study.evidence.strength.word()),
+            &study.evidence.reasons,
+        ));
+        parts.extend(study.findings().iter().map(|own| format!("{}\n  {}", own.title, own.text)));
+        parts.push(bullets("Before you act on this".into(), &study.caveats()));
         parts.join("\n\n")
     }
 
     fn document(&self) -> impl Serialize {
-        self.study.document()
+        self.json()
     }
 
     fn table(&self) -> Option<Table> {
-        let results = &self.study.results;
-        Some(if self.by_site { results.table_of_sites() } else { results.table() })
+        Some(if self.by_site { self.results().table_of_sites() } else { self.results().table() })
     }
 
     fn printed_table(&self) -> Option<Table> {
-        Some(self.study.ranking())
-    }
-}
-
-impl Study {
-    /// The form of `study.json`.
-    fn document(&self) -> Value {
-        let line = |row: &Row| {
-            let mut line = json!(Line::new(&self.results, self.standings(), row));
-            line["settings"] = self.deployment(row).into();
-            line
-        };
-        let sites = self.model.scenario.sites();
-        let parts = self.equivalent_cores.map(|cores| sites.iter().zip(spread(sites, cores)));
-        let parts = parts.map(|parts| Vec::from_iter(parts.map(|(site, extra)| json!({ "name": site.name, "cores": site.cores, "extra_cores": extra }))));
-        let brief = |row: &Row| json!({ "rank": row.rank(), "name": row.name(), "wait_s": row.estimate(Measure::Wait), "drops_jobs": row.drops_jobs });
-        let validation = self.model.validation.as_ref();
-        json!({
-            "format": FORMAT,
-            "decision": self.headline(),
-            "recommendation": line(self.recommendation()),
-            "deployable": self.deployable().map(line),
-            "alone": line(self.alone()),
-            "equivalent_cores": self.equivalent_cores,
-            "equivalent_sites": parts,
-            "losers": self.losers,
-            "what_if": self.what_if,
-            "assumptions": self.assumptions(),
-            "model": {
-                "calibrated": self.model.is_fitted,
-                "assumed_terms": self.model.assumes_terms,
-                "trust": validation.map(|found| found.trust),
-                "in_sample": validation.map(|found| &found.all),
-                "held_out": self.model.held_out,
-            },
-            "ranking": Vec::from_iter(self.standings().ranking().iter().map(brief)),
-            "failures": self.results.failures(),
-        })
+        Some(self.study.table_of_options())
     }
 }

@@ -69,6 +69,9 @@ pub(crate) struct Entry {
     pub(crate) of_queue: BTreeMap<String, String>,
     /// The values that sweeps gave it, by `policy.key`.
     pub(crate) swept: Map<String, Value>,
+    /// How many sites it has, if it has a scenario of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) sites: Option<usize>,
     /// What is simulated, with all parameters. Entries with equal recipes have equal results.
     pub(crate) recipe: String,
 }
@@ -222,6 +225,7 @@ impl Design {
     pub(super) fn admits(&self, number: usize, attempt: &Attempt) -> bool {
         let place = self.place(number);
         let sites = self.variants.get(place.setting).map_or(self.sites, |variant| variant.sites);
+        let sites = self.entries[place.entry].sites.unwrap_or(sites);
         let sites = if Some(place.entry) == self.pooled() { 1 } else { sites };
         attempt.as_ref().map_or(true, |run| {
             run.results.metrics.seed == self.seeds[place.seed]

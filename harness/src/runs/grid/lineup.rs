@@ -1,6 +1,7 @@
 //! From lists of policies and sweeps to the entries of a comparison.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use gridweave_core::{Discipline, Policies, Policy, Role};
 use serde_json::{Map, Value};
@@ -25,6 +26,8 @@ pub(super) struct Contender {
     /// What every site's queue is, unless they keep their own.
     pub(super) queue: Option<Discipline>,
     pub(super) swept: Map<String, Value>,
+    /// What it runs on, unless that is the comparison's own.
+    pub(super) scenario: Option<Arc<Scenario>>,
 }
 
 /// What was asked for, before any sweep.
@@ -92,8 +95,8 @@ pub(crate) fn going_alone(scenario: &Scenario) -> Result<Policies, Error> {
 }
 
 impl Contender {
-    fn new(policies: Policies) -> Self {
-        Self { policies, queue: None, swept: Map::new() }
+    pub(super) fn new(policies: Policies) -> Self {
+        Self { policies, queue: None, swept: Map::new(), scenario: None }
     }
 
     fn with_queue(policies: &Policies, queue: Discipline) -> Self {

@@ -6,6 +6,7 @@ pub(crate) mod jobs_out;
 mod lineup;
 mod naming;
 pub(crate) mod request;
+mod scenarios;
 mod settings;
 pub(crate) mod shards;
 pub(crate) mod sweep;
@@ -54,12 +55,26 @@ impl<'a> Grid<'a> {
         options: &GridOptions,
         command: String,
     ) -> Result<Self, Error> {
-        let request = Request::new(scenario, options)?;
+        Self::among(scenario, &[], options, command)
+    }
+
+    /// With `others`, the rows are the scenarios, each under its own policies.
+    pub(crate) fn among(
+        scenario: &'a Scenario,
+        others: &[Scenario],
+        options: &GridOptions,
+        command: String,
+    ) -> Result<Self, Error> {
+        let mut request = Request::new(scenario, options)?;
+        let rivals = scenarios::contenders(scenario, others, options, &mut request)?;
         let logs = if options.each_trace { scenario.each_log()? } else { Vec::new() };
         let logs = Vec::from_iter(logs.into_iter().map(|(name, log)| (name, Arc::new(log))));
         let has_one_site = replayed(scenario, &logs).all(|own| own.site_count() == 1)
             && sweep_of(&request.sweeps, "count").is_none();
-        let mut combinations = lineup::combinations(scenario, &request, has_one_site)?;
+        let mut combinations = match others {
+            [] => lineup::combinations(scenario, &request, has_one_site)?,
+            _ => lineup::Combinations { all: rivals, is_one_machine: true, has_terms: false },
+        };
         let seeds = request.seeds.value.get();
         // They are counted before they are made, since a short command line can ask for billions.
         let runs = lineup::count(&combinations, &request)
@@ -82,10 +97,13 @@ impl<'a> Grid<'a> {
         let mut queues = Vec::from_iter(combinations.all.iter().filter_map(|own| own.queue));
         queues.dedup();
         let settings = settings::swept(scenario, &logs, &queues, &request)?;
-        combinations.is_one_machine &=
-            settings.iter().all(|setting| setting.scenario(scenario, None).site_count() == 1);
+        combinations.is_one_machine &= !others.is_empty()
+            || settings.iter().all(|setting| setting.scenario(scenario, None).site_count() == 1);
         let (is_one_machine, has_terms) = (combinations.is_one_machine, combinations.has_terms);
-        let contenders = lineup::lineup(scenario, &request, combinations)?;
+        let mut contenders = lineup::lineup(scenario, &request, combinations)?;
+        if !others.is_empty() {
+            contenders[Entry::ALONE].policies = scenario.own_policies()?;
+        }
         let mut design = Design {
             fingerprint: scenario.fingerprint().into(),
             sites: scenario.site_count(),
@@ -105,8 +123,15 @@ impl<'a> Grid<'a> {
             baseline: Entry::ALONE,
             policies_digest: String::new(),
         };
+        if !others.is_empty() {
+            scenarios::name_entries(&mut design.entries, scenario, &contenders);
+        }
         design.baseline = baseline(scenario, &request, &design)?;
-        let caveats = replayed(scenario, &logs).flat_map(|own| own.caveats(has_terms));
+        let caveats = replayed(scenario, &logs).flat_map(|own| match others {
+            [] => own.caveats(has_terms),
+            // Each scenario has its own terms and filters.
+            _ => own.reading_caveats().collect(),
+        });
         let mut caveats = Vec::from_iter(caveats);
         let mut seen = BTreeSet::new();
         caveats.retain(|caveat| seen.insert(caveat.clone()));
@@ -146,9 +171,8 @@ impl<'a> Grid<'a> {
         self.contenders.iter().map(|contender| contender.policies.clone()).collect()
     }
 
-    /// Also tells how each user and each class of job fared.
-    pub(crate) fn with_groups(self) -> Self {
-        Self { extras: Extras { groups: true, ..self.extras }, ..self }
+    pub(crate) fn seed_count(&self) -> usize {
+        self.design.seeds.len()
     }
 
     /// Also keeps the jobs of each first seed's run, `from` so long after its first submission.
@@ -214,8 +238,14 @@ impl<'a> Grid<'a> {
 
     /// The report's charts show the first seed.
     fn trial(&self, Place { setting, seed, entry }: Place) -> Trial<'_> {
+        let (common, own) = (
+            self.settings[setting].scenario(self.scenario, self.contenders[entry].queue),
+            self.contenders[entry].scenario.as_deref(),
+        );
         Trial {
-            scenario: self.settings[setting].scenario(self.scenario, self.contenders[entry].queue),
+            scenario: own.unwrap_or(common),
+            judged_in: own.map(|_| common),
+            today: None,
             load_factor: self.settings[setting].load_factor,
             seed: self.design.seeds[seed],
             policies: &self.contenders[entry].policies,

@@ -42,7 +42,8 @@ pub(super) fn entries(
         if parts.is_empty() { as_given(scenario) } else { parts.join(" + ") }
     };
     let entry = |(index, contender): (usize, &Contender)| {
-        let (Contender { policies, queue, swept }, reference) = (contender, references.get(index));
+        let (Contender { policies, queue, swept, .. }, reference) =
+            (contender, references.get(index));
         let recipe = recipe(scenario, policies, reference == Some(&"pooled"));
         Entry {
             family: reference.map_or_else(|| name(contender), |&name| name.into()),
@@ -52,6 +53,7 @@ pub(super) fn entries(
                 .map(|(key, name)| (key.into(), name))
                 .collect(),
             swept: swept.clone(),
+            sites: None,
             recipe: queue.iter().fold(recipe, |recipe, queue| format!("{recipe} {queue}")),
         }
     };

@@ -15,7 +15,7 @@ const MAX_VALUES: f64 = 10_000.0;
 
 /// What a sweep varies.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Subject {
+pub(crate) enum Subject {
     Load,
     /// A key of the scenario, by its whole path.
     Key(String),
@@ -56,7 +56,7 @@ pub(crate) enum SweepError {
 }
 
 impl Subject {
-    fn named(name: &str) -> Result<Self, SweepError> {
+    pub(crate) fn named(name: &str) -> Result<Self, SweepError> {
         if ["load", "load_factor", "load-factor"].contains(&name) {
             return Ok(Self::Load);
         }

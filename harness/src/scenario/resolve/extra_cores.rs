@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gridweave_core::{Cluster, Cores, Node, Site};
 
 /// Each site's part of `extra` cores, in proportion to its size. The largest remainders round up.
-pub(crate) fn spread(sites: &[Site], extra: u32) -> Vec<u32> {
+fn spread(sites: &[Site], extra: u32) -> Vec<u32> {
     let total: u64 = sites.iter().map(|site| u64::from(site.cores.0)).sum();
     let exact = |index: usize| u64::from(sites[index].cores.0) * u64::from(extra);
     let mut parts: Vec<u32> = (0..sites.len()).map(|index| (exact(index) / total) as u32).collect();

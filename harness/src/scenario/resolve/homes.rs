@@ -56,8 +56,8 @@ pub(super) fn of_logs(
             Clock::Common => log.first_submit() + log.epoch().map_or(Span::ZERO, |at| at - zero),
             Clock::Own => Time::ZERO,
         };
-        let replay =
-            Replay { name, homes, first: (log.first_submit(), first), jobs_before, dates: None };
+        let (first, arrivals) = ((log.first_submit(), first), Vec::new());
+        let replay = Replay { name, homes, arrivals, first, jobs_before, dates: None };
         replays.push(Replay { dates: replay.find_dates(trace, log), ..replay });
         jobs_before += log.jobs().len();
     }

@@ -17,7 +17,7 @@ use crate::scenario::policies::Chooser;
 use crate::scenario::spec::{
     Generator, Invalid, Origin, SiteTable, Spec, Workload, roles, site_ranges,
 };
-use crate::scenario::workload::{InlineJob, Source, Workloads, dates_at, logged_at};
+use crate::scenario::workload::{Delays, InlineJob, Source, Workloads, dates_at, logged_at};
 
 /// The sites of a scenario that has only generators: how many, and their cores.
 const USUAL_SITES: (usize, u32) = (4, 64);
@@ -78,6 +78,8 @@ pub(crate) fn resolve(
     }
     let licenses = licenses::add_licenses(&spec.license, &mut roster)?;
     notes.extend(licenses::warnings(spec, &licenses));
+    // A term for guests may give a site a cluster, which must not change the site's own jobs.
+    sites::give_logs(&mut replays, &logs, &roster.sites, &tables);
     sites::give_terms(&mut roster.sites, (spec, &tables), &replays)?;
     log_names::follow_archives(&replays, &logs, &mut roster.sites);
     notes.extend(log_names::unknown(&replays, &logs, &roster.sites));
@@ -87,7 +89,7 @@ pub(crate) fn resolve(
     let workloads = Workloads {
         sources: sources(generators, logged + spec.job.len(), &roster)?,
         inline: InlineJob::all(&spec.job, |job, path| homes::of_job(job, path, &roster), logged)?,
-        holds: sites::holds(&tables)?,
+        delays: Delays::all(&tables)?,
         replays,
         logs,
     };
@@ -103,6 +105,7 @@ pub(crate) fn resolve(
         resubmit_limit: spec.resubmit_limit,
         warm_up: spec.warm_up.unwrap_or_default(),
         shake: spec.shake.unwrap_or_default(),
+        overestimate: spec.overestimate.filter(|&most| most > 1.0),
     };
     Ok(Plan { platform, workloads, built: None, policies, sizes, notes })
 }

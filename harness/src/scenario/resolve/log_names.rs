@@ -18,9 +18,9 @@ pub(super) fn unknown(replays: &[Replay], logs: &[Log], sites: &[Site]) -> Vec<S
         }
         for (site, request, jobs) in log.requests() {
             let home = replay.homes[site].index();
-            for (kind, name) in
-                sites[home].cluster.iter().flat_map(|cluster| lacking(cluster, request))
-            {
+            let lacked = sites[home].cluster.iter().flat_map(|cluster| lacking(cluster, request));
+            let has_partition = replay.arrivals[site].partition.is_some();
+            for (kind, name) in lacked.filter(|(kind, _)| !has_partition || kind.0 != "partition") {
                 *counts.entry((home, kind)).or_default().entry(name).or_default() += jobs;
             }
         }

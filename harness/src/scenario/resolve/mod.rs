@@ -18,7 +18,6 @@ mod roster;
 mod sites;
 mod sizing;
 
-pub(crate) use extra_cores::spread;
 pub(super) use inputs::{InMemory, Inputs};
 pub(super) use load::resolve;
 pub(super) use plan::Plan;

@@ -6,7 +6,7 @@ use gridweave_core::{Fault, Network, Policy, Site, Span, Time, World, WorldError
 
 use super::extra_cores::enlarged;
 use super::sizing::ChosenSize;
-use crate::scenario::workload::{Source, Submissions, Workloads};
+use crate::scenario::workload::{Source, Submissions, Workloads, overestimated};
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
@@ -35,6 +35,8 @@ pub(crate) struct Platform {
     pub(crate) warm_up: Span,
     /// How far the seed may move a submission.
     pub(crate) shake: Span,
+    /// How many times its runtime the estimate of a job that has none may be.
+    pub(super) overestimate: Option<f64>,
 }
 
 impl Plan {
@@ -51,6 +53,7 @@ impl Plan {
             resubmit_limit: Some(world.resubmit_limit()),
             warm_up: world.warm_up() - Time::ZERO,
             shake: Span::ZERO,
+            overestimate: None,
         };
         Self { platform, built: Some(world), ..Self::default() }
     }
@@ -86,6 +89,7 @@ impl Plan {
             });
         }
         let mut shaken = submissions.shaken(platform.shake, end_of_warm_up, seed).into_iter();
+        let mut position = 0;
         workloads.each_fixed_job(
             &platform.sites,
             &platform.licenses,
@@ -100,6 +104,10 @@ impl Plan {
                     }
                     job.submit = submit;
                 }
+                if let Some(most) = platform.overestimate.filter(|_| job.estimate == job.runtime) {
+                    job.estimate = overestimated(job.runtime, most, position);
+                }
+                position += 1;
                 world.job(job);
             },
         );

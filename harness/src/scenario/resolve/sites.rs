@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use gridweave_core::{Choice, GuestPriority, Policy, Role, Site, Terms};
+use gridweave_core::{Choice, GuestPriority, Policy, Role, Site, SiteId, Terms};
 
 use crate::Error;
 use crate::input::{KeyPath, did_you_mean, quoted};
+use crate::logs::{Log, LogSite};
 use crate::scenario::policies::Chooser;
 use crate::scenario::spec::roles::is_inherited;
-use crate::scenario::spec::{Hold, Invalid, PolicyKey, SiteTable, Spec, site_ranges};
-use crate::scenario::workload::{Replay, dates_at};
+use crate::scenario::spec::{Invalid, PolicyKey, SiteTable, Spec, site_ranges};
+use crate::scenario::workload::{Arrival, LOG_PARTITION, Replay, dates_at};
 use crate::slurm_conf::Export;
 
 /// Gives the sites their own policies of a role, with the parameters of `--set`. `exports` has an entry
@@ -108,15 +109,28 @@ fn rank_guests(
     site.validate().map_err(|error| Invalid::at(path.key(error.key), error))
 }
 
-/// The hold of each site, up to the last that has one.
-pub(super) fn holds(tables: &[SiteTable]) -> Result<Vec<Option<Hold>>, Invalid> {
-    let mut holds = Vec::new();
-    for (table, path, ids) in site_ranges(tables).filter(|(table, ..)| table.hold.is_some()) {
-        if table.hold.is_some_and(|hold| !(0.0..=1.0).contains(&hold.share)) {
-            return Err(Invalid::at(path.key("hold").key("share"), "must be from 0 to 1"));
-        }
-        holds.resize(ids.start, None);
-        holds.resize(ids.end, table.hold);
+/// Tells each log what the keys of its jobs' homes make of them.
+pub(super) fn give_logs(
+    replays: &mut [Replay],
+    logs: &[Log],
+    sites: &[Site],
+    tables: &[SiteTable],
+) {
+    let gated = site_ranges(tables).filter(|(table, ..)| table.dependencies);
+    let gated = BTreeSet::from_iter(gated.flat_map(|(.., ids)| ids));
+    for (replay, log) in replays.iter_mut().zip(logs) {
+        let arrival = |(own, home): (&LogSite, &SiteId)| {
+            let partitions = sites[home.index()].cluster.iter().flat_map(|own| &own.partitions);
+            let mut names = partitions.map(|partition| &partition.name);
+            let is_own = |name: &&String| {
+                name.strip_prefix(LOG_PARTITION).is_some_and(|name| own.is_called(name))
+            };
+            Arrival {
+                has_cluster: sites[home.index()].cluster.is_some(),
+                has_dependencies: gated.contains(&home.index()),
+                partition: names.find(is_own).cloned(),
+            }
+        };
+        replay.arrivals = log.sites().iter().zip(&replay.homes).map(arrival).collect();
     }
-    Ok(holds)
 }

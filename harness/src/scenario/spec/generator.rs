@@ -1,5 +1,7 @@
 //! The keys of a seeded synthetic workload.
 
+use std::num::NonZeroU32;
+
 use gridweave_core::{Memory, Span, World};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,6 +91,23 @@ pub struct Generator {
     #[serde(default, deserialize_with = "names", skip_serializing_if = "is_default")]
     #[schemars(with = "OneOrMore<Name>")]
     pub qos: Vec<String>,
+    /// Keeps the jobs the same when the sites or the load factor change. A study writes it.
+    pub(crate) drawn_for: Option<DrawnFor>,
+}
+
+/// The sites and the load for which a generator draws its jobs, in place of the scenario's. Its homes take
+/// the values of a list in turn.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DrawnFor {
+    /// The cores of each home.
+    pub(crate) cores: OneOrMore<NonZeroU32>,
+    /// The nodes of each, or 0 if it has only cores.
+    pub(crate) nodes: OneOrMore<u32>,
+    /// The speed of each.
+    pub(crate) speed: OneOrMore<f64>,
+    /// At any other load factor, the same jobs arrive faster or slower.
+    pub(crate) load_factor: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -133,6 +152,7 @@ impl Generator {
             exclusive_share: 0.0,
             accounts: Vec::new(),
             qos: Vec::new(),
+            drawn_for: None,
         }
     }
 
@@ -189,6 +209,13 @@ impl Generator {
         }
         if !(Span::from_millis(1)..=Span::from_hours(24 * 365)).contains(&self.runtime) {
             return Err(Invalid::at(path.key("runtime"), "must be from 1ms to 365d"));
+        }
+        if self.drawn_for.as_ref().is_some_and(|own| {
+            !(0.001..=1000.0).contains(&own.load_factor)
+                || own.speed.all().iter().any(|speed| !(0.001..=1e6).contains(speed))
+        }) {
+            let cause = "needs a `load_factor` from 0.001 to 1000, and a `speed` from 0.001 to 1e6";
+            return Err(Invalid::at(path.key("drawn_for"), cause));
         }
         let ranges = [
             ("jobs", self.jobs.unwrap_or(USUAL_JOBS) as f64, 1.0, World::MAX_JOBS as f64),

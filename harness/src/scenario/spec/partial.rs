@@ -27,8 +27,18 @@ impl<T: Serialize + DeserializeOwned> Partial<T> {
         Self::new(keys)
     }
 
+    /// The keys of `given`, and those that turn `base` into `value`.
+    pub(crate) fn with(given: &Option<Self>, base: &T, value: &T) -> Self {
+        let given = given.iter().flat_map(|own| own.keys.clone());
+        Self::new(given.chain(Self::between(base, value).keys).collect())
+    }
+
     pub(crate) fn over(&self, base: &T) -> Result<T, String> {
         serde_path_to_error::deserialize(self.merged(base)).map_err(|error| error.to_string())
+    }
+
+    pub(crate) fn set_unless_given(&mut self, key: &str, value: Value) {
+        self.keys.entry(key).or_insert(value);
     }
 
     pub(super) fn merged(&self, base: &T) -> Value {

@@ -20,7 +20,7 @@ const IMPLIED: [&str; 4] = ["sharing", "network", "site", "workload"];
 /// The keys at the top that describe the world, and not the file, the seed or the policies.
 pub(crate) fn top_keys() -> Vec<&'static str> {
     let roles = Role::ALL.into_iter().filter(|&role| !is_inherited(role)).map(Role::name);
-    let others = ["format", "seed", "compare"].into_iter().chain(roles);
+    let others = ["format", "seed", "compare", "costs", "option"].into_iter().chain(roles);
     let others: Vec<_> = others.collect();
     keys_of(None).into_iter().filter(|key| !others.contains(key)).collect()
 }

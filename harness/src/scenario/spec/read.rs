@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::options::{CostsTable, OptionTable};
 use super::schema::{keys_of, schema};
 use super::spelling::respell;
 use super::top::{FORMAT, Spec};
@@ -24,7 +25,7 @@ impl Spec {
         if let Some(format) = value["format"].as_u64().filter(|&format| format != FORMAT) {
             return fail("format", &format!("this Gridweave reads format {FORMAT}, not {format}"));
         }
-        for key in ["workload", "site", "license", "fault", "job"] {
+        for key in ["workload", "site", "license", "fault", "job", "option"] {
             if value[key].is_object() {
                 return fail(key, &format!("must be a list of tables: write [[{key}]]"));
             }
@@ -56,6 +57,12 @@ impl Spec {
         if let Some(Err(cause)) = spec.load_factor.map(check_load_factor) {
             return fail("load_factor", &cause);
         }
+        if spec.overestimate.is_some_and(|most| !(1.0..=1000.0).contains(&most)) {
+            return fail("overestimate", "must be from 1 to 1000");
+        }
+        (spec.costs.iter().try_for_each(CostsTable::check))
+            .and_then(|()| OptionTable::check_all(&spec.option))
+            .map_err(|bad| bad.locate(document))?;
         if spec.resubmit_limit > Some(World::MAX_RESUBMITS) {
             return fail("resubmit_limit", &format!("must be at most {}", World::MAX_RESUBMITS));
         }

@@ -19,6 +19,7 @@ use super::nodes::{NodeGroup, NodeNames};
 use super::partial::Partial;
 use super::roles;
 use super::sharing::SharingTable;
+use super::unexplained::{ClassWait, End, Hold};
 use super::values::{Name, PolicyKey, is_default};
 use crate::input::{KeyPath, OneOrMore, Word, word};
 
@@ -110,22 +111,22 @@ pub(crate) struct SiteTable {
     pub(crate) reservation: Option<Vec<ReservationTable>>,
     /// The times at which nodes or cores are down.
     pub(crate) outage: Option<Vec<OutageTable>>,
+    /// Whether its logged jobs wait for the dependencies and begin times that their log records, even if it
+    /// has only cores.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) dependencies: bool,
     /// A wait of its logged jobs that no shortage of cores explains.
     pub(crate) hold: Option<Hold>,
+    /// The wait of its logged jobs that none of its rules explains, by class of job.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) unexplained: Vec<ClassWait>,
+    /// What that wait is taken to be; a hold by default.
+    pub(crate) unexplained_as: Option<End>,
+    /// If it is queueing, its logged jobs take this many times as long, wherever they run.
+    pub(crate) unexplained_stretch: Option<f64>,
     /// What the writer puts beside some of these keys.
     #[serde(skip)]
     pub(crate) comments: BTreeMap<String, String>,
-}
-
-/// Some of a site's logged jobs are held before any policy hears of them. It stands for what a log does
-/// not record, such as dependencies and holds by users, and sharing cannot shorten it.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Hold {
-    /// The share of the jobs that are held, from 0 to 1. They are spread evenly over the log.
-    pub(crate) share: f64,
-    /// How long each is held.
-    pub(crate) duration: Span,
 }
 
 /// A license with several seats.
@@ -240,6 +241,20 @@ impl SiteTable {
         let changed = Partial::between(&before, self).keys;
         self.comments.extend(changed.keys().map(|key| (key.clone(), reason.to_owned())));
         changed
+    }
+
+    pub(crate) fn has_unexplained(&self) -> bool {
+        !self.unexplained.is_empty() || self.unexplained_stretch.is_some()
+    }
+
+    /// Whether it has waiting that stands for no rule.
+    pub(crate) fn has_delays(&self) -> bool {
+        self.hold.is_some() || self.has_unexplained()
+    }
+
+    pub(crate) fn clear_delays(&mut self) {
+        (self.hold, self.unexplained) = (None, Vec::new());
+        (self.unexplained_as, self.unexplained_stretch) = (None, None);
     }
 
     pub(crate) fn has_size(&self) -> bool {

@@ -12,6 +12,7 @@ use super::compare::CompareTable;
 use super::fault::FaultTable;
 use super::job::JobTable;
 use super::network::NetworkTable;
+use super::options::{CostsTable, OptionTable};
 use super::promise::PromiseTable;
 use super::sharing::SharingTable;
 use super::site::{LicenseTable, SiteTable};
@@ -37,6 +38,9 @@ pub(crate) struct Spec {
     pub(crate) warm_up: Option<Span>,
     /// Each job of a log or a `[[job]]` table is submitted up to this much earlier or later, by the seed.
     pub(crate) shake: Option<Span>,
+    /// A job of a log or a `[[job]]` table whose estimate is its runtime, as it is where a log has none, gets a
+    /// round one of up to this many times that; 1 by default.
+    pub(crate) overestimate: Option<f64>,
     /// How several logs are lined up in time; on a common clock by default.
     pub(crate) clock: Option<Clock>,
     /// How queues are served where a site does not say; easy by default.
@@ -74,6 +78,10 @@ pub(crate) struct Spec {
     pub(crate) compare: Option<CompareTable>,
     /// What a study predicted of this scenario.
     pub(crate) promise: Option<PromiseTable>,
+    /// The prices by which `gridweave study` weighs its options.
+    pub(crate) costs: Option<CostsTable>,
+    /// Changes of your own, for `gridweave study` to weigh.
+    pub(crate) option: Vec<OptionTable>,
 }
 
 /// Serde would not say which key of a workload is wrong, so [`Spec::read`] reads those tables itself.

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use gridweave_core::{JobSpec, Site, Span, Time};
 use serde::{Deserialize, Serialize};
 
+use super::delays::Delays;
 use super::generated::Source;
 use super::inline::InlineJob;
 use super::replay::Replay;
 use crate::logs::Log;
-use crate::scenario::spec::Hold;
 
 /// Jobs enter a world in a fixed order: the logs, the `[[job]]` tables, then the generators.
 #[derive(Debug, Default)]
@@ -21,7 +21,7 @@ pub(crate) struct Workloads {
     /// Shared with the scenario's patched copies.
     pub(crate) logs: Arc<[Log]>,
     /// Those of the first sites.
-    pub(crate) holds: Vec<Option<Hold>>,
+    pub(crate) delays: Vec<Option<Delays>>,
     pub(crate) inline: Vec<InlineJob>,
     pub(crate) sources: Vec<Source>,
 }
@@ -66,9 +66,7 @@ impl Workloads {
         for (replay, log) in self.replayed() {
             for index in 0..log.jobs().len() {
                 let mut job = replay.job(log, log.job(index), sites, licenses);
-                if let Some(Some(hold)) = self.holds.get(job.home.index()) {
-                    hold_back(&mut job, position, hold);
-                }
+                self.delay(&mut job, position);
                 take(job);
                 position += 1;
             }
@@ -76,7 +74,15 @@ impl Workloads {
         self.inline.iter().map(InlineJob::spec).for_each(take);
     }
 
-    /// How many of those there are.
+    /// Does to a logged job what its home's `hold` and `unexplained` say.
+    #[inline]
+    pub(crate) fn delay(&self, job: &mut JobSpec<'_>, position: usize) {
+        if let Some(Some(delays)) = self.delays.get(job.home.index()) {
+            delays.apply(job, position);
+        }
+    }
+
+    /// How many jobs no seed decides.
     pub(crate) fn fixed_jobs(&self) -> usize {
         self.logs.iter().map(|log| log.jobs().len()).sum::<usize>() + self.inline.len()
     }
@@ -151,14 +157,5 @@ impl Workloads {
             mean: mean(&all)?,
             sites: by_site.iter().map(mean).collect(),
         })
-    }
-}
-
-/// Holds the job at that position in the logs, if it is one of the hold's share.
-fn hold_back(job: &mut JobSpec<'_>, position: usize, hold: &Hold) {
-    // The multiples of the golden ratio fill the unit interval evenly, in any stretch of the log.
-    if (position as f64 * 0.618_033_988_749_895).fract() < hold.share {
-        let gate = job.gate.get_or_insert_default();
-        gate.not_before = gate.not_before.max(Some(job.submit + hold.duration));
     }
 }

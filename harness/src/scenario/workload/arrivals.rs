@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use gridweave_core::{Site, SiteId};
 
 use super::draw::Draw;
-use crate::scenario::spec::Generator;
+use crate::scenario::spec::{DrawnFor, Generator};
 
 const PEAK_HOUR: f64 = 14.0;
 
@@ -23,16 +23,49 @@ pub(super) struct Arrivals {
     weekend: f64,
 }
 
+/// What a home's jobs are drawn for.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Size {
+    pub(super) cores: u32,
+    pub(super) nodes: u32,
+    pub(super) speed: f64,
+}
+
+impl Size {
+    /// `place` gives the site's place among the generator's homes.
+    pub(super) fn of(generator: &Generator, site: &Site, place: impl FnOnce() -> usize) -> Self {
+        let Some(DrawnFor { cores, nodes, speed, .. }) = &generator.drawn_for else {
+            return Self {
+                cores: site.cores.0,
+                nodes: site.nodes().len() as u32,
+                speed: site.speed,
+            };
+        };
+        let place = place();
+        Self {
+            cores: cores.cycled(place).get(),
+            nodes: *nodes.cycled(place),
+            speed: *speed.cycled(place),
+        }
+    }
+}
+
 impl Arrivals {
     /// `homes` must not be empty.
     pub(super) fn new(generator: &Generator, homes: Vec<SiteId>, sites: &[Site]) -> Self {
         let mut total = 0.0;
-        let cumulative_rates = homes.iter().map(|home| {
-            total += job_rate(generator, &sites[home.index()]);
+        let cumulative_rates = homes.iter().enumerate().map(|(index, home)| {
+            let site = &sites[home.index()];
+            total += job_rate(generator, site, Size::of(generator, site, || index));
             total
         });
         let Generator { burst, daily_swing, weekend, .. } = *generator;
         Self { cumulative_rates: cumulative_rates.collect(), homes, burst, daily_swing, weekend }
+    }
+
+    /// In order of id.
+    pub(super) fn homes(&self) -> &[SiteId] {
+        &self.homes
     }
 
     /// The mean jobs a second at all homes.
@@ -70,13 +103,13 @@ impl Arrivals {
 }
 
 /// The jobs a second that give `site` the generator's load.
-fn job_rate(generator: &Generator, site: &Site) -> f64 {
+fn job_rate(generator: &Generator, site: &Site, size: Size) -> f64 {
     let available = match site.availability.len() {
         0 => 1.0,
         hours => site.availability.iter().sum::<f64>() / hours as f64,
     };
-    let capacity = f64::from(site.cores.0) * site.speed * available;
-    let widths = generator.cores.iter().map(|&width| f64::from(width.min(site.cores.0)));
+    let capacity = f64::from(size.cores) * size.speed * available;
+    let widths = generator.cores.iter().map(|&width| f64::from(width.min(size.cores)));
     let mean_width = widths.sum::<f64>() / generator.cores.len() as f64;
     generator.load * capacity / (mean_width * generator.runtime.as_secs_f64())
 }

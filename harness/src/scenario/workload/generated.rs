@@ -2,15 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use gridweave_core::{JobSpec, Request, Site, SiteId, Span, Time, World, WorldBuilder};
 
-use super::arrivals::Arrivals;
+use super::arrivals::{Arrivals, Size};
 use super::draw::Draw;
 use super::requests::Requests;
-use crate::input::KeyPath;
-use crate::scenario::spec::{Generator, Invalid, USUAL_JOBS};
+use crate::input::{KeyPath, OneOrMore};
+use crate::scenario::spec::{DrawnFor, Generator, Invalid, USUAL_JOBS};
 
 /// The mean gap between the jobs of a burst, as a share of the mean runtime.
 const BURST_GAP: f64 = 0.005;
@@ -67,6 +68,34 @@ impl Source {
         Ok(source)
     }
 
+    /// Its place among the scenario's workloads.
+    pub(crate) fn workload(&self) -> usize {
+        self.workload
+    }
+
+    /// The key under which it draws what it now does for these sites at this load factor.
+    pub(crate) fn drawn_for(&self, sites: &[Site], load_factor: f64) -> Option<DrawnFor> {
+        let sizes =
+            || self.arrivals.homes().iter().map(|&home| self.size(home, &sites[home.index()]));
+        Some(DrawnFor {
+            cores: OneOrMore::shortest(
+                sizes().filter_map(|own| NonZeroU32::new(own.cores)).collect(),
+            )?,
+            nodes: OneOrMore::shortest(sizes().map(|own| own.nodes).collect())?,
+            speed: OneOrMore::shortest(sizes().map(|own| own.speed).collect())?,
+            load_factor: self.drawn_at(load_factor),
+        })
+    }
+
+    fn size(&self, home: SiteId, site: &Site) -> Size {
+        Size::of(&self.generator, site, || self.arrivals.homes().partition_point(|&own| own < home))
+    }
+
+    /// The load factor at which it draws the jobs of a world that has this one.
+    fn drawn_at(&self, load_factor: f64) -> f64 {
+        self.generator.drawn_for.as_ref().map_or(load_factor, |own| own.load_factor)
+    }
+
     /// When its jobs begin to arrive, at a load factor of 1.
     pub(crate) fn start(&self) -> Span {
         self.generator.start
@@ -99,6 +128,8 @@ impl Source {
         world: &mut WorldBuilder,
     ) {
         let generator = &self.generator;
+        let (load_factor, stretch) =
+            (self.drawn_at(load_factor), self.drawn_at(load_factor) / load_factor);
         // Separate streams keep arrivals and sizes the same when only locks or deadlines change.
         let [mut timing, mut sizes, mut needs, mut asks] = ["timing", "sizes", "needs", "requests"]
             .map(|purpose| Draw::new(seed, self.workload, purpose));
@@ -126,9 +157,12 @@ impl Source {
                     let site = &sites[home.index()];
                     self.begin(at, home, site, &mut sizes, |cores, user| {
                         match generator.has_requests() {
-                            true => {
-                                requests.place_of(generator.request(cores, user, site, &mut asks))
-                            }
+                            true => requests.place_of(generator.request(
+                                cores,
+                                user,
+                                self.size(home, site),
+                                &mut asks,
+                            )),
                             false => 0,
                         }
                     })
@@ -138,7 +172,11 @@ impl Source {
                 break;
             }
             let request = requests.in_order.get(burst.request);
-            self.submit(&burst, request, &mut sizes, &mut needs, world);
+            let at = match stretch {
+                1.0 => burst.next,
+                _ => Time::ZERO + (burst.next - Time::ZERO).mul_f64(stretch),
+            };
+            self.submit((&burst, at), request, &mut sizes, &mut needs, world);
             burst.left -= 1;
             if burst.left > 0 {
                 let gap = timing.exponential() * BURST_GAP * generator.runtime.as_secs_f64();
@@ -163,7 +201,8 @@ impl Source {
         });
         let user = draw.below(generator.users as usize) + 1;
         let left = draw.geometric(generator.burst);
-        let cores = generator.cores[draw.below(generator.cores.len())].min(site.cores.0);
+        let cores =
+            generator.cores[draw.below(generator.cores.len())].min(self.size(home, site).cores);
         Burst {
             next: at,
             left,
@@ -179,7 +218,7 @@ impl Source {
 
     fn submit(
         &self,
-        burst: &Burst,
+        (burst, at): (&Burst, Time),
         request: Option<&Arc<Request>>,
         sizes: &mut Draw,
         needs: &mut Draw,
@@ -191,7 +230,7 @@ impl Source {
             None => sizes.exponential(),
         };
         let runtime = whole_millis(burst.runtime.as_secs_f64() * factor).min(Span::LIMIT);
-        let mut job = JobSpec::new(burst.home, burst.next, runtime, burst.cores);
+        let mut job = JobSpec::new(burst.home, at, runtime, burst.cores);
         if generator.overestimate > 1.0 {
             job.estimate = round_estimate(burst.guess.max(runtime)).min(Span::LIMIT);
         }
@@ -224,6 +263,13 @@ fn enough_locks(generator: &Generator, job_rate: f64) -> u32 {
 
 fn whole_millis(seconds: f64) -> Span {
     Span::from_millis((seconds * 1000.0 + 0.5) as u64)
+}
+
+/// A round estimate of one to `most` times the runtime, for the job at that position in the logs.
+pub(crate) fn overestimated(runtime: Span, most: f64, position: usize) -> Span {
+    // The multiples of an irrational number fill the unit interval evenly.
+    let share = (position as f64 * std::f64::consts::SQRT_2).fract();
+    round_estimate(runtime.mul_f64(libm::pow(most, share))).min(Span::LIMIT)
 }
 
 fn round_estimate(guess: Span) -> Span {

@@ -2,6 +2,7 @@
 
 mod all;
 mod arrivals;
+mod delays;
 mod draw;
 mod generated;
 mod inline;
@@ -11,7 +12,9 @@ mod shaking;
 
 pub(super) use all::Workloads;
 pub(crate) use all::{JobLabel, RecordedWaits};
-pub(super) use generated::Source;
+pub(super) use delays::Delays;
+pub(super) use generated::{Source, overestimated};
 pub(super) use inline::InlineJob;
-pub(super) use replay::{Replay, dates_at, logged_at};
+pub(crate) use replay::LOG_PARTITION;
+pub(super) use replay::{Arrival, Replay, dates_at, logged_at};
 pub(super) use shaking::{Submissions, count_ties};

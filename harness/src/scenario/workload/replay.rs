@@ -11,6 +11,19 @@ use crate::input::time_zone;
 use crate::logs::{Log, LogJob, is_called};
 use crate::scenario::spec::{Dates, Logged, LoggedRun, Trace};
 
+/// A partition with this before the name of a log's site takes that site's jobs. So the partitions of an
+/// SWF log, which are read as sites, can be those of one cluster.
+pub(crate) const LOG_PARTITION: &str = "partition-";
+
+/// What its home's keys do to the jobs of a site that a log names.
+#[derive(Debug)]
+pub(crate) struct Arrival {
+    /// Apart from what its terms of sharing add.
+    pub(crate) has_cluster: bool,
+    pub(crate) has_dependencies: bool,
+    pub(crate) partition: Option<String>,
+}
+
 /// Where and when the jobs of one log are submitted.
 #[derive(Debug)]
 pub(crate) struct Replay {
@@ -18,6 +31,8 @@ pub(crate) struct Replay {
     pub(crate) name: String,
     /// The home of each site that the log names.
     pub(crate) homes: Vec<SiteId>,
+    /// One for each of those.
+    pub(crate) arrivals: Vec<Arrival>,
     /// The log's first submit time, on its own clock and on the scenario's.
     pub(crate) first: (Time, Time),
     /// How many jobs the logs before it have.
@@ -55,10 +70,17 @@ impl Replay {
         licenses: &BTreeMap<String, u32>,
     ) -> JobSpec<'a> {
         let home = self.homes[recorded.site()];
-        let is_whole = log.is_job_file() || sites[home.index()].cluster.is_some();
+        let arrival = &self.arrivals[recorded.site()];
+        let is_whole = log.is_job_file() || arrival.has_cluster;
         let mut job = recorded.spec_with(home, is_whole);
         job.has_run =
             sites[home.index()].cluster.as_ref().is_some_and(|own| own.recorded.is_some());
+        if arrival.has_dependencies && !is_whole {
+            job.gate = recorded.spec(home).gate;
+        }
+        if let Some(name) = &arrival.partition {
+            Arc::make_mut(job.request.get_or_insert_default()).partitions = vec![name.clone()];
+        }
         if !licenses.is_empty() {
             claim(licenses, &mut job, recorded);
         }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use gridweave_core::{Request, Site};
+use gridweave_core::Request;
 use rustc_hash::FxHashMap;
 
+use super::arrivals::Size;
 use super::draw::Draw;
 use crate::scenario::spec::Generator;
 
@@ -38,12 +39,12 @@ impl Generator {
 
     /// What the jobs of one burst ask for. Each key takes one value from `draw` even if it is not set,
     /// so that setting one leaves the others as they were.
-    pub(super) fn request(&self, cores: u32, user: usize, home: &Site, draw: &mut Draw) -> Request {
+    pub(super) fn request(&self, cores: u32, user: usize, home: Size, draw: &mut Draw) -> Request {
         fn pick<T: Clone>(values: &[T], draw: &mut Draw) -> Option<T> {
             values.get(draw.below(values.len())).cloned()
         }
         let mut request = Request::default();
-        let most_nodes = match home.nodes().len() as u32 {
+        let most_nodes = match home.nodes {
             0 => cores,
             nodes => nodes.min(cores),
         };

@@ -1,136 +1,184 @@
-//! The models among which a site's is chosen.
+//! The rules of one site, and the keys that give them.
 
-use gridweave_core::{Choice, Cores, Discipline, Limits, Passes, Role, Site, Span};
+use std::sync::Arc;
+
+use gridweave_core::{Choice, Discipline, Role};
 use serde_json::{Map, Value};
 
-use super::evidence::Evidence;
+use super::limits::UserLimits;
+use super::machine::Machine;
+use super::standstills::Standstill;
 use crate::input::OneOrMore;
-use crate::scenario::spec::{Partial, PolicyKey, SiteTable};
+use crate::output::{count, plural};
+use crate::scenario::Scenario;
+use crate::scenario::spec::{PolicyKey, SiteTable};
 
-/// The comment beside a key that a model sets.
-const FITTED: &str = "fitted to the recorded waits";
-
-/// One thing that a model may set. Each has rungs, from the mildest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Knob {
-    Outages,
-    UserCores,
-    UserJobs,
-    Capacity,
-    Order,
-    Backfill,
+/// Which jobs may pass others.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Backfill {
+    discipline: Discipline,
+    is_shortest_first: bool,
+    is_predicted: bool,
 }
 
-/// The shares of a site's cores that one user may hold, or may run as many jobs as.
-const USER_CORES: [f64; 7] = [0.8, 0.6, 0.45, 0.33, 0.25, 0.17, 0.1];
-const USER_JOBS: [f64; 6] = [0.4, 0.2, 0.1, 0.05, 0.02, 0.01];
-
-/// The shares of the cores' time that jobs can use.
-const CAPACITY: [f64; 7] = [0.96, 0.92, 0.88, 0.84, 0.8, 0.74, 0.67];
-
-/// The weights of age, fair share and size, and whether small jobs are favored.
-const WEIGHTS: [(u32, u32, u32, bool); 3] =
-    [(1000, 10_000, 0, false), (1000, 0, 10_000, false), (1000, 1000, 1000, true)];
-
-/// How many waiting jobs get a reservation, and how many a backfill pass looks at. The last rung has no
-/// backfilling.
-const DEPTHS: [(u32, u32); 2] = [(8, 100), (8, 10)];
-
-fn part(share: f64, cores: Cores) -> u32 {
-    (share * f64::from(cores.0)).ceil() as u32
+impl Backfill {
+    /// Every discipline, and EASY's two variants.
+    pub(super) fn all() -> Vec<Self> {
+        use Discipline::{Conservative, Easy, Fcfs, Slurm};
+        let plain = [Easy, Fcfs, Conservative, Slurm]
+            .map(|discipline| Self { discipline, ..Self::default() });
+        let variants = [false, true].map(|is_predicted| Self {
+            is_shortest_first: true,
+            is_predicted,
+            ..Self::default()
+        });
+        plain.into_iter().chain(variants).collect()
+    }
 }
 
-impl Knob {
-    pub(super) const ALL: [Self; 6] = [
-        Self::Outages,
-        Self::UserCores,
-        Self::UserJobs,
-        Self::Capacity,
-        Self::Order,
-        Self::Backfill,
+/// Every built-in order, some with other parameters too. None is the order of submission.
+pub(super) fn orders() -> Vec<Option<Choice>> {
+    let with = |name, parameters: &[(&str, Value)]| {
+        let mut order = Choice::new(name);
+        order
+            .parameters
+            .extend(parameters.iter().map(|(key, value)| ((*key).into(), value.clone())));
+        order
+    };
+    let plain = [
+        "shortest-first",
+        "smallest-area",
+        "wfp",
+        "multifactor",
+        "last-two",
+        "least-attained-service",
     ];
-
-    /// How many of its rungs the recorded schedule leaves possible.
-    pub(super) fn rungs(self, evidence: &Evidence, cores: Cores) -> usize {
-        let at_least =
-            |shares: &[f64], seen: u32| shares.partition_point(|&share| part(share, cores) >= seen);
-        match self {
-            Self::Outages => 1,
-            Self::UserCores => at_least(&USER_CORES, evidence.user_cores),
-            Self::UserJobs => at_least(&USER_JOBS, evidence.user_jobs),
-            Self::Capacity => CAPACITY.partition_point(|&share| share >= evidence.usage),
-            Self::Order => WEIGHTS.len(),
-            Self::Backfill => DEPTHS.len() + 1,
-        }
-    }
-
-    /// Whether each rung makes waits longer than the one before.
-    pub(super) fn is_ladder(self) -> bool {
-        self != Self::Order
-    }
+    let by_size = [("fair_share", 0.into()), ("size", 10_000.into()), ("favor_small", true.into())];
+    let others = [
+        with("multifactor", &[("age", 10_000.into()), ("fair_share", 2000.into())]),
+        with("multifactor", &by_size[..2]),
+        with("multifactor", &by_size),
+        with("last-two", &[("shortest_first", true.into())]),
+    ];
+    [None].into_iter().chain(plain.map(Choice::new).into_iter().chain(others).map(Some)).collect()
 }
 
-/// The rung of each knob that is set. The default leaves a site as it is.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Model([Option<usize>; Knob::ALL.len()]);
+/// The default leaves a site as it was given.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Model {
+    pub(super) machine: Machine,
+    pub(super) limits: UserLimits,
+    pub(super) standstills: Vec<Standstill>,
+    /// Whether the log records what its jobs waited for, which the site would otherwise ignore.
+    pub(super) has_dependencies: bool,
+    pub(super) order: Option<Choice>,
+    pub(super) backfill: Backfill,
+    /// What the replays showed of the order, and of backfilling.
+    pub(super) evidence: [String; 2],
+}
+
+/// A site's table, and the keys of it that were fitted.
+#[derive(Clone)]
+pub(super) struct Fit {
+    pub(super) table: SiteTable,
+    pub(super) keys: Map<String, Value>,
+}
+
+impl Fit {
+    pub(super) fn set(&mut self, evidence: &str, change: impl FnOnce(&mut SiteTable)) {
+        self.keys.extend(self.table.change_because(evidence, change));
+    }
+}
 
 impl Model {
-    pub(super) fn with(mut self, knob: Knob, rung: usize) -> Self {
-        self.0[knob as usize] = Some(rung);
-        self
+    /// How many rules it has that must each earn their place. Standstills have evidence enough.
+    pub(super) fn rules(&self) -> usize {
+        let Self { machine, limits, order, backfill, .. } = self;
+        let queue = usize::from(order.is_some()) + usize::from(*backfill != Backfill::default());
+        machine.rules + machine.eras.len() + limits.count() + queue
     }
 
-    pub(super) fn rung(self, knob: Knob) -> Option<usize> {
-        self.0[knob as usize]
-    }
+    /// The site at that index of `given`, with these rules.
+    pub(super) fn write(&self, given: &Scenario, index: usize) -> Fit {
+        let Self { machine, limits, standstills, has_dependencies, order, backfill, evidence } =
+            self;
+        let mut site = given.sites()[index].clone();
+        let cluster = Arc::make_mut(site.cluster.get_or_insert_default());
+        if !machine.nodes.is_empty() {
+            (cluster.nodes, cluster.partitions) =
+                (machine.nodes.clone(), machine.partitions.clone());
+        }
+        let down = Vec::from_iter(standstills.iter().filter_map(|own| own.outage()));
+        let (outages, announced) = (down.len(), standstills.len() - down.len());
+        cluster.outages.extend(machine.eras.iter().map(|(_, outage)| outage.clone()).chain(down));
+        cluster.reservations.extend(standstills.iter().filter_map(|own| own.reservation()));
+        let SiteTable { nodes, partition, outage, reservation, .. } = given.table_of(index, &site);
 
-    /// How many knobs it sets.
-    pub(super) fn complexity(self) -> usize {
-        self.0.iter().flatten().count()
-    }
-
-    /// Gives a site's table this model, but for its outages. Returns the keys that it set.
-    pub(super) fn write(self, site: &Site, table: &mut SiteTable) -> Map<String, Value> {
-        let mut keys = Map::new();
-        if let Some(rung) = self.rung(Knob::Capacity) {
-            let speed = Some(OneOrMore::one((site.speed * CAPACITY[rung] * 1e6).round() / 1e6));
-            keys.extend(table.change_because(FITTED, |table| table.speed = speed));
+        let mut fit = Fit { table: given.spec().site[index].clone(), keys: Map::new() };
+        if !machine.nodes.is_empty() {
+            fit.set(&machine.evidence[0], |table| (table.cores, table.nodes) = (None, nodes));
+            fit.set(&machine.evidence[1], |table| table.partition = partition);
+        } else if let Some(cores) = machine.cores {
+            fit.set(&machine.evidence[0], |table| table.cores = Some(OneOrMore::one(cores)));
         }
-        let mut limits = Limits::default();
-        limits.cores = self.rung(Knob::UserCores).map(|rung| part(USER_CORES[rung], site.cores));
-        limits.jobs = self.rung(Knob::UserJobs).map(|rung| part(USER_JOBS[rung], site.cores));
-        limits.spares_one = limits.cores.is_some();
-        if limits != Limits::default() {
-            keys.extend(table.change_because(FITTED, |table| table.per_user = Some(limits)));
+        fit.set("the log records dependencies or begin times", |table| {
+            table.dependencies |= has_dependencies
+        });
+        if limits.count() > 0 {
+            fit.set(&limits.evidence(), |table| table.per_user = Some(limits.limits()));
         }
-        if let Some(rung) = self.rung(Knob::Order) {
-            let order = [(Role::Priority, PolicyKey::Table(multifactor(WEIGHTS[rung])))];
-            keys.extend(table.change_because(FITTED, |table| table.policies.extend(order)));
+        let eras = machine.eras.iter().map(|(era, _)| {
+            format!(
+                "for a long time use stopped at {} cores while jobs waited",
+                count(era.ceiling.level.into())
+            )
+        });
+        let idle = |times| {
+            format!("{} in which nothing started though jobs had room", plural(times, "time"))
+        };
+        let causes = Vec::from_iter(eras.chain((outages > 0).then(|| idle(outages))));
+        if !causes.is_empty() {
+            fit.set(&causes.join("; "), |table| table.outage = outage);
         }
-        if let Some(rung) = self.rung(Knob::Backfill) {
-            let passes = DEPTHS.get(rung).map(|&depths| passes(depths));
-            let queue = if passes.is_some() { Discipline::Slurm } else { Discipline::Fcfs };
-            let queue = Some(OneOrMore::one(queue));
-            keys.extend(
-                table.change_because(FITTED, |table| (table.queue, table.passes) = (queue, passes)),
+        if announced > 0 {
+            let cause = format!("{}, and into which no estimate ran", idle(announced));
+            fit.set(&cause, |table| table.reservation = reservation);
+        }
+        let order = order.clone().map(|own| match own.parameters.is_empty() {
+            true => PolicyKey::Name(own.name),
+            false => PolicyKey::Table(own),
+        });
+        fit.set(&evidence[0], |table| {
+            table.policies.extend(order.map(|own| (Role::Priority, own)))
+        });
+        fit.set(&evidence[1], |table| {
+            if backfill.discipline != Discipline::default() {
+                table.queue = Some(OneOrMore::one(backfill.discipline));
+            }
+            let named = [
+                backfill.is_shortest_first.then_some((Role::BackfillOrder, "shortest-first")),
+                backfill.is_predicted.then_some((Role::Predictor, "user-history")),
+            ];
+            table.policies.extend(
+                named
+                    .into_iter()
+                    .flatten()
+                    .map(|(role, name)| (role, PolicyKey::Name(name.into()))),
             );
-        }
-        keys
+        });
+        fit
     }
 }
 
-fn multifactor((age, fair_share, size, favor_small): (u32, u32, u32, bool)) -> Choice {
-    let mut order = Choice::new("multifactor");
-    let weights = [("age", age), ("fair_share", fair_share), ("size", size)];
-    order.parameters.extend(weights.map(|(key, weight)| (key.into(), weight.into())));
-    order.parameters.insert("favor_small".into(), favor_small.into());
-    order.parameters.insert("calc_period".into(), "1h".into());
-    order
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn passes((reservations, depth): (u32, u32)) -> Partial<Passes> {
-    let mut passes = Passes::default();
-    (passes.reservations, passes.bf_max_job_test) = (Some(reservations), depth);
-    (passes.bf_window, passes.bf_interval) = (Span::from_hours(30 * 24), Span::from_mins(2));
-    Partial::between(&Passes::default(), &passes)
+    #[test]
+    fn every_built_in_order_is_tried() {
+        let (tried, catalog) = (orders(), gridweave_core::catalog().unwrap());
+        for info in catalog.of(Role::Priority).filter(|info| info.name != "submit-order") {
+            assert!(tried.iter().flatten().any(|own| own.name == info.name), "{}", info.name);
+        }
+    }
 }

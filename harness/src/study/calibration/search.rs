@@ -1,121 +1,240 @@
-//! Choosing each site's model: one knob at a time, for as long as that clearly helps.
+//! Choosing each site's rules: the log suggests them, and replays decide, one kind at a time.
 
-use std::collections::BTreeMap;
+use gridweave_core::{Choice, Role};
 
-use super::model::{Knob, Model};
+use super::limits::UserLimits;
+use super::machine::{Freedom, Machine};
+use super::model::{Backfill, Model, orders};
+use super::replays::{Replays, pairs, within};
+use super::standstills::{self, Standstill};
 use crate::Error;
-use crate::runs::agreement::Agreement;
-use crate::stats::mean_of_middle_half;
+use crate::output::Cell;
+use crate::scenario::Scenario;
+use crate::study::agreement::{Figures, Pair};
+use crate::study::recorded::History;
 
-/// At most this many changes are made to a site's model.
-const ROUNDS: usize = 3;
+/// At a site with fewer recorded waits, only a size that they contradict is changed.
+pub(super) const FEWEST_JOBS: usize = 30;
 
-/// A change must lower the loss by this much, and each knob that is set costs as much again.
-const PENALTY: f64 = 0.04;
+/// Each rule must lower the loss by this share, and by this much more.
+const PRICE: (f64, f64) = (0.03, 0.003);
 
-/// A ladder is left once waits are this share of the recorded ones.
-const ENOUGH: f64 = 0.8;
+/// How many orders, and how many ways to backfill, are tried again once the other rules have changed.
+const SHORTLIST: usize = 3;
 
-/// What each model has given at each site, fold by fold.
-pub(super) type Tried = BTreeMap<(usize, Model), Vec<Agreement>>;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Machine,
+    Limits,
+    Calendar,
+    Order,
+    Backfill,
+}
 
-/// Replays each list of models, which has one for each site or none for a site that does not matter.
-pub(super) type Replay<'a> = dyn FnMut(&[Vec<Option<Model>>], &mut Tried) -> Result<(), Error> + 'a;
+impl Stage {
+    pub(super) const ROUND: [Self; 5] =
+        [Self::Machine, Self::Limits, Self::Calendar, Self::Order, Self::Backfill];
 
-/// The model of each site, judged on its first `folds` folds. `knobs` are those that each site may set,
-/// each with its number of rungs.
-pub(super) fn choose(
-    knobs: &[Vec<(Knob, usize)>],
-    folds: usize,
-    tried: &mut Tried,
-    replay: &mut Replay<'_>,
-) -> Result<Vec<Model>, Error> {
-    let mut models = vec![Model::default(); knobs.len()];
-    let mut open = knobs.to_vec();
-    for _ in 0..ROUNDS {
-        let candidates = climb(&models, open.clone(), folds, tried, replay)?;
-        for (site, candidates) in candidates.into_iter().enumerate() {
-            let result = |model: Model| &tried[&(site, model)][..folds];
-            let score = |model: Model| loss(result(model)) + PENALTY * model.complexity() as f64;
-            let own = models[site];
-            let helpful = candidates.into_iter().filter(|&model| {
-                score(model) + PENALTY < score(own)
-                    && holds_without_any_fold(result(model), result(own))
-            });
-            match helpful.min_by(|&a, &b| score(a).total_cmp(&score(b))) {
-                Some(best) => models[site] = best,
-                None => open[site].clear(),
+    fn label(self) -> &'static str {
+        match self {
+            Self::Machine => "fitting sizes and partitions",
+            Self::Limits => "fitting limits on users",
+            Self::Calendar => "fitting outages",
+            Self::Order => "fitting the order",
+            Self::Backfill => "fitting backfilling",
+        }
+    }
+}
+
+/// One site's model, and its rivals. What the site's own keys or files say has none.
+pub(super) struct Search {
+    pub(super) model: Model,
+    freedom: Freedom,
+    machines: Vec<Machine>,
+    may_limit: bool,
+    standstills: Vec<Standstill>,
+    orders: Vec<Option<Choice>>,
+    backfills: Vec<Backfill>,
+}
+
+impl Search {
+    pub(super) fn new(given: &Scenario, index: usize, is_guessed: bool) -> Self {
+        let (spec, table) = (given.spec(), &given.spec().site[index]);
+        let is_open = |role| {
+            table.cluster.is_none()
+                && !table.policies.contains_key(&role)
+                && !spec.policies.contains_key(&role)
+        };
+        let has_backfill = spec.queue.is_some() || table.queue.is_some() || table.passes.is_some();
+        let may_backfill =
+            !has_backfill && is_open(Role::BackfillOrder) && is_open(Role::Predictor);
+        let has_layout =
+            table.cluster.is_some() || table.nodes.is_some() || table.partition.is_some();
+        let may_get_nodes = !has_layout
+            && table.outage.is_none()
+            && table.reservation.is_none()
+            && spec.extra_cores == 0;
+        Self {
+            model: Model::default(),
+            freedom: Freedom { may_get_nodes, is_guessed },
+            machines: Vec::new(),
+            may_limit: table.per_user.is_none(),
+            standstills: Vec::new(),
+            orders: if is_open(Role::Priority) { orders() } else { Vec::new() },
+            backfills: if may_backfill { Backfill::all() } else { Vec::new() },
+        }
+    }
+
+    /// Reads the rivals off a history.
+    pub(super) fn read(&mut self, given: &Scenario, index: usize, history: &History<'_>) {
+        let site = &given.sites()[index];
+        self.model.has_dependencies =
+            site.cluster.is_none() && history.jobs.iter().any(|ran| ran.job.has_gate());
+        if history.jobs.len() < FEWEST_JOBS {
+            self.model.machine = Machine::given(site, history);
+            return;
+        }
+        self.machines = Machine::candidates(site, history, self.freedom);
+        self.standstills = standstills::find(history);
+        let calendar = site.cluster.iter().flat_map(|own| {
+            let reserved = own.reservations.iter().map(|own| (own.at, own.duration));
+            reserved.chain(own.outages.iter().map(|own| (own.at, own.duration)))
+        });
+        self.standstills.retain(|own| {
+            !calendar.clone().any(|(at, duration)| own.ends_with(at + duration, history.slack))
+        });
+        self.model.standstills.clone_from(&self.standstills);
+    }
+
+    /// The model with each rule of one kind. Of those that do equally well, the first wins.
+    fn rivals(&self, stage: Stage, history: &History<'_>) -> Vec<Model> {
+        let own = || self.model.clone();
+        match stage {
+            _ if history.jobs.len() < FEWEST_JOBS => Vec::new(),
+            Stage::Machine => Vec::from_iter(
+                self.machines.iter().cloned().map(|machine| Model { machine, ..own() }),
+            ),
+            Stage::Limits if self.may_limit => {
+                let all =
+                    UserLimits::candidates(history, self.model.machine.step.map_or(1, u32::from));
+                all.into_iter().map(|limits| Model { limits, ..own() }).collect()
+            }
+            Stage::Limits => Vec::new(),
+            Stage::Calendar => {
+                let sudden = self.standstills.iter().map(|own| own.without_warning()).collect();
+                let calendars = [self.standstills.clone(), sudden, Vec::new()];
+                let fewer_eras = (0..self.model.machine.eras.len()).map(|left_out| {
+                    let mut model = own();
+                    model.machine.eras.remove(left_out);
+                    model
+                });
+                calendars
+                    .into_iter()
+                    .map(|standstills| Model { standstills, ..own() })
+                    .chain(fewer_eras)
+                    .collect()
+            }
+            Stage::Order => {
+                Vec::from_iter(self.orders.iter().cloned().map(|order| Model { order, ..own() }))
+            }
+            Stage::Backfill => {
+                Vec::from_iter(self.backfills.iter().map(|&backfill| Model { backfill, ..own() }))
             }
         }
     }
-    Ok(models)
-}
 
-/// Tries each knob's rungs on top of `models`, and gives each site's candidates.
-fn climb(
-    models: &[Model],
-    mut open: Vec<Vec<(Knob, usize)>>,
-    folds: usize,
-    tried: &mut Tried,
-    replay: &mut Replay<'_>,
-) -> Result<Vec<Vec<Model>>, Error> {
-    let mut candidates = vec![Vec::new(); models.len()];
-    for rung in 0.. {
-        open.iter_mut().for_each(|knobs| knobs.retain(|&(_, rungs)| rung < rungs));
-        if open.iter().all(Vec::is_empty) {
-            break;
-        }
-        let untried = |knob: Knob, site: usize| {
-            Some(models[site].with(knob, rung)).filter(|&model| {
-                open[site].iter().any(|own| own.0 == knob) && !tried.contains_key(&(site, model))
-            })
+    /// Takes the best of the rivals, each of which comes with its figures and its loss.
+    fn choose(&mut self, stage: Stage, mut rivals: Vec<(Model, Figures, f64)>) {
+        let score = |(model, _, loss): &(Model, _, f64)| {
+            loss + model.rules() as f64 * (PRICE.0 * loss + PRICE.1)
         };
-        let mut batch = Vec::from_iter(
-            Knob::ALL.map(|knob| Vec::from_iter((0..models.len()).map(|site| untried(knob, site)))),
-        );
-        batch.retain(|models| models.iter().any(Option::is_some));
-        replay(&batch, tried)?;
-        for (site, knobs) in open.iter_mut().enumerate() {
-            knobs.retain(|&(knob, _)| {
-                let model = models[site].with(knob, rung);
-                candidates[site].push(model);
-                let all: Agreement = tried[&(site, model)][..folds].iter().copied().sum();
-                !knob.is_ladder() || all.ratio() < ENOUGH
-            });
+        let plain = rivals.first().map(|rival| rival.1);
+        let simplest = rivals.first().map(|rival| rival.0.clone());
+        if let Some(plain) = plain.filter(|_| stage != Stage::Calendar) {
+            let least = least_correlation(stage, plain);
+            let mut is_first = true;
+            rivals.retain(|own| std::mem::take(&mut is_first) || own.1.rank_correlation >= least);
+        }
+        rivals.sort_by(|a, b| score(a).total_cmp(&score(b)));
+        let (Some((best, figures, _)), Some(plain)) = (rivals.first(), plain) else { return };
+        self.model = best.clone();
+        let [own, plain] =
+            [*figures, plain].map(|own| Cell::fixed(own.rank_correlation.unwrap_or(0.0), 2));
+        let evidence = |rival| {
+            format!(
+                "it replays the log best, with a rank correlation of {own} against {plain} for {rival}"
+            )
+        };
+        let kept = simplest.iter().chain(rivals.iter().map(|rival| &rival.0).take(SHORTLIST - 1));
+        match stage {
+            Stage::Order => {
+                self.model.evidence[0] = evidence("the order of submission");
+                self.orders = kept.map(|model| model.order.clone()).collect();
+            }
+            Stage::Backfill => {
+                self.model.evidence[1] = evidence("plain EASY");
+                self.backfills = kept.map(|model| model.backfill).collect();
+            }
+            _ => {}
         }
     }
-    Ok(candidates)
 }
 
-/// Cross-validation: the one must beat the other whichever fold is left out, so that no single stretch
-/// of time decides.
-fn holds_without_any_fold(model: &[Agreement], rival: &[Agreement]) -> bool {
-    (0..model.len()).all(|left_out| {
-        let rest = |folds: &[Agreement]| [&folds[..left_out], &folds[left_out + 1..]].concat();
-        loss(&rest(model)) < loss(&rest(rival))
-    })
+/// Waiting that nothing explains favors any rule that lengthens the waits. So no rule may rank the jobs' waits worse than
+/// the `plain` model does, and one of the queue, which the log gives no other sign of, must do better by more than chance.
+fn least_correlation(stage: Stage, plain: Figures) -> Option<f64> {
+    let correlation = plain.rank_correlation?;
+    let error = (1.0 - correlation * correlation) / (plain.jobs as f64).sqrt();
+    Some(
+        correlation
+            + if matches!(stage, Stage::Order | Stage::Backfill) { 2.0 * error } else { -error },
+    )
 }
 
-/// The wait of a job that a model leaves unexplained: the mean over the middle half of the folds, so that
-/// one bad month is not taken for the rule.
-pub(super) fn unexplained_s(folds: &[Agreement]) -> f64 {
-    let gap = |fold: &Agreement| (fold.recorded_s - fold.simulated_s) / fold.jobs.max(1) as f64;
-    mean_of_middle_half(folds.iter().map(gap).collect()).max(0.0)
+/// Runs one stage at every site.
+pub(super) fn run(
+    stage: Stage,
+    searches: &mut [Search],
+    given: &Scenario,
+    histories: &[History<'_>],
+    replays: &mut Replays<'_>,
+) -> Result<(), Error> {
+    let rivals = Vec::from_iter(
+        searches.iter().zip(histories).map(|(own, history)| own.rivals(stage, history)),
+    );
+    let tables = rivals
+        .iter()
+        .enumerate()
+        .map(|(site, own)| Vec::from_iter(own.iter().map(|model| model.write(given, site).table)));
+    let waits = replays.waits(stage.label(), &Vec::from_iter(tables))?;
+    for (((search, history), rivals), waits) in
+        searches.iter_mut().zip(histories).zip(rivals).zip(waits)
+    {
+        let judged = rivals.into_iter().zip(waits).map(|(model, waits)| {
+            let waits = within(&waits, history);
+            let figures = Figures::of(pairs(waits));
+            // No fit is worth a job that really ran.
+            let loss = loss(pairs(waits), figures, history) + (waits.len() as u64 - figures.jobs) as f64;
+            tracing::debug!(?stage, loss, ?figures, keys = %serde_json::json!(model.write(given, 0).keys));
+            (model, figures, loss)
+        });
+        search.choose(stage, judged.collect());
+    }
+    Ok(())
 }
 
-/// How far single jobs' waits are off, and how far the folds' are once the unexplained wait is added.
+/// How far the replay is from making the right jobs wait, and for the right time. It is 0 at best.
 ///
-/// A knob that only makes waits longer gains nothing here: it must make the right jobs wait, at the right
-/// times. One that does not would overshoot as soon as the load rose.
-fn loss(folds: &[Agreement]) -> f64 {
-    let (all, rest_s) = (folds.iter().copied().sum::<Agreement>(), unexplained_s(folds));
-    // A fold in which hardly any job waited says little.
-    let floor_s = 0.1 * all.recorded_s / folds.len() as f64 + 1.0;
-    let off = |fold: &Agreement| {
-        libm::log(
-            (fold.simulated_s + rest_s * fold.jobs as f64 + floor_s) / (fold.recorded_s + floor_s),
-        )
-        .abs()
-    };
-    folds.iter().map(off).sum::<f64>() / folds.len() as f64 + all.error_s / (all.recorded_s + 1.0)
+/// The second part is the Hellinger distance between the waits, so a rule that only lengthens them gains nothing.
+pub(super) fn loss(
+    pairs: impl Iterator<Item = Pair>,
+    figures: Figures,
+    history: &History<'_>,
+) -> f64 {
+    let slack_s = history.slack.as_secs_f64();
+    let (apart, all) = pairs.fold((0.0, slack_s), |(apart, all), (recorded_s, simulated_s)| {
+        let (a, b) = (recorded_s + slack_s, simulated_s + slack_s);
+        (apart + a + b - 2.0 * (a * b).sqrt(), all + a + b)
+    });
+    (1.0 - figures.rank_correlation.unwrap_or(0.0)) + (apart / all).max(0.0).sqrt()
 }

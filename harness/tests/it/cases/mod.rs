@@ -111,6 +111,11 @@ cases! { terms:
     waiting_guest_fills_cap
 }
 
+cases! { verdicts:
+    recommends_a_trifle
+    trusted_without_its_jobs
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Expected {

@@ -24,7 +24,7 @@ export const optionChoices = leadingOptions.map((option) =>
 
 const inCurrency = (name) => (study.currency ? `${name} (${study.currency})` : name);
 
-const KINDS = {
+const LOOKS = {
   today: { name: "Today", tone: "ink", shape: 0 },
   reconfigure: { name: "Reconfigure", tone: 0, shape: 1 },
   share: { name: "Share", tone: 2, shape: 2 },
@@ -53,12 +53,12 @@ function optionsFigure() {
       isHollow: !["today", "better"].includes(option.verdict),
     };
   };
-  const kinds = Object.entries(KINDS)
+  const kinds = Object.entries(LOOKS)
     .map(([kind, look]) => ({ ...look, style: "points", points: drawn.filter((option) => option.kind === kind).map(point) }));
   const curves = [...new Set(drawn.map((option) => option.curve).filter(Boolean))].map((curve) => {
     const members = drawn.filter((option) => option.curve === curve);
     const points = [today, ...members].map(point).map(({ x, y }) => ({ x, y })).sort((a, b) => a.x - b.x);
-    return { style: "dashed", tone: KINDS[members[0].kind].tone, shape: null, points };
+    return { style: "dashed", tone: LOOKS[members[0].kind].tone, shape: null, points };
   });
   const left = ran.length - drawn.length;
   return figure({

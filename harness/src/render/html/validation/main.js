@@ -12,6 +12,11 @@ const validation = report.data.validation ?? report.data;
 const { sentences } = validation;
 
 const TONES = { good: "good", fair: "doubtful", poor: "bad" };
+const PROMISES = { yes: ["good", "kept"], partly: ["doubtful", "partly kept"], no: ["bad", "not kept"] };
+const promise = PROMISES[validation.promise?.kept];
+const standing = promise
+  ? { tone: promise[0], badge: `Promise: ${promise[1]}` }
+  : { tone: TONES[validation.trust], badge: `Trust: ${validation.trust}` };
 const WAITS = [["Recorded", "recorded_wait_s"], ["Simulated", "simulated_wait_s"]];
 const GROUPS = { sites: "Site", widths: "Width", users: "User", weeks: "Week" };
 
@@ -26,7 +31,7 @@ function summaryTiles({ all, jobs_not_run: notRun }) {
     tile("Simulated wait", all.simulated_wait_s, duration, "The mean of the same jobs in the model."),
     tile("Unexplained", all.unexplained_share, share, "The share of the recorded wait for which no cause could be read."),
     tile("Rank correlation", all.rank_correlation, (value) => fixed(value, 2), "1 if the model makes the same jobs wait longest as the log, and 0 if it knows nothing of that."),
-    tile("Job error", all.job_error, share, "By how much a job's wait is off on average, as a share of the mean wait."),
+    tile("Job error", all.job_error, (value) => fixed(value, 2), "By how many times the mean wait a job's wait is off on average."),
     notRun > 0 && ["Jobs not run", spell(notRun), "They really ran, and the model cannot run them."]);
 }
 
@@ -60,7 +65,7 @@ function groupsSection(kind) {
         ...WAITS.map(([name, key]) => ({ name: `${name} wait`, unit: "s", peers: "wait", of: (group) => group[key] })),
         { name: "Unexplained", unit: "share", of: (group) => group.unexplained_share, isOptional: true },
         { name: "Rank correlation", of: (group) => group.rank_correlation },
-        { name: "Job error", unit: "share", of: (group) => group.job_error, show: (group) => (group.job_error >= 100 ? "over 10,000" : null) },
+        { name: "Job error", of: (group) => group.job_error, meaning: "In multiples of the mean recorded wait." },
       ],
     }));
 }
@@ -93,7 +98,7 @@ const causesSection = () => section("Causes", "Why jobs wait, in the log and in 
 
 showPage(`${plural(validation.sites.length, "site")}, ${plural(validation.all.jobs, "job")}`, chapters(
   [
-    headline({ tone: TONES[validation.trust], badge: `Trust: ${validation.trust}` }, sentences[0], bullets(sentences.slice(1))),
+    headline(standing, sentences[0], bullets(sentences.slice(1))),
     summaryTiles(validation),
   ],
   causesSection(),
