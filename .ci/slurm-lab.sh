@@ -28,7 +28,7 @@ isolate() {
 
 stop() {
     local status=$? last
-    [ "$status" -eq 0 ] || tail -n 20 "$lab"/*.log >&2 || true
+    [ "$status" -eq 0 ] || tail -n 10 "$lab"/*.log >&2 || true
     for ((last = ${#daemons[@]} - 1; last >= 0; last--)); do halt "${daemons[last]}"; done
     rm -rf "$lab"
     exit "$status"

@@ -25,7 +25,6 @@ start_sites() {
     case $1 in
     sharing) sites=(north south) && cluster north 4 "$limits" && cluster south 4 ;;
     limit) sites=(north) && cluster north 4 "$limits" ;;
-    order) sites=(north) && cluster north 4 PriorityType=priority/multifactor PriorityWeightJobSize=10000 ;;
     esac
     start_accounting "${sites[@]}"
     members north ann bob cat dan

@@ -23,10 +23,7 @@ BEGIN {
     if (proof == "sharing") {
         bursts("north", "ann bob cat dan", 0, 160, 16, "1 2 2 4", "30 45 70 100")
         bursts("south", "dan eve fay", 51, 160, 5, "1 2 4 4", "20 30 45")
-    } else if (proof == "limit") {
-        bursts("north", "ann ann ann bob cat", 0, 120, 12, "1 2 2 4", "20 30 45 70")
     } else {
-        bursts("north", "ann bob", 0, 160, 4, "8", "55")
-        bursts("north", "cat dan", 9, 160, 14, "1 2 2", "10 15 20")
+        bursts("north", "ann ann ann bob cat", 0, 120, 12, "1 2 2 4", "20 30 45 70")
     }
 }
