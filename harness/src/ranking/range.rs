@@ -63,15 +63,18 @@ impl ChangeRange {
     }
 }
 
-/// The range of a change in the mean wait, from its values at the two ends of a model that was fitted to so many
-/// jobs.
-///
-/// Each side has a margin, as a share of the longer of the two waits. Replays of one cluster differ by 5% when its
-/// times are moved a little. Rules are read less surely from few jobs, and where much is unexplained.
+/// The range of a change in the mean wait, from its values as a hold and as queueing in a model that was fitted
+/// to so many jobs. It is reckoned in shares of the longer of the two waits.
 pub(crate) fn range(ends: [f64; 2], jobs: u64) -> [f64; 2] {
-    let [a, b] = ends.map(|change| change / f64::max(1.0, 1.0 + change));
-    let margin = 0.05 + (jobs as f64).sqrt().recip() + 0.15 * (a - b).abs();
-    [(a.min(b), -margin), (a.max(b), margin)].map(|(end, by)| {
+    let [held, queued] = ends.map(|change| change / f64::max(1.0, 1.0 + change));
+    // A job that was held while the machine was full seems to have queued, so holds may count as much again.
+    let diluted = held * if held == queued { 1.0 } else { (held / queued).clamp(0.5, 1.0) };
+    // Replays of one cluster differ by 5% when its times are moved a little. Rules are read less surely from few
+    // jobs, and a misread rule shifts a middling change most.
+    let margin =
+        |end: f64| 0.05 + (jobs as f64).sqrt().recip() + 0.35 * end.abs() * (1.0 - end.abs());
+    let (low, high) = (diluted.min(held).min(queued), diluted.max(held).max(queued));
+    [(low, -margin(low)), (high, margin(high))].map(|(end, by)| {
         // A wait that grows manifold must keep a finite bound.
         match (end + by).clamp(-1.0, f64::midpoint(end, 1.0)) {
             fall @ ..=0.0 => fall,

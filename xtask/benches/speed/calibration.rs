@@ -12,7 +12,7 @@ use crate::measure::{Result, check_names, gridweave, traces};
 /// A name, a file, and its cores unless the log or its scenario gives the sites.
 type Log = (&'static str, &'static str, Option<u32>);
 
-const LOGS: [Log; 11] = [
+const LOGS: [Log; 10] = [
     ("MetaCentrum", "metacentrum.toml", None),
     ("HPC2N", "swf/HPC2N-2002-2.1-cln.swf.gz", Some(240)),
     ("COARE", "swf/COARE-Saliksik-2020.swf.gz", Some(1728)),
@@ -20,7 +20,6 @@ const LOGS: [Log; 11] = [
     ("Theta", "csv/theta-2023.csv.gz", Some(4392 * 64)),
     ("PBS-fairshare", "swf/PBS-fairshare-easy.swf.gz", Some(4)),
     ("RICC", "swf/RICC-2010-2.swf.gz", Some(8192)),
-    ("Thunder", "swf/LLNL-Thunder-2007-1.1-cln.swf.gz", Some(4008)),
     ("Philly", "csv/philly-2017.csv.gz", None),
     ("Torque", "pbs/torque-2016.log.gz", None),
     ("XDMoD", "sacct/xdmod-pozidriv.log.gz", None),

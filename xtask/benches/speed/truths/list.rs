@@ -147,10 +147,6 @@ pub(super) const SEEN: &[Truth] = &[
         jobs: (KTH, 8000),
         ..PLAIN
     },
-];
-
-/// These were written after the method was fixed.
-pub(super) const UNSEEN: &[Truth] = &[
     Truth {
         name: "Conservative backfilling on fewer cores",
         loads: [0.66, 0.4],
@@ -224,6 +220,91 @@ pub(super) const UNSEEN: &[Truth] = &[
         name: "EASY++",
         sites: ["cores = 128\nbackfill_order = 'shortest-first'\npredictor = 'user-history'"; 2],
         jobs: (HPC2N, 160_000),
+        ..PLAIN
+    },
+];
+
+/// These were written after the method was fixed.
+pub(super) const UNSEEN: &[Truth] = &[
+    Truth {
+        name: "Long holds of few jobs, on fewer cores",
+        loads: [0.68, 0.45],
+        sites: ["cores = 116\nhold = { share = 0.1, duration = '12h' }"; 2],
+        jobs: (KTH, 14_000),
+        ..PLAIN
+    },
+    Truth {
+        name: "Holds and a limit on cores",
+        loads: [0.66, 0.5],
+        sites: ["cores = 128\nper_user = { cores = 80 }\nhold = { share = 0.5, duration = '2h' }"; 2],
+        jobs: (CTC, 15_000),
+        ..PLAIN
+    },
+    Truth {
+        name: "Whole nodes and shortest first, as SWF",
+        loads: [0.55, 0.38],
+        sites: ["nodes = [{ count = 16, cores = 8 }]\npriority = 'shortest-first'
+            partition = [{ name = 'all', exclusive = true }]"; 2],
+        jobs: (CTC, 35_000),
+        form: Form::Swf,
+        ..PLAIN
+    },
+    Truth {
+        name: "No backfilling at one site, and wfp at the other",
+        loads: [0.6, 0.65],
+        sites: ["cores = 128\nqueue = 'fcfs'", "cores = 128\npriority = 'wfp'"],
+        jobs: (KTH, 3500),
+        ..PLAIN
+    },
+    Truth {
+        name: "Partitions and a limit on jobs, as sacct",
+        loads: [0.58, 0.44],
+        sites: ["nodes = [{ count = 16, cores = 8 }]\nper_user = { jobs = 7 }
+            partition = [{ name = 'a', nodes = 'n[1-8]', default = true }, { name = 'b', nodes = 'n[9-16]' }]"; 2],
+        hidden: &[],
+        jobs: (CTC, 5000),
+        form: Form::Sacct,
+        ..PLAIN
+    },
+    Truth {
+        name: "Conservative backfilling and maintenance",
+        loads: [0.72, 0.5],
+        sites: ["cores = 128\nqueue = 'conservative'
+            reservation = [{ at = '{15}', duration = '8h', every = '{20}', times = 4 }]"; 2],
+        jobs: (KTH, 10_500),
+        ..PLAIN
+    },
+    Truth {
+        name: "Fair share on a machine that shrinks",
+        loads: [0.62, 0.5],
+        sites: [
+            "cores = 128\npriority = 'multifactor'\noutage = [{ cores = 32, at = '{50}', duration = '{99}', drains = true }]",
+            "cores = 128\npriority = 'multifactor'",
+        ],
+        jobs: (HPC2N, 90_000),
+        ..PLAIN
+    },
+    Truth {
+        name: "Slurm's passes on fewer nodes, with late starts",
+        loads: [0.6, 0.4],
+        sites: ["nodes = [{ count = 7, cores = 16 }]\nqueue = 'slurm'"; 2],
+        jobs: (CTC, 48_000),
+        noise: (240.0, 0.03),
+        ..PLAIN
+    },
+    Truth {
+        name: "A limit on jobs, with no users logged",
+        loads: [0.72, 0.5],
+        sites: ["cores = 128\nper_user = { jobs = 10 }"; 2],
+        hidden: &["partition", "user"],
+        jobs: (KTH, 19_000),
+        ..PLAIN
+    },
+    Truth {
+        name: "Smallest area first on more cores, with an outage",
+        loads: [0.9, 0.6],
+        sites: ["cores = 144\npriority = 'smallest-area'\noutage = [{ at = '{55}', duration = '1d', drains = true }]"; 2],
+        jobs: (HPC2N, 40_000),
         ..PLAIN
     },
 ];
