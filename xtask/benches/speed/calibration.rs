@@ -50,10 +50,12 @@ pub(crate) fn run(asked: &[String]) -> Result {
         before.extend(factors.map(|own| own.0));
         after.extend(factors.map(|own| own.1));
     }
-    let (before, after) = (before.geometric_mean(), after.geometric_mean());
-    println!(
-        "\nAs a geometric mean over known sizes, off by {before:.2} unfitted and by {after:.2} fitted."
-    );
+    if !after.is_empty() {
+        let (before, after) = (before.geometric_mean(), after.geometric_mean());
+        println!(
+            "\nAs a geometric mean over known sizes, off by {before:.2} unfitted and by {after:.2} fitted."
+        );
+    }
     Ok(())
 }
 
