@@ -116,7 +116,7 @@ impl Policies {
             ..self.chosen.partition_point(|own| own.role() <= role)
     }
 
-    /// Whether their scheduler takes the place of the sites' [own](Site::scheduler) too.
+    /// Whether their scheduler takes the place of the sites' own too.
     pub fn imposes_scheduler(&self) -> bool {
         self.imposes_scheduler
     }
