@@ -15,6 +15,7 @@ guest_cores() { jobs_at south running %C --account=guests_south | awk '{ sum += 
 guests_hold() { [ "$(guest_cores)" = "$1" ]; }
 runs_at() { jobs_at "$1" running %i | grep -qx "$2"; }
 is_held_by_the_cap() { jobs_at south pending %r | grep -q QOSGrpCpuLimit; }
+nothing_waits() { [ -z "$(jobs_at north pending %i)$(jobs_at south pending %i)" ]; }
 is_refused() { ! "$@" 2>/dev/null; }
 # All that the scripts may touch.
 state() {
@@ -65,6 +66,9 @@ expect "a pinned job has no copy" [ -z "$(jobs_at south all %i --user=cat)" ]
 await runs_at south "$(submit south eve 300 --ntasks=14 --time=10)"
 expect "an owner evicts only the guests that it must" guests_hold 2
 
+# Slurm cannot cancel a copy that starts just as its home cancels it, so nothing may wait when cores come free.
+on north scancel --state=pending
+await nothing_waits
 for site in "${sites[@]}"; do on "$site" scancel --partition="${site}_main"; done
 for site in "${sites[@]}"; do await is_empty "$site"; done
 for site in "${sites[@]}"; do
