@@ -303,7 +303,7 @@ impl Study {
                 Cause::Outage => "for nodes that are down or reserved",
                 Cause::Capacity => "for want of free cores",
                 Cause::Order => "behind other jobs though they would fit",
-                _ => "for other sites",
+                _ => "for other sites or after a preemption",
             };
             format!("{} {why}", percent(mean / means.total()))
         };

@@ -37,6 +37,9 @@ impl Backfill {
 }
 
 /// Every built-in order, some with other parameters too. None is the order of submission.
+///
+/// A recorded job ran in one piece, so no order may preempt: the work that it lost would pass for waiting. Without
+/// preemption, `least-attained-service` is the order of submission.
 pub(super) fn orders() -> Vec<Option<Choice>> {
     let with = |name, parameters: &[(&str, Value)]| {
         let mut order = Choice::new(name);
@@ -45,14 +48,7 @@ pub(super) fn orders() -> Vec<Option<Choice>> {
             .extend(parameters.iter().map(|(key, value)| ((*key).into(), value.clone())));
         order
     };
-    let plain = [
-        "shortest-first",
-        "smallest-area",
-        "wfp",
-        "multifactor",
-        "last-two",
-        "least-attained-service",
-    ];
+    let plain = ["shortest-first", "smallest-area", "wfp", "multifactor", "last-two"];
     let by_size = [("fair_share", 0.into()), ("size", 10_000.into()), ("favor_small", true.into())];
     let others = [
         with("multifactor", &[("age", 10_000.into()), ("fair_share", 2000.into())]),
@@ -175,10 +171,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_built_in_order_is_tried() {
+    fn every_built_in_order_is_tried_unless_it_preempts() {
         let (tried, catalog) = (orders(), gridweave_core::catalog().unwrap());
         for info in catalog.of(Role::Priority).filter(|info| info.name != "submit-order") {
-            assert!(tried.iter().flatten().any(|own| own.name == info.name), "{}", info.name);
+            let is_tried = tried.iter().flatten().any(|own| own.name == info.name);
+            assert_eq!(is_tried, info.name != "least-attained-service", "{}", info.name);
         }
     }
 }
