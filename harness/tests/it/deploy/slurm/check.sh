@@ -77,4 +77,6 @@ for site in "${sites[@]}"; do
 done
 expect "the undoing scripts restore the earlier state" diff <(echo "$before") <(state)
 await runs_at north "$(submit north ann 5)"
+# A job that outlived its cluster would leave a process behind.
+await is_empty north
 echo "check.sh: the cap, the pins, reclaim and undoing hold"
